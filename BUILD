@@ -1,0 +1,12 @@
+load("//tools/bazel:dist.bzl", "sluice_dist")
+
+# The tool with its plugins and targets, in bazel-bin/dist.
+sluice_dist(
+    name = "sluice",
+    folders = {
+        "//plugins": "lib/sluice/plugins",
+        "//plugins:targets": "lib/sluice/targets",
+    },
+    tool = "//tools/cli:sluice",
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,5 @@
+workspace(name = "sluice")
+
+load("//:deps.bzl", "sluice_dependencies")
+
+sluice_dependencies()

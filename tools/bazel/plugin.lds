@@ -1,0 +1,4 @@
+{
+  global: sluice_plugin_init;
+  local: *;
+};
