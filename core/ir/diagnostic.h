@@ -1,0 +1,25 @@
+// Located errors. They travel as the message of a Status, one line each, in the form
+// "file:line:column: error: text"; the command line adds the source line and a caret.
+
+#ifndef CORE_IR_DIAGNOSTIC_H_
+#define CORE_IR_DIAGNOSTIC_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "core/ir/ir.h"
+
+namespace sluice {
+
+// "file:3:5", "file: operator 7" or "file".
+std::string Describe(const Module& module, Location location);
+
+// The input is wrong. A fault of Sluice's own is an absl::InternalError instead.
+absl::Status ErrorAt(const Module& module, Location location, absl::string_view text);
+absl::Status WithNote(const absl::Status& error, const Module& module, Location location,
+                      absl::string_view text);
+
+}  // namespace sluice
+
+#endif  // CORE_IR_DIAGNOSTIC_H_

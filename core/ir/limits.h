@@ -1,0 +1,23 @@
+// Limits on programs, well above real use. Past one, the input is refused.
+
+#ifndef CORE_IR_LIMITS_H_
+#define CORE_IR_LIMITS_H_
+
+#include <cstdint>
+
+namespace sluice {
+
+inline constexpr int64_t kMaxFileBytes = int64_t{1} << 30;
+inline constexpr int64_t kMaxBufferBytes = int64_t{1} << 30;
+inline constexpr int64_t kMaxAlign = int64_t{1} << 20;
+inline constexpr int64_t kMaxRank = 12;
+inline constexpr int64_t kMaxOps = 1'000'000;
+inline constexpr int64_t kMaxNesting = 64;
+inline constexpr int64_t kMaxExprNodes = 2000;
+inline constexpr int64_t kMaxStages = 32;
+inline constexpr int64_t kMaxQueues = 256;
+inline constexpr int64_t kMaxCycles = int64_t{1} << 44;
+
+}  // namespace sluice
+
+#endif  // CORE_IR_LIMITS_H_
