@@ -1,0 +1,35 @@
+// Replaces tensor ops by calls to kernels that any CPU can run.
+//
+//   tensor.lookup(in %x, in %table, out %y)   =>   call @lookup(%x, %table, %y) {axes = [64], ...}
+
+#ifndef BACKENDS_PORTABLE_SELECT_H_
+#define BACKENDS_PORTABLE_SELECT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "core/tensor/emitter.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::portable {
+
+// Emits the portable call for one operator. Its operands must be in one of `pools`, unless that is
+// empty.
+void EmitKernel(const tensor::Operator& op, const std::vector<std::string>& pools,
+                tensor::Emitter& emitter);
+
+// Replaces each tensor op, in program order, by what `emit` emits for it, then drops the buffers
+// and constants that are no longer used. A backend's `emit` picks its own kernel or calls EmitKernel.
+absl::Status SelectWith(Module& module,
+                        absl::FunctionRef<void(const tensor::Operator&, tensor::Emitter&)> emit);
+
+// The select pass of a backend that has no kernels of its own.
+absl::Status Select(Module& module, PassContext& context);
+
+}  // namespace sluice::portable
+
+#endif  // BACKENDS_PORTABLE_SELECT_H_
