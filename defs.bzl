@@ -1,5 +1,9 @@
 """Sluice's public Bazel rules. See docs/bazel.md."""
 
+load("//tools/bazel:golden.bzl", _sluice_golden_test = "sluice_golden_test")
 load("//tools/bazel:plugin.bzl", _sluice_plugin = "sluice_plugin")
+load("//tools/bazel:toolchain.bzl", _sluice_toolchain = "sluice_toolchain")
 
+sluice_golden_test = _sluice_golden_test
 sluice_plugin = _sluice_plugin
+sluice_toolchain = _sluice_toolchain

@@ -1,1 +1,28 @@
-exports_files(["plugin.lds"])
+load(":python.bzl", "sluice_python_test")
+load(":toolchain.bzl", "in_tree_toolchain", "sluice_toolchain")
+
+exports_files([
+    "golden.py",
+    "plugin.lds",
+])
+
+toolchain_type(
+    name = "toolchain_type",
+    visibility = ["//visibility:public"],
+)
+
+sluice_toolchain(
+    name = "from_source",
+    tool = "//:sluice",
+)
+
+in_tree_toolchain(
+    name = "in_tree",
+    tool = "//:sluice",
+)
+
+sluice_python_test(
+    name = "golden_test",
+    src = "golden_test.py",
+    data = ["golden.py"],
+)

@@ -28,6 +28,7 @@ def _compile(ctx, src):
         inputs = [src] + ctx.files.hdrs,
         outputs = [out],
         mnemonic = "BitcodeCompile",
+        use_default_shell_env = True,
     )
     return out
 
@@ -40,6 +41,7 @@ def _sluice_bitcode_impl(ctx):
         inputs = parts,
         outputs = [out],
         mnemonic = "BitcodeLink",
+        use_default_shell_env = True,
     )
     return [DefaultInfo(files = depset([out]), runfiles = ctx.runfiles([out]))]
 

@@ -31,11 +31,10 @@ def sluice_binary(name, copts = [], linkopts = [], **kwargs):
         **kwargs
     )
 
-def sluice_test(name, copts = [], deps = [], size = "medium", **kwargs):
+def sluice_test(name, copts = [], deps = [], **kwargs):
     """A cc_test with Sluice's options, GoogleTest and its main()."""
     cc_test(
         name = name,
-        size = size,
         copts = _COPTS + copts,
         cxxopts = _CXXOPTS,
         linkstatic = True,

@@ -15,6 +15,7 @@ def _protoc_impl(ctx):
         inputs = [ctx.file.src] + ctx.files.imports,
         outputs = ctx.outputs.outs,
         mnemonic = "Protoc",
+        use_default_shell_env = True,
     )
 
 _protoc = rule(
@@ -55,6 +56,7 @@ def _flatc_impl(ctx):
         inputs = [ctx.file.src],
         outputs = [ctx.outputs.out],
         mnemonic = "Flatc",
+        use_default_shell_env = True,
     )
 
 _flatc = rule(

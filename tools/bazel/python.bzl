@@ -1,0 +1,25 @@
+"""Tests written in Python, without a dependency on rules_python."""
+
+def _python_test_impl(ctx):
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, '#!/bin/sh\nPYTHONPATH="$PWD" exec python3 -B {} "$@"\n'.format(ctx.file.src.short_path))
+    runfiles = ctx.runfiles([ctx.file.src] + ctx.files.data)
+    env = {key: ctx.expand_location(value, ctx.attr.data) for key, value in ctx.attr.env.items()}
+    return [
+        DefaultInfo(
+            executable = script,
+            runfiles = runfiles.merge_all([target[DefaultInfo].default_runfiles for target in ctx.attr.data]),
+        ),
+        RunEnvironmentInfo(env),
+    ]
+
+sluice_python_test = rule(
+    implementation = _python_test_impl,
+    doc = "Runs a script with the system's python3, from the root of the runfiles.",
+    test = True,
+    attrs = {
+        "data": attr.label_list(allow_files = True, doc = "Files it reads, and modules it imports by path."),
+        "env": attr.string_dict(doc = "Variables; `$(rootpath ...)` is expanded."),
+        "src": attr.label(allow_single_file = [".py"], mandatory = True),
+    },
+)
