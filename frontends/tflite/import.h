@@ -1,0 +1,21 @@
+// Turns a TensorFlow Lite model into `tensor.*` ops on whole buffers.
+
+#ifndef FRONTENDS_TFLITE_IMPORT_H_
+#define FRONTENDS_TFLITE_IMPORT_H_
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/ir/ir.h"
+
+namespace sluice {
+
+// Safe on any bytes: an empty, ONNX or Keras file gets an error that says what it is. The module
+// does not refer to `file`. `source` is its name in diagnostics, and `pool` is where the model's
+// inputs and outputs live.
+absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view source,
+                                    std::string_view pool);
+
+}  // namespace sluice
+
+#endif  // FRONTENDS_TFLITE_IMPORT_H_
