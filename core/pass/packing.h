@@ -34,6 +34,7 @@ struct Buffer {
   // Bytes past the end that count towards the height but may be another
   // buffer's.
   int64_t slack = 0;
+  int64_t lowest = 0;          // The offset is at least this.
   std::optional<int64_t> pin;  // The offset, if it is not free to choose.
   std::vector<Gap> gaps;       // Disjoint, in order of time.
 };
