@@ -12,32 +12,45 @@ _COPTS = [
     "-fdata-sections",
 ]
 
-_CXXOPTS = [
+CXXOPTS = [
     "-std=c++20",
     "-fno-exceptions",
 ]
 
-def sluice_library(name, copts = [], **kwargs):
-    """A cc_library with Sluice's options."""
-    cc_library(name = name, copts = _COPTS + copts, cxxopts = _CXXOPTS, linkstatic = True, **kwargs)
+# Tests take longer to optimise than to run.
+TEST_COPTS = ["-O0"]
 
-def sluice_binary(name, copts = [], linkopts = [], **kwargs):
+def _if_precompiling(values):
+    return select({Label("//tools/bazel/pch:on"): values, "//conditions:default": []})
+
+def _precompiled_header_for(deps):
+    labels = [native.package_relative_label(dep) for dep in deps] if type(deps) == "list" else []
+    for library in ["llvm", "protobuf"]:
+        if Label("//third_party:" + library) in labels:
+            return library
+    return "base"
+
+def _options(copts, deps, header = None):
+    """The `copts`, `cxxopts` and `deps` of a target."""
+    cxxopts = CXXOPTS
+
+    # Clang refuses a header that was precompiled for another language or machine.
+    if type(copts) == "list" and all([copt[:2] in ["-D", "-W", "-w"] for copt in copts]):
+        header = header or _precompiled_header_for(deps)
+        cxxopts += _if_precompiling(["-include-pch", "$(BINDIR)/tools/bazel/pch/{}.pch".format(header)])
+        deps += _if_precompiling([Label("//tools/bazel/pch:" + header)])
+    return {"copts": _COPTS + copts, "cxxopts": cxxopts, "deps": deps}
+
+def sluice_library(name, copts = [], deps = [], **kwargs):
+    """A cc_library with Sluice's options."""
+    cc_library(name = name, linkstatic = True, **(_options(copts, deps) | kwargs))
+
+def sluice_binary(name, copts = [], deps = [], linkopts = [], **kwargs):
     """A cc_binary with Sluice's options."""
-    cc_binary(
-        name = name,
-        copts = _COPTS + copts,
-        cxxopts = _CXXOPTS,
-        linkopts = ["-Wl,--gc-sections"] + linkopts,
-        **kwargs
-    )
+    cc_binary(name = name, linkopts = ["-Wl,--gc-sections"] + linkopts, **(_options(copts, deps) | kwargs))
 
 def sluice_test(name, copts = [], deps = [], **kwargs):
     """A cc_test with Sluice's options, GoogleTest and its main()."""
-    cc_test(
-        name = name,
-        copts = _COPTS + copts,
-        cxxopts = _CXXOPTS,
-        linkstatic = True,
-        deps = deps + [Label("//third_party:gtest")],
-        **kwargs
-    )
+    options = _options(copts, deps + [Label("//third_party:gtest")], header = "test")
+    options["copts"] = TEST_COPTS + options["copts"]
+    cc_test(name = name, linkstatic = True, **(options | kwargs))

@@ -39,6 +39,7 @@ END
 cache_rc() {
   local packages versions
   mapfile -t packages < <(packages_of build)
+  packages+=(libc6-dev 'libstdc++-*-dev' linux-libc-dev)
   versions=$(installed "${packages[@]}" | grep -E 'clang|lld|llvm|lib|compiler|g\+\+' | cksum)
   cat <<END
 build --disk_cache="$CACHE/disk"

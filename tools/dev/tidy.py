@@ -40,7 +40,8 @@ def compile_flags(files: list[Path]) -> dict[Path, list[str]]:
     """The flags of each source in the packages of `files`. Builds the headers they need."""
     packages = " + ".join(sorted({package_of(file) + ":all" for file in files}))
     targets = f'kind("cc_.*|sluice_bitcode", {packages})'
-    headers = bazel("query", rf'filter("\.h$", kind("generated file", deps({targets})))').split()
+    generated = rf'filter("\.h$", kind("generated file", deps({targets})))'
+    headers = bazel("query", f"{generated} + kind(precompiled_header, deps({targets}))").split()
     if headers:
         bazel("build", *headers)
     graph = bazel(
