@@ -1,0 +1,28 @@
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+
+sluice_library(
+    name = "interp",
+    srcs = [
+        "interpreter.cc",
+        "memory.cc",
+        "memory.h",
+        "queues.cc",
+        "queues.h",
+    ],
+    hdrs = ["interpreter.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "interpreter_test",
+    srcs = ["interpreter_test.cc"],
+    deps = [
+        ":interp",
+        "//core/ir:text",
+    ],
+)
