@@ -5,6 +5,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 _COPTS = [
     "-Wall",
     "-Wextra",
+    "-Wno-deprecated-declarations",  # libstdc++ 12 trips it inside std::stable_sort.
     "-Wno-missing-field-initializers",
     "-Wno-sign-compare",
     "-Wno-unused-parameter",
