@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "core/ir/expr.h"
+
 namespace sluice {
 
 inline constexpr int64_t kMaxFileBytes = int64_t{1} << 30;
@@ -17,6 +19,9 @@ inline constexpr int64_t kMaxExprNodes = 2000;
 inline constexpr int64_t kMaxStages = 32;
 inline constexpr int64_t kMaxQueues = 256;
 inline constexpr int64_t kMaxCycles = int64_t{1} << 44;
+
+// Whether the expression has at most kMaxExprNodes nodes. It looks at no more than that.
+bool IsWithinLimit(const Expr& expr);
 
 }  // namespace sluice
 

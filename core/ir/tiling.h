@@ -4,7 +4,8 @@
 // points along some axes, outermost first (batch, output rows, blocks of channels), and its extern
 // says which part of each operand a smaller box needs. Windowed dimensions are `?` in the extern.
 //
-//   extern @pool(in i8[?, 64] {window0 = [0, 2, 3, 1, 1]}, out i8[?, 32] {window0 = [0, 1, 1, 0, 1]},
+//   extern @pool(in i8[?, 64] {window0 = [0, 2, 3, 1, 1]}, out i8[?, 32] {window0 = [0, 1, 1, 0,
+//   1]},
 //                index {tile_start = 0}) {granules = [1], cycles = 30}
 //   call @pool(%x, %y, 0) {axes = [16], cycles = 4000}
 //
@@ -27,7 +28,8 @@ namespace attr {
 inline constexpr std::string_view kAxes = "axes";
 // On its extern: tiles start on multiples of these, one for each axis. Absent means all 1.
 inline constexpr std::string_view kGranules = "granules";
-// On a scalar parameter: it receives the first point, or the number of points, of the tile on this axis.
+// On a scalar parameter: it receives the first point, or the number of points, of the tile on this
+// axis.
 inline constexpr std::string_view kTileStart = "tile_start";
 inline constexpr std::string_view kTileCount = "tile_count";
 
@@ -56,8 +58,9 @@ struct TileRange {
   Expr count;
 };
 
-// What `range` needs of a dimension of `extent` indices.
-Subscript WindowSubscript(const Window& window, const TileRange& range, int64_t extent);
+// What `range`, on an axis of `points` points, needs of a dimension of `extent` indices.
+Subscript WindowSubscript(const Window& window, const TileRange& range, int64_t extent,
+                          int64_t points);
 // The most indices that `count` points can need.
 int64_t MaxWindowExtent(const Window& window, int64_t count, int64_t extent);
 

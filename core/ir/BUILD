@@ -1,0 +1,56 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+sluice_library(
+    name = "ir",
+    srcs = [
+        "attributes.cc",
+        "build.cc",
+        "diagnostic.cc",
+        "expr.cc",
+        "ir.cc",
+        "limits.cc",
+        "ops.cc",
+        "tiling.cc",
+        "views.cc",
+    ],
+    hdrs = [
+        "attributes.h",
+        "build.h",
+        "diagnostic.h",
+        "expr.h",
+        "integers.h",
+        "ir.h",
+        "limits.h",
+        "ops.h",
+        "status_macros.h",
+        "tiling.h",
+        "views.h",
+    ],
+    deps = ["//third_party:absl"],
+)
+
+sluice_library(
+    name = "text",
+    srcs = [
+        "lexer.cc",
+        "lexer.h",
+        "operand_parser.cc",
+        "operand_parser.h",
+        "parser.cc",
+        "printer.cc",
+        "verifier.cc",
+        "verify_declarations.cc",
+        "verify_declarations.h",
+    ],
+    hdrs = [
+        "parser.h",
+        "printer.h",
+        "verifier.h",
+    ],
+    deps = [
+        ":ir",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,26 @@
+// The verifier's checks of attributes and externs, which need no scope. Each returns what is wrong.
+
+#ifndef CORE_IR_VERIFY_DECLARATIONS_H_
+#define CORE_IR_VERIFY_DECLARATIONS_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/ir/ir.h"
+
+namespace sluice {
+
+using Fault = std::optional<std::string>;
+
+bool IsIdentifier(std::string_view text);
+Fault AlignFault(int64_t align);
+Fault PoolNameFault(std::string_view name);
+Fault AttributesFault(const Module& module, const Attributes& attributes);
+Fault ExternFault(const Module& module, const Extern& callee);
+// The call's views are valid, and the callee has no fault.
+Fault CallFault(const Function& function, const Op& call, const Extern& callee);
+
+}  // namespace sluice
+
+#endif  // CORE_IR_VERIFY_DECLARATIONS_H_

@@ -1,0 +1,23 @@
+#include "core/target/target.h"
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+bool CoreComputesIn(const Pool& pool) { return pool.core.read && pool.core.write; }
+
+}  // namespace
+
+const Pool* Target::FindPool(std::string_view pool_name) const {
+  const auto found = std::ranges::find(pools, pool_name, &Pool::name);
+  return found == pools.end() ? nullptr : &*found;
+}
+
+const Pool& Target::FastPool() const { return *std::ranges::find_if(pools, CoreComputesIn); }
+
+const Pool& Target::MainPool() const {
+  return *std::find_if(pools.rbegin(), pools.rend(), CoreComputesIn);
+}
+
+}  // namespace sluice
