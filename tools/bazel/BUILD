@@ -4,6 +4,7 @@ load(":toolchain.bzl", "in_tree_toolchain", "sluice_toolchain")
 exports_files([
     "golden.py",
     "plugin.lds",
+    "prebuilt.BUILD",
 ])
 
 toolchain_type(

@@ -2,37 +2,16 @@
 # Describes this machine to Bazel. Expects ROOT, the checkout.
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/sluice
-DEBIAN_RULES_CC=/usr/share/bazel/rules/cc
 
 # shellcheck source=tools/dev/install.sh
 source "$ROOT/tools/dev/install.sh"
+# shellcheck source=tools/dev/offline.sh
+source "$ROOT/tools/dev/offline.sh"
 
 in_root() { (cd "$ROOT" && "$@"); }
 
 # Builds targets, and prints only errors and how long builds are getting on.
 build() { in_root run_bazel build --ui_event_filters=-info,-warning "$@"; }
-
-# Bazel loads rules_python even when nothing uses it, and Debian has none.
-write_rules_python() {
-  local folder=$CACHE/rules/rules_python rule
-  [[ -f $folder/WORKSPACE ]] && return
-  mkdir -p "$folder/python"
-  for rule in py_binary py_library py_test; do
-    printf 'def %s(**kwargs):\n    native.%s(**kwargs)\n' $rule $rule
-  done >"$folder/python/defs.bzl"
-  touch "$folder/python/BUILD" "$folder/WORKSPACE"
-}
-
-# The lines of a .bazelrc with which WORKSPACE mode needs no network.
-workspace_mode_rc() {
-  write_rules_python
-  cat <<END
-common --noenable_bzlmod
-common --override_repository=rules_cc=$DEBIAN_RULES_CC
-common --override_repository=bazel_skylib=/usr/share/bazel/tools/skylib
-common --override_repository="rules_python=$CACHE/rules/rules_python"
-END
-}
 
 # Bazel does not see the system's headers and programs change, so their
 # versions go into every action's key.

@@ -5,15 +5,16 @@ They need clang, so they are off unless --define=sluice_pch=on is given.
 
 load("@rules_cc//cc:action_names.bzl", "ACTION_NAMES")
 load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain")
+load("@sluice_system//:cc.bzl", "cc")
 
 def _precompiled_header_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".pch")
     toolchain = find_cc_toolchain(ctx)
-    features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
-    context = cc_common.merge_compilation_contexts(
-        compilation_contexts = [dep[CcInfo].compilation_context for dep in ctx.attr.deps],
+    features = cc.common.configure_features(ctx = ctx, cc_toolchain = toolchain)
+    context = cc.common.merge_compilation_contexts(
+        compilation_contexts = [dep[cc.Info].compilation_context for dep in ctx.attr.deps],
     )
-    variables = cc_common.create_compile_variables(
+    variables = cc.common.create_compile_variables(
         cc_toolchain = toolchain,
         feature_configuration = features,
         system_include_directories = context.system_includes,
@@ -22,14 +23,14 @@ def _precompiled_header_impl(ctx):
     )
     action = {"action_name": ACTION_NAMES.cpp_compile, "feature_configuration": features}
     args = ctx.actions.args()
-    args.add_all(cc_common.get_memory_inefficient_command_line(variables = variables, **action))
+    args.add_all(cc.common.get_memory_inefficient_command_line(variables = variables, **action))
 
     # The source is a harmless system file: a path in this sandbox would mean nothing in the next.
     args.add_all(ctx.attr.headers, before_each = "-include")
     args.add_all(["-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates"])
     args.add_all(["-x", "c++-header", "/usr/include/stdc-predef.h", "-o", out])
     ctx.actions.run(
-        executable = cc_common.get_tool_for_action(**action),
+        executable = cc.common.get_tool_for_action(**action),
         arguments = [args],
         inputs = toolchain.all_files,
         outputs = [out],
@@ -38,7 +39,7 @@ def _precompiled_header_impl(ctx):
     )
     return [
         DefaultInfo(files = depset([out])),
-        CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset([out]))),
+        cc.Info(compilation_context = cc.common.create_compilation_context(headers = depset([out]))),
     ]
 
 precompiled_header = rule(
@@ -48,7 +49,7 @@ precompiled_header = rule(
     toolchains = ["@bazel_tools//tools/cpp:toolchain_type"],
     attrs = {
         "copts": attr.string_list(doc = "They must agree with those of its users."),
-        "deps": attr.label_list(providers = [CcInfo], doc = "For their include paths."),
+        "deps": attr.label_list(providers = [cc.Info], doc = "For their include paths."),
         "headers": attr.string_list(doc = "System headers, as an #include spells them."),
     },
 )
