@@ -1,0 +1,37 @@
+// Questions about an op together with the ops inside it.
+
+#ifndef CORE_ANALYSIS_WALK_H_
+#define CORE_ANALYSIS_WALK_H_
+
+#include <cstdint>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "core/ir/ir.h"
+
+namespace sluice {
+
+inline std::span<const ValueId> CarriedValues(const Op& loop) {
+  return std::span(loop.regions[0].args).subspan(1);
+}
+
+// Visits `op` and every op inside it.
+void WalkOp(const Op& op, absl::FunctionRef<void(const Op&)> visit);
+void WalkOpMutable(Op& op, absl::FunctionRef<void(Op&)> visit);
+int64_t CountOps(const Op& op);
+bool Contains(const Op& op, OpKind kind);
+
+// Visits each scalar that `op`, or an op inside it, uses.
+void ForEachScalarUse(const Op& op, absl::FunctionRef<void(ValueId)> visit);
+
+// Whether the op starts or ends a buffer.
+inline bool IsLifetime(const Op& op) {
+  return op.kind == OpKind::kAlloc || op.kind == OpKind::kFree || op.kind == OpKind::kConstant;
+}
+
+// Whether the op computes, rather than only moving data and finding out where to.
+bool IsWork(const Op& op);
+
+}  // namespace sluice
+
+#endif  // CORE_ANALYSIS_WALK_H_
