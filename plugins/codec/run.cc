@@ -1,0 +1,103 @@
+#include "plugins/codec/run.h"
+
+#include <string>
+#include <vector>
+
+#include "plugins/codec/target.h"
+
+namespace sluice::codec {
+namespace {
+
+static_assert(static_cast<int>(RunField::Kind::kMapped) == SLUICE_FIELD_MAPPED);
+static_assert(static_cast<int>(DmaMode::kRandom) == SLUICE_DMA_RANDOM);
+static_assert(static_cast<int>(TraceEvent::Kind::kDma) == SLUICE_TRACE_DMA);
+
+sluice_run_field EncodeField(const RunField& field) {
+  return {.kind = static_cast<int32_t>(field.kind),
+          .name = field.name.c_str(),
+          .pool = field.pool.c_str(),
+          .value = field.value,
+          .bytes = field.bytes,
+          .align = field.align,
+          .data = Borrow(field.data)};
+}
+
+std::vector<RunField> DecodeFields(std::span<const sluice_run_field> rows) {
+  std::vector<RunField> fields;
+  for (const sluice_run_field& row : rows) {
+    fields.push_back({static_cast<RunField::Kind>(row.kind), Text(row.name), Text(row.pool),
+                      row.value, row.bytes, row.align, Text(row.data)});
+  }
+  return fields;
+}
+
+template <typename To, typename From>
+To ConvertCounters(const From& from) {
+  return {.packets = from.packets,
+          .cycles = from.cycles,
+          .dma_stall_cycles = from.dma_stall_cycles,
+          .cache_miss_cycles = from.cache_miss_cycles,
+          .scalar_access_cycles = from.scalar_access_cycles,
+          .dma_busy_cycles = from.dma_busy_cycles,
+          .dma_bytes = from.dma_bytes};
+}
+
+template <typename To, typename From>
+To ConvertEvent(const From& from) {
+  return {static_cast<decltype(To::kind)>(from.kind), from.layer, from.start, from.cycles,
+          from.bytes};
+}
+
+}  // namespace
+
+void EncodeRunRequest(const RunRequest& request, Arena& arena, sluice_run_call& call) {
+  call.target = EncodeTarget(request.target, arena);
+  arena.Fill(call.objects, request.objects, [](const std::string& path) { return path.c_str(); });
+  call.work_directory = request.work_directory.c_str();
+  arena.Fill(call.inputs, request.inputs, EncodeField);
+  arena.Fill(call.outputs, request.outputs, EncodeField);
+  arena.Fill(call.pools, request.pools, EncodeField);
+  call.seed = request.seed;
+  call.dma = static_cast<int32_t>(request.dma);
+  call.wants_trace = request.trace;
+}
+
+RunRequest DecodeRunRequest(const sluice_run_call& call) {
+  const auto objects = Rows(call.objects);
+  return {.target = DecodeTarget(*call.target),
+          .objects = {objects.begin(), objects.end()},
+          .work_directory = Text(call.work_directory),
+          .inputs = DecodeFields(Rows(call.inputs)),
+          .outputs = DecodeFields(Rows(call.outputs)),
+          .pools = DecodeFields(Rows(call.pools)),
+          .dma = static_cast<DmaMode>(call.dma),
+          .seed = call.seed,
+          .trace = call.wants_trace != 0};
+}
+
+void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& call) {
+  call.returned = result.status;
+  arena.Fill(call.results, result.outputs,
+             [&](const std::string& bytes) { return arena.CopyBytes(bytes); });
+  call.stack_bytes = result.stack_bytes;
+  call.total = ConvertCounters<sluice_run_counters>(result.total);
+  arena.Fill(call.layers, result.layers, ConvertCounters<sluice_run_counters, RunCounters>);
+  arena.Fill(call.trace, result.trace, ConvertEvent<sluice_trace_event, TraceEvent>);
+}
+
+RunResult DecodeRunResult(const sluice_run_call& call) {
+  RunResult result = {.status = call.returned,
+                      .stack_bytes = call.stack_bytes,
+                      .total = ConvertCounters<RunCounters>(call.total)};
+  for (const sluice_bytes& bytes : Rows(call.results)) result.outputs.push_back(Text(bytes));
+  for (const sluice_run_counters& layer : Rows(call.layers)) {
+    result.layers.push_back(ConvertCounters<RunCounters>(layer));
+  }
+  for (const sluice_trace_event& event : Rows(call.trace)) {
+    if (event.kind < SLUICE_TRACE_COMPUTE || event.kind > SLUICE_TRACE_DMA) continue;
+    result.trace.push_back(ConvertEvent<TraceEvent>(event));
+  }
+  return result;
+}
+
+}  // namespace sluice::codec
