@@ -306,6 +306,7 @@ typedef struct sluice_pack_buffer {
   int64_t size;
   int64_t alignment;
   int64_t slack; /* Bytes past its end that count towards the height, but may be another's. */
+  int64_t lowest; /* The least offset it may have. */
   int64_t pin;   /* The offset it must have, or -1. */
   SLUICE_ARRAY(const sluice_pack_gap) gaps; /* Ignoring them is safe. */
 } sluice_pack_buffer;
@@ -437,6 +438,7 @@ typedef struct sluice_backend {
   void* user;
   /* Kernels and runtime, from the LLVM release that `sluice --version` names, or an older one. */
   SLUICE_ARRAY(const sluice_bytes) bitcode;
+  SLUICE_ARRAY(const sluice_setting) options; /* Of select and lower-dma, as a pass's. */
 } sluice_backend;
 
 /* ---- The plugin ---- */

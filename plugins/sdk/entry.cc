@@ -97,6 +97,7 @@ const sluice_backend* Export(const Backend& backend, Arena& arena) {
   if (backend.run != nullptr) exported->run = ServeRun;
   exported->user = const_cast<Backend*>(&backend);
   arena.Fill(exported->bitcode, backend.bitcode, codec::Borrow);
+  arena.Fill(exported->options, backend.options, codec::BorrowSetting);
   return exported;
 }
 

@@ -1,0 +1,53 @@
+// The one wrapper around every pass: options, verification, remarks, timing and dumps.
+
+#ifndef CORE_PASS_MANAGER_H_
+#define CORE_PASS_MANAGER_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/pass/pass.h"
+#include "core/pass/registry.h"
+
+namespace sluice {
+
+// One run of one pass.
+struct PassRecord {
+  std::string name;
+  double seconds = 0;
+  std::vector<Remark> remarks;
+};
+
+struct PassSettings {
+  std::map<std::string, std::map<std::string, std::string>> options;  // By pass, then by key.
+  // Either may be empty. The second hears only of success.
+  std::function<void(const RegisteredPass&)> starting;
+  std::function<void(const RegisteredPass&, const Module&)> finished;
+};
+
+class PassManager {
+ public:
+  PassManager(const Registry& registry, const Target& target, PassSettings settings);
+
+  // After an error, `module` is of no use.
+  absl::Status Run(const RegisteredPass& pass, const Goals& goals, Module& module);
+
+  // Drops the remarks of all but the first `kept` records, whose work is to be done again.
+  void Retract(size_t kept);
+  const std::vector<PassRecord>& records() const { return records_; }
+
+ private:
+  PassSettings settings_;
+  PassContext base_;
+  std::vector<PassRecord> records_;
+};
+
+// Whether the target has every pool that the program's buffers name.
+absl::Status VerifyPools(const Module& module, const Target& target);
+
+}  // namespace sluice
+
+#endif  // CORE_PASS_MANAGER_H_

@@ -1,0 +1,72 @@
+// All that the loaded plugins provide, by name.
+
+#ifndef CORE_PASS_REGISTRY_H_
+#define CORE_PASS_REGISTRY_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/pass/backend.h"
+#include "core/pass/packing.h"
+#include "core/pass/pass.h"
+#include "core/target/description.h"
+
+namespace sluice {
+
+// The plugin that something came from.
+struct Origin {
+  std::string path;
+  bool shipped = true;  // Its faults are Sluice's own.
+
+  // An error for a fault of the plugin's, such as "the pass 'x' returned invalid IR".
+  absl::Status Fault(const std::string& text) const;
+};
+
+struct RegisteredPass {
+  std::string name;
+  std::string help;
+  Origin origin;
+  std::function<absl::Status(Module&, PassContext&)> run;
+  std::map<std::string, std::string> options;  // The help of each key.
+  std::string before;
+  std::string after;
+  std::string replaces;
+};
+
+struct RegisteredPacker {
+  std::string help;
+  Origin origin;
+  pack::Algorithm run;
+};
+
+// Any of its three functions may be empty.
+struct RegisteredBackend {
+  Origin origin;
+  RegisteredPass select;
+  RegisteredPass lower_dma;
+  std::vector<std::string_view> bitcode;
+  std::function<absl::StatusOr<RunResult>(const RunRequest&)> run;
+};
+
+struct Registry {
+  std::string shipped_folder;          // Where the shipped plugins were looked for.
+  std::vector<RegisteredPass> passes;  // In the order of loading.
+  std::map<std::string, RegisteredPacker> packers;
+  std::map<std::string, RegisteredBackend> backends;
+  Catalog targets;
+
+  // The pass that replaces `name`, or else the one so named, or else null.
+  const RegisteredPass* FindPass(std::string_view name) const;
+  // With what it borrows from the backend "portable".
+  absl::StatusOr<RegisteredBackend> BackendOf(const Target& target) const;
+  // An error that says that no plugin provides `what`.
+  absl::Status Missing(const std::string& what) const;
+};
+
+}  // namespace sluice
+
+#endif  // CORE_PASS_REGISTRY_H_

@@ -1,0 +1,69 @@
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/ir/status_macros.h"
+#include "core/pass/loader.h"
+#include "llvm/Config/llvm-config.h"
+#include "sluice_plugin.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/console.h"
+#include "tools/cli/usage.h"
+#include "tools/driver/order.h"
+
+namespace sluice::cli {
+namespace {
+
+constexpr char kVersion[] = "0.1.0";
+
+// PREFIX/lib/sluice, for PREFIX/bin/sluice.
+absl::StatusOr<std::string> Home() {
+  std::error_code error;
+  const std::filesystem::path tool = std::filesystem::canonical("/proc/self/exe", error);
+  if (error) return absl::FailedPreconditionError("cannot find the tool's folder: " + error.message());
+  return (tool.parent_path().parent_path() / "lib/sluice").string();
+}
+
+absl::Status Execute(const Arguments& arguments) {
+  if (arguments.Has("--help")) {
+    PrintResult(Help(arguments.command));
+    return absl::OkStatus();
+  }
+  if (arguments.Has("--version")) {
+    PrintResult(absl::StrCat("sluice ", kVersion, " (plugin ABI ", SLUICE_ABI_MAJOR, ".",
+                             SLUICE_ABI_MINOR, ", LLVM ", LLVM_VERSION_MAJOR, ")\n"));
+    return absl::OkStatus();
+  }
+  SLUICE_ASSIGN_OR_RETURN(const std::string home, Home());
+  SLUICE_ASSIGN_OR_RETURN(const Registry registry, LoadRegistry(home, arguments.All("--plugin")));
+  SLUICE_RETURN_IF_ERROR(OrderOfSteps(registry).status());
+  const std::map<std::string, decltype(&OptCommand)> bodies = {
+      {"compile", CompileCommand}, {"run", RunCommand},   {"opt", OptCommand},
+      {"check", CheckCommand},     {"pack", PackCommand}, {"targets", TargetsCommand},
+      {"passes", PassesCommand}};
+  return bodies.at(arguments.command->name)(arguments, registry);
+}
+
+int Main(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    PrintAside(Help(nullptr));
+    return 2;
+  }
+  InstallCrashHandler();
+  const absl::StatusOr<Arguments> arguments = ParseArguments(words);
+  absl::Status status = arguments.ok() ? Execute(*arguments) : arguments.status();
+  if (!FinishOutput()) status.Update(absl::DataLossError("cannot write to standard output"));
+  if (status.ok()) return 0;
+  PrintError(std::string(status.message()));
+  if (IsUsageError(status)) return 2;
+  if (!absl::IsInternal(status)) return 1;
+  PrintAside("sluice: note: this is a bug in Sluice\n");
+  return 3;
+}
+
+}  // namespace
+}  // namespace sluice::cli
+
+int main(int argc, char** argv) { return sluice::cli::Main({argv + 1, argv + argc}); }

@@ -1,0 +1,63 @@
+// The commands that run chosen passes: opt and check.
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/check/check.h"
+#include "core/ir/printer.h"
+#include "core/ir/status_macros.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/console.h"
+#include "tools/cli/settings.h"
+#include "tools/cli/usage.h"
+#include "tools/driver/input.h"
+#include "tools/driver/order.h"
+
+namespace sluice::cli {
+
+absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
+  const std::vector<std::string> names =
+      absl::StrSplit(absl::StrJoin(arguments.All("--passes"), ","), absl::ByAnyChar(", "),
+                     absl::SkipEmpty());
+  SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(arguments.operand));
+  // Parsing and printing alone need no target.
+  Target target;
+  if (!names.empty() || input.is_model || arguments.Has("--target") || arguments.Has("--pool")) {
+    SLUICE_ASSIGN_OR_RETURN(target, ReadTarget(arguments, registry));
+  }
+  std::vector<RegisteredPass> passes;
+  for (const std::string& name : names) {
+    const absl::StatusOr<RegisteredPass> pass = ResolvePass(name, registry, target);
+    if (!pass.ok()) return UnknownIsUsage(pass.status());
+    passes.push_back(*pass);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Goals goals, ReadGoals(arguments));
+  SLUICE_ASSIGN_OR_RETURN(const PassSettings settings,
+                          ReadPassSettings(arguments, registry, target));
+  SLUICE_ASSIGN_OR_RETURN(Module module, ToModule(input, target));
+
+  PassManager manager(registry, target, settings);
+  absl::Status status;
+  for (const RegisteredPass& pass : passes) {
+    if (status.ok()) status = manager.Run(pass, goals, module);
+  }
+  PrintRecords(arguments, registry, input.path, manager.records());
+  if (status.ok()) PrintResult(Print(module));
+  return status;
+}
+
+absl::Status CheckCommand(const Arguments& arguments, const Registry& registry) {
+  SLUICE_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments, registry));
+  SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(arguments.operand));
+  if (input.is_model) {
+    return absl::InvalidArgumentError(
+        input.path + ": error: `sluice check` reads .sir text; `sluice compile` checks a model");
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Module module, ToModule(input, target));
+  return Check(module, target);
+}
+
+}  // namespace sluice::cli

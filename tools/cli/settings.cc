@@ -1,0 +1,138 @@
+#include "tools/cli/settings.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/printer.h"
+#include "core/ir/status_macros.h"
+#include "core/support/suggest.h"
+#include "re2/re2.h"
+#include "tools/cli/console.h"
+#include "tools/cli/usage.h"
+#include "tools/driver/order.h"
+
+namespace sluice::cli {
+namespace {
+
+absl::Status SetCapacity(const std::string& setting, Target& target) {
+  const size_t colon = setting.find_first_of(":=");
+  if (colon == std::string::npos) {
+    return UsageError(absl::StrCat("--pool takes NAME:SIZE, as in --pool=", target.FastPool().name,
+                                   ":64K, not '", setting, "'"));
+  }
+  const std::string name = setting.substr(0, colon);
+  const auto pool = std::ranges::find(target.pools, name, &Pool::name);
+  if (pool == target.pools.end()) {
+    return UsageError(UnknownName("pool", name, NamesOf(target.pools)));
+  }
+  SLUICE_ASSIGN_OR_RETURN(pool->size, ParseSize("--pool", setting.substr(colon + 1)));
+  if (pool->size < 1 || pool->size > kMaxPoolBytes) {
+    return UsageError(absl::StrCat("--pool: a capacity is from 1 to ", kMaxPoolBytes, " bytes"));
+  }
+  return absl::OkStatus();
+}
+
+// The passes whose names, or the names of the steps they replace, match the flag's patterns.
+absl::StatusOr<std::set<std::string>> MatchPasses(const Arguments& arguments,
+                                                  const std::string& flag,
+                                                  const Registry& registry) {
+  const std::vector<std::string> names = PassNames(registry);
+  std::set<std::string> matches;
+  for (const std::string& text : arguments.All(flag)) {
+    const RE2 pattern(text, RE2::Quiet);
+    if (!pattern.ok()) {
+      return UsageError(absl::StrCat(flag, ": bad regular expression: ", pattern.error()));
+    }
+    bool matched = false;
+    for (const std::string& name : names) {
+      if (!RE2::PartialMatch(name, pattern)) continue;
+      matched = true;
+      const RegisteredPass* pass = registry.FindPass(name);
+      matches.insert(pass != nullptr ? pass->name : name);
+    }
+    if (!matched) return UsageError(absl::StrCat(flag, ": ", UnknownName("pass", text, names)));
+  }
+  return matches;
+}
+
+absl::Status SetOption(const std::string& setting, const Registry& registry, const Target& target,
+                       PassSettings& settings) {
+  std::string name;
+  std::string key;
+  std::string value;
+  if (!RE2::FullMatch(setting, R"(([^.=]+)\.([^=]+)=(?s)(.*))", &name, &key, &value)) {
+    return UsageError(absl::StrCat("--option takes PASS.KEY=VALUE, not '", setting, "'"));
+  }
+  const absl::StatusOr<RegisteredPass> pass = ResolvePass(name, registry, target);
+  if (!pass.ok()) return UnknownIsUsage(pass.status());
+  if (!pass->options.contains(key)) {
+    return UsageError(absl::StrCat("for the pass '", pass->name,
+                                   "': ", UnknownName("option", key, NamesOf(pass->options))));
+  }
+  settings.options[pass->name][key] = value;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& registry) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string name, arguments.Require("--target"));
+  absl::StatusOr<DescribedTarget> described = LoadTarget(name, registry.targets);
+  if (!described.ok()) return UnknownIsUsage(described.status());
+  for (const std::string& setting : arguments.All("--pool")) {
+    SLUICE_RETURN_IF_ERROR(SetCapacity(setting, described->target));
+  }
+  return described->target;
+}
+
+absl::StatusOr<Goals> ReadGoals(const Arguments& arguments) {
+  SLUICE_ASSIGN_OR_RETURN(const size_t goal, arguments.Choice("--optimize", {"speed", "memory"}));
+  return Goals{.optimize_memory = goal == 1,
+               .pipeline = !arguments.Has("--no-pipeline"),
+               .static_pools = arguments.Has("--static-pools"),
+               .io_in_pools = arguments.Has("--io-in-pools"),
+               .external_constants = arguments.Has("--external-constants")};
+}
+
+absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const Registry& registry,
+                                              const Target& target) {
+  PassSettings settings;
+  for (const std::string& setting : arguments.All("--option")) {
+    SLUICE_RETURN_IF_ERROR(SetOption(setting, registry, target, settings));
+  }
+  SLUICE_RETURN_IF_ERROR(MatchPasses(arguments, "--remarks", registry).status());
+  SLUICE_ASSIGN_OR_RETURN(const std::set<std::string> dumped,
+                          MatchPasses(arguments, "--print-after", registry));
+  settings.starting = [](const RegisteredPass& pass) { ShowProgress("compiling: " + pass.name); };
+  settings.finished = [dumped](const RegisteredPass& pass, const Module& module) {
+    if (!dumped.contains(pass.name)) return;
+    PrintAside(absl::StrCat("// after ", pass.name, "\n", Print(module, {.blobs = false})));
+  };
+  return settings;
+}
+
+void PrintRecords(const Arguments& arguments, const Registry& registry, const std::string& source,
+                  const std::vector<PassRecord>& records) {
+  const std::set<std::string> wanted =
+      MatchPasses(arguments, "--remarks", registry).value_or(std::set<std::string>());
+  std::string text;
+  for (const PassRecord& record : records) {
+    if (!wanted.contains(record.name)) continue;
+    for (const Remark& remark : record.remarks) {
+      absl::StrAppend(&text, Printable(Describe({.source = source}, remark.location)),
+                      ": remark: ", Printable(remark.text), " [", record.name, "]\n");
+    }
+  }
+  if (arguments.Has("--time-passes")) {
+    for (const PassRecord& record : records) {
+      absl::StrAppendFormat(&text, "%8.3f s  %s\n", record.seconds, record.name);
+    }
+  }
+  PrintAside(text);
+}
+
+}  // namespace sluice::cli

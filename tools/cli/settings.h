@@ -1,0 +1,31 @@
+// The flags that several commands share, checked and turned into what the driver takes.
+
+#ifndef TOOLS_CLI_SETTINGS_H_
+#define TOOLS_CLI_SETTINGS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/pass/manager.h"
+#include "core/pass/registry.h"
+#include "tools/cli/arguments.h"
+
+namespace sluice::cli {
+
+// --target and --pool.
+absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& registry);
+
+// --optimize and the switches beside it.
+absl::StatusOr<Goals> ReadGoals(const Arguments& arguments);
+
+// --option and --print-after. The result also shows progress.
+absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const Registry& registry,
+                                              const Target& target);
+
+// --remarks and --time-passes. Locations are in the file `source`.
+void PrintRecords(const Arguments& arguments, const Registry& registry, const std::string& source,
+                  const std::vector<PassRecord>& records);
+
+}  // namespace sluice::cli
+
+#endif  // TOOLS_CLI_SETTINGS_H_

@@ -1,0 +1,34 @@
+#include "tools/driver/input.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "core/ir/parser.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/verifier.h"
+#include "core/pass/manager.h"
+#include "frontends/tflite/import.h"
+#include "plugins/sdk/system.h"
+
+namespace sluice {
+
+absl::StatusOr<Input> ReadInput(const std::string& path) {
+  SLUICE_ASSIGN_OR_RETURN(std::string bytes, sdk::ReadFile(path == "-" ? "/dev/stdin" : path));
+  const bool is_text = absl::EndsWithIgnoreCase(path, ".sir") ||
+                       (bytes.find('\0') == std::string::npos && absl::StrContains(bytes, "func @"));
+  return Input{path == "-" ? "stdin" : path, std::move(bytes), !is_text};
+}
+
+absl::StatusOr<Module> ToModule(const Input& input, const Target& target) {
+  if (!input.is_model) {
+    SLUICE_ASSIGN_OR_RETURN(Module module, ParseModule(input.bytes, input.path));
+    if (!target.pools.empty()) SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
+    return module;
+  }
+  SLUICE_ASSIGN_OR_RETURN(Module module,
+                          ImportTflite(input.bytes, input.path, target.MainPool().name));
+  SLUICE_RETURN_IF_ERROR(Verify(module));
+  return module;
+}
+
+}  // namespace sluice

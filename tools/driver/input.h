@@ -1,0 +1,27 @@
+#ifndef TOOLS_DRIVER_INPUT_H_
+#define TOOLS_DRIVER_INPUT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/ir/ir.h"
+#include "core/target/target.h"
+
+namespace sluice {
+
+// A model or a program in the text form, not yet parsed.
+struct Input {
+  std::string path;
+  std::string bytes;
+  bool is_model = false;
+};
+
+// "-" is standard input.
+absl::StatusOr<Input> ReadInput(const std::string& path);
+
+// Imports or parses it. A target without pools stands for none, which serves only for text.
+absl::StatusOr<Module> ToModule(const Input& input, const Target& target);
+
+}  // namespace sluice
+
+#endif  // TOOLS_DRIVER_INPUT_H_

@@ -1,0 +1,129 @@
+#include "tools/driver/lower.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/ir/ops.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/tiling.h"
+#include "tools/driver/order.h"
+
+namespace sluice {
+namespace {
+
+// The parts of the fast pool that successive attempts may plan to fill.
+constexpr std::array kBudgetPercents = {100, 94, 85, 70, 50, 25};
+
+struct Contents {
+  bool tensor_ops = false;
+  bool foreign_ops = false;
+  bool tileable_calls = false;
+};
+
+Contents ContentsOf(const Module& module) {
+  Contents contents;
+  Walk(module.function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kOther) {
+      (op.name.starts_with("tensor.") ? contents.tensor_ops : contents.foreign_ops) = true;
+    }
+    contents.tileable_calls |= op.attributes.Has(attr::kAxes);
+  });
+  return contents;
+}
+
+bool Applies(const Step& step, const Module& module, const LowerOptions& options,
+             const Goals& goals, bool& selected) {
+  const Contents contents = ContentsOf(module);
+  if (options.plain && (step.name == "fuse" || (step.inserted && !contents.foreign_ops))) {
+    return false;
+  }
+  const bool tileable = selected || contents.tileable_calls;
+  switch (step.when) {
+    case When::kAlways:
+      return true;
+    case When::kTensorOps:
+      selected |= contents.tensor_ops || contents.foreign_ops;
+      return selected;
+    case When::kTileable:
+      return tileable;
+    case When::kSavingMemory:
+      return tileable && goals.optimize_memory;
+    case When::kPipelining:
+      return goals.pipeline;
+    case When::kChecking:
+      return options.check;
+  }
+  return true;
+}
+
+class Lowerer {
+ public:
+  Lowerer(const Registry& registry, const Target& target, const LowerOptions& options,
+          PassManager& manager)
+      : registry_(registry), target_(target), options_(options), manager_(manager) {}
+
+  absl::Status RunSteps(std::span<const Step> steps, Lowered& lowered) {
+    for (const Step& step : steps) {
+      if (step.name == "pipeline") lowered.scheduled = lowered.module;
+      if (step.name == "check") lowered.planned = lowered.module;
+      if (!Applies(step, lowered.module, options_, lowered.goals, selected_)) continue;
+      SLUICE_ASSIGN_OR_RETURN(const RegisteredPass pass,
+                              ResolvePass(step.name, registry_, target_));
+      SLUICE_RETURN_IF_ERROR(manager_.Run(pass, lowered.goals, lowered.module));
+    }
+    return absl::OkStatus();
+  }
+
+  // Tries ever smaller budgets for as long as it is the fast pool that overflows. The error is the
+  // first attempt's, which speaks of the whole capacity.
+  absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Lowered& start) {
+    const Pool& fast = target_.FastPool();
+    const size_t kept = manager_.records().size();
+    absl::Status first_error;
+    for (const int percent : kBudgetPercents) {
+      manager_.Retract(kept);
+      Lowered lowered = start;
+      if (percent < 100) {
+        lowered.goals.fast_pool_budget = std::max<int64_t>(1, fast.size * percent / 100);
+      }
+      const absl::Status status = RunSteps(steps, lowered);
+      if (status.ok()) return lowered;
+      first_error.Update(status);
+      if (!absl::IsResourceExhausted(status)) return status;
+      if (&fast == &target_.MainPool() || !absl::StrContains(status.message(), fast.name)) break;
+    }
+    return first_error;
+  }
+
+ private:
+  const Registry& registry_;
+  const Target& target_;
+  const LowerOptions& options_;
+  PassManager& manager_;
+  bool selected_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Target& target,
+                              const LowerOptions& options, PassManager& manager) {
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Step> steps, OrderOfSteps(registry));
+  const auto last = std::ranges::find(steps, options.stop_after, &Step::name);
+  if (last != steps.end()) steps.erase(last + 1, steps.end());
+  const auto select = std::ranges::find(steps, "select", &Step::name);
+
+  Lowerer lowerer(registry, target, options, manager);
+  Lowered start = {.module = std::move(module), .goals = options.goals};
+  SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
+  const size_t kept = manager.records().size();
+  absl::StatusOr<Lowered> lowered = lowerer.Fit({select, steps.end()}, start);
+  if (!absl::IsResourceExhausted(lowered.status()) || start.goals.optimize_memory) return lowered;
+  manager.Retract(kept);
+  start.goals.optimize_memory = true;
+  return lowerer.Fit({select, steps.end()}, start);
+}
+
+}  // namespace sluice

@@ -1,0 +1,38 @@
+// Takes a program through the default order, starting again with humbler goals while it does not fit.
+
+#ifndef TOOLS_DRIVER_LOWER_H_
+#define TOOLS_DRIVER_LOWER_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/ir/ir.h"
+#include "core/pass/manager.h"
+#include "core/pass/registry.h"
+
+namespace sluice {
+
+struct LowerOptions {
+  Goals goals;
+  bool check = true;
+  // Leaves out fusion, and the passes that plugins put between the steps, unless the program has
+  // ops that only they can know.
+  bool plain = false;
+  std::string stop_after;  // A step's name; empty for the last.
+};
+
+struct Lowered {
+  Module module;
+  Goals goals;  // Those with which it fitted.
+  // For reports: the program as the pipeliner found it, and as the planner left it.
+  Module scheduled;
+  Module planned;
+};
+
+absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Target& target,
+                              const LowerOptions& options, PassManager& manager);
+
+}  // namespace sluice
+
+#endif  // TOOLS_DRIVER_LOWER_H_
