@@ -27,3 +27,56 @@ sluice_library(
     name = "packing",
     hdrs = ["packing.h"],
 )
+
+sluice_library(
+    name = "registry",
+    srcs = ["registry.cc"],
+    hdrs = [
+        "activity.h",
+        "registry.h",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":backend",
+        ":packing",
+        ":pass",
+        "//core/support:suggest",
+        "//core/target:description",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "loader",
+    srcs = [
+        "loader.cc",
+        "plugin_calls.cc",
+        "plugin_calls.h",
+    ],
+    hdrs = ["loader.h"],
+    linkopts = ["-ldl"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":registry",
+        "//core/ir",
+        "//plugins/api",
+        "//plugins/codec",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "manager",
+    srcs = ["manager.cc"],
+    hdrs = ["manager.h"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":pass",
+        ":registry",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/support:suggest",
+        "//third_party:absl",
+    ],
+)

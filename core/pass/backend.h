@@ -4,6 +4,7 @@
 #define CORE_PASS_BACKEND_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,6 +84,8 @@ struct Backend {
   PassFunction lower_dma = nullptr;       // Null where the core does every copy.
   std::vector<std::string_view> bitcode;  // Kernels and runtime.
   absl::StatusOr<RunResult> (*run)(const RunRequest& request) = nullptr;
+  std::map<std::string, std::string>
+      options;  // Each key that its passes take, with a line of help.
 };
 
 }  // namespace sluice

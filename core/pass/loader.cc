@@ -52,9 +52,9 @@ class Registrar {
     }
     const RegisteredPass* rival = registry_.FindPass(pass.replaces);
     if (rival != nullptr && rival->replaces == pass.replaces) {
-      return Refuse(origin_, absl::StrCat("the pass '", name, "' replaces '", pass.replaces,
-                                          "', and so does '", rival->name, "' of ",
-                                          rival->origin.path));
+      return Refuse(origin_,
+                    absl::StrCat("the pass '", name, "' replaces '", pass.replaces,
+                                 "', and so does '", rival->name, "' of ", rival->origin.path));
     }
     registry_.passes.push_back(std::move(pass));
     return absl::OkStatus();
@@ -65,14 +65,14 @@ class Registrar {
     SLUICE_RETURN_IF_ERROR(CheckName("packing algorithm", name, Owner(registry_.packers, name)));
     const std::string title = absl::StrCat("the packing algorithm '", name, "'");
     if (given.run == nullptr) return Refuse(origin_, title + " has no function");
-    registry_.packers[name] = {
-        .help = Text(given.help),
-        .origin = origin_,
-        .run = [run = codec::ImportPacker(given), title, origin = origin_](
-                   const pack::Problem& problem, const pack::Goal& goal) {
-          const Activity activity(absl::StrCat(title, " of ", origin.path), origin.shipped);
-          return run(problem, goal);
-        }};
+    registry_.packers[name] = {.help = Text(given.help),
+                               .origin = origin_,
+                               .run = [run = codec::ImportPacker(given), title, origin = origin_](
+                                          const pack::Problem& problem, const pack::Goal& goal) {
+                                 const Activity activity(absl::StrCat(title, " of ", origin.path),
+                                                         origin.shipped);
+                                 return run(problem, goal);
+                               }};
     return absl::OkStatus();
   }
 

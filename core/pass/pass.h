@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "core/ir/ir.h"
+#include "core/pass/packing.h"
 #include "core/target/target.h"
 
 namespace sluice {
@@ -37,6 +38,7 @@ struct PassContext {
   Goals goals;
   std::map<std::string, std::string> options;  // This pass's --option values, by key.
   std::vector<Remark> remarks;
+  std::map<std::string, pack::Algorithm> packers;  // Those of all plugins, by name.
 
   int64_t FastPoolBudget() const {
     return goals.fast_pool_budget > 0 ? goals.fast_pool_budget : target.FastPool().size;

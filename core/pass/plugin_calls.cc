@@ -58,9 +58,9 @@ class Host : public sluice_host {
     } else if (kind == SLUICE_VERBATIM || self.module_ == nullptr) {
       self.errors_.push_back(codec::Text(text));
     } else {
-      self.errors_.push_back(absl::StrCat(Describe(*self.module_, location),
-                                          kind == SLUICE_NOTE ? ": note: " : ": error: ",
-                                          codec::Text(text)));
+      self.errors_.push_back(
+          absl::StrCat(Describe(*self.module_, location),
+                       kind == SLUICE_NOTE ? ": note: " : ": error: ", codec::Text(text)));
     }
   }
 

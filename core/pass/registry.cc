@@ -30,8 +30,8 @@ absl::StatusOr<RegisteredBackend> Registry::BackendOf(const Target& target) cons
   if (backend.select.run) return backend;
   const auto portable = backends.find("portable");
   if (portable == backends.end() || !portable->second.select.run) {
-    return Missing(absl::StrCat("the backend 'portable', whose kernels '", target.backend,
-                                "' borrows,"));
+    return Missing(
+        absl::StrCat("the backend 'portable', whose kernels '", target.backend, "' borrows,"));
   }
   backend.select = portable->second.select;
   backend.bitcode.insert(backend.bitcode.end(), portable->second.bitcode.begin(),

@@ -1,8 +1,40 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:schema.bzl", "sluice_proto_library")
 
 sluice_library(
     name = "target",
     srcs = ["target.cc"],
     hdrs = ["target.h"],
     visibility = ["//:__subpackages__"],
+)
+
+sluice_proto_library(
+    name = "machine_proto",
+    src = "machine.proto",
+)
+
+sluice_library(
+    name = "description",
+    srcs = [
+        "description.cc",
+        "machine_text.cc",
+        "machine_text.h",
+        "validate.cc",
+        "validate.h",
+    ],
+    hdrs = ["description.h"],
+    visibility = [
+        "//core/pass:__pkg__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":machine_proto",
+        ":target",
+        "//core/ir",
+        "//core/support:suggest",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+        "//third_party:protobuf",
+        "//third_party:re2",
+    ],
 )

@@ -35,8 +35,9 @@ absl::StatusOr<LocatedMachine> Resolve(const Description& description, const Cat
   SLUICE_ASSIGN_OR_RETURN(LocatedMachine located, ParseMachine(description));
   if (!located.machine.has_extends()) return located;
   if (depth == kMaxExtensions) {
-    return located.ErrorAt("extends", absl::StrCat("descriptions extend each other in a circle, or ",
-                                                   "more than ", kMaxExtensions, " deep"));
+    return located.ErrorAt(
+        "extends", absl::StrCat("descriptions extend each other in a circle, or ", "more than ",
+                                kMaxExtensions, " deep"));
   }
   const std::string& name = located.machine.extends();
   const absl::StatusOr<Description> base =

@@ -155,9 +155,9 @@ absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
   if (!parser.ParseFromString(text, &located.machine)) return error.ToStatus(description.source);
   SLUICE_RETURN_IF_ERROR(RecordPlaces(located.machine, tree, "", located));
   if (located.machine.version() != 1) {
-    return located.ErrorAt("version", absl::StrCat("this description is of version ",
-                                                   located.machine.version(),
-                                                   "; this Sluice reads version 1"));
+    return located.ErrorAt(
+        "version", absl::StrCat("this description is of version ", located.machine.version(),
+                                "; this Sluice reads version 1"));
   }
   return located;
 }

@@ -70,6 +70,7 @@ struct Target {
   std::string features;
   std::string float_abi;
   bool position_independent = false;
+  int64_t macs_per_cycle = 0;  // The limit that reports compare layers with; 0 if unknown.
 
   std::vector<Pool> pools;  // Fastest first.
   std::vector<DmaEngine> dma_engines;

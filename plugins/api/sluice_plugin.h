@@ -85,7 +85,8 @@ typedef struct sluice_host {
 
 /* ---- Programs: docs/ir.md gives their meaning ---- */
 
-/* Rows of one of the module's tables. Ranges may overlap, and rows that none reaches are ignored. */
+/* Rows of one of the module's tables. Ranges may overlap, and rows that none reaches are ignored.
+ */
 typedef struct sluice_range {
   uint32_t first;
   uint32_t count;
@@ -305,9 +306,9 @@ typedef struct sluice_pack_buffer {
   int64_t upper;
   int64_t size;
   int64_t alignment;
-  int64_t slack; /* Bytes past its end that count towards the height, but may be another's. */
+  int64_t slack;  /* Bytes past its end that count towards the height, but may be another's. */
   int64_t lowest; /* The least offset it may have. */
-  int64_t pin;   /* The offset it must have, or -1. */
+  int64_t pin;    /* The offset it must have, or -1. */
   SLUICE_ARRAY(const sluice_pack_gap) gaps; /* Ignoring them is safe. */
 } sluice_pack_buffer;
 
@@ -337,7 +338,7 @@ typedef struct sluice_pass_call {
   sluice_host* host;
   sluice_module* module;
   const sluice_target* target;
-  SLUICE_ARRAY(const sluice_setting) options; /* This pass's, from --option. */
+  SLUICE_ARRAY(const sluice_setting) options;       /* This pass's, from --option. */
   SLUICE_ARRAY(const sluice_packer* const) packers; /* Those of all plugins. */
   int64_t fast_pool_budget; /* The bytes of the fast pool to plan for; 0 for all. */
   int32_t optimize_memory;
@@ -366,7 +367,8 @@ typedef struct sluice_pass {
 
 enum {
   SLUICE_FIELD_SCALAR, /* Holds `value`. */
-  SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes that the harness provides, starting with `data`. */
+  SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes that the harness provides, starting with `data`.
+                        */
   SLUICE_FIELD_MAPPED  /* sluice_map sets it; the harness then copies `data` there. */
 };
 
@@ -457,8 +459,7 @@ typedef struct sluice_plugin {
 #if defined(__GNUC__)
 __attribute__((visibility("default")))
 #endif
-const sluice_plugin*
-sluice_plugin_init(void);
+const sluice_plugin* sluice_plugin_init(void);
 
 #ifdef __cplusplus
 }

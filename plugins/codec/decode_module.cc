@@ -66,8 +66,8 @@ class Decoder {
       return {};
     }
     if (range.count > budget_) {
-      Fail(absl::StrCat("rows are used more than ", kMaxUsesOfARow,
-                        " times over; a range of `", name, "` may contain itself"));
+      Fail(absl::StrCat("rows are used more than ", kMaxUsesOfARow, " times over; a range of `",
+                        name, "` may contain itself"));
       return {};
     }
     budget_ -= range.count;
@@ -81,7 +81,9 @@ class Decoder {
     return Enum{};
   }
   Mode ReadMode(int32_t mode) { return ReadEnum("mode", mode, Mode::kScratch); }
-  ElementType ReadElement(int32_t type) { return ReadEnum("element type", type, ElementType::kF32); }
+  ElementType ReadElement(int32_t type) {
+    return ReadEnum("element type", type, ElementType::kF32);
+  }
 
   ValueId ReadId(int64_t id) {
     if (id >= 0 && static_cast<size_t>(id) < Rows(tables_.values).size()) return id;

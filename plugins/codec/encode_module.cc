@@ -20,7 +20,7 @@ class Encoder {
 
   void Encode(const Module& module, sluice_module& tables) {
     const Function& function = module.function;
-    const auto row = [this](const auto& item) { return Row(item); };
+    const auto row = [&](const auto& item) { return Row(item); };
     tables.source = Name(module.source);
     tables.function_name = Name(function.name);
     tables.function_attributes = Add(attributes_, function.attributes.entries());

@@ -43,7 +43,8 @@ class BlobIndex {
   std::map<std::pair<const void*, size_t>, const Blob*> blobs_;
 };
 
-// Sets every field of `tables` but its size. Blobs among `lasting` are borrowed; all else is copied.
+// Sets every field of `tables` but its size. Blobs among `lasting` are borrowed; all else is
+// copied.
 void EncodeModule(const Module& module, std::span<const Blob> lasting, Arena& arena,
                   sluice_module& tables);
 

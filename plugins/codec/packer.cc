@@ -15,7 +15,8 @@ sluice_status ServePacker(void* user, sluice_pack_call* call) {
                            .upper = row.upper,
                            .size = row.size,
                            .alignment = row.alignment,
-                           .slack = row.slack, .lowest = row.lowest};
+                           .slack = row.slack,
+                           .lowest = row.lowest};
     if (row.pin != kNoPin) buffer.pin = row.pin;
     for (const sluice_pack_gap& gap : Rows(row.gaps)) {
       buffer.gaps.push_back({gap.lower, gap.upper, gap.window_lower, gap.window_upper});
@@ -50,8 +51,13 @@ pack::Algorithm ImportPacker(const sluice_packer& packer) {
     solution.offsets.resize(problem.size());
     auto* call = arena.New<sluice_pack_call>();
     arena.Fill(call->buffers, problem, [&](const pack::Buffer& buffer) {
-      sluice_pack_buffer row = {buffer.lower,     buffer.upper, buffer.size,
-                                buffer.alignment, buffer.slack, buffer.lowest, buffer.pin.value_or(kNoPin)};
+      sluice_pack_buffer row = {buffer.lower,
+                                buffer.upper,
+                                buffer.size,
+                                buffer.alignment,
+                                buffer.slack,
+                                buffer.lowest,
+                                buffer.pin.value_or(kNoPin)};
       arena.Fill(row.gaps, buffer.gaps, [](const pack::Gap& gap) {
         return sluice_pack_gap{gap.lower, gap.upper, gap.window_lower, gap.window_upper};
       });

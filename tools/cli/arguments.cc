@@ -62,7 +62,8 @@ absl::Status TakeWord(const std::string& word, Arguments& arguments) {
   } else if (arguments.operand.empty() && !arguments.command->operand.empty()) {
     arguments.operand = word;
   } else if (arguments.Has("--remarks") && arguments.Get("--remarks").empty()) {
-    return UsageError(absl::StrCat("unexpected '", word, "'; a pattern is written --remarks=", word));
+    return UsageError(
+        absl::StrCat("unexpected '", word, "'; a pattern is written --remarks=", word));
   } else {
     return UsageError(absl::StrCat("unexpected '", word, "': `sluice ", arguments.command->name,
                                    "` takes ", arguments.operand.empty() ? "no" : "one", " file"));
@@ -130,7 +131,8 @@ absl::StatusOr<int64_t> ParseSize(const std::string& flag, const std::string& te
   std::string unit;
   const bool is_hex = RE2::FullMatch(lower, "0x([0-9a-f]+)", &digits);
   if (!is_hex && !RE2::FullMatch(lower, "([0-9]+) ?(?:([kmgt])i?)?b?", &digits, &unit)) {
-    return UsageError(absl::StrCat(flag, ": '", text, "' is not a size such as 65536, 64K or 4MiB"));
+    return UsageError(
+        absl::StrCat(flag, ": '", text, "' is not a size such as 65536, 64K or 4MiB"));
   }
   const int shift = unit.empty() ? 0 : 10 * (1 + std::string_view("kmgt").find(unit));
   int64_t number = 0;

@@ -100,7 +100,8 @@ void PrintError(std::string_view message) {
 
 void ShowProgress(const std::string& text) {
   const char* terminal = std::getenv("TERM");
-  if (isatty(STDERR_FILENO) == 0 || (terminal != nullptr && terminal == std::string("dumb"))) return;
+  if (isatty(STDERR_FILENO) == 0 || (terminal != nullptr && terminal == std::string("dumb")))
+    return;
   PrintAside(Printable(text).substr(0, kProgressWidth));
   progress_shown = true;
 }
@@ -127,7 +128,8 @@ void InstallCrashHandler() {
 
 std::string Printable(std::string_view text) {
   std::string printable(text);
-  std::ranges::replace_if(printable, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; }, '?');
+  std::ranges::replace_if(
+      printable, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; }, '?');
   return printable;
 }
 

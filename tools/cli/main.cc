@@ -22,7 +22,8 @@ constexpr char kVersion[] = "0.1.0";
 absl::StatusOr<std::string> Home() {
   std::error_code error;
   const std::filesystem::path tool = std::filesystem::canonical("/proc/self/exe", error);
-  if (error) return absl::FailedPreconditionError("cannot find the tool's folder: " + error.message());
+  if (error)
+    return absl::FailedPreconditionError("cannot find the tool's folder: " + error.message());
   return (tool.parent_path().parent_path() / "lib/sluice").string();
 }
 

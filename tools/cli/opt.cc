@@ -6,7 +6,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/check/check.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "tools/cli/commands.h"
@@ -15,13 +14,13 @@
 #include "tools/cli/usage.h"
 #include "tools/driver/input.h"
 #include "tools/driver/order.h"
+#include "tools/driver/pending.h"
 
 namespace sluice::cli {
 
 absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
-  const std::vector<std::string> names =
-      absl::StrSplit(absl::StrJoin(arguments.All("--passes"), ","), absl::ByAnyChar(", "),
-                     absl::SkipEmpty());
+  const std::vector<std::string> names = absl::StrSplit(
+      absl::StrJoin(arguments.All("--passes"), ","), absl::ByAnyChar(", "), absl::SkipEmpty());
   SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(arguments.operand));
   // Parsing and printing alone need no target.
   Target target;

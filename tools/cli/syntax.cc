@@ -41,7 +41,8 @@ std::span<const Command> Commands() {
        "Writes libNAME.a and NAME.h for a .tflite model or a .sir program.",
        "sluice compile model.tflite --target=cortex-m33 --pool=sram:32K --name=kws -o out"},
       {"run", "INPUT", "--target=T", "compile it, then run it natively or in a simulator",
-       "Tensor files are raw bytes or .npy, in the model's order. Without --input it runs on seeded\n"
+       "Tensor files are raw bytes or .npy, in the model's order. Without --input it runs on "
+       "seeded\n"
        "noise and compares with the unoptimised program. Integers must match exactly, and floats\n"
        "within 1e-5 + 1e-4 * |expected|.",
        "sluice run model.tflite --target=host --input=x.npy --expect=y.npy"},
@@ -52,7 +53,8 @@ std::span<const Command> Commands() {
        "Exits with 0 if the program is free of hazards, or else with 1 and the reason.",
        "sluice check loop.sir --target=cortex-m33"},
       {"pack", "FILE.csv", "-o OUT.csv", "place buffers in one pool: the packer alone",
-       "Reads the columns id, lower, upper (or end) and size, and optionally alignment, offset and\n"
+       "Reads the columns id, lower, upper (or end) and size, and optionally alignment, offset "
+       "and\n"
        "gaps, and writes them again with an offset for each buffer.",
        "sluice pack buffers.csv --capacity=1M -o placed.csv"},
       {"targets", "", "", "list the targets and their pools",

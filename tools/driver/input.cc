@@ -7,15 +7,16 @@
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
 #include "core/pass/manager.h"
-#include "frontends/tflite/import.h"
 #include "plugins/sdk/system.h"
+#include "tools/driver/pending.h"
 
 namespace sluice {
 
 absl::StatusOr<Input> ReadInput(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(std::string bytes, sdk::ReadFile(path == "-" ? "/dev/stdin" : path));
-  const bool is_text = absl::EndsWithIgnoreCase(path, ".sir") ||
-                       (bytes.find('\0') == std::string::npos && absl::StrContains(bytes, "func @"));
+  const bool is_text =
+      absl::EndsWithIgnoreCase(path, ".sir") ||
+      (bytes.find('\0') == std::string::npos && absl::StrContains(bytes, "func @"));
   return Input{path == "-" ? "stdin" : path, std::move(bytes), !is_text};
 }
 

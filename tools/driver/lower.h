@@ -1,4 +1,5 @@
-// Takes a program through the default order, starting again with humbler goals while it does not fit.
+// Takes a program through the default order, starting again with humbler goals while it does not
+// fit.
 
 #ifndef TOOLS_DRIVER_LOWER_H_
 #define TOOLS_DRIVER_LOWER_H_

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/check/check.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
+#include "tools/driver/pending.h"
 
 namespace sluice {
 namespace {
@@ -35,7 +35,9 @@ const DefaultStep* FindDefaultStep(std::string_view name) {
   return found == kDefaultOrder.end() ? nullptr : found;
 }
 
-bool IsBuiltIn(std::string_view name) { return name == "select" || name == "check" || name == "lower-dma"; }
+bool IsBuiltIn(std::string_view name) {
+  return name == "select" || name == "check" || name == "lower-dma";
+}
 
 absl::StatusOr<std::vector<Step>> OrderOfSteps(const Registry& registry) {
   for (const RegisteredPass& pass : registry.passes) SLUICE_RETURN_IF_ERROR(CheckPlace(pass));

@@ -17,10 +17,10 @@ namespace sluice {
 
 enum class When : uint8_t {
   kAlways,
-  kTensorOps,      // The program has ops of a frontend's.
-  kTileable,       // It has those, or calls that can be cut into tiles.
-  kSavingMemory,   // That, and Goals::optimize_memory.
-  kPipelining,     // Goals::pipeline.
+  kTensorOps,     // The program has ops of a frontend's.
+  kTileable,      // It has those, or calls that can be cut into tiles.
+  kSavingMemory,  // That, and Goals::optimize_memory.
+  kPipelining,    // Goals::pipeline.
   kChecking,
 };
 

@@ -1,0 +1,36 @@
+load("//tools/bazel:cc.bzl", "sluice_binary")
+
+sluice_binary(
+    name = "sluice",
+    srcs = [
+        "arguments.cc",
+        "arguments.h",
+        "commands.h",
+        "compile.cc",
+        "console.cc",
+        "console.h",
+        "list.cc",
+        "main.cc",
+        "opt.cc",
+        "pack.cc",
+        "settings.cc",
+        "settings.h",
+        "syntax.cc",
+        "syntax.h",
+        "usage.h",
+    ],
+    visibility = ["//:__pkg__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass:loader",
+        "//core/pass:manager",
+        "//core/pass:registry",
+        "//core/support:suggest",
+        "//plugins/api",
+        "//third_party:absl",
+        "//third_party:llvm",
+        "//third_party:re2",
+        "//tools/driver",
+    ],
+)

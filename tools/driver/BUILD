@@ -1,0 +1,27 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "driver",
+    srcs = [
+        "input.cc",
+        "lower.cc",
+        "order.cc",
+    ],
+    hdrs = [
+        "input.h",
+        "lower.h",
+        "order.h",
+        "pending.h",
+    ],
+    visibility = ["//tools/cli:__pkg__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass:manager",
+        "//core/pass:registry",
+        "//core/support:suggest",
+        "//core/target",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+    ],
+)
