@@ -70,6 +70,10 @@ struct Interface {
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
                                             const Goals& goals, std::string_view name);
 
+// Who defines an extern: the backend if it names a kernel, or else --link or the application.
+enum class Supplier : uint8_t { kBackend, kUser };
+std::vector<const Extern*> CalledExterns(const Module& module, Supplier supplier);
+
 // The bytes of a block of constants.
 std::string ConstantImage(const Module& module, const PoolBlock& block);
 
