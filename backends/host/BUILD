@@ -1,0 +1,26 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+exports_files(
+    ["host.textproto"],
+    visibility = ["//plugins:__pkg__"],
+)
+
+sluice_library(
+    name = "run",
+    srcs = [
+        "guarded_memory.cc",
+        "guarded_memory.h",
+        "run.cc",
+    ],
+    hdrs = ["run.h"],
+    visibility = [
+        "//backends/llvm:__pkg__",
+        "//plugins:__pkg__",
+    ],
+    deps = [
+        "//core/ir",
+        "//core/pass:backend",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,227 @@
+#include "backends/host/run.h"
+
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "backends/host/guarded_memory.h"
+#include "core/ir/status_macros.h"
+#include "plugins/sdk/system.h"
+
+namespace sluice::host {
+namespace {
+
+constexpr int64_t kStackBytes = int64_t{4} << 20;
+constexpr char kStackPaint = '\xa5';
+constexpr unsigned kTimeoutSeconds = 600;
+
+// What the child tells its parent.
+struct Outcome {
+  bool returned = false;
+  int32_t status = 0;
+  uintptr_t stack_top = 0;
+  int fault_signal = 0;
+  uintptr_t fault_address = 0;
+  std::array<char, 1024> load_error = {};
+};
+
+using EntryPoint = int32_t (*)(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
+using Structs = std::array<intptr_t*, 3>;
+
+// Set only in the child, whose signal handler and contexts can take no arguments.
+struct {
+  Outcome* outcome;
+  EntryPoint entry;
+  Structs structs;
+} child;
+
+void OnFault(int signal, siginfo_t* info, void*) {
+  child.outcome->fault_signal = signal;
+  child.outcome->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+  _exit(1);
+}
+
+void CallEntry() {
+  child.outcome->stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  child.outcome->status = child.entry(child.structs[0], child.structs[1], child.structs[2]);
+  child.outcome->returned = true;
+}
+
+void Leave() {
+  std::fflush(nullptr);
+  _exit(0);
+}
+
+// Calls the entry on `stack`, which nothing else touches, and ends the process.
+[[noreturn]] void CallOnStack(const GuardedMemory& stack) {
+  std::vector<char> other_stack(size_t{1} << 18);
+  const stack_t other = {.ss_sp = other_stack.data(), .ss_size = other_stack.size()};
+  sigaltstack(&other, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = OnFault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGALRM}) {
+    sigaction(signal, &action, nullptr);
+  }
+  alarm(kTimeoutSeconds);
+
+  ucontext_t leave;
+  getcontext(&leave);
+  leave.uc_stack = other;
+  leave.uc_link = nullptr;
+  makecontext(&leave, Leave, 0);
+  ucontext_t call;
+  getcontext(&call);
+  call.uc_stack = {.ss_sp = stack.data(), .ss_size = static_cast<size_t>(stack.size())};
+  call.uc_link = &leave;
+  makecontext(&call, CallEntry, 0);
+  setcontext(&call);
+  _exit(1);
+}
+
+class Runner {
+ public:
+  explicit Runner(const RunRequest& request) : request_(request) {}
+
+  absl::StatusOr<RunResult> Run() {
+    const std::string library = request_.work_directory + "/library.so";
+    SLUICE_ASSIGN_OR_RETURN(const std::string linker, sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+    std::vector<std::string> command = {linker, "-shared", "-Bsymbolic", "--threads=1", "-o", library};
+    command.insert(command.end(), request_.objects.begin(), request_.objects.end());
+    SLUICE_RETURN_IF_ERROR(sdk::RunTool(command));
+
+    SLUICE_ASSIGN_OR_RETURN(structs_[0], Lay("the input ", request_.inputs, /*read_only=*/true));
+    SLUICE_ASSIGN_OR_RETURN(structs_[1], Lay("the output ", request_.outputs, /*read_only=*/false));
+    SLUICE_ASSIGN_OR_RETURN(structs_[2], Lay("the pool ", request_.pools, /*read_only=*/true));
+    SLUICE_ASSIGN_OR_RETURN(stack_, Allocate("the stack", kStackBytes, 16));
+    std::memset(stack_->data(), kStackPaint, kStackBytes);
+    SLUICE_ASSIGN_OR_RETURN(GuardedMemory * shared,
+                            Allocate("the harness's memory", sizeof(Outcome), alignof(Outcome)));
+    outcome_ = new (shared->data()) Outcome;
+
+    std::fflush(nullptr);
+    const pid_t pid = fork();
+    if (pid < 0) return absl::UnavailableError(absl::StrCat("cannot fork: ", std::strerror(errno)));
+    if (pid == 0) RunChild(library);
+    while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    SLUICE_RETURN_IF_ERROR(CheckOutcome());
+    return Result();
+  }
+
+ private:
+  struct Block {
+    std::string name;
+    std::unique_ptr<GuardedMemory> memory;
+  };
+
+  absl::StatusOr<GuardedMemory*> Allocate(const std::string& name, int64_t bytes, int64_t align) {
+    SLUICE_ASSIGN_OR_RETURN(auto memory,
+                            GuardedMemory::Create(bytes, align, request_.seed + blocks_.size()));
+    return blocks_.emplace_back(Block{name, std::move(memory)}).memory.get();
+  }
+
+  // Returns the struct. `read_only` applies to the fields that come with data.
+  absl::StatusOr<intptr_t*> Lay(const std::string& kind, const std::vector<RunField>& fields,
+                                bool read_only) {
+    SLUICE_ASSIGN_OR_RETURN(GuardedMemory * table,
+                            Allocate("a struct", fields.size() * sizeof(intptr_t), sizeof(intptr_t)));
+    auto* words = reinterpret_cast<intptr_t*>(table->data());
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const RunField& field = fields[i];
+      words[i] = field.value;
+      if (field.kind != RunField::Kind::kMemory) continue;
+      SLUICE_ASSIGN_OR_RETURN(GuardedMemory * memory,
+                              Allocate(kind + field.name, field.bytes, field.align));
+      field.data.copy(memory->data(), field.bytes);
+      if (read_only && !field.data.empty()) memory->MakeReadOnly();
+      words[i] = reinterpret_cast<intptr_t>(memory->data());
+    }
+    return words;
+  }
+
+  [[noreturn]] void RunChild(const std::string& path) {
+    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+      std::string_view error = dlerror();
+      if (error.starts_with(path + ": ")) error.remove_prefix(path.size() + 2);
+      error.copy(outcome_->load_error.data(), outcome_->load_error.size() - 1);
+      _exit(1);
+    }
+    reinterpret_cast<EntryPoint>(dlsym(library, "sluice_map"))(structs_[0], structs_[1], structs_[2]);
+    for (const int side : {0, 1}) {
+      const std::vector<RunField>& fields = side == 0 ? request_.inputs : request_.outputs;
+      for (size_t i = 0; i < fields.size(); ++i) {
+        if (fields[i].kind != RunField::Kind::kMapped) continue;
+        fields[i].data.copy(reinterpret_cast<char*>(structs_[side][i]), fields[i].bytes);
+      }
+    }
+    child = {outcome_, reinterpret_cast<EntryPoint>(dlsym(library, "sluice_entry")), structs_};
+    CallOnStack(*stack_);
+  }
+
+  static absl::Status Stray(const char* verb, const Block& block, int64_t offset) {
+    const int64_t size = block.memory->size();
+    return absl::FailedPreconditionError(
+        absl::StrCat("the program ", verb, " byte ", offset, " of ", block.name, ", which ",
+                     offset >= 0 && offset < size ? "is read-only" : absl::StrCat("has ", size, " bytes")));
+  }
+
+  absl::Status CheckOutcome() const {
+    const auto failure = [](const auto&... parts) {
+      return absl::FailedPreconditionError(absl::StrCat(parts...));
+    };
+    if (outcome_->load_error[0] != '\0') {
+      return failure("the library does not load on this machine: ", outcome_->load_error.data());
+    }
+    const int signal = outcome_->fault_signal;
+    if (signal == SIGALRM) return failure("the program was stopped after ", kTimeoutSeconds, " s");
+    for (const Block& block : blocks_) {
+      const std::optional<int64_t> offset = block.memory->OffsetOf(outcome_->fault_address);
+      if (signal == SIGSEGV && offset) return Stray("touched", block, *offset);
+    }
+    if (signal != 0) return failure("the program crashed: ", strsignal(signal));
+    if (!outcome_->returned) return failure("the program ended without returning");
+    for (const Block& block : blocks_) {
+      if (const auto offset = block.memory->FindStrayWrite()) return Stray("wrote", block, *offset);
+    }
+    return absl::OkStatus();
+  }
+
+  RunResult Result() const {
+    RunResult result = {.status = outcome_->status};
+    for (size_t i = 0; i < request_.outputs.size(); ++i) {
+      result.outputs.emplace_back(reinterpret_cast<const char*>(structs_[1][i]),
+                                  request_.outputs[i].bytes);
+    }
+    const char* deepest = std::find_if(stack_->data(), stack_->data() + kStackBytes,
+                                       [](char byte) { return byte != kStackPaint; });
+    result.stack_bytes = outcome_->stack_top - reinterpret_cast<uintptr_t>(deepest);
+    return result;
+  }
+
+  const RunRequest& request_;
+  std::vector<Block> blocks_;
+  Structs structs_ = {};
+  GuardedMemory* stack_ = nullptr;
+  Outcome* outcome_ = nullptr;
+};
+
+}  // namespace
+
+absl::StatusOr<RunResult> Run(const RunRequest& request) { return Runner(request).Run(); }
+
+}  // namespace sluice::host
