@@ -50,7 +50,8 @@ GuardedMemory::~GuardedMemory() { munmap(mapping_.data(), mapping_.size()); }
 void GuardedMemory::MakeReadOnly() { mprotect(pages_.data(), pages_.size(), PROT_READ); }
 
 std::optional<int64_t> GuardedMemory::OffsetOf(uintptr_t address) const {
-  if (address - reinterpret_cast<uintptr_t>(mapping_.data()) >= mapping_.size()) return std::nullopt;
+  if (address - reinterpret_cast<uintptr_t>(mapping_.data()) >= mapping_.size())
+    return std::nullopt;
   return static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(data()));
 }
 

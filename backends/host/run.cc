@@ -98,8 +98,10 @@ class Runner {
 
   absl::StatusOr<RunResult> Run() {
     const std::string library = request_.work_directory + "/library.so";
-    SLUICE_ASSIGN_OR_RETURN(const std::string linker, sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
-    std::vector<std::string> command = {linker, "-shared", "-Bsymbolic", "--threads=1", "-o", library};
+    SLUICE_ASSIGN_OR_RETURN(const std::string linker,
+                            sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+    std::vector<std::string> command = {linker,        "-shared", "-Bsymbolic",
+                                        "--threads=1", "-o",      library};
     command.insert(command.end(), request_.objects.begin(), request_.objects.end());
     SLUICE_RETURN_IF_ERROR(sdk::RunTool(command));
 
@@ -137,8 +139,9 @@ class Runner {
   // Returns the struct. `read_only` applies to the fields that come with data.
   absl::StatusOr<intptr_t*> Lay(const std::string& kind, const std::vector<RunField>& fields,
                                 bool read_only) {
-    SLUICE_ASSIGN_OR_RETURN(GuardedMemory * table,
-                            Allocate("a struct", fields.size() * sizeof(intptr_t), sizeof(intptr_t)));
+    SLUICE_ASSIGN_OR_RETURN(
+        GuardedMemory * table,
+        Allocate("a struct", fields.size() * sizeof(intptr_t), sizeof(intptr_t)));
     auto* words = reinterpret_cast<intptr_t*>(table->data());
     for (size_t i = 0; i < fields.size(); ++i) {
       const RunField& field = fields[i];
@@ -161,7 +164,8 @@ class Runner {
       error.copy(outcome_->load_error.data(), outcome_->load_error.size() - 1);
       _exit(1);
     }
-    reinterpret_cast<EntryPoint>(dlsym(library, "sluice_map"))(structs_[0], structs_[1], structs_[2]);
+    reinterpret_cast<EntryPoint>(dlsym(library, "sluice_map"))(structs_[0], structs_[1],
+                                                               structs_[2]);
     for (const int side : {0, 1}) {
       const std::vector<RunField>& fields = side == 0 ? request_.inputs : request_.outputs;
       for (size_t i = 0; i < fields.size(); ++i) {
@@ -175,9 +179,9 @@ class Runner {
 
   static absl::Status Stray(const char* verb, const Block& block, int64_t offset) {
     const int64_t size = block.memory->size();
-    return absl::FailedPreconditionError(
-        absl::StrCat("the program ", verb, " byte ", offset, " of ", block.name, ", which ",
-                     offset >= 0 && offset < size ? "is read-only" : absl::StrCat("has ", size, " bytes")));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the program ", verb, " byte ", offset, " of ", block.name, ", which ",
+        offset >= 0 && offset < size ? "is read-only" : absl::StrCat("has ", size, " bytes")));
   }
 
   absl::Status CheckOutcome() const {

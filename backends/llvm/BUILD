@@ -1,4 +1,6 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:embed.bzl", "sluice_embed")
 
 sluice_library(
     name = "interface",
@@ -59,5 +61,34 @@ sluice_library(
         "//plugins/sdk:system",
         "//third_party:absl",
         "//third_party:llvm",
+    ],
+)
+
+sluice_bitcode(
+    name = "test_bitcode",
+    testonly = True,
+    srcs = ["testdata/kernels.c"],
+    triple = "wasm64-unknown-unknown",
+)
+
+sluice_embed(
+    name = "test_kernels",
+    testonly = True,
+    src = ":test_bitcode",
+    symbol = "TestKernels",
+)
+
+sluice_test(
+    name = "library_test",
+    srcs = ["library_test.cc"],
+    deps = [
+        ":llvm",
+        ":test_kernels",
+        "//backends/host:run",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//plugins/sdk:system",
+        "//third_party:absl",
     ],
 )

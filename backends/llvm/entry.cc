@@ -1,6 +1,6 @@
-// NAME_run checks its arguments, puts them in a frame of pointer-sized slots, and calls the parts of
-// the program in turn. LLVM's time grows faster than a function's size, so each part is a function
-// of bounded size. A scalar that outlives its part travels in a slot too.
+// NAME_run checks its arguments, puts them in a frame of pointer-sized slots, and calls the parts
+// of the program in turn. LLVM's time grows faster than a function's size, so each part is a
+// function of bounded size. A scalar that outlives its part travels in a slot too.
 
 #include "backends/llvm/entry.h"
 
@@ -111,7 +111,8 @@ class EntryEmitter {
         block.constants
             ? llvm::ConstantDataArray::getString(code_.getContext(), ConstantImage(module_, block),
                                                  /*AddNull=*/false)
-            : llvm::ConstantAggregateZero::get(llvm::ArrayType::get(builder_.getInt8Ty(), block.bytes));
+            : llvm::ConstantAggregateZero::get(
+                  llvm::ArrayType::get(builder_.getInt8Ty(), block.bytes));
     auto* global = new llvm::GlobalVariable(code_, contents->getType(), block.constants,
                                             llvm::GlobalValue::InternalLinkage, contents,
                                             interface_.name + "." + block.name);
@@ -206,7 +207,8 @@ class EntryEmitter {
           constants_[id] = value;
           continue;
         }
-        const bool reuse = !slots_by_last_part_.empty() && slots_by_last_part_.begin()->first <= part;
+        const bool reuse =
+            !slots_by_last_part_.empty() && slots_by_last_part_.begin()->first <= part;
         slots_[id] = reuse ? slots_by_last_part_.extract(slots_by_last_part_.begin()).mapped()
                            : slot_count_++;
         slots_by_last_part_.emplace(last_part_[id], slots_[id]);
@@ -216,8 +218,8 @@ class EntryEmitter {
   }
 
   void FailIf(OpEmitter& emitter, llvm::Value* condition, RunStatus status) {
-    emitter.ReturnIf(condition, llvm::ConstantInt::getSigned(builder_.getInt32Ty(),
-                                                             static_cast<int>(status)));
+    emitter.ReturnIf(condition,
+                     llvm::ConstantInt::getSigned(builder_.getInt32Ty(), static_cast<int>(status)));
   }
 
   llvm::Value* IsMisaligned(llvm::Value* pointer, int64_t align) {
@@ -234,7 +236,8 @@ class EntryEmitter {
     FailIf(emitter, builder_.CreateIsNull(pools), RunStatus::kNullPool);
     llvm::Value* block = builder_.CreateLoad(builder_.getPtrTy(), Field(builder_, pools, field));
     FailIf(emitter, builder_.CreateIsNull(block), RunStatus::kNullPool);
-    FailIf(emitter, IsMisaligned(block, interface_.blocks[index].align), RunStatus::kMisalignedPool);
+    FailIf(emitter, IsMisaligned(block, interface_.blocks[index].align),
+           RunStatus::kMisalignedPool);
     return block;
   }
 
@@ -270,9 +273,11 @@ class EntryEmitter {
 
   absl::Status EmitRun() {
     llvm::Function* run = StartFunction(code_, interface_.name + "_run", 3, builder_);
-    llvm::Value* frame = builder_.CreateAlloca(llvm::ArrayType::get(builder_.getPtrTy(), slot_count_));
+    llvm::Value* frame =
+        builder_.CreateAlloca(llvm::ArrayType::get(builder_.getPtrTy(), slot_count_));
     std::map<ValueId, llvm::Value*> params;
-    OpEmitter emitter(module_, target_, callees_, builder_, [&](ValueId id) { return params.at(id); });
+    OpEmitter emitter(module_, target_, callees_, builder_,
+                      [&](ValueId id) { return params.at(id); });
 
     Values blocks;
     for (size_t i = 0; i < interface_.blocks.size(); ++i) {
@@ -282,10 +287,12 @@ class EntryEmitter {
     for (const int side : {0, 1}) {
       const std::vector<ParamField>& fields = side == 0 ? interface_.inputs : interface_.outputs;
       for (size_t i = 0; i < fields.size(); ++i) {
-        if (i == 0) FailIf(emitter, builder_.CreateIsNull(run->getArg(side)), RunStatus::kNullArgument);
+        if (i == 0)
+          FailIf(emitter, builder_.CreateIsNull(run->getArg(side)), RunStatus::kNullArgument);
         const ValueId id = function_.params[fields[i].param].value;
         params[id] = builder_.CreateLoad(TypeOf(id), Field(builder_, run->getArg(side), i));
-        if (!fields[i].mapped) builder_.CreateStore(params[id], Field(builder_, frame, slots_.at(id)));
+        if (!fields[i].mapped)
+          builder_.CreateStore(params[id], Field(builder_, frame, slots_.at(id)));
       }
     }
     for (const auto& [id, value] : params) {

@@ -20,7 +20,8 @@ std::set<std::string> ExportedNames(const Interface& interface);
 absl::Status AddEntryPoints(const Module& module, const Target& target, const Interface& interface,
                             const Callees& callees, llvm::Module& code);
 
-// Defines sluice_map and sluice_entry (see core/pass/backend.h) in terms of the library's functions.
+// Defines sluice_map and sluice_entry (see core/pass/backend.h) in terms of the library's
+// functions.
 void AddRunAdapter(const Interface& interface, llvm::Module& code);
 
 }  // namespace sluice::codegen

@@ -18,9 +18,10 @@ constexpr const char* kCallerOwes = "caller_owes";
 
 std::string PointerType(ElementType element, bool read_only) {
   const std::string name(ElementName(element));
-  const std::string type = element == ElementType::kF32
-                               ? "float"
-                               : absl::StrCat(name[0] == 'u' ? "uint" : "int", name.substr(1), "_t");
+  const std::string type =
+      element == ElementType::kF32
+          ? "float"
+          : absl::StrCat(name[0] == 'u' ? "uint" : "int", name.substr(1), "_t");
   return absl::StrCat(read_only ? "const " : "", type, "*");
 }
 
@@ -107,7 +108,8 @@ class HeaderWriter {
       Line("#define ", stem, "_RANK ", shape->size());
       if (!shape->empty()) Line("#define ", stem, "_SHAPE {", absl::StrJoin(*shape, ", "), "}");
     }
-    if (type.align > ElementBytes(type.array.element)) Line("#define ", stem, "_ALIGN ", type.align);
+    if (type.align > ElementBytes(type.array.element))
+      Line("#define ", stem, "_ALIGN ", type.align);
     const std::optional<double> scale = param.attributes.Float(attr::kScale);
     if (scale && std::isfinite(static_cast<float>(*scale))) {
       // Nine digits give a float back exactly.
@@ -185,7 +187,9 @@ class HeaderWriter {
     const std::string& name = interface_.name;
     const auto any_block = [&](auto test) { return std::ranges::any_of(interface_.blocks, test); };
     if (interface_.has_map_functions) {
-      Line("/* Point the tensors at their places in the pools. A run overwrites its inputs, and the");
+      Line(
+          "/* Point the tensors at their places in the pools. A run overwrites its inputs, and "
+          "the");
       Line(" * outputs last until the pools are next used. */");
       for (const char* side : {"inputs", "outputs"}) {
         Line("int32_t ", name, "_map_", side, "(", name, "_", side, "* ", side, ", const ", name,
@@ -250,7 +254,8 @@ std::string Prototype(const Extern& declaration) {
     } else {
       params.push_back(PointerType(param.element, !Writes(param.mode)));
       for (size_t i = 0; i < param.shape.size(); ++i) {
-        if (param.shape[i] == kDynamic) params.push_back(absl::StrCat("intptr_t /* extent ", i, " */"));
+        if (param.shape[i] == kDynamic)
+          params.push_back(absl::StrCat("intptr_t /* extent ", i, " */"));
       }
       for (size_t i = 0; param.strided && i + 1 < param.shape.size(); ++i) {
         params.push_back(absl::StrCat("intptr_t /* stride ", i, " */"));

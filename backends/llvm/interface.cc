@@ -50,9 +50,9 @@ absl::StatusOr<UsageMap> MeasureUsage(const Module& module, const Target& target
     const Expr bytes = BufferBytes(type);
     if (pool == nullptr || offset < 0 || !bytes.IsConstant() ||
         !(constant ? pool->holds_constants : pool->HasWorkspace())) {
-      status.Update(ErrorAt(
-          module, at,
-          absl::StrCat("%", function.values[buffer].name, " has no place in a pool that can hold it")));
+      status.Update(ErrorAt(module, at,
+                            absl::StrCat("%", function.values[buffer].name,
+                                         " has no place in a pool that can hold it")));
       return;
     }
     Usage& block = usage[{type.pool, constant}];
@@ -120,11 +120,10 @@ void DescribeParams(const Function& function, Interface& interface) {
     const std::string text = param.attributes.Has(attr::kName)
                                  ? param.attributes.String(attr::kName)
                                  : function.values[param.value].name;
-    const ParamField field = {
-        .name = is_output ? output_names.Take(FieldName(text, "output"))
-                          : input_names.Take(FieldName(text, "input")),
-        .param = static_cast<int64_t>(i),
-        .mapped = is_buffer && param.attributes.Has(attr::kOffset)};
+    const ParamField field = {.name = is_output ? output_names.Take(FieldName(text, "output"))
+                                                : input_names.Take(FieldName(text, "input")),
+                              .param = static_cast<int64_t>(i),
+                              .mapped = is_buffer && param.attributes.Has(attr::kOffset)};
     (is_output ? interface.outputs : interface.inputs).push_back(field);
     interface.has_map_functions |= field.mapped;
   }
@@ -163,9 +162,9 @@ absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& 
                                             const Goals& goals, std::string_view name) {
   Interface interface = {.name = std::string(name)};
   if (!codegen::IsSpelledAsIdentifier(name)) {
-    return absl::InvalidArgumentError(absl::StrCat("the name ", codegen::QuoteForComment(name),
-                                                   " is not a C identifier; try --name=",
-                                                   ToIdentifier(name)));
+    return absl::InvalidArgumentError(
+        absl::StrCat("the name ", codegen::QuoteForComment(name),
+                     " is not a C identifier; try --name=", ToIdentifier(name)));
   }
   SLUICE_RETURN_IF_ERROR(CheckExternNames(module, interface.name));
   SLUICE_ASSIGN_OR_RETURN(const UsageMap usage, MeasureUsage(module, target));

@@ -43,7 +43,8 @@ absl::Status LinkNeeded(std::span<const std::string_view> bitcode, Machine& mach
     auto triple_name = llvm::getBitcodeTargetTriple(buffer);
     if (!triple_name) return UnreadableBitcode(triple_name.takeError(), machine);
     const llvm::Triple triple(*triple_name);
-    const bool neutral = triple.isWasm() && triple.getArchPointerBitWidth() == machine.pointer_bits();
+    const bool neutral =
+        triple.isWasm() && triple.getArchPointerBitWidth() == machine.pointer_bits();
     if (!neutral && !machine.IsCompatible(triple)) continue;
     auto library = llvm::getLazyBitcodeModule(buffer, machine.context());
     if (!library) return UnreadableBitcode(library.takeError(), machine);
@@ -110,8 +111,9 @@ class Specializer {
     llvm::Module& code = *kernel.getParent();
     const std::string name = absl::StrCat(kernel.getName().str(), ".", copies_.size());
     llvm::Constant* values = llvm::ConstantDataArray::get(code.getContext(), words);
-    auto* table = new llvm::GlobalVariable(code, values->getType(), /*isConstant=*/true,
-                                           llvm::GlobalValue::PrivateLinkage, values, name + ".table");
+    auto* table =
+        new llvm::GlobalVariable(code, values->getType(), /*isConstant=*/true,
+                                 llvm::GlobalValue::PrivateLinkage, values, name + ".table");
     table->setAlignment(llvm::Align(8));
 
     auto* type = llvm::FunctionType::get(kernel.getReturnType(),
@@ -181,7 +183,8 @@ absl::StatusOr<std::unique_ptr<llvm::Module>> ExtractFunctions(
   return code;
 }
 
-void Internalize(llvm::Module& code, const std::set<std::string>& exported, const Machine& machine) {
+void Internalize(llvm::Module& code, const std::set<std::string>& exported,
+                 const Machine& machine) {
   for (llvm::GlobalValue& value : code.global_values()) {
     const std::string name = value.getName().str();
     if (value.isDeclarationForLinker() || value.hasAppendingLinkage() || exported.contains(name)) {

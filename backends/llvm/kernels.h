@@ -26,8 +26,8 @@ struct Callee {
 // The externs that the program calls, by name.
 using Callees = std::map<std::string, Callee>;
 
-// Adds to `code`, as local functions, the externs of `module` that name a kernel. One with constants
-// is a copy of its kernel with the helpers inlined and those constants folded.
+// Adds to `code`, as local functions, the externs of `module` that name a kernel. One with
+// constants is a copy of its kernel with the helpers inlined and those constants folded.
 absl::StatusOr<Callees> AddKernels(const Module& module, std::span<const std::string_view> bitcode,
                                    Machine& machine, llvm::Module& code);
 

@@ -70,7 +70,8 @@ class LibraryBuilder {
 
   absl::Status Build() {
     library_.header.name = interface_.name + ".h";
-    library_.header.bytes = codegen::HeaderText(module_, machine_.target(), interface_, std::nullopt);
+    library_.header.bytes =
+        codegen::HeaderText(module_, machine_.target(), interface_, std::nullopt);
     const std::unique_ptr<llvm::Module> code = machine_.NewModule(interface_.name);
     SLUICE_RETURN_IF_ERROR(Translate(*code));
     SLUICE_ASSIGN_OR_RETURN(Object main, Compile(*code, interface_.name, options_.progress));
@@ -114,7 +115,9 @@ class LibraryBuilder {
   static codegen::FunctionDone Counter(const Progress& progress, std::string_view step,
                                        const llvm::Module& code) {
     if (!progress) return nullptr;
-    const auto is_defined = [](const llvm::Function& function) { return !function.isDeclaration(); };
+    const auto is_defined = [](const llvm::Function& function) {
+      return !function.isDeclaration();
+    };
     return [&progress, step, &code, is_defined, done = int64_t{0}, total = int64_t{0}]() mutable {
       if (done == 0) total = std::ranges::count_if(code, is_defined);
       progress(step, std::min(++done, total), total);
@@ -153,7 +156,8 @@ class LibraryBuilder {
   absl::Status AddBuiltins() {
     for (int round = 1;; ++round) {
       SLUICE_ASSIGN_OR_RETURN(Symbols symbols, codegen::ReadSymbols(objects_));
-      std::erase_if(symbols.undefined, [&](const auto& name) { return !machine_.IsBuiltinName(name); });
+      std::erase_if(symbols.undefined,
+                    [&](const auto& name) { return !machine_.IsBuiltinName(name); });
       if (symbols.undefined.empty()) return absl::OkStatus();
       SLUICE_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::Module> code,
                               codegen::ExtractFunctions(symbols.undefined, bitcode_, machine_));
@@ -165,13 +169,15 @@ class LibraryBuilder {
       }
       if (builtins_.size() == known) return absl::OkStatus();
       SLUICE_ASSIGN_OR_RETURN(
-          Object object, Compile(*code, absl::StrCat(interface_.name, "_builtins", round), nullptr));
+          Object object,
+          Compile(*code, absl::StrCat(interface_.name, "_builtins", round), nullptr));
       objects_.push_back(std::move(object));
     }
   }
 
   absl::Status Package() {
-    for (Object& object : objects_) SLUICE_RETURN_IF_ERROR(codegen::FinishObject(object, builtins_));
+    for (Object& object : objects_)
+      SLUICE_RETURN_IF_ERROR(codegen::FinishObject(object, builtins_));
     SLUICE_ASSIGN_OR_RETURN(const Symbols symbols, codegen::ReadSymbols(objects_));
     library_.undefined.assign(symbols.undefined.begin(), symbols.undefined.end());
     SLUICE_ASSIGN_OR_RETURN(library_.code_bytes, codegen::CodeBytes(objects_));
@@ -196,8 +202,9 @@ class LibraryBuilder {
   std::vector<std::string_view> bitcode_;
 
   std::vector<Object> user_objects_;
-  std::vector<Object> objects_;                  // The archive's members.
-  std::map<std::string, std::string> builtins_;  // Their names in the library, by their usual names.
+  std::vector<Object> objects_;  // The archive's members.
+  std::map<std::string, std::string>
+      builtins_;  // Their names in the library, by their usual names.
   std::set<std::string> recursive_;
   int64_t frame_overhead_ = 0;
 };

@@ -174,7 +174,8 @@ absl::Status Machine::SetUp() {
     return TargetError("the triple '" + target_.triple +
                        "' is not a little-endian ELF target of 32 or 64 bits that LLVM knows");
   }
-  const std::unique_ptr<llvm::MCSubtargetInfo> known(backend->createMCSubtargetInfo(triple, "", ""));
+  const std::unique_ptr<llvm::MCSubtargetInfo> known(
+      backend->createMCSubtargetInfo(triple, "", ""));
   if (!target_.cpu.empty() && !known->isCPUStringValid(target_.cpu)) {
     return TargetError("LLVM knows no cpu '" + target_.cpu + "' for " + triple.str());
   }
@@ -182,7 +183,8 @@ absl::Status Machine::SetUp() {
     const auto is_named = [&](const auto& feature) { return word.substr(1) == feature.Key; };
     if ((word[0] != '+' && word[0] != '-') ||
         std::ranges::none_of(known->getAllProcessorFeatures(), is_named)) {
-      return TargetError(absl::StrCat("'", word, "' is not + or - and a feature of ", triple.str()));
+      return TargetError(
+          absl::StrCat("'", word, "' is not + or - and a feature of ", triple.str()));
     }
   }
   SLUICE_RETURN_IF_ERROR(SetOptions());
@@ -194,7 +196,8 @@ absl::Status Machine::SetUp() {
   options.UseInitArray = true;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   if (!target_.float_abi.empty()) {
-    options.FloatABIType = target_.float_abi == "hard" ? llvm::FloatABI::Hard : llvm::FloatABI::Soft;
+    options.FloatABIType =
+        target_.float_abi == "hard" ? llvm::FloatABI::Hard : llvm::FloatABI::Soft;
   }
   machine_.reset(backend->createTargetMachine(
       triple, target_.cpu, target_.features, options,

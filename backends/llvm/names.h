@@ -13,8 +13,9 @@ namespace sluice::codegen {
 bool IsSpelledAsIdentifier(std::string_view text);
 bool IsKeyword(std::string_view name);
 
-// Keeps the letters and digits, joined by single underscores, and avoids keywords and the names that
-// standard headers and compilers define. `fallback` supplies a first letter where there is none.
+// Keeps the letters and digits, joined by single underscores, and avoids keywords and the names
+// that standard headers and compilers define. `fallback` supplies a first letter where there is
+// none.
 std::string MakeIdentifier(std::string_view text, std::string_view fallback);
 
 // In double quotes, with escapes for whatever could end, nest or continue a comment.

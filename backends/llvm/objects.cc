@@ -26,8 +26,9 @@ constexpr const char* kStackSizes = ".stack_sizes";
 constexpr const char* kGlobalOffsetTable = "_GLOBAL_OFFSET_TABLE_";
 
 absl::StatusOr<std::unique_ptr<ELFObjectFileBase>> Open(const Object& object) {
-  SLUICE_ASSIGN_OR_RETURN(auto file, ToStatus(object.name, llvm::object::ObjectFile::createELFObjectFile(
-                                                               {object.bytes, object.name})));
+  SLUICE_ASSIGN_OR_RETURN(auto file,
+                          ToStatus(object.name, llvm::object::ObjectFile::createELFObjectFile(
+                                                    {object.bytes, object.name})));
   return llvm::cast<ELFObjectFileBase>(std::move(file));
 }
 
@@ -39,7 +40,7 @@ class CallGraph {
   // The objects are our own, so reading them cannot fail.
   void Add(const ELFObjectFileBase& file) {
     const int64_t first = nodes_.size();
-    nodes_.resize(first + std::ranges::distance(file.section_begin(), file.section_end()));
+    nodes_.resize(first + std::distance(file.section_begin(), file.section_end()));
     const auto node_of = [&](const SymbolRef& symbol) -> std::optional<int64_t> {
       const auto section = llvm::cantFail(symbol.getSection());
       if (section == file.section_end()) return std::nullopt;
@@ -49,7 +50,8 @@ class CallGraph {
       if (llvm::cantFail(symbol.getType()) != SymbolRef::ST_Function || !node_of(symbol)) continue;
       const std::string name = llvm::cantFail(symbol.getName()).str();
       nodes_[*node_of(symbol)].function = name;
-      if (llvm::cantFail(symbol.getFlags()) & SymbolRef::SF_Global) globals_[name] = *node_of(symbol);
+      if (llvm::cantFail(symbol.getFlags()) & SymbolRef::SF_Global)
+        globals_[name] = *node_of(symbol);
     }
     for (const SectionRef table : file.sections()) {
       const auto section = llvm::cantFail(table.getRelocatedSection());
@@ -140,7 +142,8 @@ absl::StatusOr<Symbols> ReadSymbols(std::span<const Object> objects) {
       }
     }
   }
-  std::erase_if(symbols.undefined, [&](const auto& name) { return symbols.defined.contains(name); });
+  std::erase_if(symbols.undefined,
+                [&](const auto& name) { return symbols.defined.contains(name); });
   return symbols;
 }
 

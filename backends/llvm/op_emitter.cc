@@ -24,8 +24,8 @@ using Kind = Expr::Kind;
 void ForbidUnrolling(llvm::Instruction& latch) {
   llvm::LLVMContext& context = latch.getContext();
   llvm::MDNode* loop = llvm::MDNode::getDistinct(
-      context,
-      {nullptr, llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.disable"))});
+      context, {nullptr, llvm::MDNode::get(
+                             context, llvm::MDString::get(context, "llvm.loop.unroll.disable"))});
   loop->replaceOperandWith(0, loop);
   latch.setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
@@ -101,7 +101,8 @@ llvm::Value* OpEmitter::Emit(const Expr& expr) {
     case Kind::kAnd:
     case Kind::kOr: {
       const Values bits = {is_true(x[0]), is_true(x[1])};
-      return to_index(expr.kind() == Kind::kAnd ? builder_.CreateAnd(bits) : builder_.CreateOr(bits));
+      return to_index(expr.kind() == Kind::kAnd ? builder_.CreateAnd(bits)
+                                                : builder_.CreateOr(bits));
     }
     default:
       return builder_.CreateSelect(is_true(x[0]), x[1], x[2]);
@@ -115,8 +116,8 @@ OpEmitter::Values OpEmitter::EmitAll(std::span<const Expr> exprs) {
 }
 
 llvm::Value* OpEmitter::EmitAs(const Expr& expr, llvm::Type* type) {
-  return builder_.CreateSExtOrTrunc(expr.IsConstant() ? builder_.getInt64(expr.constant()) : Emit(expr),
-                                    type);
+  return builder_.CreateSExtOrTrunc(
+      expr.IsConstant() ? builder_.getInt64(expr.constant()) : Emit(expr), type);
 }
 
 // Rounds down. The correction folds away where LLVM sees that the dividend is not negative.
@@ -231,7 +232,8 @@ OpEmitter::Values OpEmitter::EmitLoop(llvm::Value* lower, llvm::Value* upper, in
   if (std::abs(step) == 1) {
     again = builder_.CreateICmp(short_of, next, upper);
   } else {  // The step past the last index may overflow.
-    llvm::Value* left = step > 0 ? builder_.CreateSub(upper, index) : builder_.CreateSub(index, upper);
+    llvm::Value* left =
+        step > 0 ? builder_.CreateSub(upper, index) : builder_.CreateSub(index, upper);
     again = builder_.CreateICmpUGT(left, Emit(Expr(std::abs(step))));
   }
   BasicBlock* latch = builder_.GetInsertBlock();
@@ -290,7 +292,8 @@ void OpEmitter::ReturnIf(llvm::Value* condition, llvm::Value* status) {
 
 void OpEmitter::EmitAbortIf(const Op& op) {
   // Saturated, so that no status is cut down to 0.
-  llvm::Value* status = EmitAs(Max(Min(op.scalars[0], INT32_MAX), INT32_MIN), builder_.getInt32Ty());
+  llvm::Value* status =
+      EmitAs(Max(Min(op.scalars[0], INT32_MAX), INT32_MIN), builder_.getInt32Ty());
   ReturnIf(builder_.CreateIsNotNull(status), status);
 }
 
@@ -305,7 +308,9 @@ void OpEmitter::EmitRuns(std::span<const View> views, RunBody body) {
   Expr run = ElementBytes(layouts[0].element);
   size_t loops = extents.size();
   for (; loops > 0; --loops) {
-    const auto follows = [&](const ViewLayout& layout) { return (layout.strides[loops - 1] - run).Is(0); };
+    const auto follows = [&](const ViewLayout& layout) {
+      return (layout.strides[loops - 1] - run).Is(0);
+    };
     if (!extents[loops - 1].Is(1) && !std::ranges::all_of(layouts, follows)) break;
     run = run * extents[loops - 1];
   }

@@ -40,7 +40,8 @@ absl::StatusOr<RunField> DescribeParam(const Module& module, const Target& targe
   }
   const BufferType& type = function.TypeOf(param.value);
   const std::optional<int64_t> bytes = Evaluate(BufferBytes(type), [&](ValueId id) {
-    return arguments[std::ranges::find(function.params, id, &Param::value) - function.params.begin()]
+    return arguments[std::ranges::find(function.params, id, &Param::value) -
+                     function.params.begin()]
         .value;
   });
   if (!bytes || *bytes < 0 || *bytes > kMaxBufferBytes) {
@@ -49,9 +50,9 @@ absl::StatusOr<RunField> DescribeParam(const Module& module, const Target& targe
                                 " a size that is negative or above ", kMaxBufferBytes, " bytes"));
   }
   if (Reads(param.mode) && argument.data.size() != *bytes) {
-    return ErrorAt(module, param.location,
-                   absl::StrCat(field.name, " has ", *bytes, " bytes, but was given ",
-                                argument.data.size()));
+    return ErrorAt(
+        module, param.location,
+        absl::StrCat(field.name, " has ", *bytes, " bytes, but was given ", argument.data.size()));
   }
   return RunField{.kind = field.mapped ? RunField::Kind::kMapped : RunField::Kind::kMemory,
                   .name = field.name,
@@ -72,7 +73,8 @@ RunField DescribePool(const Module& module, const PoolBlock& block) {
           .data = block.constants ? ConstantImage(module, block) : ""};
 }
 
-absl::Status WriteAdapter(const Target& target, const Interface& interface, const std::string& path) {
+absl::Status WriteAdapter(const Target& target, const Interface& interface,
+                          const std::string& path) {
   return codegen::Machine::With(target, [&](codegen::Machine& machine) {
     const std::unique_ptr<llvm::Module> code = machine.NewModule("adapter");
     codegen::AddRunAdapter(interface, *code);

@@ -51,7 +51,8 @@ std::vector<std::string> TargetFlags(const Machine& machine) {
 absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptions& options,
                                      const OutputFile& header, const Machine& machine) {
   const std::string clang_name = absl::StrCat("clang-", LLVM_VERSION_MAJOR);
-  SLUICE_ASSIGN_OR_RETURN(const std::string clang, sdk::FindTool({clang_name, "clang"}, clang_name));
+  SLUICE_ASSIGN_OR_RETURN(const std::string clang,
+                          sdk::FindTool({clang_name, "clang"}, clang_name));
   llvm::SmallString<128> created;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("sluice", created)) {
     return absl::UnavailableError("cannot create a temporary folder: " + error.message());
@@ -63,8 +64,9 @@ absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptio
 
   std::vector<std::string> command = TargetFlags(machine);
   command.insert(command.begin(), clang);
-  command.insert(command.end(), {"-O2", "-ffreestanding", "-fno-stack-protector", "-ffp-contract=off",
-                                 "-fomit-frame-pointer", "-idirafter", folder});
+  command.insert(command.end(),
+                 {"-O2", "-ffreestanding", "-fno-stack-protector", "-ffp-contract=off",
+                  "-fomit-frame-pointer", "-idirafter", folder});
   command.insert(command.end(), options.copts.begin(), options.copts.end());
   command.insert(command.end(), {"-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-",
                                  path.starts_with('-') ? "./" + path : path});
@@ -97,9 +99,9 @@ class UserCodeLinker {
  private:
   absl::Status CheckArchitecture(const std::string& name, const llvm::Triple& triple) const {
     if (machine_.IsCompatible(triple)) return absl::OkStatus();
-    return FileError(name, absl::StrCat("it was built for ", triple.getArchName().str(),
-                                        ", but the target ", machine_.target().name, " is ",
-                                        machine_.triple().str()));
+    return FileError(
+        name, absl::StrCat("it was built for ", triple.getArchName().str(), ", but the target ",
+                           machine_.target().name, " is ", machine_.triple().str()));
   }
 
   absl::Status AddBitcode(const std::string& name, llvm::MemoryBufferRef buffer) {
@@ -122,7 +124,8 @@ class UserCodeLinker {
   }
 
   absl::Status AddArchive(const std::string& name, llvm::MemoryBufferRef buffer) {
-    SLUICE_ASSIGN_OR_RETURN(const auto archive, ToStatus(name, llvm::object::Archive::create(buffer)));
+    SLUICE_ASSIGN_OR_RETURN(const auto archive,
+                            ToStatus(name, llvm::object::Archive::create(buffer)));
     llvm::Error error = llvm::Error::success();
     const auto range = archive->children(error);
     std::vector<llvm::object::Archive::Child> children;
@@ -130,7 +133,8 @@ class UserCodeLinker {
     SLUICE_RETURN_IF_ERROR(ToStatus(name, std::move(error)));
     for (const llvm::object::Archive::Child& child : children) {
       SLUICE_ASSIGN_OR_RETURN(const auto member, ToStatus(name, child.getMemoryBufferRef()));
-      SLUICE_RETURN_IF_ERROR(Add(name + "/" + member.getBufferIdentifier().str(), member.getBuffer(),
+      SLUICE_RETURN_IF_ERROR(Add(name + "/" + member.getBufferIdentifier().str(),
+                                 member.getBuffer(),
                                  /*in_archive=*/true));
     }
     return absl::OkStatus();

@@ -1,4 +1,5 @@
-// The memory functions that compiled code may call, for any target. A backend may bring faster ones.
+// The memory functions that compiled code may call, for any target. A backend may bring faster
+// ones.
 
 #include <stddef.h>
 #include <stdint.h>
@@ -51,3 +52,20 @@ int memcmp(const void* left, const void* right, size_t size) {
   }
   return 0;
 }
+
+// Code for Arm calls these instead. A library takes only those that it calls.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ARM_MEMORY_FUNCTIONS(alignment)                                                         \
+  void __aeabi_memcpy##alignment(void* to, const void* from, size_t size) {                     \
+    memcpy(to, from, size);                                                                     \
+  }                                                                                             \
+  void __aeabi_memmove##alignment(void* to, const void* from, size_t size) {                    \
+    memmove(to, from, size);                                                                    \
+  }                                                                                             \
+  void __aeabi_memset##alignment(void* to, size_t size, int value) { memset(to, value, size); } \
+  void __aeabi_memclr##alignment(void* to, size_t size) { memset(to, 0, size); }
+// NOLINTEND(bugprone-macro-parentheses)
+
+ARM_MEMORY_FUNCTIONS()
+ARM_MEMORY_FUNCTIONS(4)
+ARM_MEMORY_FUNCTIONS(8)
