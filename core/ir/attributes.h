@@ -15,7 +15,8 @@ namespace sluice {
 using Attribute = std::variant<int64_t, double, std::string, std::vector<int64_t>,
                                std::vector<double>, std::vector<std::string>>;
 
-// Named constants, kept in the order they were set. A getter treats a value of another type as absent.
+// Named constants, kept in the order they were set. A getter treats a value of another type as
+// absent.
 class Attributes {
  public:
   using Entry = std::pair<std::string, Attribute>;
@@ -65,9 +66,14 @@ inline constexpr std::string_view kPools = "pools";
 // On `alloc` and `constant` after planning: the byte offset in the pool's workspace, or in its
 // constants. On a parameter: it lives in the workspace, at this offset.
 inline constexpr std::string_view kOffset = "offset";
-// On `alloc`: buffers with the same `tie` string are placed as one block, each at its `tie_offset`.
+// On `alloc`, and on a parameter that is to live in a pool: buffers with the same `tie` string are
+// placed as one block, each at its `tie_offset`. They may overlap while they are live.
 inline constexpr std::string_view kTie = "tie";
 inline constexpr std::string_view kTieOffset = "tie_offset";
+// For reports, after planning. On a buffer in a workspace: [from, to), the ops during which it is
+// live, counted in the order of Walk. On the function: for each pool, the least workspace possible.
+inline constexpr std::string_view kLive = "live";
+inline constexpr std::string_view kLowerBounds = "lower_bounds";
 // On the one `alloc` that holds the DMA engine's state, which the planner adds.
 inline constexpr std::string_view kDmaState = "dma_state";
 

@@ -1,0 +1,112 @@
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:fuzz.bzl", "sluice_fuzzer")
+
+package(default_visibility = [
+    "//passes/memory:__subpackages__",
+    "//plugins:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+# What is needed to run and check any algorithm.
+sluice_library(
+    name = "solve",
+    srcs = [
+        "problem.cc",
+        "sections.cc",
+        "solve.cc",
+        "validate.cc",
+    ],
+    hdrs = [
+        "problem.h",
+        "sections.h",
+        "solve.h",
+        "validate.h",
+    ],
+    deps = [
+        "//core/ir",
+        "//core/pass:packing",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "algorithms",
+    srcs = [
+        "conflicts.cc",
+        "first_fit.cc",
+        "greedy.cc",
+        "minimize.cc",
+        "search.cc",
+        "skyline.cc",
+        "untangle.cc",
+    ],
+    hdrs = [
+        "algorithms.h",
+        "conflicts.h",
+        "first_fit.h",
+        "greedy.h",
+        "minimize.h",
+        "random.h",
+        "search.h",
+        "skyline.h",
+        "untangle.h",
+    ],
+    deps = [
+        ":solve",
+        "//core/pass:packing",
+    ],
+)
+
+sluice_library(
+    name = "csv",
+    srcs = [
+        "csv.cc",
+        "records.cc",
+        "records.h",
+    ],
+    hdrs = ["csv.h"],
+    deps = [
+        ":solve",
+        "//core/ir",
+        "//core/pass:packing",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "small_problems",
+    testonly = True,
+    srcs = ["small_problems.cc"],
+    hdrs = ["small_problems.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":algorithms",
+        "//core/pass:packing",
+    ],
+)
+
+sluice_test(
+    name = "pack_test",
+    srcs = [
+        "csv_test.cc",
+        "pack_test.cc",
+    ],
+    deps = [
+        ":algorithms",
+        ":csv",
+        ":small_problems",
+        ":solve",
+        "//third_party:absl",
+    ],
+)
+
+sluice_fuzzer(
+    name = "csv_fuzzer",
+    srcs = ["csv_fuzzer.cc"],
+    corpus = ["//testdata/pack:problems"],
+    deps = [
+        ":algorithms",
+        ":csv",
+        ":solve",
+    ],
+)

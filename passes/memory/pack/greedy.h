@@ -1,0 +1,22 @@
+// The heuristics: first fit, in one order or in many.
+
+#ifndef PASSES_MEMORY_PACK_GREEDY_H_
+#define PASSES_MEMORY_PACK_GREEDY_H_
+
+#include "passes/memory/pack/problem.h"
+
+namespace sluice::pack {
+
+// Largest buffer first.
+Solution GreedyBySize(const Problem& problem, const Goal& goal);
+
+// First the buffer that is live together with the most others.
+Solution GreedyByConflicts(const Problem& problem, const Goal& goal);
+
+// Starts from the best of several orders, then keeps moving buffers that end
+// up on top earlier in the order, as long as the packing gets no worse.
+Solution HillClimb(const Problem& problem, const Goal& goal);
+
+}  // namespace sluice::pack
+
+#endif  // PASSES_MEMORY_PACK_GREEDY_H_

@@ -1,0 +1,43 @@
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+
+sluice_library(
+    name = "plan",
+    srcs = [
+        "blocks.cc",
+        "blocks.h",
+        "choose_pools.cc",
+        "choose_pools.h",
+        "homes.cc",
+        "homes.h",
+        "inventory.cc",
+        "inventory.h",
+        "load_profile.h",
+        "plan_memory.cc",
+        "pool_plan.cc",
+        "pool_plan.h",
+    ],
+    hdrs = ["plan_memory.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass",
+        "//core/pass:packing",
+        "//core/target",
+        "//passes/memory/pack:algorithms",
+        "//passes/memory/pack:solve",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "plan_memory_test",
+    srcs = ["plan_memory_test.cc"],
+    deps = [
+        ":plan",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,94 @@
+#include "passes/memory/plan/choose_pools.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "core/ir/integers.h"
+#include "passes/memory/pack/problem.h"
+#include "passes/memory/plan/blocks.h"
+#include "passes/memory/plan/load_profile.h"
+
+namespace sluice::memory {
+namespace {
+
+// How soon a block gets its pick: the highest first.
+using Rank = double (*)(const Block&);
+
+double Saving(const Block& block) { return block.homes.back().cycles - block.homes[0].cycles; }
+double Size(const Block& block) { return static_cast<double>(block.shape.size); }
+double SavingPerByte(const Block& block) { return Saving(block) / std::max(Size(block), 1.0); }
+
+// What a block takes of a pool over time.
+std::vector<pack::Gap> Claims(const Block& block, const Pool& pool, int64_t duration) {
+  std::vector<pack::Gap> claims = pack::Holds(block.shape);
+  for (pack::Gap& claim : claims) {
+    claim.window_upper = RoundUp(claim.window_upper, pool.align);
+    if (block.IsConstant()) claim.upper = duration;
+  }
+  return claims;
+}
+
+struct Outcome {
+  PoolChoice choice;
+  int64_t excess = 0;
+  double cycles = 0;
+};
+
+Outcome ChooseInOrder(const std::vector<Block>& blocks, const Target& target,
+                      const std::vector<int64_t>& limits, Rank rank) {
+  std::vector<int> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](int b) { return std::pair(blocks[b].homes.size() > 1, -rank(blocks[b])); });
+  int64_t duration = 1;
+  for (const Block& block : blocks) duration = std::max(duration, block.shape.upper);
+  std::vector<LoadProfile> loads(target.pools.size(), LoadProfile(duration));
+
+  Outcome outcome = {.choice = {.pools = std::vector<int>(blocks.size())}};
+  for (const int b : order) {
+    const Block& block = blocks[b];
+    const auto has_room = [&](const Home& home) {
+      const auto fits = [&](const pack::Gap& claim) {
+        return loads[home.pool].Peak(claim.lower, claim.upper) + claim.window_upper -
+                   claim.window_lower <=
+               limits[home.pool];
+      };
+      return std::ranges::all_of(Claims(block, target.pools[home.pool], duration), fits);
+    };
+    auto home = std::ranges::find_if(block.homes, has_room);
+    if (home == block.homes.end()) home = std::ranges::max_element(block.homes, {}, &Home::pool);
+    for (const pack::Gap& claim : Claims(block, target.pools[home->pool], duration)) {
+      loads[home->pool].Add(claim.lower, claim.upper, claim.window_upper - claim.window_lower);
+    }
+    outcome.choice.pools[b] = home->pool;
+    outcome.cycles += home->cycles;
+  }
+  for (size_t pool = 0; pool < loads.size(); ++pool) {
+    outcome.choice.peaks.push_back(loads[pool].Peak(0, duration));
+    outcome.excess += std::max<int64_t>(0, outcome.choice.peaks.back() - target.pools[pool].size);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+PoolChoice ChoosePools(const std::vector<Block>& blocks, const Target& target,
+                       const std::vector<int64_t>& limits) {
+  // This is a knapsack problem. The first two orders cover each other's worst case, and the third
+  // is the likeliest to fit.
+  std::optional<Outcome> best;
+  for (const Rank rank : {SavingPerByte, Saving, Size}) {
+    Outcome outcome = ChooseInOrder(blocks, target, limits, rank);
+    if (!best || std::tie(outcome.excess, outcome.cycles) < std::tie(best->excess, best->cycles)) {
+      best = std::move(outcome);
+    }
+  }
+  return std::move(best->choice);
+}
+
+}  // namespace sluice::memory

@@ -1,0 +1,157 @@
+#include "passes/memory/plan/inventory.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/ir/ir.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/views.h"
+
+namespace sluice::memory {
+namespace {
+
+constexpr int kNoTenant = -1;
+constexpr int64_t kNotEnded = -1;
+// For a loop whose bounds are known only at run time.
+constexpr double kAssumedTrips = 16;
+constexpr double kMaxRuns = 1e30;
+
+class InventoryTaker {
+ public:
+  explicit InventoryTaker(Module& module)
+      : module_(module),
+        needs_(PlacementNeedsOf(module)),
+        tenant_of_(module.function.values.size(), kNoTenant) {
+    for (const Extern& callee : module.externs) view_params_[callee.name] = ViewParams(callee);
+  }
+
+  std::vector<Tenant> Take(bool io_in_pools) && {
+    Function& function = module_.function;
+    for (Param& param : function.params) {
+      if (!function.IsBuffer(param.value)) continue;
+      if (!io_in_pools && !param.attributes.Has(attr::kOffset)) continue;
+      if (!BufferBytes(function.TypeOf(param.value)).IsConstant()) continue;
+      Add(param.value, param.attributes, param.location).is_param = true;
+    }
+    VisitRegion(function.body, 1);
+    for (const Param& param : function.params) {
+      if (Tenant* tenant = Find(param.value)) SetParamLife(*tenant, param.mode);
+    }
+    return std::move(tenants_);
+  }
+
+ private:
+  Tenant* Find(ValueId value) {
+    return tenant_of_[value] == kNoTenant ? nullptr : &tenants_[tenant_of_[value]];
+  }
+
+  Tenant& Add(ValueId value, Attributes& attributes, Location location) {
+    tenant_of_[value] = static_cast<int>(tenants_.size());
+    return tenants_.emplace_back(
+        Tenant{.value = value,
+               .attributes = &attributes,
+               .location = location,
+               .bytes = BufferBytes(module_.function.TypeOf(value)).constant(),
+               .needs = needs_[value],
+               .from = time_,
+               .to = kNotEnded});
+  }
+
+  void VisitRegion(Region& region, double runs) {
+    for (Op& op : region.ops) {
+      const int64_t start = time_;
+      VisitOp(op, runs);
+      if (&region == &module_.function.body) NoteParamUses(start);
+    }
+    for (const Op& op : region.ops) {
+      if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) continue;
+      if (Tenant& tenant = *Find(op.results[0]); tenant.to == kNotEnded) tenant.to = time_;
+    }
+  }
+
+  void VisitOp(Op& op, double runs) {
+    if (op.kind == OpKind::kAlloc) {
+      Add(op.results[0], op.attributes, op.location);
+    } else if (op.kind == OpKind::kConstant) {
+      Add(op.results[0], op.attributes, op.location).contents =
+          module_.blobs[*op.attributes.Int(attr::kBlob)].bytes;
+    } else if (op.kind == OpKind::kFree) {
+      Find(op.views[0].buffer)->to = time_ + 1;
+    } else {
+      NoteUses(op, runs);
+    }
+    ++time_;
+    if (op.kind == OpKind::kFor) {
+      const Expr trips = TripCount(op);
+      runs *= trips.IsConstant() ? static_cast<double>(trips.constant()) : kAssumedTrips;
+    } else if (op.kind == OpKind::kIf) {
+      runs /= 2;
+    }
+    for (Region& region : op.regions) VisitRegion(region, std::min(runs, kMaxRuns));
+  }
+
+  void NoteUses(const Op& op, double runs) {
+    for (int i = 0; i < std::ssize(op.views); ++i) {
+      Tenant* tenant = Find(op.views[i].buffer);
+      if (tenant == nullptr) continue;
+      const ExternParam* param = op.kind == OpKind::kCall ? view_params_[op.name][i] : nullptr;
+      tenant->uses.push_back({&op, i, param, runs});
+      if (tenant->is_param) params_just_used_.push_back(tenant->value);
+    }
+  }
+
+  // A parameter that a loop uses is live for the whole of the loop.
+  void NoteParamUses(int64_t statement_start) {
+    for (const ValueId param : std::exchange(params_just_used_, {})) {
+      Tenant& tenant = *Find(param);
+      if (tenant.to == kNotEnded) tenant.from = statement_start;
+      tenant.to = time_;
+    }
+  }
+
+  // The caller writes the inputs before the first op, and reads the outputs after the last.
+  void SetParamLife(Tenant& tenant, Mode mode) {
+    const int64_t end = std::max<int64_t>(time_, 1);
+    if (Reads(mode)) tenant.from = 0;
+    tenant.to = Writes(mode) ? end : std::max<int64_t>(tenant.to, 1);
+    // A parameter has no `free` to wait before, but a copy is over when its destination ends.
+    for (const Use& use : tenant.uses) {
+      if (use.op->kind != OpKind::kCopyAsync) continue;
+      const Tenant* destination = Find(use.op->views[1].buffer);
+      const bool ends = destination != nullptr && !destination->is_param;
+      tenant.to = std::max(tenant.to, ends ? destination->to : end);
+    }
+  }
+
+  Module& module_;
+  const std::vector<PlacementNeeds> needs_;
+  std::map<std::string_view, std::vector<const ExternParam*>> view_params_;
+  std::vector<int> tenant_of_;
+  std::vector<Tenant> tenants_;
+  std::vector<ValueId> params_just_used_;
+  int64_t time_ = 0;
+};
+
+}  // namespace
+
+std::vector<Tenant> TakeInventory(Module& module, bool io_in_pools) {
+  return InventoryTaker(module).Take(io_in_pools);
+}
+
+std::string Label(const Function& function, const Tenant& tenant) {
+  constexpr size_t kMaxNameLength = 60;
+  std::string name = tenant.attributes->String(attr::kName);
+  if (name.empty()) return NameOf(function, tenant.value);
+  if (name.size() > kMaxNameLength) name = name.substr(0, kMaxNameLength) + "...";
+  return absl::StrCat(NameOf(function, tenant.value), " (\"", absl::CHexEscape(name), "\")");
+}
+
+}  // namespace sluice::memory

@@ -1,0 +1,140 @@
+#include "passes/memory/plan/pool_plan.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/status_macros.h"
+#include "passes/memory/pack/problem.h"
+#include "passes/memory/pack/solve.h"
+#include "passes/memory/plan/blocks.h"
+#include "passes/memory/plan/inventory.h"
+
+namespace sluice::memory {
+namespace {
+
+// For a workspace that might fit but does not yet: about half a second.
+constexpr int64_t kStepsToFit = 200'000'000;
+constexpr size_t kMaxBuffersListed = 8;
+
+pack::Problem ProblemOf(const Area& area, const Pool& pool) {
+  pack::Problem problem;
+  for (const Block* block : area.blocks) {
+    problem.push_back(block->shape);
+    problem.back().alignment = std::max(block->shape.alignment, pool.align);
+  }
+  return problem;
+}
+
+// End to end: the strictest alignment first, which wastes least, and otherwise in the order of the
+// program, so that what is read together shares cache lines.
+pack::Solution LayOutConstants(const pack::Problem& problem, const pack::Goal& /*goal*/) {
+  std::vector<size_t> order(problem.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](size_t i) { return std::pair(!problem[i].pin, -problem[i].alignment); });
+  std::vector<int64_t> offsets(problem.size());
+  int64_t end = 0;
+  for (const size_t i : order) {
+    const pack::Buffer& buffer = problem[i];
+    offsets[i] = buffer.pin.value_or(pack::AlignUp(std::max(end, buffer.lowest), buffer.alignment));
+    end = std::max(end, offsets[i] + buffer.size);
+  }
+  return {std::move(offsets)};
+}
+
+// The buffers of a workspace at the time when they add up to most.
+std::vector<const Tenant*> LiveAtPeak(const Area& workspace) {
+  std::map<int64_t, int64_t> changes;
+  for (const Block* block : workspace.blocks) {
+    for (const pack::Gap& hold : pack::Holds(block->shape)) {
+      changes[hold.lower] += hold.window_upper - hold.window_lower;
+      changes[hold.upper] -= hold.window_upper - hold.window_lower;
+    }
+  }
+  int64_t load = 0;
+  int64_t peak = 0;
+  int64_t peak_time = 0;
+  for (const auto& [time, change] : changes) {
+    load += change;
+    if (load > peak) peak_time = time;
+    peak = std::max(peak, load);
+  }
+  std::vector<const Tenant*> live;
+  for (const Block* block : workspace.blocks) {
+    for (const auto& [tenant, offset] : block->members) {
+      if (tenant->from <= peak_time && peak_time < tenant->to) live.push_back(tenant);
+    }
+  }
+  return live;
+}
+
+}  // namespace
+
+absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Block*>& blocks,
+                                  const Packer& packer) {
+  PoolPlan plan;
+  for (const Block* block : blocks) {
+    (block->IsConstant() ? plan.constants : plan.workspace).blocks.push_back(block);
+  }
+  SLUICE_ASSIGN_OR_RETURN(plan.constants.packing, pack::Solve(ProblemOf(plan.constants, pool),
+                                                              "constants", LayOutConstants, {}));
+
+  // The first try ignores the capacity. So a pool of the size that it reports is sure to do, and
+  // even a roomy pool gets a low plan, which reuses the cache's lines.
+  const pack::Problem problem = ProblemOf(plan.workspace, pool);
+  pack::Packing& packing = plan.workspace.packing;
+  SLUICE_ASSIGN_OR_RETURN(
+      packing, pack::Solve(problem, packer.name, packer.algorithm, {.steps = packer.steps}));
+  const int64_t room = pool.size - plan.constants.packing.height;
+  if (packing.height <= room || packing.lower_bound > room) return plan;
+
+  SLUICE_ASSIGN_OR_RETURN(
+      pack::Packing tighter,
+      pack::Solve(problem, packer.name, packer.algorithm,
+                  {.good_enough = room, .capacity = room, .steps = kStepsToFit}));
+  if (tighter.height <= room) packing = std::move(tighter);
+  return plan;
+}
+
+absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan) {
+  std::vector<const Tenant*> live = LiveAtPeak(plan.workspace);
+  for (const Block* block : plan.constants.blocks) live.push_back(block->members.front().tenant);
+  std::ranges::stable_sort(live, {}, [](const Tenant* tenant) { return -tenant->bytes; });
+
+  std::string text = absl::StrCat("pool ", pool.name, " is too small: it has ", pool.size,
+                                  " bytes, and ", plan.Bytes(), " would do");
+  if (plan.constants.packing.height > 0) {
+    absl::StrAppend(&text, ", ", plan.constants.packing.height, " of them for constants");
+  }
+  absl::StrAppend(&text, " (--pool=", pool.name, ":", plan.Bytes(), ")");
+  absl::Status error = ErrorAt(module, module.function.location, text);
+  int64_t unlisted_bytes = 0;
+  for (size_t i = 0; i < live.size(); ++i) {
+    if (i >= kMaxBuffersListed) {
+      unlisted_bytes += live[i]->bytes;
+      continue;
+    }
+    error =
+        WithNote(error, module, live[i]->location,
+                 absl::StrCat(live[i]->contents ? "constant: " : "live at the peak: ",
+                              Label(module.function, *live[i]), ", ", live[i]->bytes, " bytes"));
+  }
+  if (live.size() > kMaxBuffersListed) {
+    error = WithNote(error, module, {},
+                     absl::StrCat("and ", live.size() - kMaxBuffersListed, " more, of ",
+                                  unlisted_bytes, " bytes in all"));
+  }
+  return absl::ResourceExhaustedError(error.message());
+}
+
+}  // namespace sluice::memory

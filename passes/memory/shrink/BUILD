@@ -1,0 +1,24 @@
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+
+sluice_library(
+    name = "shrink",
+    srcs = [
+        "arrange.cc",
+        "arrange.h",
+        "bands.cc",
+        "bands.h",
+        "reorder.cc",
+        "reorder.h",
+        "shrink.cc",
+        "steps.cc",
+        "steps.h",
+    ],
+    hdrs = ["shrink.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,25 @@
+// Takes a model's calls below the peak of its whole live tensors: it reorders them, runs them in
+// place, and slides results over the part of an operand that has been consumed.
+//
+//   %y = alloc i8[8, 64]                    %y = alloc i8[8, 64] {tie = "tensors", tie_offset = 0}
+//   call @f(%x, %y) {axes = [8]}      =>    for %band = 0 to 8 {
+//                                             call @f(%x[%band +: 1], %y[%band +: 1])
+//                                           }
+//                                           free %x      // It was at tie_offset 64.
+//
+// All tensors become one tied block, which the tiler leaves alone.
+
+#ifndef PASSES_MEMORY_SHRINK_SHRINK_H_
+#define PASSES_MEMORY_SHRINK_SHRINK_H_
+
+#include "absl/status/status.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+
+namespace sluice::memory {
+
+absl::Status Shrink(Module& module, PassContext& context);
+
+}  // namespace sluice::memory
+
+#endif  // PASSES_MEMORY_SHRINK_SHRINK_H_

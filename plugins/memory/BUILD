@@ -1,0 +1,13 @@
+load("//tools/bazel:plugin.bzl", "sluice_plugin")
+
+sluice_plugin(
+    name = "memory",
+    srcs = ["plugin.cc"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//passes/memory/pack:algorithms",
+        "//passes/memory/plan",
+        "//passes/memory/shrink",
+        "//plugins/sdk",
+    ],
+)

@@ -1,0 +1,5 @@
+filegroup(
+    name = "problems",
+    srcs = glob(["*.csv"]),
+    visibility = ["//:__subpackages__"],
+)
