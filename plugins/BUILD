@@ -5,6 +5,7 @@ package(default_visibility = ["//:__pkg__"])
 filegroup(
     name = "plugins",
     srcs = [
+        "//plugins/memory",
     ],
 )
 
