@@ -8,7 +8,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "core/interp/memory.h"
 #include "core/interp/queues.h"
 #include "core/ir/diagnostic.h"
@@ -99,7 +98,7 @@ class Interpreter {
   absl::Status RunOp(const Op& op);
   absl::Status RunLoop(const Op& loop, Scalars scalars);
   absl::Status RunBranch(const Op& op, bool condition);
-  absl::Status RunCall(const Op& call, const Scalars& scalars, std::span<const Slice> slices);
+  void RunCall(const Op& call, const Scalars& scalars, std::span<const Slice> slices);
   absl::Status Step(const Op& op);
   absl::StatusOr<Slice> Resolve(const Op& op, const View& view);
   void Begin(ValueId buffer, int64_t bytes);
@@ -187,11 +186,6 @@ absl::Status Interpreter::RunOp(const Op& op) {
   for (const View& view : op.views) {
     SLUICE_ASSIGN_OR_RETURN(slices.emplace_back(), Resolve(op, view));
   }
-  if (IsCopy(op) && slices[0].extents != slices[1].extents) {
-    return ErrorAt(module_, op.location,
-                   absl::StrCat("a copy of [", absl::StrJoin(slices[0].extents, ", "), "] into [",
-                                absl::StrJoin(slices[1].extents, ", "), "]"));
-  }
   switch (op.kind) {
     case OpKind::kLet:
       Assign(op.results, scalars);
@@ -230,7 +224,8 @@ absl::Status Interpreter::RunOp(const Op& op) {
       break;
     case OpKind::kCall:
     case OpKind::kOther:
-      return RunCall(op, scalars, slices);
+      RunCall(op, scalars, slices);
+      break;
     case OpKind::kFor:
       return RunLoop(op, scalars);
     case OpKind::kIf:
@@ -268,8 +263,7 @@ absl::Status Interpreter::RunBranch(const Op& op, bool condition) {
   return OverflowAt(op);
 }
 
-absl::Status Interpreter::RunCall(const Op& call, const Scalars& scalars,
-                                  std::span<const Slice> slices) {
+void Interpreter::RunCall(const Op& call, const Scalars& scalars, std::span<const Slice> slices) {
   auto [entry, is_new] = callees_.try_emplace(&call);
   Callee& callee = entry->second;
   if (is_new && call.kind == OpKind::kCall) {
@@ -288,13 +282,7 @@ absl::Status Interpreter::RunCall(const Op& call, const Scalars& scalars,
     const Slice& view = *slice++;
     words.push_back(reinterpret_cast<intptr_t>(view.start.get()));
     for (size_t d = 0; d < param.shape.size(); ++d) {
-      if (param.shape[d] == kDynamic) {
-        words.push_back(view.extents[d]);
-      } else if (param.shape[d] != view.extents[d]) {
-        return ErrorAt(module_, call.location,
-                       absl::StrCat("@", call.name, " takes an extent of ", param.shape[d],
-                                    " for parameter ", i, ", not ", view.extents[d]));
-      }
+      if (param.shape[d] == kDynamic) words.push_back(view.extents[d]);
     }
     for (size_t d = 1; param.strided && d < param.shape.size(); ++d) {
       words.push_back(view.strides[d - 1]);
@@ -305,7 +293,6 @@ absl::Status Interpreter::RunCall(const Op& call, const Scalars& scalars,
   for (size_t i = 0; i < slices.size(); ++i) {
     if (call.views[i].mode == Mode::kScratch) Spoil(slices[i]);
   }
-  return absl::OkStatus();
 }
 
 absl::Status Interpreter::Step(const Op& op) {
@@ -336,18 +323,13 @@ absl::StatusOr<Slice> Interpreter::Resolve(const Op& op, const View& view) {
     const int64_t first = Eval(subscript.start);
     const __int128 last =
         first + __int128{subscript.step} * (subscript.extent ? Eval(*subscript.extent) - 1 : 0);
-    if (first < 0 || first >= size || last < 0 || last >= size) {
+    if (first < 0 || last >= size) {
       return error(" is out of bounds: dimension ", d, " has ", size,
                    " indices, and the view starts at ", first);
     }
   }
   const int64_t offset = Eval(layout.offset);
   SLUICE_RETURN_IF_ERROR(OverflowAt(op));
-  int64_t end = offset + ElementBytes(slice.element);
-  for (size_t d = 0; d < slice.extents.size(); ++d) {
-    end += std::max<int64_t>(0, (slice.extents[d] - 1) * slice.strides[d]);
-  }
-  if (end > buffer.Size()) return error(" is out of bounds: the buffer is too small for its `as`");
   slice.start = Pointer(buffer.start, buffer.start.get() + offset);
   return slice;
 }

@@ -1,0 +1,60 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "check",
+    srcs = ["check.cc"],
+    hdrs = ["check.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":common",
+        ":replay",
+        "//core/check/proof",
+        "//core/ir",
+        "//core/target",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "effort",
+    hdrs = ["effort.h"],
+    visibility = [":__subpackages__"],
+)
+
+sluice_library(
+    name = "common",
+    srcs = [
+        "findings.cc",
+        "places.cc",
+    ],
+    hdrs = [
+        "findings.h",
+        "places.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//core/ir:text",
+        "//core/target",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "replay",
+    srcs = [
+        "bytes.cc",
+        "replay.cc",
+    ],
+    hdrs = [
+        "bytes.h",
+        "replay.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":common",
+        ":effort",
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)

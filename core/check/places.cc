@@ -1,0 +1,226 @@
+#include "core/check/places.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/views.h"
+
+namespace sluice::check {
+namespace {
+
+template <typename... Text>
+absl::Status BufferError(const Module& module, Location location, ValueId buffer,
+                         const Text&... text) {
+  return ErrorAt(module, location, absl::StrCat(NameOf(module.function, buffer), text...));
+}
+
+// Fills in what a buffer's own type and attributes say.
+absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
+                    const Attributes& attributes, Place& place) {
+  auto error = [&](const auto&... text) {
+    return BufferError(module, place.location, buffer, text...);
+  };
+  const BufferType& type = module.function.TypeOf(buffer);
+  place.space = buffer;
+  place.align = std::max(type.align, ElementBytes(type.array.element));
+  place.planned = attributes.Has(attr::kOffset);
+  place.callers = place.op == nullptr && !place.planned && !attributes.Has(attr::kTie);
+  place.offset = attributes.Int(place.planned ? attr::kOffset : attr::kTieOffset).value_or(0);
+  place.pool = target.FindPool(type.pool);
+  if (const Expr bytes = BufferBytes(type); bytes.IsConstant()) place.bytes = bytes.constant();
+
+  if (place.pool == nullptr && !type.pool.empty()) {
+    auto name = [](std::string* out, const Pool& pool) { out->append(pool.name); };
+    return error(" is in the pool ", type.pool, ", but ", target.name, " has only ",
+                 absl::StrJoin(target.pools, ", ", name));
+  }
+  if (place.op == nullptr && !place.callers && !place.bytes) {
+    return error(" has a run-time size, so it cannot have a place in a pool");
+  }
+  if (place.offset % place.align != 0) {
+    return error(" is aligned to ", place.align, ", and cannot lie at offset ", place.offset);
+  }
+  if (place.planned && place.pool == nullptr) return error(" has an offset but no pool");
+  if (place.planned && place.offset + *place.bytes > place.pool->size) {
+    return error(" ends at byte ", place.offset + *place.bytes, " of ", type.pool, ", which has ",
+                 place.pool->size);
+  }
+  return absl::OkStatus();
+}
+
+bool IsConstant(const Place& place) {
+  return place.op != nullptr && place.op->kind == OpKind::kConstant;
+}
+
+// Constants may share bytes on which they agree.
+absl::Status CheckConstants(const Places& places, std::vector<ValueId> constants) {
+  const Module& module = places.module();
+  std::erase_if(constants,
+                [&](ValueId id) { return !IsConstant(places[id]) || !places[id].planned; });
+  std::ranges::stable_sort(
+      constants, {}, [&](ValueId id) { return std::tuple(places[id].pool, places[id].offset); });
+  auto bytes = [&](const Place& place) {
+    return module.blobs[*place.op->attributes.Int(attr::kBlob)].bytes;
+  };
+  auto end = [&](const Place& place) -> int64_t { return place.offset + bytes(place).size(); };
+  const Place* furthest = nullptr;
+  for (ValueId id : constants) {
+    const Place& place = places[id];
+    if (furthest != nullptr && furthest->pool != place.pool) furthest = nullptr;
+    if (furthest != nullptr && end(*furthest) > place.offset) {
+      const auto shared =
+          bytes(*furthest).substr(place.offset - furthest->offset, bytes(place).size());
+      if (!bytes(place).starts_with(shared)) {
+        return WithNote(BufferError(module, place.location, id, " lies over another constant"),
+                        module, furthest->location, "that constant is placed here");
+      }
+    }
+    if (furthest == nullptr || end(place) > end(*furthest)) furthest = &place;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
+  const Function& function = module.function;
+  Places places(module);
+  std::vector<ValueId> buffers;
+  std::map<std::pair<const Pool*, std::string>, ValueId> spaces;
+  absl::Status status;
+  auto add = [&](ValueId buffer, const Attributes& attributes, const Place& start) {
+    Place& place = places.places_[buffer] = start;
+    status.Update(Locate(module, target, buffer, attributes, place));
+    buffers.push_back(buffer);
+    if (IsConstant(place) || (!place.planned && !attributes.Has(attr::kTie))) return;
+    const auto key =
+        place.planned ? std::pair(place.pool, std::string())
+                      : std::pair<const Pool*, std::string>(nullptr, attributes.String(attr::kTie));
+    place.space = spaces.try_emplace(key, buffer).first->second;
+  };
+  for (const Param& param : function.params) {
+    if (!function.IsBuffer(param.value)) continue;
+    add(param.value, param.attributes,
+        {.starts_written = Reads(param.mode), .location = param.location});
+  }
+  absl::flat_hash_map<std::string, const Extern*> externs;
+  for (const Extern& callee : module.externs) externs[callee.name] = &callee;
+  Walk(function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
+      add(op.results[0], op.attributes,
+          {.starts_written = op.kind == OpKind::kConstant, .op = &op, .location = op.location});
+    } else if (op.kind == OpKind::kCall) {
+      places.callees_[&op] = externs[op.name];
+      places.params_[&op] = ViewParams(*externs[op.name]);
+    }
+    status.Update(places.CheckAccess(op, target));
+  });
+  SLUICE_RETURN_IF_ERROR(status);
+  SLUICE_RETURN_IF_ERROR(CheckConstants(places, buffers));
+  places.FindSharers(buffers);
+  SLUICE_RETURN_IF_ERROR(places.CheckReservedBytes(buffers));
+  for (const Param& param : function.params) {
+    if (function.IsBuffer(param.value) && Writes(param.mode) && !places[param.value].is_alone) {
+      places.shared_outputs_.push_back(WholeView(function, param.value, Mode::kIn));
+    }
+  }
+  return places;
+}
+
+void Places::FindSharers(std::vector<ValueId> buffers) {
+  std::erase_if(buffers, [&](ValueId id) { return places_[id].bytes.value_or(0) == 0; });
+  std::ranges::sort(buffers, {},
+                    [&](ValueId id) { return std::pair(places_[id].space, places_[id].offset); });
+  auto end = [](const Place& place) { return place.offset + *place.bytes; };
+  Place* furthest = nullptr;
+  for (ValueId id : buffers) {
+    Place& place = places_[id];
+    if (furthest != nullptr && furthest->space != place.space) furthest = nullptr;
+    if (furthest != nullptr && end(*furthest) > place.offset)
+      furthest->is_alone = place.is_alone = false;
+    if (furthest == nullptr || end(place) > end(*furthest)) furthest = &place;
+  }
+}
+
+bool Places::ShareBytes(ValueId a, ValueId b) const {
+  const Place& x = places_[a];
+  const Place& y = places_[b];
+  return a == b || (x.space == y.space && !x.is_alone && !y.is_alone &&
+                    x.offset < y.offset + *y.bytes && y.offset < x.offset + *x.bytes);
+}
+
+std::span<const ExternParam* const> Places::ParamsOf(const Op& op) const {
+  if (op.kind != OpKind::kCall) return {};
+  return params_.find(&op)->second;
+}
+
+bool Places::MustBeDisjoint(const Op& op, int a, int b) {
+  return op.kind != OpKind::kOther && (Writes(op.views[a].mode) || Writes(op.views[b].mode));
+}
+
+bool Places::MayBeInPlace(const Op& op, int a, int b) const {
+  if (op.kind != OpKind::kCall) return false;
+  const ExternParam* first = callees_.find(&op)->second->params.data();
+  const ExternParam* x = ParamsOf(op)[a];
+  const ExternParam* y = ParamsOf(op)[b];
+  return std::ranges::count(x->in_place, y - first) + std::ranges::count(y->in_place, x - first) >
+         0;
+}
+
+// Nothing may lie over the DMA engine's state, nor one input over another.
+absl::Status Places::CheckReservedBytes(std::span<const ValueId> buffers) const {
+  auto is_input = [](const Place& place) { return place.op == nullptr && place.starts_written; };
+  for (ValueId reserved : buffers) {
+    const Place& place = places_[reserved];
+    const bool is_state = place.op != nullptr && place.op->attributes.Has(attr::kDmaState);
+    if (place.is_alone || !(is_state || is_input(place))) continue;
+    for (ValueId id : buffers) {
+      if (id == reserved || !ShareBytes(id, reserved) || !(is_state || is_input(places_[id])))
+        continue;
+      return WithNote(BufferError(*module_, places_[id].location, id, " lies over ",
+                                  is_state ? "the DMA engine's state" : "another input"),
+                      *module_, place.location, "which is placed here");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Places::CheckAccess(const Op& op, const Target& target) const {
+  if (op.kind == OpKind::kFree || op.kind == OpKind::kOther) return absl::OkStatus();
+  auto forbidden = [&](Access Pool::* unit, const char* unit_name) {
+    for (const View& view : op.views) {
+      const Pool* pool = places_[view.buffer].pool;
+      if (pool == nullptr) continue;
+      const bool unreadable = view.mode != Mode::kOut && !(pool->*unit).read;
+      if (unreadable || (Writes(view.mode) && !(pool->*unit).write)) {
+        return BufferError(*module_, op.location, view.buffer, " is in ", pool->name, ", which ",
+                           unit_name, " cannot ", unreadable ? "read" : "write");
+      }
+    }
+    return absl::OkStatus();
+  };
+  if (IsCopy(op) && !target.dma_engines.empty()) {
+    absl::Status by_dma = forbidden(&Pool::dma, "the DMA engine");
+    if (by_dma.ok() || op.kind == OpKind::kCopyAsync) return by_dma;
+  }
+  for (size_t i = 0; i < ParamsOf(op).size(); ++i) {
+    const std::vector<std::string>& allowed = ParamsOf(op)[i]->pools;
+    const Pool* pool = places_[op.views[i].buffer].pool;
+    if (pool == nullptr || allowed.empty() || std::ranges::count(allowed, pool->name) > 0) continue;
+    return BufferError(*module_, op.location, op.views[i].buffer, " is in ", pool->name, ", but @",
+                       op.name, " needs it in ", absl::StrJoin(allowed, " or "));
+  }
+  return forbidden(&Pool::core, "the core");
+}
+
+}  // namespace sluice::check

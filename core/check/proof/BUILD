@@ -1,0 +1,21 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "proof",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["prove.h"],
+    ),
+    hdrs = ["prove.h"],
+    visibility = ["//core/check:__subpackages__"],
+    deps = [
+        "//core/check:common",
+        "//core/check:effort",
+        "//core/check/solver",
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)

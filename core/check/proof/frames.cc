@@ -1,0 +1,226 @@
+#include "core/check/proof/frames.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+
+namespace sluice::check {
+namespace {
+
+// Past this depth of evaluation a value is taken as unknown, to spare the stack.
+constexpr int kMaxDepth = 600;
+// Recurrences are followed exactly for this many iterations from the start.
+constexpr int64_t kExactIterations = 32;
+constexpr int64_t kFrameSteps = 200;
+constexpr int64_t kValueSteps = 30;
+
+Range RangeOfElement(ElementType element) {
+  if (element == ElementType::kU8) return {0, UINT8_MAX};
+  if (element == ElementType::kI64) return {};
+  const int64_t half = int64_t{1} << (8 * ElementBytes(element) - 1);
+  return {-half, half - 1};
+}
+
+}  // namespace
+
+Frames::Frames(const Function& function, Outline& outline, Algebra& algebra)
+    : function_(function), outline_(outline), algebra_(algebra), frames_(1) {
+  for (const Param& param : function.params) {
+    if (!function.IsBuffer(param.value)) continue;
+    for (const Expr& extent : function.TypeOf(param.value).array.shape) {
+      if (extent.kind() == Expr::Kind::kValue)
+        Root()->values[extent.value()] = algebra.Fresh({.low = 0});
+    }
+  }
+}
+
+Frame* Frames::Iteration(Frame* parent, const Op& loop, const Term& iteration) {
+  Frame*& frame = iterations_[{parent, &loop, iteration}];
+  algebra_.effort().Spend(frame == nullptr ? kFrameSteps : 1);
+  if (frame == nullptr) frame = &frames_.emplace_back(Frame{parent, &loop, iteration});
+  return frame;
+}
+
+Frame* Frames::AnyIteration(Frame* parent, const Op& loop) {
+  const Range trips = algebra_.RangeOf(Trips(parent, loop));
+  const int64_t last = trips.HasHigh() ? std::max<int64_t>(trips.high - 1, 0) : Range::kUnbounded;
+  return Iteration(parent, loop, last == 0 ? Term(0) : algebra_.Fresh({0, last}));
+}
+
+Term Frames::Eval(const Expr& expr, Frame* frame) {
+  if (expr.IsConstant()) return expr.constant();
+  if (!algebra_.effort().Spend(2) || depth_ > kMaxDepth) return algebra_.Fresh();
+  ++depth_;
+  const std::span<const Expr> operands = expr.operands();
+  Term value;
+  if (expr.kind() == Expr::Kind::kValue) {
+    value = ValueOf(expr.value(), frame);
+  } else {
+    const Term a = Eval(operands[0], frame);
+    const Term b = Eval(operands[1], frame);
+    if (expr.kind() == Expr::Kind::kSelect) {
+      const Term otherwise = Eval(operands[2], frame);
+      value = algebra_.Select(algebra_.NonZero(a), b, otherwise);
+    } else {
+      value = Combine(expr.kind(), a, b);
+    }
+  }
+  --depth_;
+  return algebra_.Abandons(value) ? Term(0) : value;
+}
+
+Term Frames::Combine(Expr::Kind kind, const Term& a, const Term& b) {
+  auto flag = [&](Formula formula) { return algebra_.Select(formula, 1, 0); };
+  switch (kind) {
+    case Expr::Kind::kAdd:
+      return a + b;
+    case Expr::Kind::kSub:
+      return a - b;
+    case Expr::Kind::kMul:
+      return algebra_.Product(a, b);
+    case Expr::Kind::kDiv:
+      return algebra_.Div(a, b.constant());
+    case Expr::Kind::kMod:
+      return algebra_.Mod(a, b.constant());
+    case Expr::Kind::kMin:
+      return algebra_.Min(a, b);
+    case Expr::Kind::kMax:
+      return algebra_.Max(a, b);
+    case Expr::Kind::kLess:
+      return flag(algebra_.Less(a, b));
+    case Expr::Kind::kLessEqual:
+      return flag(algebra_.LessEqual(a, b));
+    case Expr::Kind::kEqual:
+      return flag(algebra_.Equal(a, b));
+    case Expr::Kind::kNotEqual:
+      return flag(!algebra_.Equal(a, b));
+    default: {
+      const Formula x = algebra_.NonZero(a);
+      const Formula y = algebra_.NonZero(b);
+      return flag(kind == Expr::Kind::kAnd ? algebra_.And(x, y) : algebra_.Or(x, y));
+    }
+  }
+}
+
+Term Frames::Trips(Frame* parent, const Op& loop) {
+  const int64_t size = std::abs(LoopStep(loop));
+  const Term lower = Eval(loop.scalars[0], parent);
+  const Term distance = (Eval(loop.scalars[1], parent) - lower) * (LoopStep(loop) > 0 ? 1 : -1);
+  return algebra_.Max(algebra_.Div(distance + (size - 1), size), 0);
+}
+
+Formula Frames::Runs(Frame* frame) {
+  Formula runs = algebra_.LessEqual(0, frame->iteration);
+  runs = algebra_.And(runs, IsShortOfBound(frame));
+  for (const int position : Opaque(frame)) {
+    const Term value = ValueOf(frame->loop->regions[0].args[position + 1], frame);
+    runs = algebra_.And(runs, algebra_.Equal(value, Received(frame, position)));
+  }
+  return runs;
+}
+
+Formula Frames::EndsAt(Frame* frame) {
+  Formula ends = !IsShortOfBound(frame);
+  if (ends.IsFalse()) return ends;
+  for (const int position : Opaque(frame)) {
+    const Term result = ValueOf(frame->loop->results[position], frame->parent);
+    ends = algebra_.And(ends, algebra_.Equal(result, Received(frame, position)));
+  }
+  return ends;
+}
+
+Formula Frames::IsShortOfBound(Frame* frame) {
+  const Op& loop = *frame->loop;
+  const Term index = ValueOf(loop.regions[0].args[0], frame);
+  const Term upper = Eval(loop.scalars[1], frame->parent);
+  return LoopStep(loop) > 0 ? algebra_.Less(index, upper) : algebra_.Less(upper, index);
+}
+
+Term Frames::ValueOf(ValueId value, Frame* frame) {
+  while (frame->loop != outline_[value].loop) frame = frame->parent;
+  if (const auto known = frame->values.find(value); known != frame->values.end())
+    return known->second;
+  algebra_.effort().Spend(kValueSteps);
+  const Term term = Compute(value, frame);
+  return frame->values.try_emplace(value, term).first->second;
+}
+
+Term Frames::Compute(ValueId value, Frame* frame) {
+  const Outline::Definition& definition = outline_[value];
+  if (definition.op == nullptr) return algebra_.Fresh();
+  const Op& op = *definition.op;
+  const int position = definition.position;
+  switch (op.kind) {
+    case OpKind::kLet:
+      return Eval(op.scalars[0], frame);
+    case OpKind::kLoad:
+      return algebra_.Fresh(RangeOfElement(IndexedArray(function_, op.views[0]).element));
+    case OpKind::kIf: {
+      const Formula condition = Holds(op.scalars[0], frame);
+      const Term then = Eval(op.regions[0].yields[position], frame);
+      return algebra_.Select(condition, then, Eval(op.regions[1].yields[position], frame));
+    }
+    case OpKind::kFor:
+      if (!definition.is_argument) {
+        return ValueOf(op.regions[0].args[position + 1], Iteration(frame, op, Trips(frame, op)));
+      }
+      if (position > 0) return Carried(frame, position - 1);
+      return Eval(op.scalars[0], frame->parent) + frame->iteration * LoopStep(op);
+    default:
+      return algebra_.Fresh();
+  }
+}
+
+Term Frames::Carried(Frame* frame, int position) {
+  const Op& loop = *frame->loop;
+  const Term& iteration = frame->iteration;
+  if (!outline_.IsRecurrent(loop.regions[0].args[position + 1]) ||
+      (iteration.IsConstant() && iteration.constant() <= kExactIterations)) {
+    return Received(frame, position);
+  }
+  return RecurrencesOf(frame->parent, loop).At(position, iteration, algebra_);
+}
+
+Term Frames::Received(Frame* frame, int position) {
+  const Op& loop = *frame->loop;
+  Term first = Eval(loop.scalars[kLoopBounds + position], frame->parent);
+  const Formula is_first = algebra_.LessEqual(frame->iteration, 0);
+  if (is_first == Formula::True()) return first;
+  Frame* before = Iteration(frame->parent, loop, frame->iteration - 1);
+  return algebra_.Select(is_first, first, Eval(loop.regions[0].yields[position], before));
+}
+
+std::vector<int> Frames::Opaque(Frame* frame) {
+  std::vector<int> positions;
+  const Op& loop = *frame->loop;
+  for (int position = 0; position < loop.results.size() && algebra_.effort().Spend(5); ++position) {
+    if (outline_.IsRecurrent(loop.regions[0].args[position + 1]) &&
+        !RecurrencesOf(frame->parent, loop).HasClosedForm(position)) {
+      positions.push_back(position);
+    }
+  }
+  return positions;
+}
+
+const Recurrences& Frames::RecurrencesOf(Frame* parent, const Op& loop) {
+  if (const auto known = recurrences_.find({parent, &loop}); known != recurrences_.end()) {
+    return known->second;
+  }
+  const Region& body = loop.regions[0];
+  std::vector<Term> first;
+  for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i)
+    first.push_back(Eval(loop.scalars[i], parent));
+  auto step = [&](std::span<const Term> carried) {
+    Frame* frame = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
+    for (size_t i = 0; i < carried.size(); ++i) frame->values[body.args[i + 1]] = carried[i];
+    std::vector<Term> next;
+    for (const Expr& yield : body.yields) next.push_back(Eval(yield, frame));
+    return next;
+  };
+  Recurrences found(std::move(first), step, algebra_);
+  return recurrences_.try_emplace({parent, &loop}, std::move(found)).first->second;
+}
+
+}  // namespace sluice::check

@@ -1,0 +1,72 @@
+// The values of a program's scalars, as terms over its parameters, the data it loads, and the
+// numbers of its iterations.
+
+#ifndef CORE_CHECK_PROOF_FRAMES_H_
+#define CORE_CHECK_PROOF_FRAMES_H_
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "core/check/proof/outline.h"
+#include "core/check/proof/recurrence.h"
+#include "core/check/solver/algebra.h"
+#include "core/ir/ir.h"
+
+namespace sluice::check {
+
+// One iteration of a loop, which need not run, or the function's body.
+struct Frame {
+  Frame* parent = nullptr;
+  const Op* loop = nullptr;
+  Term iteration;  // From 0.
+  absl::flat_hash_map<ValueId, Term> values;
+};
+
+class Frames {
+ public:
+  Frames(const Function& function, Outline& outline, Algebra& algebra);
+
+  Frame* Root() { return &frames_.front(); }
+  Frame* Iteration(Frame* parent, const Op& loop, const Term& iteration);
+  // A frame whose iteration is a new variable.
+  Frame* AnyIteration(Frame* parent, const Op& loop);
+
+  Term Eval(const Expr& expr, Frame* frame);
+  Formula Holds(const Expr& expr, Frame* frame) { return algebra_.NonZero(Eval(expr, frame)); }
+  Term Trips(Frame* parent, const Op& loop);
+
+  // The loop runs this iteration.
+  Formula Runs(Frame* frame);
+  // The loop ends instead of running this iteration, given that it has come so far.
+  Formula EndsAt(Frame* frame);
+
+ private:
+  Term ValueOf(ValueId value, Frame* frame);
+  Term Compute(ValueId value, Frame* frame);
+  Term Combine(Expr::Kind kind, const Term& a, const Term& b);
+  Term Carried(Frame* frame, int position);
+  // The first value in the first iteration, and otherwise what the one before yields.
+  Term Received(Frame* frame, int position);
+  Formula IsShortOfBound(Frame* frame);
+  // The positions of the carried values that have neither a closed form nor a finite expansion.
+  std::vector<int> Opaque(Frame* frame);
+  const Recurrences& RecurrencesOf(Frame* parent, const Op& loop);
+
+  const Function& function_;
+  Outline& outline_;
+  Algebra& algebra_;
+  std::deque<Frame> frames_;
+  absl::flat_hash_map<std::tuple<Frame*, const Op*, Term>, Frame*> iterations_;
+  absl::node_hash_map<std::pair<Frame*, const Op*>, Recurrences> recurrences_;
+  int depth_ = 0;
+};
+
+}  // namespace sluice::check
+
+#endif  // CORE_CHECK_PROOF_FRAMES_H_

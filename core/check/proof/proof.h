@@ -1,0 +1,74 @@
+// What the parts of a proof share. Each part takes one arbitrary execution of one op, and asks the
+// solver whether anything can go wrong with it.
+
+#ifndef CORE_CHECK_PROOF_PROOF_H_
+#define CORE_CHECK_PROOF_PROOF_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/check/effort.h"
+#include "core/check/findings.h"
+#include "core/check/places.h"
+#include "core/check/proof/frames.h"
+#include "core/check/proof/geometry.h"
+#include "core/check/proof/outline.h"
+#include "core/check/solver/algebra.h"
+#include "core/check/solver/solver.h"
+
+namespace sluice::check {
+
+struct Proof {
+  Proof(const Places& places, int64_t steps);
+
+  // A question that the solver cannot answer abandons the effort.
+  bool Possible(Formula a, Formula b = Formula::True());
+  // For dropping paths, where no answer does no harm.
+  bool RuledOut(Formula formula) { return solver.Solve(formula).impossible(); }
+  // In the example behind the last Possible.
+  int64_t Example(const Term& term) { return solver.ValueOf(term).value_or(0); }
+  Site ExampleSite(const Op* op, const View* view, Frame* frame, bool with_parameters = true);
+
+  const Places& places;
+  const Function& function;
+  Findings findings;
+  Effort effort;
+  Algebra algebra;
+  Solver solver;
+  Outline outline;
+  Frames frames;
+  Geometry geometry;
+};
+
+// An arbitrary execution of an op: the way down to it from the function's body, and what holds
+// there.
+struct Execution {
+  struct Level {
+    const Region* region;
+    size_t index;
+    Frame* frame;
+
+    const Op& op() const { return region->ops[index]; }
+  };
+  std::vector<Level> levels;
+  Formula facts = Formula::True();
+
+  // Null at the function's return.
+  const Op* op() const {
+    const Level& level = levels.back();
+    return level.index < level.region->ops.size() ? &level.op() : nullptr;
+  }
+  Frame* frame() const { return levels.back().frame; }
+};
+
+// Bounds, alignment, slack and overlap of the op's own views.
+absl::Status ProveOperands(Proof& proof, const Execution& execution);
+// Nothing disturbs this async copy before a wait retires it.
+absl::Status ProveNoRace(Proof& proof, const Execution& copy);
+// Every byte of the view was last written through its own buffer.
+absl::Status ProveWritten(Proof& proof, const Execution& read, const View& view);
+
+}  // namespace sluice::check
+
+#endif  // CORE_CHECK_PROOF_PROOF_H_

@@ -1,0 +1,121 @@
+#include "core/check/proof/prove.h"
+
+#include "core/check/proof/proof.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/status_macros.h"
+
+namespace sluice::check {
+namespace {
+
+class Prover {
+ public:
+  Prover(const Places& places, int64_t steps) : proof_(places, steps), algebra_(proof_.algebra) {}
+
+  absl::Status Run() {
+    // Races and reads rely on every view being in bounds.
+    absl::Status status = Visit(Question::kOperands);
+    if (status.ok()) status = Visit(Question::kRaces);
+    if (status.ok()) status = Visit(Question::kReads);
+    if (!proof_.effort.exhausted()) return status;
+    return ErrorAt(proof_.places.module(), location_,
+                   "the checker gives up here: the program is too intricate to prove, or its "
+                   "arithmetic overflows");
+  }
+
+ private:
+  enum class Question : uint8_t { kOperands, kRaces, kReads };
+
+  absl::Status Visit(Question question) {
+    question_ = question;
+    Frame* root = proof_.frames.Root();
+    here_ = {};
+    for (const Param& param : proof_.function.params) {
+      if (!proof_.function.IsBuffer(param.value)) continue;
+      for (const Expr& extent : proof_.function.TypeOf(param.value).array.shape) {
+        Assume(algebra_.LessEqual(0, proof_.frames.Eval(extent, root)));
+      }
+    }
+    const Region& body = proof_.function.body;
+    SLUICE_RETURN_IF_ERROR(VisitRegion(body, root));
+    if (question != Question::kReads) return absl::OkStatus();
+    here_.levels = {{&body, body.ops.size(), root}};
+    for (const View& output : proof_.places.shared_outputs()) {
+      SLUICE_RETURN_IF_ERROR(ProveWritten(proof_, here_, output));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status VisitRegion(const Region& region, Frame* frame) {
+    here_.levels.push_back({&region, 0, frame});
+    for (size_t i = 0; i < region.ops.size() && !here_.facts.IsFalse() && proof_.effort.Spend(1);
+         ++i) {
+      here_.levels.back().index = i;
+      location_ = region.ops[i].location;
+      SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], frame));
+    }
+    here_.levels.pop_back();
+    return absl::OkStatus();
+  }
+
+  absl::Status VisitOp(const Op& op, Frame* frame) {
+    const Formula before = here_.facts;
+    switch (op.kind) {
+      case OpKind::kLet:
+        // In program order, so that a long chain of them is never evaluated all at once.
+        if (question_ == Question::kOperands) proof_.frames.Eval(Expr::Value(op.results[0]), frame);
+        return absl::OkStatus();
+      case OpKind::kAbortIf:
+        Assume(!proof_.frames.Holds(op.scalars[0], frame));
+        return absl::OkStatus();
+      case OpKind::kFor: {
+        Frame*& any = iterations_[&op];
+        if (any == nullptr) any = proof_.frames.AnyIteration(frame, op);
+        Assume(proof_.frames.Runs(any));
+        const absl::Status status = VisitRegion(op.regions[0], any);
+        here_.facts = before;
+        return status;
+      }
+      case OpKind::kIf: {
+        const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
+        Formula after = Formula::False();
+        for (const int branch : {0, 1}) {
+          here_.facts = algebra_.And(before, branch == 0 ? condition : !condition);
+          SLUICE_RETURN_IF_ERROR(VisitRegion(op.regions[branch], frame));
+          if (proof_.outline.Inside(op).aborts) after = algebra_.Or(after, here_.facts);
+        }
+        here_.facts = proof_.outline.Inside(op).aborts ? after : before;
+        return absl::OkStatus();
+      }
+      case OpKind::kFree:
+        return absl::OkStatus();
+      default:
+        return Ask(op);
+    }
+  }
+
+  absl::Status Ask(const Op& op) {
+    if (question_ == Question::kOperands) return ProveOperands(proof_, here_);
+    if (question_ == Question::kRaces) {
+      return op.kind == OpKind::kCopyAsync ? ProveNoRace(proof_, here_) : absl::OkStatus();
+    }
+    for (const View& view : op.views) {
+      if (Reads(view.mode)) SLUICE_RETURN_IF_ERROR(ProveWritten(proof_, here_, view));
+    }
+    return absl::OkStatus();
+  }
+
+  void Assume(Formula fact) { here_.facts = algebra_.And(here_.facts, fact); }
+
+  Proof proof_;
+  Algebra& algebra_;
+  Question question_ = Question::kOperands;
+  Execution here_;
+  Location location_;
+  absl::flat_hash_map<const Op*, Frame*> iterations_;
+};
+
+}  // namespace
+
+absl::Status Prove(const Places& places, int64_t steps) { return Prover(places, steps).Run(); }
+
+}  // namespace sluice::check

@@ -1,0 +1,244 @@
+// Follows one copy forwards along every path, until a wait retires it.
+
+#include <algorithm>
+#include <map>
+
+#include "core/check/proof/proof.h"
+#include "core/ir/ops.h"
+#include "core/ir/status_macros.h"
+
+namespace sluice::check {
+namespace {
+
+constexpr int64_t kUncommitted = -1;
+constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
+
+// For each number of newer groups, when the copy is still running with that many behind it.
+using Running = std::map<int64_t, Formula>;
+
+class RaceProof {
+ public:
+  RaceProof(Proof& proof, const Execution& copy)
+      : proof_(proof),
+        algebra_(proof.algebra),
+        copy_(copy),
+        queue_(QueueOf(*copy.op())),
+        largest_wait_(proof.outline.LargestWait(queue_)) {}
+
+  absl::Status Prove();
+
+ private:
+  absl::Status Ops(const Region& region, size_t from, Frame* frame, Running& running);
+  absl::Status Step(const Op& op, Frame* frame, Running& running);
+  absl::Status Branch(const Op& op, Frame* frame, Running& running);
+  absl::Status Loop(const Op& loop, Frame* parent, Term iteration, Running& running);
+  absl::Status Access(const Op& op, Frame* frame, const Running& running);
+  void Commit(Running& running);
+  void Wait(const Op& wait, Running& running);
+
+  bool Matters(const Op& op);
+  Running Where(const Running& running, Formula condition);
+  void Add(const Running& more, Running& running);
+  Formula AtAll(const Running& running);
+  // Describes the copy in the example that the solver has just found.
+  RunningCopy Example(const Point& point);
+
+  Proof& proof_;
+  Algebra& algebra_;
+  const Execution& copy_;
+  int64_t queue_;
+  int64_t largest_wait_;
+  std::vector<Point> points_;  // In the destination, then in the source.
+  std::vector<std::pair<MissedWait, Formula>> missed_waits_;
+};
+
+absl::Status RaceProof::Prove() {
+  for (const int side : {1, 0}) {
+    points_.push_back(
+        proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(copy_.op()->views[side], copy_.frame())));
+  }
+  Running running = Where({{kUncommitted, copy_.facts}},
+                          proof_.geometry.BoxOf(copy_.op()->views[0], copy_.frame()).nonempty);
+  for (size_t depth = copy_.levels.size(); depth-- > 0 && !running.empty();) {
+    const Execution::Level& level = copy_.levels[depth];
+    SLUICE_RETURN_IF_ERROR(Ops(*level.region, level.index + 1, level.frame, running));
+    if (depth == 0) break;
+    for (const Point& point : points_) {
+      if (proof_.outline[point.view->buffer].region != level.region ||
+          proof_.places[point.view->buffer].starts_written) {
+        continue;
+      }
+      if (!proof_.Possible(AtAll(running))) return absl::OkStatus();
+      return proof_.findings.EndOfBlock(Example(point));
+    }
+    const Execution::Level& outer = copy_.levels[depth - 1];
+    if (outer.op().kind != OpKind::kFor) continue;
+    SLUICE_RETURN_IF_ERROR(Loop(outer.op(), outer.frame, level.frame->iteration + 1, running));
+  }
+  if (!proof_.Possible(AtAll(running))) return absl::OkStatus();
+  const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
+  return proof_.findings.Return(exit, Example(points_[0]));
+}
+
+absl::Status RaceProof::Ops(const Region& region, size_t from, Frame* frame, Running& running) {
+  for (size_t i = from; i < region.ops.size() && !running.empty() && proof_.effort.Spend(1); ++i) {
+    SLUICE_RETURN_IF_ERROR(Step(region.ops[i], frame, running));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
+  switch (op.kind) {
+    case OpKind::kCommit:
+      if (QueueOf(op) == queue_) Commit(running);
+      return absl::OkStatus();
+    case OpKind::kWait:
+      if (QueueOf(op) == queue_) Wait(op, running);
+      return absl::OkStatus();
+    case OpKind::kIf:
+      return Matters(op) ? Branch(op, frame, running) : absl::OkStatus();
+    case OpKind::kFor:
+      return Loop(op, frame, 0, running);
+    case OpKind::kAbortIf: {
+      const Formula aborts = proof_.frames.Holds(op.scalars[0], frame);
+      if (!proof_.Possible(AtAll(running), aborts)) return absl::OkStatus();
+      const Site exit = proof_.ExampleSite(&op, nullptr, frame);
+      return proof_.findings.Return(exit, Example(points_[0]));
+    }
+    default:
+      return Access(op, frame, running);
+  }
+}
+
+absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
+  const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
+  Running after;
+  for (const int branch : {0, 1}) {
+    Running inside = Where(running, branch == 0 ? condition : !condition);
+    SLUICE_RETURN_IF_ERROR(Ops(op.regions[branch], 0, frame, inside));
+    Add(inside, after);
+  }
+  const Outline::Contents& contents = proof_.outline.Inside(op);
+  if (contents.commits[queue_] || contents.waits[queue_]) running = std::move(after);
+  return absl::OkStatus();
+}
+
+// Takes iterations one by one while they can age the copy. A copy only gets older, and an older one
+// retires no later, so one arbitrary iteration at the age it has by then stands for all the rest.
+absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Running& running) {
+  if (running.empty() || !Matters(loop)) return absl::OkStatus();
+  Frames& frames = proof_.frames;
+  const Outline::Contents& contents = proof_.outline.Inside(loop);
+  const bool ages = contents.commits[queue_] || contents.waits[queue_];
+  const int64_t unrolled =
+      ages ? std::min(largest_wait_, kMaxUnrolledGroups) + contents.period + 1 : 0;
+  Running after;
+  for (int64_t count = 0; !running.empty() && !proof_.effort.exhausted(); ++count) {
+    Frame* frame = frames.Iteration(parent, loop, iteration);
+    const bool is_last =
+        count == unrolled || (!contents.waits[queue_] && running.begin()->first == largest_wait_);
+    if (ages) Add(Where(running, frames.EndsAt(frame)), after);
+    if (is_last) {
+      Frame* later = frames.AnyIteration(parent, loop);
+      Running inside = Where(Where(running, frames.Runs(later)),
+                             algebra_.LessEqual(iteration, later->iteration));
+      SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, later, inside));
+      if (!ages) return absl::OkStatus();
+      Add(Where(inside, frames.EndsAt(frames.Iteration(parent, loop, later->iteration + 1))),
+          after);
+      break;
+    }
+    running = Where(running, frames.Runs(frame));
+    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, frame, running));
+    // Without guards the count of groups alone ends the walk, so the solver is asked late.
+    if (count > largest_wait_ || running.size() > 1) {
+      std::erase_if(running, [&](const auto& entry) { return proof_.RuledOut(entry.second); });
+    }
+    iteration = iteration + 1;
+  }
+  running = std::move(after);
+  return absl::OkStatus();
+}
+
+absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& running) {
+  for (const View& view : op.views) {
+    for (const Point& point : points_) {
+      if (!(Writes(view.mode) || Writes(point.view->mode)) ||
+          !proof_.places.ShareBytes(view.buffer, point.view->buffer)) {
+        continue;
+      }
+      const bool frees = op.kind == OpKind::kFree;
+      if (frees && view.buffer != point.view->buffer) continue;
+      const Formula touches =
+          frees ? Formula::True()
+                : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
+      if (touches.IsFalse()) continue;
+      if (!proof_.Possible(AtAll(running), algebra_.And(point.inside, touches))) continue;
+      const Site access = proof_.ExampleSite(&op, &view, frame);
+      return proof_.findings.Race(access, Example(point));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void RaceProof::Commit(Running& running) {
+  Running older;
+  for (const auto& [newer, when] : running)
+    Add({{std::min(newer + 1, largest_wait_), when}}, older);
+  running = std::move(older);
+}
+
+void RaceProof::Wait(const Op& wait, Running& running) {
+  running.erase(running.lower_bound(WaitCount(wait)), running.end());
+  for (const auto& [newer, when] : running) missed_waits_.push_back({{&wait, newer}, when});
+  proof_.effort.Spend(10 * running.size());
+}
+
+bool RaceProof::Matters(const Op& op) {
+  const Outline::Contents& contents = proof_.outline.Inside(op);
+  if (contents.aborts || contents.commits[queue_] || contents.waits[queue_]) return true;
+  proof_.effort.Spend(contents.touched.size());
+  return std::ranges::any_of(contents.touched, [&](ValueId buffer) {
+    return proof_.places.ShareBytes(buffer, points_[0].view->buffer) ||
+           (proof_.places.ShareBytes(buffer, points_[1].view->buffer) &&
+            contents.written.contains(buffer));
+  });
+}
+
+Running RaceProof::Where(const Running& running, Formula condition) {
+  Running narrower;
+  for (const auto& [newer, when] : running) Add({{newer, algebra_.And(when, condition)}}, narrower);
+  return narrower;
+}
+
+void RaceProof::Add(const Running& more, Running& running) {
+  proof_.effort.Spend(10 * more.size());
+  for (const auto& [newer, when] : more) {
+    if (when.IsFalse()) continue;
+    Formula& all = running.try_emplace(newer, Formula::False()).first->second;
+    all = algebra_.Or(all, when);
+  }
+}
+
+Formula RaceProof::AtAll(const Running& running) {
+  Formula any = Formula::False();
+  for (const auto& [newer, when] : running) any = algebra_.Or(any, when);
+  return any;
+}
+
+RunningCopy RaceProof::Example(const Point& point) {
+  RunningCopy copy{
+      proof_.ExampleSite(copy_.op(), point.view, copy_.frame(), /*with_parameters=*/false)};
+  for (const auto& [wait, when] : missed_waits_) {
+    if (proof_.solver.Holds(when) == true) copy.wait = wait;
+  }
+  return copy;
+}
+
+}  // namespace
+
+absl::Status ProveNoRace(Proof& proof, const Execution& copy) {
+  return RaceProof(proof, copy).Prove();
+}
+
+}  // namespace sluice::check

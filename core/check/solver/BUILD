@@ -1,0 +1,23 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "solver",
+    srcs = [
+        "algebra.cc",
+        "omega.cc",
+        "solver.cc",
+        "term.cc",
+    ],
+    hdrs = [
+        "algebra.h",
+        "omega.h",
+        "solver.h",
+        "term.h",
+    ],
+    visibility = ["//core/check:__subpackages__"],
+    deps = [
+        "//core/check:effort",
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)
