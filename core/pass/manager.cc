@@ -32,7 +32,8 @@ absl::Status PassManager::Run(const RegisteredPass& pass, const Goals& goals, Mo
   absl::Status valid = status.ok() ? Verify(module) : absl::OkStatus();
   if (status.ok() && valid.ok()) valid = VerifyPools(module, base_.target);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  records_.push_back({pass.name, time.count(), std::move(context.remarks)});
+  records_.push_back({pass.name, pass.replaces.empty() ? pass.name : pass.replaces, time.count(),
+                      std::move(context.remarks)});
 
   SLUICE_RETURN_IF_ERROR(status);
   if (!valid.ok()) {

@@ -17,6 +17,7 @@ namespace sluice {
 // One run of one pass.
 struct PassRecord {
   std::string name;
+  std::string step;  // The pass that it replaces, or else its name.
   double seconds = 0;
   std::vector<Remark> remarks;
 };

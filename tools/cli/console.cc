@@ -13,6 +13,7 @@
 #include "absl/base/config.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/pass/activity.h"
@@ -137,6 +138,20 @@ std::string WithCommas(int64_t number) {
   std::string text = absl::StrCat(number);
   for (int64_t at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
   return text;
+}
+
+std::string ShortSize(int64_t bytes) {
+  const char* unit = "";
+  for (const char* larger : {"K", "M", "G", "T"}) {
+    if (bytes == 0 || bytes % 1024 != 0) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return absl::StrCat(bytes, unit);
+}
+
+std::string Row(const std::string& label, const std::string& text) {
+  return absl::StrFormat("  %-8s %s\n", label, Printable(text));
 }
 
 std::string Counted(int64_t count, const std::string& noun) {

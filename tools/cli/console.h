@@ -30,6 +30,12 @@ std::string Printable(std::string_view text);
 // 1234567 as "1,234,567".
 std::string WithCommas(int64_t number);
 
+// 65536 as "64K".
+std::string ShortSize(int64_t bytes);
+
+// A line of a summary.
+std::string Row(const std::string& label, const std::string& text);
+
 // "1 input", "2 inputs".
 std::string Counted(int64_t count, const std::string& noun);
 

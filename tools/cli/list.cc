@@ -16,16 +16,6 @@
 namespace sluice::cli {
 namespace {
 
-std::string ShortSize(int64_t bytes) {
-  const char* unit = "";
-  for (const char* larger : {"K", "M", "G", "T"}) {
-    if (bytes % 1024 != 0) break;
-    bytes /= 1024;
-    unit = larger;
-  }
-  return absl::StrCat(bytes, unit);
-}
-
 std::string Line(const std::string& name, const std::string& text) {
   return absl::StrCat(absl::StripTrailingAsciiWhitespace(absl::StrFormat("  %-17s %s", name, text)),
                       "\n");

@@ -110,6 +110,7 @@ class Lowerer {
 
 absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Target& target,
                               const LowerOptions& options, PassManager& manager) {
+  if (options.stop_after == kImportStep) return Lowered{.module = std::move(module)};
   SLUICE_ASSIGN_OR_RETURN(std::vector<Step> steps, OrderOfSteps(registry));
   const auto last = std::ranges::find(steps, options.stop_after, &Step::name);
   if (last != steps.end()) steps.erase(last + 1, steps.end());

@@ -14,6 +14,9 @@
 
 namespace sluice {
 
+// What stands before the first step: importing a model, or parsing text.
+inline constexpr char kImportStep[] = "import";
+
 struct LowerOptions {
   Goals goals;
   bool check = true;

@@ -1,5 +1,6 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:schema.bzl", "sluice_proto_library")
 
 sluice_library(
     name = "html",
@@ -35,4 +36,41 @@ sluice_embed(
     name = "style",
     src = "page/style.css",
     symbol = "ReportStyle",
+)
+
+sluice_proto_library(
+    name = "report_proto",
+    src = "report.proto",
+    visibility = ["//tools/cli:__pkg__"],
+)
+
+sluice_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    visibility = ["//tools/cli:__pkg__"],
+    deps = [
+        ":report_proto",
+        "//third_party:absl",
+        "//third_party:llvm",
+        "//third_party:protobuf",
+    ],
+)
+
+sluice_library(
+    name = "describe",
+    srcs = ["describe.cc"],
+    hdrs = ["describe.h"],
+    visibility = ["//tools/cli:__pkg__"],
+    deps = [
+        ":json",
+        ":report_proto",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass:backend",
+        "//core/pass:manager",
+        "//core/target",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
 )

@@ -1,0 +1,27 @@
+// The files that a command writes.
+
+#ifndef TOOLS_CLI_OUTPUTS_H_
+#define TOOLS_CLI_OUTPUTS_H_
+
+#include <map>
+#include <string>
+
+#include "absl/status/status.h"
+#include "tools/cli/arguments.h"
+#include "tools/report/report.pb.h"
+
+namespace sluice::cli {
+
+// The bytes of each, by path.
+using Outputs = std::map<std::string, std::string>;
+
+// Makes missing folders. No file is replaced until all are written, and none is ever seen in part.
+absl::Status WriteOutputs(const Outputs& outputs);
+
+// Refuses a --report of no known format, before any work is done.
+absl::Status CheckReportPaths(const Arguments& arguments);
+void AddReports(const Arguments& arguments, const report::Report& report, Outputs& outputs);
+
+}  // namespace sluice::cli
+
+#endif  // TOOLS_CLI_OUTPUTS_H_

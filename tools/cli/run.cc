@@ -1,0 +1,214 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "backends/llvm/run_request.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/status_macros.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/console.h"
+#include "tools/cli/job.h"
+#include "tools/cli/outputs.h"
+#include "tools/cli/run_data.h"
+#include "tools/cli/usage.h"
+#include "tools/report/describe.h"
+#include "tools/report/json.h"
+#include "tools/tensors/compare.h"
+#include "tools/tensors/files.h"
+
+namespace sluice::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunMode {
+  DmaMode dma = DmaMode::kTimed;
+  int64_t seed = 0;
+  bool trace = false;
+};
+
+absl::StatusOr<RunMode> ReadRunMode(const Arguments& arguments) {
+  SLUICE_ASSIGN_OR_RETURN(const size_t dma,
+                          arguments.Choice("--dma", {"timed", "late", "eager", "random"}));
+  RunMode mode = {.dma = static_cast<DmaMode>(dma),
+                  .trace = arguments.Has("--trace") || arguments.Has("--report")};
+  if (!absl::SimpleAtoi(arguments.Get("--seed", "0"), &mode.seed)) {
+    return UsageError(absl::StrCat("--seed: '", arguments.Get("--seed"), "' is not an integer"));
+  }
+  return mode;
+}
+
+absl::Status CheckExternsAreDefined(const Module& module, const Library& library) {
+  for (const std::string& name : library.undefined) {
+    const Extern* declaration = module.FindExtern(name);
+    if (declaration == nullptr) continue;
+    return ErrorAt(module, declaration->location,
+                   absl::StrCat("nothing defines @", name, "; name its C file with --link"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RunResult> Execute(const Job& job, const Product& product, const RunData& data,
+                                  const RunMode& mode, const Registry& registry) {
+  SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
+  if (!backend.run) {
+    return absl::FailedPreconditionError(absl::StrCat("the backend '", job.target.backend,
+                                                      "' compiles programs, but cannot run them"));
+  }
+  SLUICE_RETURN_IF_ERROR(CheckExternsAreDefined(job.module, product.library));
+  std::error_code error;
+  const fs::path temporary = fs::temp_directory_path(error);
+  std::string folder = fs::absolute(error ? "/tmp" : temporary, error) / "sluice-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("cannot make the folder ", folder, ": ", std::strerror(errno)));
+  }
+  const absl::Cleanup remove_folder = [&] { fs::remove_all(folder, error); };
+  SLUICE_ASSIGN_OR_RETURN(
+      RunRequest request,
+      MakeRunRequest(product.lowered.module, job.target, product.library, data.arguments, folder));
+  request.dma = mode.dma;
+  request.seed = mode.seed;
+  request.trace = mode.trace;
+  ShowProgress("running on " + job.target.name);
+  SLUICE_ASSIGN_OR_RETURN(RunResult result, backend.run(request));
+  if (result.status == 0) return result;
+  return ErrorAt(
+      job.module, {},
+      "the program returned " + DescribeRunStatus(product.library.interface, result.status));
+}
+
+// The same program, unfused and unpipelined. A model runs natively on the portable kernels, and so
+// shares none with a tuned backend; a hand-written program may have kernels for its target alone.
+absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
+                                         const Registry& registry) {
+  Job plain = {.target = job.target,
+               .input = {.path = job.input.path},
+               .module = job.module,
+               .lowering = {.goals = {.pipeline = false}, .check = false, .plain = true},
+               .library = job.library};
+  if (job.input.is_model && registry.targets.contains("host")) {
+    SLUICE_ASSIGN_OR_RETURN(const DescribedTarget host, LoadTarget("host", registry.targets));
+    plain.target = host.target;
+    SLUICE_ASSIGN_OR_RETURN(plain.module, ToModule(job.input, plain.target));
+  } else {
+    plain.lowering.goals = job.lowering.goals;
+    plain.lowering.goals.pipeline = false;
+    plain.passes.options = job.passes.options;
+  }
+  absl::StatusOr<Product> product = Build(plain, {}, registry);
+  absl::StatusOr<RunResult> result =
+      product.ok() ? Execute(plain, *product, data, {.dma = DmaMode::kEager}, registry)
+                   : product.status();
+  if (result.ok()) return result;
+  return WithNote(result.status(), job.module, {},
+                  "this is in the unoptimised program, which is run when there is no --input");
+}
+
+std::string SummariseRun(const report::Report& report) {
+  const report::Run& run = report.run();
+  std::string text;
+  const auto per = [&](int64_t count, const char* unit) {
+    if (report.macs() == 0) return std::string();
+    return absl::StrFormat(", %.1f MACs a %s", static_cast<double>(report.macs()) / count, unit);
+  };
+  const auto share = [&](int64_t cycles) {
+    return absl::StrFormat("%.1f%%", 100.0 * cycles / run.cycles());
+  };
+  if (run.packets() > 0) {
+    text += Row("packets", WithCommas(run.packets()) + per(run.packets(), "packet"));
+  }
+  if (run.cycles() > 0) {
+    text += Row("cycles",
+                absl::StrCat(WithCommas(run.cycles()), " modelled", per(run.cycles(), "cycle"),
+                             "; DMA stalls ", share(run.dma_stall_cycles()), ", cache misses ",
+                             share(run.cache_miss_cycles())));
+  }
+  if (run.dma_bytes() > 0) text += Row("DMA", Counted(run.dma_bytes(), "byte"));
+  return text;
+}
+
+// Prints what matches, and returns an error for what does not.
+class Verdict {
+ public:
+  void Compare(const tensors::Spec& spec, const std::string& actual, const std::string& expected,
+               const std::string& source) {
+    const std::string difference = tensors::Difference(spec, actual, expected);
+    if (difference.empty()) {
+      PrintResult(Row("", absl::StrCat("matches ", source, tensors::ToleranceNote(spec))));
+    } else {
+      errors_.push_back(absl::StrCat("sluice: error: the output '", Printable(spec.name),
+                                     "' differs from ", source, " ", difference));
+    }
+  }
+
+  absl::Status status() const {
+    if (errors_.empty()) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrJoin(errors_, "\n"));
+  }
+
+ private:
+  std::vector<std::string> errors_;
+};
+
+absl::Status WriteResults(const Arguments& arguments, const RunData& data, const RunResult& result,
+                          const report::Report& report) {
+  Outputs outputs;
+  const std::vector<std::string> paths = arguments.All("--output");
+  for (size_t i = 0; i < paths.size(); ++i) {
+    outputs[paths[i]] = tensors::ToFile(paths[i], data.outputs[i], result.outputs[i]);
+  }
+  if (arguments.Has("--trace")) {
+    outputs[arguments.Get("--trace")] = RenderTrace(report);
+    if (result.trace.empty())
+      PrintAside("sluice: warning: this run was not timed, so its trace is empty\n");
+  }
+  AddReports(arguments, report, outputs);
+  return WriteOutputs(outputs);
+}
+
+}  // namespace
+
+absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
+  SLUICE_ASSIGN_OR_RETURN(const RunMode mode, ReadRunMode(arguments));
+  SLUICE_ASSIGN_OR_RETURN(const Job job, ReadJob(arguments, registry));
+  SLUICE_ASSIGN_OR_RETURN(const RunData data, ReadRunData(arguments, job.module, mode.seed));
+  SLUICE_ASSIGN_OR_RETURN(Product product, Build(job, arguments, registry));
+  PrintResult(product.summary);
+  SLUICE_ASSIGN_OR_RETURN(const RunResult result, Execute(job, product, data, mode, registry));
+  DescribeRun(result, job.target, product.report);
+  PrintResult(SummariseRun(product.report));
+  SLUICE_RETURN_IF_ERROR(WriteResults(arguments, data, result, product.report));
+
+  RunResult reference;
+  if (!arguments.Has("--input")) {
+    SLUICE_ASSIGN_OR_RETURN(reference, RunUnoptimised(job, data, registry));
+  }
+  Verdict verdict;
+  for (size_t i = 0; i < data.outputs.size(); ++i) {
+    const tensors::Spec& spec = data.outputs[i];
+    PrintResult(Row("output", tensors::Preview(spec, result.outputs[i])));
+    if (i < data.expected.size()) {
+      verdict.Compare(spec, result.outputs[i], data.expected[i], arguments.All("--expect")[i]);
+    }
+    if (i < reference.outputs.size()) {
+      verdict.Compare(spec, result.outputs[i], reference.outputs[i],
+                      "the unoptimised program (on seeded noise)");
+    }
+  }
+  return verdict.status();
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,216 @@
+#include "tools/report/describe.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/views.h"
+#include "tools/report/json.h"
+
+namespace sluice {
+namespace {
+
+int64_t LayerOf(const Op& op, const Module& module) {
+  const int64_t layer = op.attributes.Int(attr::kLayer).value_or(-1);
+  return layer >= 0 && layer < std::ssize(module.layers) ? layer : -1;
+}
+
+// Without the folder, so that the report is the same wherever the input lies.
+std::string PlaceOf(const Module& module, Location location) {
+  return ToUtf8(Describe({.source = std::filesystem::path(module.source).filename()}, location));
+}
+
+class PlanDescriber {
+ public:
+  PlanDescriber(const Module& module, const Target& target, report::Report& report)
+      : module_(module), function_(module.function), report_(report) {
+    const std::span<const int64_t> bounds = function_.attributes.Ints("lower_bounds");
+    for (size_t i = 0; i < target.pools.size(); ++i) {
+      report::Pool* pool = pools_[target.pools[i].name] = report.add_pools();
+      pool->set_name(target.pools[i].name);
+      pool->set_size(target.pools[i].size);
+      if (i < bounds.size()) pool->set_lower_bound(bounds[i]);
+    }
+    for (const Layer& layer : module.layers) {
+      report::Layer* described = report.add_layers();
+      described->set_name(ToUtf8(layer.name));
+      described->set_macs(layer.macs);
+      report.set_macs(report.macs() + layer.macs);
+    }
+  }
+
+  void Describe() {
+    std::vector<ValueId> params;
+    for (const Param& param : function_.params) {
+      if (!function_.IsBuffer(param.value)) continue;
+      Begin(param.value, param.attributes, param.mode == Mode::kIn ? "input" : "output");
+      params.push_back(param.value);
+    }
+    Visit(function_.body, std::move(params));
+  }
+
+ private:
+  void Begin(ValueId value, const Attributes& attributes, const char* kind) {
+    const BufferType& type = function_.TypeOf(value);
+    const Expr bytes = BufferBytes(type);
+    const std::optional<int64_t> offset = attributes.Int(attr::kOffset);
+    if (!offset || !bytes.IsConstant() || !pools_.contains(type.pool)) return;
+    report::Buffer* buffer = buffers_[value] = pools_[type.pool]->add_buffers();
+    const std::string name = attributes.String(attr::kName);
+    buffer->set_name(ToUtf8(name.empty() ? NameOf(function_, value) : name));
+    buffer->set_kind(attributes.Has(attr::kDmaState) ? "dma" : kind);
+    buffer->set_offset(*offset);
+    buffer->set_size(bytes.constant());
+    buffer->set_slots(type.slots ? type.array.shape[0].constant() : 1);
+    buffer->set_layer(-1);
+    buffer->set_type(Print(function_, type.array));
+    // A planner may know of a shorter life than from `alloc` to `free`.
+    const std::span<const int64_t> live = attributes.Ints("live");
+    buffer->set_start(live.size() == 2 ? live[0] : time_);
+    buffer->set_end(live.size() == 2 ? live[1] : 0);
+  }
+
+  void End(ValueId value, int64_t time) {
+    const auto found = buffers_.find(value);
+    if (found != buffers_.end() && found->second->end() == 0) found->second->set_end(time);
+  }
+
+  void Attribute(const Op& op) {
+    const int64_t layer = LayerOf(op, module_);
+    if (layer < 0) return;
+    report::Layer* described = report_.mutable_layers(layer);
+    if (described->end() == 0) described->set_start(time_);
+    described->set_end(time_ + 1);
+    for (const View& view : op.views) {
+      const auto found = buffers_.find(view.buffer);
+      if (found != buffers_.end() && found->second->layer() < 0) found->second->set_layer(layer);
+    }
+  }
+
+  void Visit(const Region& region, std::vector<ValueId> scope = {}) {
+    for (const Op& op : region.ops) {
+      if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
+        Begin(op.results[0], op.attributes, op.kind == OpKind::kAlloc ? "buffer" : "constant");
+        scope.push_back(op.results[0]);
+      }
+      if (op.kind == OpKind::kFree) End(op.views[0].buffer, time_ + 1);
+      if (op.kind == OpKind::kCall) Attribute(op);
+      ++time_;
+      for (const Region& inner : op.regions) Visit(inner);
+    }
+    for (const ValueId value : scope) End(value, time_);
+  }
+
+  const Module& module_;
+  const Function& function_;
+  report::Report& report_;
+  std::map<std::string, report::Pool*> pools_;
+  std::map<ValueId, report::Buffer*> buffers_;
+  int64_t time_ = 0;
+};
+
+std::string OpText(const Function& function, const Op& op) {
+  std::string text(OpName(op));
+  if (op.kind == OpKind::kCall) return absl::StrCat(text, " @", op.name);
+  if (!op.results.empty()) text = absl::StrCat(NameOf(function, op.results[0]), " = ", text);
+  for (size_t i = 0; i < op.views.size(); ++i) {
+    absl::StrAppend(&text, i == 0 ? " " : (IsCopy(op) ? " -> " : ", "),
+                    Print(function, op.views[i]));
+  }
+  return text;
+}
+
+void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::Loop& described) {
+  const Expr trips = TripCount(loop);
+  described.set_location(PlaceOf(module, loop.location));
+  described.set_trips(trips.IsConstant() ? trips.constant() : -1);
+  described.set_stages(1);
+  described.set_layer(-1);
+  Walk(loop.regions[0], [&](const Op& op) {
+    if (described.layer() < 0) described.set_layer(LayerOf(op, module));
+  });
+  for (const Op& op : loop.regions[0].ops) {
+    if (op.kind == OpKind::kAlloc || op.kind == OpKind::kFree) continue;
+    report::LoopOp* row = described.add_ops();
+    row->set_text(ToUtf8(OpText(module.function, op)));
+    row->set_kind(std::string(OpName(op)));
+    if (!pipelined) continue;
+    row->set_stage(op.attributes.Int(attr::kStage).value_or(0));
+    row->set_cluster(op.attributes.Int(attr::kCluster).value_or(0));
+    described.set_stages(std::max(described.stages(), row->stage() + 1));
+  }
+}
+
+void SetCounters(const RunCounters& counters, auto& message) {
+  message.set_packets(counters.packets);
+  message.set_cycles(counters.cycles);
+  message.set_dma_stall_cycles(counters.dma_stall_cycles);
+  message.set_cache_miss_cycles(counters.cache_miss_cycles);
+  message.set_scalar_access_cycles(counters.scalar_access_cycles);
+  message.set_dma_busy_cycles(counters.dma_busy_cycles);
+  message.set_dma_bytes(counters.dma_bytes);
+}
+
+}  // namespace
+
+void DescribePlan(const Module& planned, const Target& target, report::Report& report) {
+  PlanDescriber(planned, target, report).Describe();
+}
+
+void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& records,
+                      bool pipelined, report::Report& report) {
+  std::map<std::string, std::vector<std::string>> reasons;
+  for (const PassRecord& record : records) {
+    for (const Remark& remark : record.remarks) {
+      report::Remark* described = report.add_remarks();
+      described->set_pass(record.name);
+      described->set_location(PlaceOf(scheduled, remark.location));
+      described->set_text(ToUtf8(remark.text));
+      if (record.step == "schedule") reasons[described->location()].push_back(described->text());
+    }
+  }
+  // The loops of one operator share a location; the scheduler speaks of inner ones first.
+  std::map<std::string, size_t> used;
+  const auto visit = [&](const auto& self, const Region& region) -> void {
+    for (const Op& op : region.ops) {
+      report::Loop* loop = op.kind == OpKind::kFor ? report.add_loops() : nullptr;
+      for (const Region& inner : op.regions) self(self, inner);
+      if (loop == nullptr) continue;
+      DescribeLoop(scheduled, op, pipelined, *loop);
+      const std::vector<std::string>& here = reasons[loop->location()];
+      const size_t next = used[loop->location()]++;
+      if (next < here.size()) loop->set_remark(here[next]);
+      if (!pipelined) loop->set_remark("left alone: --no-pipeline");
+    }
+  };
+  visit(visit, scheduled.function.body);
+}
+
+void DescribeRun(const RunResult& result, const Target& target, report::Report& report) {
+  report::Run& run = *report.mutable_run();
+  SetCounters(result.total, run);
+  run.set_stack_bytes(result.stack_bytes);
+  run.set_peak_macs_per_cycle(target.macs_per_cycle);
+  if (!target.dma_engines.empty())
+    run.set_dma_bytes_per_cycle(target.dma_engines[0].bytes_per_cycle);
+  for (int i = 0; i < report.layers_size() && i < std::ssize(result.layers); ++i) {
+    SetCounters(result.layers[i], *report.mutable_layers(i));
+  }
+  constexpr std::array kKinds = {"compute", "stall", "copy"};
+  for (const TraceEvent& event : result.trace) {
+    report::Event* described = run.add_timeline();
+    described->set_kind(kKinds[static_cast<size_t>(event.kind)]);
+    described->set_start(event.start);
+    described->set_end(event.start + event.cycles);
+    described->set_layer(event.layer < report.layers_size() ? event.layer : -1);
+    described->set_bytes(event.bytes);
+  }
+}
+
+}  // namespace sluice

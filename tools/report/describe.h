@@ -1,0 +1,29 @@
+// Fills in the report from what a compile and a run leave behind.
+
+#ifndef TOOLS_REPORT_DESCRIBE_H_
+#define TOOLS_REPORT_DESCRIBE_H_
+
+#include <string>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/pass/backend.h"
+#include "core/pass/manager.h"
+#include "core/target/target.h"
+#include "tools/report/report.pb.h"
+
+namespace sluice {
+
+// The layers, and each pool with its buffers. What a pool uses is left for the caller to set.
+void DescribePlan(const Module& planned, const Target& target, report::Report& report);
+
+// The loops and the remarks. `pipelined` is false if the schedule was never expanded.
+void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& records,
+                      bool pipelined, report::Report& report);
+
+// After DescribePlan.
+void DescribeRun(const RunResult& result, const Target& target, report::Report& report);
+
+}  // namespace sluice
+
+#endif  // TOOLS_REPORT_DESCRIBE_H_

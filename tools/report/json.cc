@@ -1,0 +1,83 @@
+#include "tools/report/json.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace sluice {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+std::string Quoted(const std::string& text) {
+  std::string quoted;
+  llvm::raw_string_ostream stream(quoted);
+  stream << llvm::json::Value(ToUtf8(text));
+  return quoted;
+}
+
+// Each nested message starts a line, so that the file can be read and compared.
+void AppendMessage(const Message& message, const std::string& margin, std::string& json) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  const std::string inner = margin + "  ";
+  json += "{";
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const FieldDescriptor* field = message.GetDescriptor()->field(i);
+    const bool nested = field->cpp_type() == FieldDescriptor::CPPTYPE_MESSAGE;
+    if (nested && !field->is_repeated() && !reflection.HasField(message, field)) continue;
+    if (i > 0) json += nested ? ",\n " + margin : ", ";
+    absl::StrAppend(&json, "\"", field->name(), "\": ");
+    if (field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+      json += Quoted(reflection.GetString(message, field));
+    } else if (!nested) {
+      absl::StrAppend(&json, reflection.GetInt64(message, field));
+    } else if (!field->is_repeated()) {
+      AppendMessage(reflection.GetMessage(message, field), inner, json);
+    } else {
+      json += "[";
+      for (int k = 0; k < reflection.FieldSize(message, field); ++k) {
+        absl::StrAppend(&json, k > 0 ? ",\n" : "\n", inner);
+        AppendMessage(reflection.GetRepeatedMessage(message, field, k), inner, json);
+      }
+      json += "]";
+    }
+  }
+  json += "}";
+}
+
+}  // namespace
+
+std::string ToUtf8(const std::string& text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+std::string RenderJsonReport(const report::Report& report) {
+  std::string json;
+  AppendMessage(report, "", json);
+  return json + "\n";
+}
+
+std::string RenderTrace(const report::Report& report) {
+  std::string json = absl::StrFormat(
+      R"({"traceEvents": [
+{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": %s}},
+{"ph": "M", "pid": 1, "tid": 1, "name": "thread_name", "args": {"name": "core"}},
+{"ph": "M", "pid": 1, "tid": 2, "name": "thread_name", "args": {"name": "DMA"}})",
+      Quoted(report.target() + " (1 us is 1 modelled cycle)"));
+  for (const report::Event& event : report.run().timeline()) {
+    const bool has_layer = event.layer() >= 0 && event.layer() < report.layers_size();
+    const std::string layer = has_layer ? report.layers(event.layer()).name() : "";
+    absl::StrAppendFormat(&json,
+                          R"(,
+{"ph": "X", "pid": 1, "tid": %d, "cat": "%s", "name": %s, "ts": %d, "dur": %d, )"
+                          R"("args": {"layer": %s, "bytes": %d}})",
+                          event.kind() == "copy" ? 2 : 1, event.kind(),
+                          Quoted(has_layer && event.kind() == "compute" ? layer : event.kind()),
+                          event.start(), event.end() - event.start(), Quoted(layer), event.bytes());
+  }
+  return json + "\n]}\n";
+}
+
+}  // namespace sluice

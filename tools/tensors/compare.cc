@@ -1,0 +1,113 @@
+#include "tools/tensors/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace sluice::tensors {
+namespace {
+
+constexpr double kAbsoluteTolerance = 1e-5;
+constexpr double kRelativeTolerance = 1e-4;
+constexpr int64_t kValuesPreviewed = 12;
+constexpr size_t kDifferencesShown = 5;
+
+// Wide enough for every element type.
+using Number = long double;
+
+template <typename Element>
+Number Load(const std::string& bytes, int64_t index) {
+  Element element;
+  std::memcpy(&element, &bytes[index * sizeof(Element)], sizeof(Element));
+  return element;
+}
+
+Number At(const Spec& spec, const std::string& bytes, int64_t index) {
+  switch (spec.element) {
+    case ElementType::kI8:
+      return Load<int8_t>(bytes, index);
+    case ElementType::kU8:
+      return Load<uint8_t>(bytes, index);
+    case ElementType::kI16:
+      return Load<int16_t>(bytes, index);
+    case ElementType::kI32:
+      return Load<int32_t>(bytes, index);
+    case ElementType::kI64:
+      return Load<int64_t>(bytes, index);
+    case ElementType::kF32:
+      return Load<float>(bytes, index);
+  }
+  return 0;
+}
+
+std::string Text(const Spec& spec, Number number) {
+  return spec.element == ElementType::kF32 ? absl::StrFormat("%.7g", number)
+                                           : absl::StrFormat("%.0f", number);
+}
+
+std::string Position(const Spec& spec, int64_t index) {
+  std::vector<int64_t> position(spec.shape.size());
+  for (size_t d = position.size(); d-- > 0; index /= spec.shape[d]) {
+    position[d] = index % spec.shape[d];
+  }
+  return absl::StrCat("[", absl::StrJoin(position, ", "), "]");
+}
+
+// 0 if they match.
+Number Distance(const Spec& spec, Number actual, Number expected) {
+  if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
+  const Number distance = std::abs(actual - expected);
+  if (!std::isfinite(distance)) return std::numeric_limits<Number>::infinity();
+  const bool near = distance <= kAbsoluteTolerance + kRelativeTolerance * std::abs(expected);
+  return near && spec.element == ElementType::kF32 ? 0 : distance;
+}
+
+}  // namespace
+
+std::string Preview(const Spec& spec, const std::string& bytes) {
+  std::string text = spec.Title() + ":";
+  for (int64_t i = 0; i < std::min(spec.Elements(), kValuesPreviewed); ++i) {
+    absl::StrAppend(&text, " ", Text(spec, At(spec, bytes, i)));
+  }
+  return spec.Elements() > kValuesPreviewed ? text + " ..." : text;
+}
+
+std::string Difference(const Spec& spec, const std::string& actual, const std::string& expected) {
+  if (actual == expected) return "";
+  std::vector<int64_t> shown;
+  int64_t count = 0;
+  int64_t worst = 0;
+  Number worst_distance = 0;
+  for (int64_t i = 0; i < spec.Elements(); ++i) {
+    const Number distance = Distance(spec, At(spec, actual, i), At(spec, expected, i));
+    if (distance == 0) continue;
+    ++count;
+    if (shown.size() < kDifferencesShown) shown.push_back(i);
+    if (distance > worst_distance) {
+      worst_distance = distance;
+      worst = i;
+    }
+  }
+  if (count == 0) return "";
+  if (worst > shown.back()) shown.push_back(worst);
+  std::string text = absl::StrCat("in ", count, " of ", spec.Elements(), " values, by at most ",
+                                  Text(spec, worst_distance));
+  if (spec.element == ElementType::kF32) absl::StrAppend(&text, ", not", ToleranceNote(spec));
+  for (const int64_t i : shown) {
+    absl::StrAppend(&text, "\n  at ", Position(spec, i), ": ", Text(spec, At(spec, actual, i)),
+                    ", expected ", Text(spec, At(spec, expected, i)));
+  }
+  return text;
+}
+
+std::string ToleranceNote(const Spec& spec) {
+  return spec.element == ElementType::kF32 ? " within 1e-5 + 1e-4 * |expected|" : "";
+}
+
+}  // namespace sluice::tensors

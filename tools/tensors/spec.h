@@ -1,0 +1,31 @@
+// The tensors that a run reads and writes. Their bytes are row-major and little-endian.
+
+#ifndef TOOLS_TENSORS_SPEC_H_
+#define TOOLS_TENSORS_SPEC_H_
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/ir/ir.h"
+
+namespace sluice::tensors {
+
+struct Spec {
+  std::string name;
+  ElementType element = ElementType::kI8;
+  std::vector<int64_t> shape;
+
+  int64_t Elements() const;
+  int64_t Bytes() const { return Elements() * ElementBytes(element); }
+  // "'input_1' (i8[1, 49, 10])"
+  std::string Title() const;
+};
+
+// Integers of the whole range, or floats in [-1, 1).
+std::string Noise(const Spec& spec, std::mt19937_64& random);
+
+}  // namespace sluice::tensors
+
+#endif  // TOOLS_TENSORS_SPEC_H_
