@@ -6,6 +6,7 @@ sluice_dist(
     folders = {
         "//plugins": "lib/sluice/plugins",
         "//plugins:targets": "lib/sluice/targets",
+        "//plugins/api:sluice_plugin.h": "include",
     },
     tool = "//tools/cli:sluice",
     visibility = ["//visibility:public"],

@@ -16,6 +16,13 @@ sluice_library(
 
 # In the order they run.
 SCRIPTS = [
+    "page/dom.js",
+    "page/data.js",
+    "page/table.js",
+    "page/chart.js",
+    "page/memory.js",
+    "page/cycles.js",
+    "page/loops.js",
     "page/main.js",
 ]
 
