@@ -29,6 +29,7 @@ sluice_binary(
     visibility = ["//:__pkg__"],
     deps = [
         "//backends/llvm",
+        "//core/check",
         "//core/ir",
         "//core/ir:text",
         "//core/pass:loader",

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/check/check.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "tools/cli/commands.h"
@@ -14,7 +15,6 @@
 #include "tools/cli/usage.h"
 #include "tools/driver/input.h"
 #include "tools/driver/order.h"
-#include "tools/driver/pending.h"
 
 namespace sluice::cli {
 

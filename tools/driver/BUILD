@@ -15,6 +15,7 @@ sluice_library(
     ],
     visibility = ["//tools/cli:__pkg__"],
     deps = [
+        "//core/check",
         "//core/ir",
         "//core/ir:text",
         "//core/pass:manager",

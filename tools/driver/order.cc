@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/check/check.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
-#include "tools/driver/pending.h"
 
 namespace sluice {
 namespace {

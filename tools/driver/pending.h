@@ -5,9 +5,6 @@
 #include "core/ir/ir.h"
 #include "core/target/target.h"
 namespace sluice {
-inline absl::Status Check(const Module&, const Target&) {
-  return absl::UnimplementedError("the checker is not linked in yet");
-}
 inline absl::StatusOr<Module> ImportTflite(std::string_view, std::string_view, std::string_view) {
   return absl::UnimplementedError("the importer is not linked in yet");
 }
