@@ -5,6 +5,7 @@ package(default_visibility = ["//:__pkg__"])
 filegroup(
     name = "plugins",
     srcs = [
+        "//plugins/host",
         "//plugins/memory",
     ],
 )
@@ -13,5 +14,6 @@ filegroup(
 filegroup(
     name = "targets",
     srcs = [
+        "//backends/host:host.textproto",
     ],
 )

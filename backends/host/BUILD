@@ -15,7 +15,7 @@ sluice_library(
     hdrs = ["run.h"],
     visibility = [
         "//backends/llvm:__pkg__",
-        "//plugins:__pkg__",
+        "//plugins/host:__pkg__",
     ],
     deps = [
         "//core/ir",
