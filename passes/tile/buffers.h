@@ -1,0 +1,34 @@
+// What the tiler knows of the buffers that the function's top level defines.
+
+#ifndef PASSES_TILE_BUFFERS_H_
+#define PASSES_TILE_BUFFERS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/target/target.h"
+
+namespace sluice::tile {
+
+struct Buffer {
+  enum class Kind : uint8_t { kOther, kParam, kConstant, kAlloc };
+  Kind kind = Kind::kOther;
+  // Positions among the top-level ops. A buffer that nothing uses has first_use = -1.
+  int64_t definition = -1;
+  int64_t first_use = -1;
+  int64_t last_use = -1;
+  int64_t bytes = 0;       // Rounded up to the fast pool's alignment.
+  bool movable = false;    // The tiler places its `alloc` and its `free`.
+  bool may_reside = false;  // The tiler chooses between the fast pool and the main one.
+  bool resident = false;    // It is in the fast pool.
+};
+
+// Indexed by ValueId. Those that may reside do not yet.
+std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target);
+
+bool AllowsPool(const ExternParam& param, const Pool& pool);
+
+}  // namespace sluice::tile
+
+#endif  // PASSES_TILE_BUFFERS_H_

@@ -1,0 +1,41 @@
+// The ways to run one call, and what each costs in cycles and in bytes of the fast pool.
+
+#ifndef PASSES_TILE_PLAN_H_
+#define PASSES_TILE_PLAN_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "passes/tile/buffers.h"
+
+namespace sluice::tile {
+
+// How the kernel reaches one of the call's views.
+struct Route {
+  const Pool* through = nullptr;  // The pool of the tile that it is copied to or from, if any.
+  std::vector<int64_t> shape;     // Of the largest tile.
+  int64_t level = 0;              // How many of the loops enclose the tile.
+  bool spilled = false;           // It would be better off in the fast pool, but has no room there.
+};
+
+struct Plan {
+  std::vector<int64_t> tile;   // Points on each axis.
+  std::vector<int64_t> loops;  // The axes that are cut, outermost first.
+  int64_t stages = 1;
+  std::vector<Route> routes;  // One for each view.
+  int64_t call_cycles = 0;    // Of one tile.
+  int64_t cycles = 0;         // Of the whole, with the copies that are not hidden.
+  int64_t fast_bytes = 0;     // For tiles; resident tensors come on top.
+};
+
+// The plans that no other beats in both cycles and bytes, smallest first. There is at least one.
+std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
+                           const PassContext& context);
+
+bool Streams(const Target& target);
+
+}  // namespace sluice::tile
+
+#endif  // PASSES_TILE_PLAN_H_

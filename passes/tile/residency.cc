@@ -1,0 +1,168 @@
+#include "passes/tile/residency.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/ir/integers.h"
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+
+namespace sluice::tile {
+namespace {
+
+constexpr int kImprovementRounds = 3;
+
+// A top-level op that uses buffers.
+struct Step {
+  int64_t position = 0;
+  const Op* op = nullptr;
+  int64_t room = 0;  // What resident tensors leave of the budget.
+  int64_t next_constant_bytes = 0;
+  std::map<std::vector<bool>, std::vector<Plan>> plans;  // By which operands are resident.
+};
+
+class Chooser {
+ public:
+  Chooser(const Module& module, const PassContext& context, std::vector<Buffer>& buffers)
+      : module_(module), context_(context), buffers_(buffers) {
+    const std::vector<Op>& ops = module.function.body.ops;
+    for (int64_t position = 0; position < ops.size(); ++position) {
+      const Op& op = ops[position];
+      if (op.views.empty() && op.regions.empty()) continue;
+      int64_t constant_bytes = 0;
+      for (const View& view : op.views) {
+        const Buffer& buffer = buffers[view.buffer];
+        if (buffer.kind == Buffer::Kind::kConstant) constant_bytes += buffer.bytes;
+      }
+      if (!steps_.empty()) steps_.back().next_constant_bytes = constant_bytes;
+      steps_.push_back({position, &op, context.FastPoolBudget() - Overhead(op)});
+    }
+  }
+
+  std::map<int64_t, Plan> Run() {
+    if (Streams(context_.target)) ChooseResidents();
+    std::map<int64_t, Plan> plans;
+    for (Step& step : steps_) {
+      if (step.op->kind == OpKind::kCall) plans.emplace(step.position, *Best(step).first);
+    }
+    return plans;
+  }
+
+ private:
+  // The bytes of the fast pool that are neither tensors nor tiles.
+  int64_t Overhead(const Op& op) const {
+    const Pool& fast = context_.target.FastPool();
+    int64_t bytes = 0;
+    for (const DmaEngine& engine : context_.target.dma_engines) {
+      if (engine.state_pool == fast.name) bytes += RoundUp(engine.state_bytes, fast.align);
+    }
+    if (op.kind == OpKind::kCall) {
+      int64_t underread = 0;
+      int64_t overread = 0;
+      for (const ExternParam* param : ViewParams(*module_.FindExtern(op.name))) {
+        underread = std::max(underread, param->underread);
+        overread = std::max(overread, param->overread);
+      }
+      bytes += RoundUp(underread, fast.align) + RoundUp(overread, fast.align);
+    }
+    for (const Region& region : op.regions) {
+      Walk(region, [&](const Op& inner) {
+        if (inner.kind != OpKind::kAlloc) return;
+        const BufferType& type = module_.function.TypeOf(inner.results[0]);
+        if (type.pool == fast.name) bytes += RoundUp(BufferBytes(type).constant(), fast.align);
+      });
+    }
+    return bytes;
+  }
+
+  std::span<Step> LifeOf(const Buffer& buffer) {
+    return {std::ranges::lower_bound(steps_, buffer.first_use, {}, &Step::position),
+            std::ranges::upper_bound(steps_, buffer.last_use, {}, &Step::position)};
+  }
+
+  void Flip(Buffer& buffer) {
+    buffer.resident = !buffer.resident;
+    for (Step& step : LifeOf(buffer)) step.room += buffer.resident ? -buffer.bytes : buffer.bytes;
+  }
+
+  bool Fits(const Buffer& buffer) {
+    return std::ranges::all_of(LifeOf(buffer), [&](const Step& s) { return s.room >= buffer.bytes; });
+  }
+
+  // Smallest first while they fit; then each changes sides if that saves cycles.
+  void ChooseResidents() {
+    std::vector<Buffer*> candidates;
+    for (Buffer& buffer : buffers_) {
+      if (buffer.may_reside) candidates.push_back(&buffer);
+      if (!buffer.resident) continue;
+      for (Step& step : LifeOf(buffer)) step.room -= buffer.bytes;
+    }
+    std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
+    for (Buffer* buffer : candidates) {
+      if (Fits(*buffer)) Flip(*buffer);
+    }
+    std::ranges::reverse(candidates);
+    for (int round = 0; round < kImprovementRounds; ++round) {
+      bool improved = false;
+      for (Buffer* buffer : candidates) {
+        if (!buffer->resident && !Fits(*buffer)) continue;
+        const int64_t before = CyclesDuring(*buffer);
+        Flip(*buffer);
+        const int64_t after = CyclesDuring(*buffer);
+        if (after < before || (after == before && buffer->resident)) {
+          improved = true;
+        } else {
+          Flip(*buffer);
+        }
+      }
+      if (!improved) break;
+    }
+  }
+
+  int64_t CyclesDuring(const Buffer& buffer) {
+    int64_t cycles = 0;
+    for (Step& step : LifeOf(buffer)) {
+      if (step.op->kind == OpKind::kCall) cycles += Best(step).second;
+    }
+    return cycles;
+  }
+
+  // What a plan costs the next step, by leaving no room to prefetch its constants.
+  int64_t Crowding(const Step& step, const Plan& plan) const {
+    if (!Streams(context_.target) || !context_.goals.pipeline) return 0;
+    const int64_t wanted = std::min(step.next_constant_bytes, context_.FastPoolBudget() / 3);
+    return step.room - plan.fast_bytes >= wanted
+               ? 0
+               : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
+  }
+
+  // The cheapest plan that fits, and its cost. If none does, the smallest: the planner will say so.
+  std::pair<const Plan*, int64_t> Best(Step& step) {
+    std::vector<bool> residents;
+    for (const View& view : step.op->views) residents.push_back(buffers_[view.buffer].resident);
+    std::vector<Plan>& plans = step.plans[residents];
+    if (plans.empty()) plans = PlansFor(module_, *step.op, buffers_, context_);
+    std::pair<const Plan*, int64_t> best = {&plans.front(), std::numeric_limits<int32_t>::max() + plans.front().cycles};
+    for (const Plan& plan : plans) {
+      if (plan.fast_bytes > std::max<int64_t>(step.room, 0)) break;
+      const int64_t cycles = plan.cycles + Crowding(step, plan);
+      if (cycles < best.second) best = {&plan, cycles};
+    }
+    return best;
+  }
+
+  const Module& module_;
+  const PassContext& context_;
+  std::vector<Buffer>& buffers_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+std::map<int64_t, Plan> ChoosePlans(const Module& module, const PassContext& context,
+                                    std::vector<Buffer>& buffers) {
+  return Chooser(module, context, buffers).Run();
+}
+
+}  // namespace sluice::tile

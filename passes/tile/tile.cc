@@ -1,0 +1,87 @@
+#include "passes/tile/tile.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/ir/build.h"
+#include "core/ir/integers.h"
+#include "core/ir/tiling.h"
+#include "passes/tile/buffers.h"
+#include "passes/tile/loops.h"
+#include "passes/tile/plan.h"
+#include "passes/tile/residency.h"
+
+namespace sluice::tile {
+namespace {
+
+void Explain(const Function& function, const Op& call, const Plan& plan, PassContext& context) {
+  const Target& target = context.target;
+  std::vector<std::string> spilled;
+  for (size_t i = 0; i < plan.routes.size(); ++i) {
+    if (plan.routes[i].spilled) spilled.push_back("%" + function.values[call.views[i].buffer].name);
+  }
+  if (!spilled.empty()) {
+    context.remarks.push_back(
+        {call.location, absl::StrCat("no tile of ", absl::StrJoin(spilled, " or "), " fits in ",
+                                     target.FastPool().name, ", so @", call.name, " computes from ",
+                                     target.MainPool().name)});
+  }
+  if (plan.loops.empty()) return;
+  const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
+  int64_t tiles = 1;
+  for (const int64_t axis : plan.loops) tiles *= DivideUp(axes[axis], plan.tile[axis]);
+  context.remarks.push_back(
+      {call.location,
+       absl::StrCat("cut [", absl::StrJoin(axes, ", "), "] into ", tiles, " tiles of [",
+                    absl::StrJoin(plan.tile, ", "), "], which take ", plan.fast_bytes, " bytes of ",
+                    target.FastPool().name, " at depth ", plan.stages)});
+}
+
+void AssignPools(Function& function, const std::vector<Buffer>& buffers, const Target& target) {
+  for (ValueId id = 0; id < buffers.size(); ++id) {
+    const Buffer& buffer = buffers[id];
+    if (buffer.kind != Buffer::Kind::kAlloc) continue;
+    std::string& pool = function.TypeOf(id).pool;
+    if (!pool.empty() || function.body.ops[buffer.definition].attributes.Has(attr::kPools)) continue;
+    pool = buffer.resident ? target.FastPool().name : target.MainPool().name;
+  }
+}
+
+}  // namespace
+
+absl::Status Tile(Module& module, PassContext& context) {
+  Function& function = module.function;
+  std::vector<Buffer> buffers = SurveyBuffers(module, context.target);
+  const std::map<int64_t, Plan> plans = ChoosePlans(module, context, buffers);
+  // Without DMA there is nothing to weigh against residency, so the planner chooses the pools.
+  if (Streams(context.target)) AssignPools(function, buffers, context.target);
+
+  const std::vector<Op> ops = std::exchange(function.body.ops, {});
+  std::vector<std::vector<ValueId>> starting(ops.size());
+  std::vector<std::vector<ValueId>> ending(ops.size());
+  for (ValueId id = 0; id < buffers.size(); ++id) {
+    if (!buffers[id].movable || buffers[id].first_use < 0) continue;
+    starting[buffers[id].first_use].push_back(id);
+    ending[buffers[id].last_use].push_back(id);
+  }
+  std::vector<Op>& body = function.body.ops;
+  for (int64_t position = 0; position < ops.size(); ++position) {
+    const Op& op = ops[position];
+    for (const ValueId id : starting[position]) body.push_back(ops[buffers[id].definition]);
+    if (op.kind == OpKind::kCall) {
+      Explain(function, op, plans.at(position), context);
+      std::ranges::move(BuildLoops(module, op, plans.at(position)), std::back_inserter(body));
+    } else if (op.kind != OpKind::kAlloc || !buffers[op.results[0]].movable) {
+      body.push_back(op);
+    }
+    for (const ValueId id : ending[position]) body.push_back(MakeFree(function, id, op.location));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice::tile

@@ -1,0 +1,26 @@
+// Decides which tensors stay in the fast pool, and streams the others through it in tiles.
+//
+//   call @f(%a, %b) {axes = [64]}   =>   for %i = 0 to 64 step 8 {num_stages = 2} {
+//                                          %a_tile = alloc i8[8, 256] vtcm
+//                                          copy %a[%i +: 8] -> %a_tile
+//                                          call @f(%a_tile, %b[%i +: 8])
+//                                          free %a_tile
+//                                        }
+//
+// It also shortens each tensor's life to the span of its uses, which is all that it does on a
+// target without DMA.
+
+#ifndef PASSES_TILE_TILE_H_
+#define PASSES_TILE_TILE_H_
+
+#include "absl/status/status.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+
+namespace sluice::tile {
+
+absl::Status Tile(Module& module, PassContext& context);
+
+}  // namespace sluice::tile
+
+#endif  // PASSES_TILE_TILE_H_
