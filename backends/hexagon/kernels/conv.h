@@ -1,0 +1,67 @@
+// Convolution and fully connected layers, on dense NHWC tensors.
+//
+// Output channels lie in the lanes, and activations are the scalar operands of vrmpy, which makes
+// 256 MACs a packet. Scalar loads from VTCM are slow, so each band of input is first staged, padded
+// and made unsigned, in a small scratch buffer that stays in the cache. The vector operand must be
+// unsigned too, so weights have 128 added, and that much of each window's sum is taken off again.
+//
+// A group is one or more neighbouring output pixels that share the lanes; more than one fills them
+// when channels are few. A block is the groups that are computed at once. A chunk is the output
+// channels of a block. Its constants are `vectors` vectors of biases, as many of multipliers and of
+// shifts if they are per channel, and then as many of weights for each word of the window.
+
+#ifndef BACKENDS_HEXAGON_KERNELS_CONV_H_
+#define BACKENDS_HEXAGON_KERNELS_CONV_H_
+
+#include <stdint.h>
+
+#include "backends/hexagon/kernels/constants.h"
+
+namespace sluice::hexagon {
+
+inline constexpr int32_t kMaxConvGroups = 8;
+inline constexpr int32_t kMaxConvSums = 24;
+
+struct ConvConstants {
+  // A 1x1 layer is `flat`: an image one pixel wide, whose blocks run down the rows.
+  int32_t flat;
+  int32_t width;
+  int32_t channels;
+  int32_t output_width;
+  int32_t row_stride;
+  int32_t row_span;  // The input rows from a window's first to its last.
+  int32_t pad_top;
+  int32_t pad_left;
+  int32_t pad_value;  // As staged.
+
+  // The staged band.
+  int32_t band_rows;  // Of output.
+  int32_t pixel_pitch;
+  int32_t row_pitch;
+  int32_t band_offset;  // In the scratch buffer; a block that cannot be stored whole goes before it.
+
+  // A window is filter_rows x row_runs runs of contiguous words.
+  int32_t filter_rows;
+  int32_t filter_row_pitch;
+  int32_t row_runs;
+  int32_t run_pitch;
+  int32_t run_words;
+  int32_t loop_words;  // Of a run, for each trip of its loop.
+  int32_t unroll_rows;
+
+  int32_t group_pixels;
+  int32_t group_pitch;
+  int32_t groups;
+  int32_t vectors;
+  int32_t group_bytes;  // Of output, in one chunk.
+  int32_t one_chunk;
+  int32_t chunk_bytes;  // Of constants.
+  int32_t aligned_output;
+
+  int32_t weight_offset;  // What was added to each weight.
+  Requantisation requantisation;
+};
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_KERNELS_CONV_H_

@@ -1,0 +1,238 @@
+#include "backends/hexagon/kernels/depthwise.h"
+
+#include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/requantise.h"
+
+namespace sluice::hexagon {
+namespace {
+
+// One vector for each of the four sums.
+struct Quad {
+  Vector of[4];
+};
+
+Quad Interleave(const Vector* taps, int32_t count) {
+  if (count == 1) return {{taps[0], taps[0], taps[0], taps[0]}};
+  const VectorPair first = Q6_Wb_vshuffoe_VbVb(taps[1], taps[0]);
+  const Vector even = Q6_V_lo_W(first);
+  const Vector odd = Q6_V_hi_W(first);
+  if (count == 2) return {{even, odd, even, odd}};
+  const VectorPair second = Q6_Wb_vshuffoe_VbVb(taps[count - 1], taps[2]);
+  const VectorPair evens = Q6_Wh_vshuffoe_VhVh(count == 3 ? taps[2] : Q6_V_lo_W(second), even);
+  const VectorPair odds = Q6_Wh_vshuffoe_VhVh(count == 3 ? taps[2] : Q6_V_hi_W(second), odd);
+  return {{Q6_V_lo_W(evens), Q6_V_lo_W(odds), Q6_V_hi_W(evens), Q6_V_hi_W(odds)}};
+}
+
+void MultiplyAdd(Quad& sums, const Quad& inputs, const Quad& weights) {
+  UNROLLED for (int32_t j = 0; j < 4; ++j) {
+    sums.of[j] = Q6_Vw_vrmpyacc_VwVbVb(sums.of[j], inputs.of[j], weights.of[j]);
+  }
+}
+
+// One image's share of a call.
+struct Tile {
+  const uint8_t* input;
+  int32_t input_rows;
+  int32_t top;  // The first row of the first window, counted from `input`.
+  uint8_t* output;
+  int32_t rows;
+};
+
+// The constants of the strips that start at one phase.
+class Phase {
+ public:
+  Phase(const DepthwiseConstants& k, const uint8_t* tables, int32_t phase)
+      : k_(k), tables_(tables + phase) {
+    if (k.rolling == 0) return;
+    UNROLLED for (int32_t y = 0; y < k.filter_height; ++y) rolling_[y] = Weights(y, 0);
+    // Unaligned loads are too slow to repeat; if registers run out, spills are aligned.
+    if (k.aligned_tables != 0) return;
+    UNROLLED for (int32_t i = 0; i < FirstWeights(); ++i) kept_[i] = Table(i);
+  }
+
+  Quad Biases() const { return Kept(0); }
+  const Quad& RollingWeights(int32_t y) const { return rolling_[y]; }
+  Quad Weights(int32_t y, int32_t x) const {
+    return Table(FirstWeights() + y * ((k_.filter_width + 3) / 4) + x / 4);
+  }
+
+  Vector Finish(const Quad& sums) const {
+    const Requantisation& r = k_.requantisation;
+    Vector halves[4];
+    UNROLLED for (int32_t j = 0; j < 4; ++j) {
+      halves[j] = r.per_channel != 0 ? ScaleToHalves(r, sums.of[j], Kept(1).of[j], Kept(2).of[j])
+                                     : ScaleToHalves(r, sums.of[j], Q6_V_vsplat_R(r.multiplier),
+                                                     Q6_V_vsplat_R(r.shift));
+    }
+    return FinishInterleaved(r, halves);
+  }
+
+ private:
+  int32_t FirstWeights() const { return k_.requantisation.per_channel != 0 ? 3 : 1; }
+
+  Quad Table(int32_t index) const {
+    Quad quad;
+    UNROLLED for (int32_t j = 0; j < 4; ++j) {
+      quad.of[j] = Load(tables_ + (index * 4 + j) * k_.table_bytes, k_.aligned_tables != 0);
+    }
+    return quad;
+  }
+
+  Quad Kept(int32_t index) const {
+    return k_.rolling != 0 && k_.aligned_tables == 0 ? kept_[index] : Table(index);
+  }
+
+  const DepthwiseConstants& k_;
+  const uint8_t* tables_;
+  Quad rolling_[kMaxRollingRows];
+  Quad kept_[3];
+};
+
+class Strip {
+ public:
+  // `start` counts bytes along a row of output, and `source` along a row of input, from the
+  // padding's start.
+  Strip(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables, int32_t start,
+        int32_t source, int32_t bytes)
+      : k_(k),
+        tile_(tile),
+        input_(tile.input + source - k.pad_left * k.channels),
+        padding_(tables + k.lanes_offset + kVectorBytes),
+        output_(tile.output + start),
+        bytes_(bytes) {
+    const Vector lanes = LoadAligned(tables + k.lanes_offset);
+    const auto before = [&](int32_t pixel) {
+      const int32_t count = Min(Max(pixel * k.channels - start, 0), kVectorBytes);
+      return Q6_Q_vcmp_gt_VubVub(Q6_Vb_vsplat_R(count), lanes);
+    };
+    UNROLLED for (int32_t x = 0; x < k.filter_width; ++x) {
+      const int32_t first = FirstInside(x);
+      const int32_t end = EndInside(x);
+      inside_[x] = first == 0              ? before(end)
+                   : end >= k.output_width ? Q6_Q_not_Q(before(first))
+                                           : Q6_Q_and_QQn(before(end), before(first));
+    }
+  }
+
+  void Roll(const Phase& phase) const {
+    const int32_t fresh = Min(k_.row_stride, k_.filter_height);
+    const int32_t kept = k_.filter_height - fresh;
+    Quad window[kMaxRollingRows];
+    UNROLLED for (int32_t y = 0; y < kept; ++y) window[y + fresh] = Inputs(tile_.top + y, 0);
+    int32_t row = 0;
+    ROLLED do {
+      Quad sums = phase.Biases();
+      UNROLLED for (int32_t y = 0; y < k_.filter_height; ++y) {
+        window[y] = y < kept ? window[y + fresh] : Inputs(tile_.top + row * k_.row_stride + y, 0);
+        MultiplyAdd(sums, window[y], phase.RollingWeights(y));
+      }
+      Put(row, phase.Finish(sums));
+    } while (++row < tile_.rows);
+  }
+
+  void Sweep(const Phase& phase) const {
+    ROLLED for (int32_t row = 0; row < tile_.rows; ++row) {
+      Quad sums = phase.Biases();
+      ROLLED for (int32_t y = 0; y < k_.filter_height; ++y) {
+        const int32_t input_row = tile_.top + row * k_.row_stride + y * k_.row_dilation;
+        UNROLLED for (int32_t x = 0; x < k_.filter_width; x += 4) {
+          MultiplyAdd(sums, Inputs(input_row, x), phase.Weights(y, x));
+        }
+      }
+      Put(row, phase.Finish(sums));
+    }
+  }
+
+ private:
+  // The output pixels whose tap `x` is not padding are those from the first to before the end.
+  int32_t FirstInside(int32_t x) const { return PixelsBefore(0, x); }
+  int32_t EndInside(int32_t x) const { return PixelsBefore(k_.width, x); }
+  int32_t PixelsBefore(int32_t column, int32_t x) const {
+    const int32_t distance = Max(column + k_.pad_left - x * k_.column_dilation, 0);
+    return (distance + k_.column_stride - 1) / k_.column_stride;
+  }
+
+  Vector Tap(const uint8_t* row, int32_t x) const {
+    const int32_t pixel = x * k_.column_dilation;
+    if (k_.gather != Gather::kDealt) return Load(row + pixel * k_.channels, IsAligned(pixel));
+    const int32_t even = pixel / 2 * 2;
+    const uint8_t* from = row + even * k_.channels;
+    const VectorPair dealt = Q6_W_vdeal_VVR(Load(from + kVectorBytes, IsAligned(even)),
+                                            Load(from, IsAligned(even)), -k_.channels);
+    return pixel == even ? Q6_V_lo_W(dealt) : Q6_V_hi_W(dealt);
+  }
+
+  bool IsAligned(int32_t pixel) const {
+    return k_.aligned_input != 0 && (pixel - k_.pad_left) * k_.channels % kVectorBytes == 0;
+  }
+
+  // Up to four taps of one row, from tap `first`.
+  Quad Inputs(int32_t y, int32_t first) const {
+    // The row of padding is placed so that its taps are aligned as the input's are.
+    const uint8_t* row = static_cast<uint32_t>(y) < static_cast<uint32_t>(tile_.input_rows)
+                             ? input_ + y * k_.width * k_.channels
+                             : padding_ + (-k_.pad_left * k_.channels & (kVectorBytes - 1));
+    const int32_t count = Min(k_.filter_width - first, 4);
+    Vector taps[4];
+    UNROLLED for (int32_t i = 0; i < count; ++i) {
+      const int32_t x = first + i;
+      taps[i] = Tap(row, x);
+      if (FirstInside(x) > 0 || EndInside(x) < k_.output_width) {
+        taps[i] = Q6_V_vmux_QVV(inside_[x], taps[i], Q6_Vb_vsplat_R(k_.pad_value));
+      }
+    }
+    return Interleave(taps, count);
+  }
+
+  void Put(int32_t row, Vector result) const {
+    uint8_t* to = output_ + row * k_.output_width * k_.channels;
+    if (k_.partial_stores != 0) return StorePart(to, result, bytes_);
+    Store(to, result, k_.aligned_output != 0);
+  }
+
+  const DepthwiseConstants& k_;
+  const Tile& tile_;
+  const uint8_t* input_;
+  const uint8_t* padding_;
+  uint8_t* output_;
+  int32_t bytes_;
+  Mask inside_[kMaxDepthwiseTaps];
+};
+
+void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables) {
+  const int32_t row_bytes = k.output_width * k.channels;
+  const bool by_pixel = k.gather == Gather::kPixel;
+  const bool overlaps = k.partial_stores == 0 && k.span % kVectorBytes != 0;
+  // Strips start below this, but for the one that overlaps, which comes last.
+  const int32_t regular_end = overlaps ? k.span / kVectorBytes * kVectorBytes : k.span;
+  const int32_t regular = (Min(k.period, regular_end) + kVectorBytes - 1) / kVectorBytes;
+  ROLLED for (int32_t index = 0; index < regular + (overlaps ? 1 : 0); ++index) {
+    const int32_t first = index < regular ? index * kVectorBytes : k.span - kVectorBytes;
+    const Phase phase(k, tables, static_cast<uint32_t>(first) % k.table_period);
+    int32_t start = first;
+    int32_t source = by_pixel ? first : first * k.column_stride;
+    ROLLED do {
+      const Strip strip(k, tile, tables, start, source,
+                        Min(k.span - (by_pixel ? first : start), kVectorBytes));
+      k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
+      start += k.period;
+      source += k.period * k.column_stride;
+    } while (start < (by_pixel ? row_bytes : regular_end));
+  }
+}
+
+}  // namespace
+
+extern "C" void hvx_depthwise(const DepthwiseConstants* constants, const uint8_t* input,
+                              intptr_t /*images*/, intptr_t input_rows, intptr_t input_image_pitch,
+                              intptr_t /*row_pitch*/, const uint8_t* tables, uint8_t* output,
+                              intptr_t images, intptr_t rows, intptr_t output_image_pitch,
+                              intptr_t /*row_pitch*/, intptr_t first_row) {
+  const DepthwiseConstants& k = *constants;
+  const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
+  ROLLED for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
+    ComputeTile(k, {input, input_rows, top, output, rows}, tables);
+  }
+}
+
+}  // namespace sluice::hexagon

@@ -1,0 +1,68 @@
+// Depthwise convolution with a depth multiplier of 1, on dense NHWC tensors.
+//
+// A row is taken as flat bytes, and a strip is 128 of them in every row of the output. Up to four
+// neighbouring taps are interleaved so that one vrmpy sums them, which leaves byte 4 * i + j of the
+// strip in lane i of sum j. So each kind of constant comes as four tables, one for each j, which
+// repeat the channels far enough to be loaded at any strip's phase. In order: biases, multipliers
+// and shifts if they are per channel, and weights by filter row and by four taps. After them come
+// the numbers 0 to 127 and a row of padding.
+
+#ifndef BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_
+#define BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_
+
+#include <stdint.h>
+
+#include "backends/hexagon/kernels/constants.h"
+
+namespace sluice::hexagon {
+
+inline constexpr int32_t kMaxDepthwiseTaps = 16;  // In one row of the filter.
+inline constexpr int32_t kMaxRollingRows = 3;
+
+// How the inputs of a strip are found.
+enum class Gather : int32_t {
+  kFlat,   // At stride 1 they are contiguous.
+  kDealt,  // At stride 2, with a small power of two of channels, they are every other pixel.
+  kPixel,  // Otherwise a strip keeps to one pixel.
+};
+
+// Where tap `tap`, of `taps` that are interleaved, ends up in a word of sum `j`.
+constexpr int32_t InterleavedPosition(int32_t taps, int32_t tap, int32_t j) {
+  if (taps == 1) return j;
+  if (taps == 2) return j / 2 * 2 + tap;
+  return taps == 3 && tap == 2 ? 2 + j % 2 : tap;
+}
+
+struct DepthwiseConstants {
+  int32_t width;
+  int32_t channels;
+  int32_t output_width;
+  int32_t filter_height;
+  int32_t filter_width;
+  int32_t row_stride;
+  int32_t column_stride;
+  int32_t row_dilation;
+  int32_t column_dilation;
+  int32_t pad_top;
+  int32_t pad_left;
+  int32_t pad_value;
+
+  Gather gather;
+  int32_t rolling;  // The filter's weights, and the rows that windows share, stay in registers.
+  // Strips that are `period` bytes apart share their constants. A span is what strips must cover
+  // without crossing its end: a row, or a pixel.
+  int32_t period;
+  int32_t span;
+  int32_t partial_stores;  // Otherwise the last strip of a span overlaps the one before it.
+  int32_t table_period;
+  int32_t table_bytes;
+  int32_t aligned_tables;
+  int32_t aligned_input;
+  int32_t aligned_output;
+  int32_t lanes_offset;  // Of the numbers 0 to 127.
+  Requantisation requantisation;
+};
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_

@@ -1,0 +1,50 @@
+// HVX vectors, and their loads and stores at any address.
+
+#ifndef BACKENDS_HEXAGON_KERNELS_HVX_H_
+#define BACKENDS_HEXAGON_KERNELS_HVX_H_
+
+#include <hexagon_types.h>
+#include <hvx_hexagon_protos.h>
+#include <stdint.h>
+
+#include "backends/hexagon/kernels/constants.h"
+
+// Loops marked so have trip counts that become constants when the kernel is specialised.
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#define ROLLED _Pragma("clang loop unroll(disable)")
+
+namespace sluice::hexagon {
+
+using Vector = HVX_Vector;
+using VectorPair = HVX_VectorPair;
+using Mask = HVX_VectorPred;
+
+inline int32_t Min(int32_t a, int32_t b) { return a < b ? a : b; }
+inline int32_t Max(int32_t a, int32_t b) { return a > b ? a : b; }
+
+inline Vector LoadAligned(const uint8_t* from) { return *reinterpret_cast<const Vector*>(from); }
+inline void StoreAligned(uint8_t* to, Vector value) { *reinterpret_cast<Vector*>(to) = value; }
+
+inline Vector Load(const uint8_t* from, bool aligned = false) {
+  return aligned ? LoadAligned(from) : *reinterpret_cast<const HVX_UVector*>(from);
+}
+
+inline void Store(uint8_t* to, Vector value, bool aligned = false) {
+  if (aligned) return StoreAligned(to, value);
+  *reinterpret_cast<HVX_UVector*>(to) = value;
+}
+
+// Stores the first `bytes` bytes, from 1 to 128, and touches no others.
+inline void StorePart(uint8_t* to, Vector value, int32_t bytes) {
+  const auto shift = static_cast<int32_t>(reinterpret_cast<intptr_t>(to));
+  const Vector zero = Q6_V_vzero();
+  const Vector wanted = Q6_V_vand_QR(Q6_Q_vsetq2_R(bytes), -1);
+  const Vector rotated = Q6_V_vlalign_VVR(value, value, shift);
+  Q6_vmem_QnRIV(Q6_Q_vcmp_eq_VbVb(Q6_V_vlalign_VVR(wanted, zero, shift), zero), to, rotated);
+  Q6_vmem_QnRIV(Q6_Q_vcmp_eq_VbVb(Q6_V_vlalign_VVR(zero, wanted, shift), zero), to + bytes - 1,
+                rotated);
+}
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_KERNELS_HVX_H_

@@ -1,0 +1,185 @@
+#include "backends/hexagon/select/conv.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backends/hexagon/select/conv_blocking.h"
+#include "backends/hexagon/select/declare.h"
+#include "backends/hexagon/select/filter.h"
+#include "core/ir/integers.h"
+#include "core/ir/limits.h"
+
+namespace sluice::hexagon {
+namespace {
+
+using tensor::Conv;
+
+// Past this many groups, a dense filter's zeros cost more than the portable kernel's scalar code.
+constexpr int64_t kMaxWidenedGroups = 512;
+constexpr int64_t kCallCycles = 50;
+
+// `weight(output, tap, i)` is for the i-th input channel of that output's group.
+template <typename Weight>
+std::string Widen(const tensor::Filter& filter, int64_t groups, Weight weight) {
+  const int64_t outputs = filter.output.shape[3];
+  const int64_t channels = filter.input.shape[3];
+  const int64_t taps = filter.weights.shape[1] * filter.weights.shape[2];
+  if (groups > kMaxWidenedGroups || outputs * taps > kMaxBufferBytes / 16 / channels) return "";
+  std::string dense(outputs * taps * channels, static_cast<char>(filter.weight_zero_point));
+  for (int64_t o = 0; o < outputs; ++o) {
+    const int64_t first = o / (outputs / groups) * (channels / groups);
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      for (int64_t i = 0; i < channels / groups; ++i) {
+        dense[(o * taps + tap) * channels + first + i] = weight(o, tap, i);
+      }
+    }
+  }
+  return dense;
+}
+
+Conv WithDenseWeights(const tensor::Filter& filter, const std::string& weights) {
+  Conv conv{filter};
+  conv.weights.shape[0] = filter.output.shape[3];
+  conv.weights.shape[3] = filter.input.shape[3];
+  conv.weights.data = weights;
+  return conv;
+}
+
+bool IsPointwise(int64_t taps, const tensor::Slide& slide) {
+  return taps == 1 && slide.stride == 1 && slide.pad_before == 0 && slide.pad_after == 0;
+}
+
+// Writes one lane's bias, scale and weights. `lane` is its first word in its chunk.
+void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t pixel, int32_t bias,
+              char* lane) {
+  const int64_t step = int64_t{k.vectors} * kVectorBytes;
+  const int64_t width = conv.weights.shape[2];
+  char* words = lane + (k.requantisation.per_channel != 0 ? 3 : 1) * step;
+  const char* weight = conv.weights.data.data() + output * k.filter_rows * width * k.channels;
+  uint32_t sum = 0;
+  for (int64_t y = 0; y < k.filter_rows; ++y) {
+    for (int64_t x = 0; x < width; ++x) {
+      const bool apart = k.row_runs > 1;
+      const int64_t column = apart ? 0 : pixel * conv.columns.stride + x * conv.columns.dilation;
+      const int64_t first = (y * k.row_runs + (apart ? x : 0)) * k.run_words * 4 + column * k.pixel_pitch;
+      for (int64_t at = first; at < first + k.channels; ++at, ++weight) {
+        sum += static_cast<int8_t>(*weight) - conv.weight_zero_point;
+        words[at / 4 * step + at % 4] = static_cast<char>(*weight ^ 0x80);
+      }
+    }
+  }
+  const uint32_t folded = bias - sum * k.pad_value;
+  std::memcpy(lane, &folded, 4);
+  if (k.requantisation.per_channel == 0) return;
+  const int32_t shift = StoredShift(conv.scales[output]);
+  std::memcpy(lane + step, &conv.scales[output].multiplier, 4);
+  std::memcpy(lane + 2 * step, &shift, 4);
+}
+
+std::string PackChunks(const Conv& conv, const ConvBlocking& blocking) {
+  const ConvConstants& k = blocking.constants;
+  const int64_t outputs = conv.output.shape[3];
+  const std::vector<int32_t> biases = conv.bias.Int32s();
+  std::string packed(blocking.chunks * k.chunk_bytes, static_cast<char>(k.weight_offset));
+  for (int64_t i = 0; i < k.group_pixels * outputs; ++i) {
+    PackLane(conv, k, i % outputs, i / outputs, biases[i % outputs],
+             &packed[i / k.group_bytes * k.chunk_bytes + i % k.group_bytes * 4]);
+  }
+  return packed;
+}
+
+Extern Declare(const Conv& conv, const ConvConstants& k, const std::string& scratch_pool) {
+  ExternParam input = InputRowsParam(conv);
+  input.overread = kVectorBytes;
+  ExternParam weights = BytesParam(Mode::kIn, {0, k.chunk_bytes}, {{.dimension = 0, .axis = 2}});
+  weights.align = kVectorBytes;
+  std::vector<Window> windows = {
+      {.dimension = 0, .axis = 0},
+      {.dimension = 1, .axis = 1, .step = k.output_width, .span = k.output_width}};
+  if (k.one_chunk == 0) {
+    windows.push_back({.dimension = 2, .axis = 2, .step = k.group_bytes, .span = k.group_bytes});
+  }
+  ExternParam output = BytesParam(Mode::kOut, {kDynamic, kDynamic, kDynamic}, windows);
+  output.strided = true;
+  if (k.aligned_output != 0) output.align = kVectorBytes;
+  ExternParam scratch = BytesParam(Mode::kScratch, {kDynamic}, {});
+  scratch.align = kVectorBytes;
+  scratch.pools = {scratch_pool};
+  Extern callee = DeclareKernel("hvx_conv", FieldsOf(k),
+                                {input, weights, output, scratch, TileParam(attr::kTileStart, 1),
+                                 TileParam(attr::kTileCount, 1)},
+                                kCallCycles);
+  const int64_t block_rows = k.flat != 0 ? k.groups * k.group_pixels : 1;
+  callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, block_rows, 1});
+  return callee;
+}
+
+// Whether every block of every tile and image starts on a vector.
+bool StoresAligned(const Conv& conv, const ConvConstants& k) {
+  const int64_t row_bytes = k.output_width * conv.output.shape[3];
+  return k.one_chunk != 0 && k.group_bytes % kWordLanes == 0 &&
+         k.groups * k.group_bytes % kVectorBytes == 0 && (k.flat != 0 || row_bytes % kVectorBytes == 0);
+}
+
+}  // namespace
+
+bool ConvSelector::Emit(const Conv& conv, tensor::Emitter& emitter) {
+  if (conv.input.element != ElementType::kI8) return false;
+  if (conv.Groups() == 1) return EmitDense(conv, emitter);
+  const tensor::Shape& shape = conv.weights.shape;
+  const std::string dense = Widen(conv, conv.Groups(), [&](int64_t o, int64_t tap, int64_t i) {
+    return conv.weights.data[(o * shape[1] * shape[2] + tap) * shape[3] + i];
+  });
+  return !dense.empty() && EmitDense(WithDenseWeights(conv, dense), emitter);
+}
+
+bool ConvSelector::Emit(const tensor::Depthwise& depthwise, tensor::Emitter& emitter) {
+  if (depthwise.input.element != ElementType::kI8) return false;
+  const std::string dense = Widen(depthwise, depthwise.input.shape[3], [&](int64_t o, int64_t tap, int64_t) {
+    return depthwise.weights.data[tap * depthwise.output.shape[3] + o];
+  });
+  return !dense.empty() && EmitDense(WithDenseWeights(depthwise, dense), emitter);
+}
+
+bool ConvSelector::EmitDense(Conv conv, tensor::Emitter& emitter) {
+  const bool flat = IsPointwise(conv.weights.shape[1], conv.rows) &&
+                    IsPointwise(conv.weights.shape[2], conv.columns);
+  if (flat) {
+    for (tensor::Tensor* image : {&conv.input, &conv.output}) {
+      *image = image->Reshaped({1, image->Elements() / image->shape[3], 1, image->shape[3]});
+    }
+    conv.rows = conv.columns = {};
+  } else if (!HasModestGeometry(conv)) {
+    return false;
+  }
+  ConvBlocking blocking = ChooseBlocking(conv, flat, context_.FastPoolBudget());
+  ConvConstants& k = blocking.constants;
+  if (blocking.chunks == 0 || blocking.scratch_bytes > kMaxBufferBytes ||
+      blocking.chunks * k.chunk_bytes > kMaxBufferBytes) {
+    return false;
+  }
+  k.aligned_output = StoresAligned(conv, k);
+
+  const tensor::Shape& shape = conv.output.shape;
+  const tensor::Tensor weights = emitter.Constant(
+      "weights", ElementType::kI8, {blocking.chunks, k.chunk_bytes}, PackChunks(conv, blocking));
+  View scratch = Scratch(blocking.scratch_bytes, emitter);
+  emitter.Call(Declare(conv, k, context_.target.MainPool().name),
+               {emitter.In(AsRows(conv.input)), emitter.In(weights),
+                emitter.Out(conv.output.Reshaped({shape[0], shape[1] * shape[2], shape[3]})),
+                std::move(scratch)},
+               {0, shape[1]}, {shape[0], shape[1], blocking.chunks}, blocking.cycles);
+  return true;
+}
+
+View ConvSelector::Scratch(int64_t bytes, tensor::Emitter& emitter) {
+  if (!scratch_) scratch_ = emitter.Alloc("staging", ElementType::kI8, {bytes}).buffer;
+  Expr& size = emitter.module().function.TypeOf(*scratch_).array.shape[0];
+  size = Max(size, bytes);
+  return {.buffer = *scratch_, .subscripts = {{.extent = bytes}}, .mode = Mode::kScratch};
+}
+
+}  // namespace sluice::hexagon

@@ -1,0 +1,33 @@
+#ifndef BACKENDS_HEXAGON_SELECT_CONV_H_
+#define BACKENDS_HEXAGON_SELECT_CONV_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "core/pass/pass.h"
+#include "core/tensor/emitter.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+// Emits calls to the convolution kernel, which all share one scratch buffer so that it stays cached.
+class ConvSelector {
+ public:
+  explicit ConvSelector(const PassContext& context) : context_(context) {}
+
+  // Each returns false, having emitted nothing, if the kernel does not suit. Grouped and depthwise
+  // filters are widened to dense ones.
+  bool Emit(const tensor::Conv& conv, tensor::Emitter& emitter);
+  bool Emit(const tensor::Depthwise& depthwise, tensor::Emitter& emitter);
+
+ private:
+  bool EmitDense(tensor::Conv conv, tensor::Emitter& emitter);
+  View Scratch(int64_t bytes, tensor::Emitter& emitter);
+
+  const PassContext& context_;
+  std::optional<ValueId> scratch_;
+};
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_CONV_H_

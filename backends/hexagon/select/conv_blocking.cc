@@ -1,0 +1,187 @@
+#include "backends/hexagon/select/conv_blocking.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "backends/hexagon/select/filter.h"
+#include "core/ir/integers.h"
+
+namespace sluice::hexagon {
+namespace {
+
+// Each line of the scratch buffer misses the cache once, so bands are kept about this small.
+constexpr int64_t kBandBytes = 4096;
+// Multiplies in straight-line code: enough to hide the ends of a loop's body, yet small.
+constexpr int64_t kUnrolledMultiplies = 192;
+constexpr int64_t kMaxVectors = 8;
+constexpr int64_t kVectorRegisters = 32;
+
+// Packets, as measured on the generated code.
+constexpr double kPerSum = 3.2;
+constexpr double kPerBlock = 12;
+constexpr double kPerLoop = 2;
+constexpr double kPerTrip = 1.5;
+constexpr double kPerCopiedRow = 14;
+constexpr double kPerStagedVector = 2.5;
+constexpr double kPerStagedRow = 8;
+constexpr double kPerBand = 20;
+constexpr double kDmaBytesPerCycle = 32;
+
+class Chooser {
+ public:
+  Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes)
+      : conv_(conv), outputs_(conv.output.shape[3]), fast_pool_bytes_(fast_pool_bytes) {
+    ConvConstants& k = base_;
+    k.flat = flat;
+    k.width = conv.input.shape[2];
+    k.channels = conv.input.shape[3];
+    k.output_width = conv.output.shape[2];
+    k.row_stride = conv.rows.stride;
+    k.row_span = Span(conv.weights.shape[1], conv.rows);
+    k.pad_top = conv.rows.pad_before;
+    k.pad_left = conv.columns.pad_before;
+    k.pad_value = conv.input_zero_point + 128;
+    k.filter_rows = conv.weights.shape[1];
+    k.weight_offset = conv.weight_zero_point + 128;
+    k.requantisation = RequantisationOf(conv.scales, conv.finish);
+  }
+
+  ConvBlocking Run() {
+    for (const int64_t pixel_pitch : {int64_t{base_.channels}, RoundUp(base_.channels, 4)}) {
+      for (int64_t pixels = 1; pixels <= kWordLanes; pixels *= 2) {
+        if (pixels * conv_.columns.stride * pixel_pitch % 4 != 0) continue;
+        const int64_t vectors = DivideUp(pixels * outputs_, kWordLanes);
+        if (vectors <= kMaxVectors) TryGroups(pixel_pitch, pixels, pixels * outputs_);
+        for (int64_t v = 1; pixels == 1 && v < vectors && v <= kMaxVectors; ++v) {
+          TryGroups(pixel_pitch, 1, v * kWordLanes);
+        }
+      }
+    }
+    return best_;
+  }
+
+ private:
+  // The pixels along which blocks run.
+  int64_t LinePixels() const { return conv_.output.shape[base_.flat != 0 ? 1 : 2]; }
+
+  void TryGroups(int64_t pixel_pitch, int64_t group_pixels, int64_t group_bytes) {
+    ConvConstants k = base_;
+    k.pixel_pitch = pixel_pitch;
+    k.group_pixels = group_pixels;
+    k.group_pitch = group_pixels * conv_.columns.stride * pixel_pitch;
+    k.group_bytes = group_bytes;
+    k.vectors = DivideUp(group_bytes, kWordLanes);
+    k.one_chunk = group_bytes >= outputs_;
+    LayOutWindow(k);
+    for (k.groups = 1; k.groups <= kMaxConvGroups; ++k.groups) {
+      const int64_t sums = k.groups * k.vectors;
+      // Two words of weights are live beside the sums.
+      if (sums > kMaxConvSums || sums + 2 * k.vectors >= kVectorRegisters) break;
+      Try(k);
+    }
+  }
+
+  void LayOutWindow(ConvConstants& k) const {
+    const tensor::Slide& columns = conv_.columns;
+    const int64_t taps = conv_.weights.shape[2];
+    k.run_pitch = columns.dilation * k.pixel_pitch;
+    const bool apart = columns.dilation > 1 && k.group_pixels == 1 && k.run_pitch % 4 == 0;
+    const int64_t run_pixels = apart ? 1 : (k.group_pixels - 1) * columns.stride + Span(taps, columns);
+    k.row_runs = apart ? taps : 1;
+    k.run_words = DivideUp((run_pixels - 1) * k.pixel_pitch + k.channels, 4);
+    const int64_t row_pixels = k.pad_left + k.width + columns.pad_after;
+    k.row_pitch = k.flat != 0 ? k.pixel_pitch : RoundUp(row_pixels * k.pixel_pitch, 4);
+    k.filter_row_pitch = conv_.rows.dilation * k.row_pitch;
+  }
+
+  static void Unroll(ConvConstants& k) {
+    const int64_t most = std::max<int64_t>(kUnrolledMultiplies / (k.groups * k.vectors) / 2 * 2, 2);
+    const int64_t trips = DivideUp(k.run_words, most);
+    k.loop_words = trips == 1 ? k.run_words : most;
+    // A length that divides the run leaves no tail to compile.
+    for (int64_t words = most; trips > 1 && words * 2 >= most && words > 0; words -= 2) {
+      if (k.run_words % words < k.run_words % k.loop_words) k.loop_words = words;
+    }
+    k.unroll_rows = k.row_runs == 1 && int64_t{k.filter_rows} * k.run_words <= most;
+  }
+
+  static int64_t StagedRows(const ConvConstants& k, int64_t rows) {
+    return (rows - 1) * k.row_stride + k.row_span;
+  }
+
+  void LayOutBand(ConvBlocking& blocking) const {
+    ConvConstants& k = blocking.constants;
+    const int64_t rows = conv_.output.shape[1];
+    const int64_t granule = k.flat != 0 ? k.groups * k.group_pixels : 1;
+    const int64_t fitting = (kBandBytes / k.row_pitch - k.row_span) / k.row_stride + 1;
+    const int64_t most = k.row_stride > k.row_span ? 1 : std::max<int64_t>(fitting / granule, 1);
+    const int64_t units = DivideUp(rows, granule);
+    k.band_rows = DivideUp(units, DivideUp(units, most)) * granule;
+    k.band_offset = RoundUp(k.groups * k.vectors * kWordLanes + kVectorBytes, kVectorBytes);
+    // The last block of a row may reach a block past it, and staging spills a vector.
+    blocking.scratch_bytes = k.band_offset + (StagedRows(k, k.band_rows) + 1) * k.row_pitch +
+                             int64_t{k.groups} * k.group_pitch + 2 * kVectorBytes;
+  }
+
+  static double BlockCycles(const ConvConstants& k) {
+    const double sums = k.groups * k.vectors;
+    // Two slots multiply and two load, but only one of them a vector.
+    const double per_word = std::max({sums / 2 + DivideUp(k.groups, 2) / 4.0,
+                                      (k.groups + k.vectors) / 1.7, k.vectors * 1.0});
+    const int64_t trips = k.run_words / k.loop_words;
+    const double run = k.run_words * per_word + (trips > 1 ? kPerLoop : 0) +
+                       (k.unroll_rows != 0 ? 0 : trips * kPerTrip);
+    const bool copied = k.one_chunk == 0 && k.group_bytes < kVectorBytes;
+    return k.filter_rows * k.row_runs * run + RoundUp(k.groups * k.vectors, 2) * kPerSum + k.groups +
+           kPerBlock + (copied ? (k.groups + 1) * kPerCopiedRow : 0);
+  }
+
+  static double StagingCycles(const ConvConstants& k) {
+    const double pixels = StagedRows(k, k.band_rows) * k.width;
+    const double data = k.pixel_pitch == k.channels
+                            ? pixels * k.channels / kVectorBytes * kPerStagedVector
+                            : pixels * (DivideUp(k.channels, kVectorBytes) * kPerStagedVector + 1);
+    return data + kPerBand + (k.flat != 0 ? 0 : StagedRows(k, k.band_rows) * kPerStagedRow);
+  }
+
+  void Try(const ConvConstants& constants) {
+    ConvBlocking blocking{constants, DivideUp(outputs_, constants.group_bytes)};
+    ConvConstants& k = blocking.constants;
+    const int64_t chunk_bytes =
+        (int64_t{k.filter_rows} * k.row_runs * k.run_words + (k.requantisation.per_channel != 0 ? 3 : 1)) *
+        k.vectors * kVectorBytes;
+    Unroll(k);
+    LayOutBand(blocking);
+    const int64_t images = conv_.output.shape[0];
+    const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
+    const double blocks = lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
+    const double compute = blocks * BlockCycles(k) +
+                           images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
+    const double load = chunk_bytes / kDmaBytesPerCycle;
+    // A chunk that crowds the fast pool cannot load beside compute, or has to stay outside it.
+    const double exposed = chunk_bytes * 3 <= fast_pool_bytes_       ? load / 8
+                           : chunk_bytes * 3 <= fast_pool_bytes_ * 2 ? load * blocking.chunks
+                                                                     : 2 * compute + 8 * load * blocking.chunks;
+    const double cycles = std::max(compute, load * blocking.chunks) + compute / 8 + exposed;
+    if (cycles >= best_cycles_ || chunk_bytes > std::numeric_limits<int32_t>::max()) return;
+    k.chunk_bytes = chunk_bytes;
+    blocking.cycles = static_cast<int64_t>(compute);
+    best_cycles_ = cycles;
+    best_ = blocking;
+  }
+
+  const tensor::Conv& conv_;
+  const int64_t outputs_;
+  const int64_t fast_pool_bytes_;
+  ConvConstants base_{};
+  ConvBlocking best_;
+  double best_cycles_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+ConvBlocking ChooseBlocking(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes) {
+  return Chooser(conv, flat, fast_pool_bytes).Run();
+}
+
+}  // namespace sluice::hexagon

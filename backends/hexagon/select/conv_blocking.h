@@ -1,0 +1,25 @@
+// Chooses how the convolution kernel lays a layer over lanes and registers, by estimating each way.
+
+#ifndef BACKENDS_HEXAGON_SELECT_CONV_BLOCKING_H_
+#define BACKENDS_HEXAGON_SELECT_CONV_BLOCKING_H_
+
+#include <cstdint>
+
+#include "backends/hexagon/kernels/conv.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+struct ConvBlocking {
+  ConvConstants constants{};
+  int64_t chunks = 0;
+  int64_t scratch_bytes = 0;
+  int64_t cycles = 0;
+};
+
+// `conv` has one group. If it is `flat`, its images are one pixel wide.
+ConvBlocking ChooseBlocking(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_CONV_BLOCKING_H_

@@ -1,0 +1,148 @@
+#include "backends/hexagon/select/depthwise.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "backends/hexagon/kernels/depthwise.h"
+#include "backends/hexagon/select/declare.h"
+#include "backends/hexagon/select/filter.h"
+#include "core/ir/integers.h"
+
+namespace sluice::hexagon {
+namespace {
+
+using tensor::Depthwise;
+
+int64_t TapGroups(const DepthwiseConstants& k) { return DivideUp(k.filter_width, 4); }
+int64_t FirstWeights(const DepthwiseConstants& k) {
+  return k.requantisation.per_channel != 0 ? 3 : 1;
+}
+// From a strip's first tap to the end of the vectors that its last one loads.
+int64_t TapReach(const DepthwiseConstants& k) {
+  return int64_t{k.filter_width - 1} * k.column_dilation * k.channels +
+         (k.gather == Gather::kDealt ? 2 : 1) * kVectorBytes;
+}
+
+void LayOutStrips(DepthwiseConstants& k) {
+  const bool dealt = k.column_stride == 2 && IsPowerOfTwo(k.channels) && k.channels < kVectorBytes;
+  k.gather = k.column_stride == 1 ? Gather::kFlat : dealt ? Gather::kDealt : Gather::kPixel;
+  const bool by_pixel = k.gather == Gather::kPixel;
+  const int64_t row_bytes = k.output_width * k.channels;
+  k.span = by_pixel ? k.channels : row_bytes;
+  k.period = by_pixel ? k.channels : std::lcm(k.channels, kVectorBytes);
+  k.partial_stores = k.span < kVectorBytes || k.span % 4 != 0;
+  k.table_period = std::lcm(k.channels, 4);
+
+  int64_t last_phase = 0;
+  k.aligned_tables = 1;
+  for (int64_t start = 0; start < k.span; start += kVectorBytes) {
+    const int64_t first = k.partial_stores != 0 ? start : std::min<int64_t>(start, k.span - kVectorBytes);
+    last_phase = std::max(last_phase, first % k.table_period);
+    if (first % k.table_period % kVectorBytes != 0) k.aligned_tables = 0;
+  }
+  k.table_bytes = last_phase + kVectorBytes;
+  k.lanes_offset =
+      RoundUp((FirstWeights(k) + k.filter_height * TapGroups(k)) * 4 * k.table_bytes, kVectorBytes);
+  k.aligned_output = k.span % kVectorBytes == 0;
+  k.aligned_input = k.aligned_output != 0 && k.width * k.channels % kVectorBytes == 0;
+}
+
+DepthwiseConstants ConstantsOf(const Depthwise& depthwise) {
+  DepthwiseConstants k{};
+  k.width = depthwise.input.shape[2];
+  k.channels = depthwise.input.shape[3];
+  k.output_width = depthwise.output.shape[2];
+  k.filter_height = depthwise.weights.shape[1];
+  k.filter_width = depthwise.weights.shape[2];
+  k.row_stride = depthwise.rows.stride;
+  k.column_stride = depthwise.columns.stride;
+  k.row_dilation = depthwise.rows.dilation;
+  k.column_dilation = depthwise.columns.dilation;
+  k.pad_top = depthwise.rows.pad_before;
+  k.pad_left = depthwise.columns.pad_before;
+  k.pad_value = depthwise.input_zero_point;
+  k.rolling = k.filter_height <= kMaxRollingRows && k.filter_width <= 4 && k.row_dilation == 1;
+  k.requantisation = RequantisationOf(depthwise.scales, depthwise.finish);
+  LayOutStrips(k);
+  return k;
+}
+
+std::string PackTables(const Depthwise& depthwise, const DepthwiseConstants& k) {
+  const std::vector<int32_t> biases = depthwise.bias.Int32s();
+  std::string packed(k.lanes_offset + kVectorBytes, '\0');
+  std::iota(packed.begin() + k.lanes_offset, packed.end(), 0);
+  packed.append(RoundUp(TapReach(k) + kVectorBytes, kVectorBytes), static_cast<char>(k.pad_value));
+  for (int64_t lane = 0; lane < k.table_bytes; ++lane) {
+    const int64_t channel = lane % k.channels;
+    const int32_t j = lane % 4;
+    const auto word = [&](int64_t kind) { return &packed[(kind * 4 + j) * k.table_bytes + lane - j]; };
+    uint32_t bias = biases[channel];
+    for (int32_t y = 0; y < k.filter_height; ++y) {
+      for (int32_t x = 0; x < k.filter_width; ++x) {
+        const char weight = depthwise.weights.data[(y * k.filter_width + x) * k.channels + channel];
+        const int32_t taps = std::min(k.filter_width - x / 4 * 4, 4);
+        word(FirstWeights(k) + y * TapGroups(k) + x / 4)[InterleavedPosition(taps, x % 4, j)] = weight;
+        bias -= static_cast<int8_t>(weight) * k.pad_value;
+      }
+    }
+    std::memcpy(word(0), &bias, 4);
+    if (k.requantisation.per_channel == 0) continue;
+    const int32_t shift = StoredShift(depthwise.scales[channel]);
+    std::memcpy(word(1), &depthwise.scales[channel].multiplier, 4);
+    std::memcpy(word(2), &shift, 4);
+  }
+  return packed;
+}
+
+// Packets, as measured on the generated code.
+struct Cost {
+  int64_t row = 0;
+  int64_t call = 0;
+};
+
+Cost CostOf(const DepthwiseConstants& k) {
+  const int64_t strips = k.output_width * k.channels / k.span * DivideUp(k.span, kVectorBytes);
+  const int64_t phases = DivideUp(std::min(k.period, k.span), kVectorBytes);
+  const int64_t per_vector = k.rolling != 0 ? 10 + 4 * k.filter_height + 5 * std::min(k.row_stride, 3)
+                                            : 16 + k.filter_height * (3 + 8 * TapGroups(k));
+  return {strips * per_vector, 30 + 25 * strips + 25 * phases};
+}
+
+}  // namespace
+
+bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
+  if (depthwise.input.element != ElementType::kI8 || depthwise.Multiplier() != 1 ||
+      depthwise.weight_zero_point != 0 || depthwise.weights.shape[2] > kMaxDepthwiseTaps ||
+      depthwise.weights.Bytes() > (1 << 22) || !HasModestGeometry(depthwise)) {
+    return false;
+  }
+  const DepthwiseConstants k = ConstantsOf(depthwise);
+  std::string packed = PackTables(depthwise, k);
+  const tensor::Shape table_shape = {std::ssize(packed)};
+  const tensor::Tensor tables =
+      emitter.Constant("weights", ElementType::kI8, table_shape, std::move(packed));
+  const tensor::Tensor rows = AsRows(depthwise.output);
+
+  ExternParam input = InputRowsParam(depthwise);
+  input.underread = k.pad_left * k.channels;
+  input.overread = depthwise.columns.pad_after * k.channels + 2 * kVectorBytes;
+  if (k.aligned_input != 0) input.align = kVectorBytes;
+  ExternParam weights = BytesParam(Mode::kIn, table_shape, {});
+  weights.align = kVectorBytes;
+  ExternParam output =
+      BytesParam(Mode::kOut, rows.shape, {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
+  output.strided = true;
+  if (k.aligned_output != 0) output.align = kVectorBytes;
+
+  const Cost cost = CostOf(k);
+  emitter.Call(DeclareKernel("hvx_depthwise", FieldsOf(k),
+                             {input, weights, output, TileParam(attr::kTileStart, 1)}, cost.call),
+               {emitter.In(AsRows(depthwise.input)), emitter.In(tables), emitter.Out(rows)}, {0},
+               {rows.shape[0], rows.shape[1]}, rows.shape[0] * rows.shape[1] * cost.row);
+  return true;
+}
+
+}  // namespace sluice::hexagon

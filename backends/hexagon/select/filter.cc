@@ -1,0 +1,51 @@
+#include "backends/hexagon/select/filter.h"
+
+#include <algorithm>
+
+#include "backends/hexagon/select/declare.h"
+#include "core/ir/limits.h"
+
+namespace sluice::hexagon {
+
+int32_t StoredShift(const tensor::Scale& scale) {
+  return scale.multiplier == 0 ? 0 : -scale.shift - 1;
+}
+
+Requantisation RequantisationOf(std::span<const tensor::Scale> scales, const tensor::Output& finish) {
+  const bool per_channel = std::ranges::count(scales, scales[0]) != std::ssize(scales);
+  return {.per_channel = per_channel,
+          .multiplier = per_channel ? 0 : scales[0].multiplier,
+          .shift = per_channel ? 0 : StoredShift(scales[0]),
+          .any_shift = std::ranges::any_of(scales, [](const auto& s) { return StoredShift(s) < 0; }),
+          .zero_point = finish.zero_point,
+          .min = finish.min,
+          .max = finish.max};
+}
+
+tensor::Tensor AsRows(const tensor::Tensor& image) {
+  return image.Reshaped({image.shape[0], image.shape[1], image.shape[2] * image.shape[3]});
+}
+
+ExternParam InputRowsParam(const tensor::Filter& filter) {
+  ExternParam param = BytesParam(Mode::kIn, AsRows(filter.input).shape,
+                                 {{.dimension = 0, .axis = 0},
+                                  {.dimension = 1,
+                                   .axis = 1,
+                                   .step = filter.rows.stride,
+                                   .span = Span(filter.weights.shape[1], filter.rows),
+                                   .pad = filter.rows.pad_before}});
+  param.strided = true;
+  return param;
+}
+
+bool HasModestGeometry(const tensor::Filter& filter) {
+  const auto reach = [](int64_t extent, const tensor::Slide& slide) {
+    return static_cast<double>(extent + slide.pad_before + slide.pad_after + slide.stride + slide.dilation);
+  };
+  const double row_bytes = reach(filter.input.shape[2], filter.columns) *
+                           static_cast<double>(filter.input.shape[3]);
+  return row_bytes <= kMaxAlign / 2 &&
+         row_bytes * reach(filter.input.shape[1], filter.rows) <= kMaxBufferBytes / 4;
+}
+
+}  // namespace sluice::hexagon

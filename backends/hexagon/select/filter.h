@@ -1,0 +1,32 @@
+// What the convolution and depthwise kernels share: windows over rows, and requantisation.
+
+#ifndef BACKENDS_HEXAGON_SELECT_FILTER_H_
+#define BACKENDS_HEXAGON_SELECT_FILTER_H_
+
+#include <cstdint>
+#include <span>
+
+#include "backends/hexagon/kernels/constants.h"
+#include "core/ir/ir.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+// The inputs from a window's first to its last.
+inline int64_t Span(int64_t taps, const tensor::Slide& slide) {
+  return (taps - 1) * slide.dilation + 1;
+}
+
+int32_t StoredShift(const tensor::Scale& scale);
+Requantisation RequantisationOf(std::span<const tensor::Scale> scales, const tensor::Output& finish);
+
+// The input as [images, rows, bytes of a row], cut on axes 0 and 1.
+ExternParam InputRowsParam(const tensor::Filter& filter);
+tensor::Tensor AsRows(const tensor::Tensor& image);
+
+// Whether the kernels' 32-bit arithmetic covers the filter's strides, dilations and padding.
+bool HasModestGeometry(const tensor::Filter& filter);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_FILTER_H_
