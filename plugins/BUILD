@@ -7,6 +7,7 @@ filegroup(
     srcs = [
         "//plugins/host",
         "//plugins/memory",
+        "//plugins/tile",
     ],
 )
 

@@ -14,7 +14,7 @@ sluice_library(
         "tile.cc",
     ],
     hdrs = ["tile.h"],
-    visibility = ["//plugins:__pkg__"],
+    visibility = ["//plugins/tile:__pkg__"],
     deps = [
         "//core/ir",
         "//core/pass",

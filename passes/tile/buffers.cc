@@ -12,8 +12,8 @@ namespace {
 Buffer Defined(const Function& function, const Op& op, int64_t position, const Pool& fast) {
   const BufferType& type = function.TypeOf(op.results[0]);
   const bool is_alloc = op.kind == OpKind::kAlloc;
-  const bool unplaced = type.pool.empty() && !op.attributes.Has(attr::kPools) &&
-                        !op.attributes.Has(attr::kTie) && !op.attributes.Has(attr::kOffset);
+  const bool unplaced =
+      type.pool.empty() && !op.attributes.Has(attr::kPools) && !op.attributes.Has(attr::kOffset);
   return {.kind = is_alloc ? Buffer::Kind::kAlloc : Buffer::Kind::kConstant,
           .definition = position,
           .bytes = RoundUp(BufferBytes(type).constant(), std::max(fast.align, type.align)),
@@ -60,7 +60,8 @@ std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target) {
     }
     NoteUses(module, op, true, position, fast, buffers);
     for (const Region& region : op.regions) {
-      Walk(region, [&](const Op& inner) { NoteUses(module, inner, false, position, fast, buffers); });
+      Walk(region,
+           [&](const Op& inner) { NoteUses(module, inner, false, position, fast, buffers); });
     }
   }
   // A buffer that is left where it is lives from its `alloc`, and without a `free`, to the end.

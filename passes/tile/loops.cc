@@ -30,14 +30,16 @@ View ThroughTile(Function& function, const Op& call, const View& view, const Ext
   for (size_t d = 0; d < route.shape.size(); ++d) tile.subscripts[d].extent = layout.extents[d];
   const auto copy = [&](const View& from, const View& to) {
     Op op = MakeCopy(from, to, call.location);
-    if (const auto layer = call.attributes.Int(attr::kLayer)) op.attributes.Set(attr::kLayer, *layer);
+    if (const auto layer = call.attributes.Int(attr::kLayer))
+      op.attributes.Set(attr::kLayer, *layer);
     return op;
   };
   level.before.push_back(MakeAlloc(buffer, call.location));
   if (Reads(view.mode)) level.before.push_back(copy(view, tile));
   if (Writes(view.mode)) level.stores.push_back(copy(tile, view));
   // Tiles that are only read end first, so that they need not outlast the stores.
-  (Writes(view.mode) ? level.frees : level.stores).push_back(MakeFree(function, buffer, call.location));
+  (Writes(view.mode) ? level.frees : level.stores)
+      .push_back(MakeFree(function, buffer, call.location));
   return tile;
 }
 
@@ -69,7 +71,8 @@ std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
   for (size_t i = 0; i < inner.views.size(); ++i) {
     const Route& route = plan.routes[i];
     if (route.through == nullptr) continue;
-    inner.views[i] = ThroughTile(function, call, inner.views[i], *params[i], route, levels[route.level]);
+    inner.views[i] =
+        ThroughTile(function, call, inner.views[i], *params[i], route, levels[route.level]);
   }
   for (size_t depth = plan.loops.size(); depth > 0; --depth) {
     const int64_t axis = plan.loops[depth - 1];

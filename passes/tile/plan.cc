@@ -24,13 +24,14 @@ struct Operand {
   std::vector<int64_t> extents;
   std::vector<int64_t> strides;
   bool constant = false;
-  bool fixed = false;        // It cannot be copied: scratch, or of a shape known only at run time.
+  bool fixed = false;  // It cannot be copied: scratch, or of a shape known only at run time.
   bool resident = false;
   bool wants_fast = false;
   bool usable_in_place = false;  // Its pool, alignment and slack suit the kernel.
 };
 
-// The sizes worth trying for an axis of `points`, largest first: even cuts into more and more tiles.
+// The sizes worth trying for an axis of `points`, largest first: even cuts into more and more
+// tiles.
 std::vector<int64_t> TileSizes(int64_t points, int64_t granule) {
   const int64_t units = DivideUp(points, granule);
   std::vector<int64_t> sizes = {points};
@@ -125,7 +126,8 @@ class Planner {
         CutLastAxis(tile);
       }
     }
-    std::ranges::stable_sort(plans_, {}, [](const Plan& p) { return std::tie(p.fast_bytes, p.cycles); });
+    std::ranges::stable_sort(plans_, {},
+                             [](const Plan& p) { return std::tie(p.fast_bytes, p.cycles); });
     std::vector<Plan> front;
     for (Plan& plan : plans_) {
       if (front.empty() || plan.cycles < front.back().cycles) front.push_back(std::move(plan));
@@ -191,7 +193,8 @@ class Planner {
       const int64_t unit = std::gcd(cut ? size * window.step : 0,
                                     cut ? window.pad : std::min<int64_t>(window.pad, 0));
       aligned &= (unit % window.divisor == 0 ? unit / window.divisor : 1) * operand.strides[d] %
-                     param.align == 0;
+                     param.align ==
+                 0;
     }
     const auto single_up_to = [&](int64_t dimension) {
       return param.strided || (dimension <= first_uneven &&
@@ -204,7 +207,8 @@ class Planner {
       if (!single_up_to(last_uneven)) return std::nullopt;
       route.through = operand.wants_fast ? &target_.FastPool() : &SlowPoolFor(param);
     }
-    route.spilled = Streams(target_) && !operand.wants_fast && AllowsPool(param, target_.FastPool()) &&
+    route.spilled = Streams(target_) && !operand.wants_fast &&
+                    AllowsPool(param, target_.FastPool()) &&
                     (route.through != nullptr || !operand.resident);
     return route;
   }
@@ -223,7 +227,8 @@ class Planner {
 
   int64_t FastBytes(const Operand& operand, const Route& route, int64_t stages) const {
     if (route.through != &target_.FastPool()) return 0;
-    return RoundUp(TileBytes(operand, route), std::max(route.through->align, operand.param->align)) *
+    return RoundUp(TileBytes(operand, route),
+                   std::max(route.through->align, operand.param->align)) *
            (route.level > 0 ? stages : 1);
   }
 

@@ -87,7 +87,8 @@ class Chooser {
   }
 
   bool Fits(const Buffer& buffer) {
-    return std::ranges::all_of(LifeOf(buffer), [&](const Step& s) { return s.room >= buffer.bytes; });
+    return std::ranges::all_of(LifeOf(buffer),
+                               [&](const Step& s) { return s.room >= buffer.bytes; });
   }
 
   // Smallest first while they fit; then each changes sides if that saves cycles.
@@ -143,7 +144,8 @@ class Chooser {
     for (const View& view : step.op->views) residents.push_back(buffers_[view.buffer].resident);
     std::vector<Plan>& plans = step.plans[residents];
     if (plans.empty()) plans = PlansFor(module_, *step.op, buffers_, context_);
-    std::pair<const Plan*, int64_t> best = {&plans.front(), std::numeric_limits<int32_t>::max() + plans.front().cycles};
+    std::pair<const Plan*, int64_t> best = {
+        &plans.front(), std::numeric_limits<int32_t>::max() + plans.front().cycles};
     for (const Plan& plan : plans) {
       if (plan.fast_bytes > std::max<int64_t>(step.room, 0)) break;
       const int64_t cycles = plan.cycles + Crowding(step, plan);

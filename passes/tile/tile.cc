@@ -47,15 +47,26 @@ void AssignPools(Function& function, const std::vector<Buffer>& buffers, const T
     const Buffer& buffer = buffers[id];
     if (buffer.kind != Buffer::Kind::kAlloc) continue;
     std::string& pool = function.TypeOf(id).pool;
-    if (!pool.empty() || function.body.ops[buffer.definition].attributes.Has(attr::kPools)) continue;
+    if (!pool.empty() || function.body.ops[buffer.definition].attributes.Has(attr::kPools))
+      continue;
     pool = buffer.resident ? target.FastPool().name : target.MainPool().name;
   }
+}
+
+bool HasTies(const Function& function) {
+  const auto tied = [](const auto& owner) { return owner.attributes.Has(attr::kTie); };
+  return std::ranges::any_of(function.params, tied) || std::ranges::any_of(function.body.ops, tied);
 }
 
 }  // namespace
 
 absl::Status Tile(Module& module, PassContext& context) {
   Function& function = module.function;
+  if (HasTies(function)) {
+    context.remarks.push_back(
+        {function.location, "not tiled: its tensors overlay each other, as one block"});
+    return absl::OkStatus();
+  }
   std::vector<Buffer> buffers = SurveyBuffers(module, context.target);
   const std::map<int64_t, Plan> plans = ChoosePlans(module, context, buffers);
   // Without DMA there is nothing to weigh against residency, so the planner chooses the pools.

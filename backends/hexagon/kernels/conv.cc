@@ -19,7 +19,8 @@ void StageBytes(uint8_t* to, const uint8_t* from, int32_t bytes, bool aligned) {
 }
 
 void StagePadding(const ConvConstants& k, uint8_t* to, int32_t bytes) {
-  ROLLED for (int32_t i = 0; i < bytes; i += kVectorBytes) Store(to + i, Q6_Vb_vsplat_R(k.pad_value));
+  ROLLED for (int32_t i = 0; i < bytes; i += kVectorBytes)
+      Store(to + i, Q6_Vb_vsplat_R(k.pad_value));
 }
 
 void StagePixels(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32_t pixels) {
@@ -29,7 +30,8 @@ void StagePixels(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32
   }
 }
 
-// Stages what `rows` rows of output need, from input row `first` on. Rows outside the view are padding.
+// Stages what `rows` rows of output need, from input row `first` on. Rows outside the view are
+// padding.
 void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                int32_t first, int32_t rows) {
   if (k.flat != 0) return StagePixels(k, to, input + first * k.channels, rows);
@@ -69,7 +71,8 @@ class Block {
 
   void Accumulate(const uint8_t* window) {
     if (k_.unroll_rows != 0) {
-      UNROLLED for (int32_t y = 0; y < k_.filter_rows; ++y) AddRow(window + y * k_.filter_row_pitch);
+      UNROLLED for (int32_t y = 0; y < k_.filter_rows; ++y)
+          AddRow(window + y * k_.filter_row_pitch);
     } else {
       ROLLED for (int32_t y = 0; y < k_.filter_rows; ++y) AddRow(window + y * k_.filter_row_pitch);
     }
@@ -96,7 +99,8 @@ class Block {
         const int32_t at = group * k_.vectors * kWordLanes + offset;
         const Vector* pair = &bytes[at / kVectorBytes];
         Store(to + group * pitch + offset,
-              at % kVectorBytes == 0 ? pair[0] : Q6_V_valign_VVR(pair[1], pair[0], at % kVectorBytes));
+              at % kVectorBytes == 0 ? pair[0]
+                                     : Q6_V_valign_VVR(pair[1], pair[0], at % kVectorBytes));
       }
     }
   }
@@ -191,7 +195,8 @@ void ComputeBlock(const ConvConstants& k, const uint8_t* window, const uint8_t* 
   if (__builtin_expect(direct, 1)) return;
   if (k.one_chunk != 0) return CopyRows(to, 0, spare, 0, 1, Min(left, k.groups * k.group_bytes));
   int32_t pixels = 1;
-  UNROLLED for (int32_t group = 1; group < k.groups; ++group) pixels += left > group * pitch ? 1 : 0;
+  UNROLLED for (int32_t group = 1; group < k.groups; ++group) pixels +=
+      left > group * pitch ? 1 : 0;
   CopyRows(to, pitch, spare, k.group_bytes, pixels, destination.channels);
 }
 
@@ -227,7 +232,8 @@ extern "C" void hvx_conv(const ConvConstants* constants, const uint8_t* input, i
             window += k.groups * k.group_pitch;
             to += block_pixels * output_pixel_pitch;
             pixels -= block_pixels;
-          } while (pixels > 0);
+          }
+          while (pixels > 0);
         }
       }
     }

@@ -38,7 +38,8 @@ struct ConvConstants {
   int32_t band_rows;  // Of output.
   int32_t pixel_pitch;
   int32_t row_pitch;
-  int32_t band_offset;  // In the scratch buffer; a block that cannot be stored whole goes before it.
+  int32_t
+      band_offset;  // In the scratch buffer; a block that cannot be stored whole goes before it.
 
   // A window is filter_rows x row_runs runs of contiguous words.
   int32_t filter_rows;

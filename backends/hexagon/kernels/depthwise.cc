@@ -127,7 +127,8 @@ class Strip {
         MultiplyAdd(sums, window[y], phase.RollingWeights(y));
       }
       Put(row, phase.Finish(sums));
-    } while (++row < tile_.rows);
+    }
+    while (++row < tile_.rows);
   }
 
   void Sweep(const Phase& phase) const {
@@ -217,7 +218,8 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;
-    } while (start < (by_pixel ? row_bytes : regular_end));
+    }
+    while (start < (by_pixel ? row_bytes : regular_end));
   }
 }
 

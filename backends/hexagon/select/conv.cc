@@ -64,7 +64,8 @@ void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t 
     for (int64_t x = 0; x < width; ++x) {
       const bool apart = k.row_runs > 1;
       const int64_t column = apart ? 0 : pixel * conv.columns.stride + x * conv.columns.dilation;
-      const int64_t first = (y * k.row_runs + (apart ? x : 0)) * k.run_words * 4 + column * k.pixel_pitch;
+      const int64_t first =
+          (y * k.row_runs + (apart ? x : 0)) * k.run_words * 4 + column * k.pixel_pitch;
       for (int64_t at = first; at < first + k.channels; ++at, ++weight) {
         sum += static_cast<int8_t>(*weight) - conv.weight_zero_point;
         words[at / 4 * step + at % 4] = static_cast<char>(*weight ^ 0x80);
@@ -121,7 +122,8 @@ Extern Declare(const Conv& conv, const ConvConstants& k, const std::string& scra
 bool StoresAligned(const Conv& conv, const ConvConstants& k) {
   const int64_t row_bytes = k.output_width * conv.output.shape[3];
   return k.one_chunk != 0 && k.group_bytes % kWordLanes == 0 &&
-         k.groups * k.group_bytes % kVectorBytes == 0 && (k.flat != 0 || row_bytes % kVectorBytes == 0);
+         k.groups * k.group_bytes % kVectorBytes == 0 &&
+         (k.flat != 0 || row_bytes % kVectorBytes == 0);
 }
 
 }  // namespace
@@ -138,9 +140,10 @@ bool ConvSelector::Emit(const Conv& conv, tensor::Emitter& emitter) {
 
 bool ConvSelector::Emit(const tensor::Depthwise& depthwise, tensor::Emitter& emitter) {
   if (depthwise.input.element != ElementType::kI8) return false;
-  const std::string dense = Widen(depthwise, depthwise.input.shape[3], [&](int64_t o, int64_t tap, int64_t) {
-    return depthwise.weights.data[tap * depthwise.output.shape[3] + o];
-  });
+  const std::string dense =
+      Widen(depthwise, depthwise.input.shape[3], [&](int64_t o, int64_t tap, int64_t) {
+        return depthwise.weights.data[tap * depthwise.output.shape[3] + o];
+      });
   return !dense.empty() && EmitDense(WithDenseWeights(depthwise, dense), emitter);
 }
 

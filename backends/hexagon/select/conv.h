@@ -10,7 +10,8 @@
 
 namespace sluice::hexagon {
 
-// Emits calls to the convolution kernel, which all share one scratch buffer so that it stays cached.
+// Emits calls to the convolution kernel, which all share one scratch buffer so that it stays
+// cached.
 class ConvSelector {
  public:
   explicit ConvSelector(const PassContext& context) : context_(context) {}

@@ -86,7 +86,8 @@ class Chooser {
     const int64_t taps = conv_.weights.shape[2];
     k.run_pitch = columns.dilation * k.pixel_pitch;
     const bool apart = columns.dilation > 1 && k.group_pixels == 1 && k.run_pitch % 4 == 0;
-    const int64_t run_pixels = apart ? 1 : (k.group_pixels - 1) * columns.stride + Span(taps, columns);
+    const int64_t run_pixels =
+        apart ? 1 : (k.group_pixels - 1) * columns.stride + Span(taps, columns);
     k.row_runs = apart ? taps : 1;
     k.run_words = DivideUp((run_pixels - 1) * k.pixel_pitch + k.channels, 4);
     const int64_t row_pixels = k.pad_left + k.width + columns.pad_after;
@@ -126,14 +127,14 @@ class Chooser {
   static double BlockCycles(const ConvConstants& k) {
     const double sums = k.groups * k.vectors;
     // Two slots multiply and two load, but only one of them a vector.
-    const double per_word = std::max({sums / 2 + DivideUp(k.groups, 2) / 4.0,
-                                      (k.groups + k.vectors) / 1.7, k.vectors * 1.0});
+    const double per_word = std::max(
+        {sums / 2 + DivideUp(k.groups, 2) / 4.0, (k.groups + k.vectors) / 1.7, k.vectors * 1.0});
     const int64_t trips = k.run_words / k.loop_words;
     const double run = k.run_words * per_word + (trips > 1 ? kPerLoop : 0) +
                        (k.unroll_rows != 0 ? 0 : trips * kPerTrip);
     const bool copied = k.one_chunk == 0 && k.group_bytes < kVectorBytes;
-    return k.filter_rows * k.row_runs * run + RoundUp(k.groups * k.vectors, 2) * kPerSum + k.groups +
-           kPerBlock + (copied ? (k.groups + 1) * kPerCopiedRow : 0);
+    return k.filter_rows * k.row_runs * run + RoundUp(k.groups * k.vectors, 2) * kPerSum +
+           k.groups + kPerBlock + (copied ? (k.groups + 1) * kPerCopiedRow : 0);
   }
 
   static double StagingCycles(const ConvConstants& k) {
@@ -147,21 +148,23 @@ class Chooser {
   void Try(const ConvConstants& constants) {
     ConvBlocking blocking{constants, DivideUp(outputs_, constants.group_bytes)};
     ConvConstants& k = blocking.constants;
-    const int64_t chunk_bytes =
-        (int64_t{k.filter_rows} * k.row_runs * k.run_words + (k.requantisation.per_channel != 0 ? 3 : 1)) *
-        k.vectors * kVectorBytes;
+    const int64_t chunk_bytes = (int64_t{k.filter_rows} * k.row_runs * k.run_words +
+                                 (k.requantisation.per_channel != 0 ? 3 : 1)) *
+                                k.vectors * kVectorBytes;
     Unroll(k);
     LayOutBand(blocking);
     const int64_t images = conv_.output.shape[0];
     const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
-    const double blocks = lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
+    const double blocks =
+        lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
     const double compute = blocks * BlockCycles(k) +
                            images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
     const double load = chunk_bytes / kDmaBytesPerCycle;
     // A chunk that crowds the fast pool cannot load beside compute, or has to stay outside it.
-    const double exposed = chunk_bytes * 3 <= fast_pool_bytes_       ? load / 8
-                           : chunk_bytes * 3 <= fast_pool_bytes_ * 2 ? load * blocking.chunks
-                                                                     : 2 * compute + 8 * load * blocking.chunks;
+    const double exposed = chunk_bytes * 3 <= fast_pool_bytes_ ? load / 8
+                           : chunk_bytes * 3 <= fast_pool_bytes_ * 2
+                               ? load * blocking.chunks
+                               : 2 * compute + 8 * load * blocking.chunks;
     const double cycles = std::max(compute, load * blocking.chunks) + compute / 8 + exposed;
     if (cycles >= best_cycles_ || chunk_bytes > std::numeric_limits<int32_t>::max()) return;
     k.chunk_bytes = chunk_bytes;

@@ -39,7 +39,8 @@ void LayOutStrips(DepthwiseConstants& k) {
   int64_t last_phase = 0;
   k.aligned_tables = 1;
   for (int64_t start = 0; start < k.span; start += kVectorBytes) {
-    const int64_t first = k.partial_stores != 0 ? start : std::min<int64_t>(start, k.span - kVectorBytes);
+    const int64_t first =
+        k.partial_stores != 0 ? start : std::min<int64_t>(start, k.span - kVectorBytes);
     last_phase = std::max(last_phase, first % k.table_period);
     if (first % k.table_period % kVectorBytes != 0) k.aligned_tables = 0;
   }
@@ -78,13 +79,16 @@ std::string PackTables(const Depthwise& depthwise, const DepthwiseConstants& k) 
   for (int64_t lane = 0; lane < k.table_bytes; ++lane) {
     const int64_t channel = lane % k.channels;
     const int32_t j = lane % 4;
-    const auto word = [&](int64_t kind) { return &packed[(kind * 4 + j) * k.table_bytes + lane - j]; };
+    const auto word = [&](int64_t kind) {
+      return &packed[(kind * 4 + j) * k.table_bytes + lane - j];
+    };
     uint32_t bias = biases[channel];
     for (int32_t y = 0; y < k.filter_height; ++y) {
       for (int32_t x = 0; x < k.filter_width; ++x) {
         const char weight = depthwise.weights.data[(y * k.filter_width + x) * k.channels + channel];
         const int32_t taps = std::min(k.filter_width - x / 4 * 4, 4);
-        word(FirstWeights(k) + y * TapGroups(k) + x / 4)[InterleavedPosition(taps, x % 4, j)] = weight;
+        word(FirstWeights(k) + y * TapGroups(k) + x / 4)[InterleavedPosition(taps, x % 4, j)] =
+            weight;
         bias -= static_cast<int8_t>(weight) * k.pad_value;
       }
     }
@@ -106,8 +110,9 @@ struct Cost {
 Cost CostOf(const DepthwiseConstants& k) {
   const int64_t strips = k.output_width * k.channels / k.span * DivideUp(k.span, kVectorBytes);
   const int64_t phases = DivideUp(std::min(k.period, k.span), kVectorBytes);
-  const int64_t per_vector = k.rolling != 0 ? 10 + 4 * k.filter_height + 5 * std::min(k.row_stride, 3)
-                                            : 16 + k.filter_height * (3 + 8 * TapGroups(k));
+  const int64_t per_vector = k.rolling != 0
+                                 ? 10 + 4 * k.filter_height + 5 * std::min(k.row_stride, 3)
+                                 : 16 + k.filter_height * (3 + 8 * TapGroups(k));
   return {strips * per_vector, 30 + 25 * strips + 25 * phases};
 }
 
@@ -132,8 +137,8 @@ bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
   if (k.aligned_input != 0) input.align = kVectorBytes;
   ExternParam weights = BytesParam(Mode::kIn, table_shape, {});
   weights.align = kVectorBytes;
-  ExternParam output =
-      BytesParam(Mode::kOut, rows.shape, {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
+  ExternParam output = BytesParam(Mode::kOut, rows.shape,
+                                  {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
   output.strided = true;
   if (k.aligned_output != 0) output.align = kVectorBytes;
 

@@ -11,15 +11,17 @@ int32_t StoredShift(const tensor::Scale& scale) {
   return scale.multiplier == 0 ? 0 : -scale.shift - 1;
 }
 
-Requantisation RequantisationOf(std::span<const tensor::Scale> scales, const tensor::Output& finish) {
+Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
+                                const tensor::Output& finish) {
   const bool per_channel = std::ranges::count(scales, scales[0]) != std::ssize(scales);
-  return {.per_channel = per_channel,
-          .multiplier = per_channel ? 0 : scales[0].multiplier,
-          .shift = per_channel ? 0 : StoredShift(scales[0]),
-          .any_shift = std::ranges::any_of(scales, [](const auto& s) { return StoredShift(s) < 0; }),
-          .zero_point = finish.zero_point,
-          .min = finish.min,
-          .max = finish.max};
+  return {
+      .per_channel = per_channel,
+      .multiplier = per_channel ? 0 : scales[0].multiplier,
+      .shift = per_channel ? 0 : StoredShift(scales[0]),
+      .any_shift = std::ranges::any_of(scales, [](const auto& s) { return StoredShift(s) < 0; }),
+      .zero_point = finish.zero_point,
+      .min = finish.min,
+      .max = finish.max};
 }
 
 tensor::Tensor AsRows(const tensor::Tensor& image) {
@@ -40,10 +42,11 @@ ExternParam InputRowsParam(const tensor::Filter& filter) {
 
 bool HasModestGeometry(const tensor::Filter& filter) {
   const auto reach = [](int64_t extent, const tensor::Slide& slide) {
-    return static_cast<double>(extent + slide.pad_before + slide.pad_after + slide.stride + slide.dilation);
+    return static_cast<double>(extent + slide.pad_before + slide.pad_after + slide.stride +
+                               slide.dilation);
   };
-  const double row_bytes = reach(filter.input.shape[2], filter.columns) *
-                           static_cast<double>(filter.input.shape[3]);
+  const double row_bytes =
+      reach(filter.input.shape[2], filter.columns) * static_cast<double>(filter.input.shape[3]);
   return row_bytes <= kMaxAlign / 2 &&
          row_bytes * reach(filter.input.shape[1], filter.rows) <= kMaxBufferBytes / 4;
 }

@@ -18,7 +18,8 @@ inline int64_t Span(int64_t taps, const tensor::Slide& slide) {
 }
 
 int32_t StoredShift(const tensor::Scale& scale);
-Requantisation RequantisationOf(std::span<const tensor::Scale> scales, const tensor::Output& finish);
+Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
+                                const tensor::Output& finish);
 
 // The input as [images, rows, bytes of a row], cut on axes 0 and 1.
 ExternParam InputRowsParam(const tensor::Filter& filter);

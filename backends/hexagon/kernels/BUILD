@@ -1,0 +1,36 @@
+load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
+load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+
+# The structs that kernels are specialised for.
+sluice_library(
+    name = "constants",
+    hdrs = glob(
+        ["*.h"],
+        exclude = [
+            "hvx.h",
+            "requantise.h",
+        ],
+    ),
+    visibility = ["//backends/hexagon/select:__pkg__"],
+)
+
+sluice_bitcode(
+    name = "kernels",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = [
+        "-mv68",
+        "-mhvx",
+        "-G0",
+        "-fPIC",
+    ],
+    triple = "hexagon-unknown-linux-musl",
+)
+
+sluice_embed(
+    name = "bitcode",
+    src = ":kernels",
+    symbol = "HexagonKernelBitcode",
+    visibility = ["//plugins:__subpackages__"],
+)

@@ -1,0 +1,45 @@
+#include "backends/hexagon/select/select.h"
+
+#include <string>
+#include <variant>
+
+#include "backends/hexagon/select/conv.h"
+#include "backends/hexagon/select/depthwise.h"
+#include "backends/portable/select.h"
+
+namespace sluice::hexagon {
+namespace {
+
+// Each overload returns false, having emitted nothing, if no HVX kernel suits the operator.
+class Selector {
+ public:
+  explicit Selector(const PassContext& context) : convs_(context) {}
+
+  bool Emit(const tensor::Conv& op, tensor::Emitter& emitter) { return convs_.Emit(op, emitter); }
+  bool Emit(const tensor::Depthwise& op, tensor::Emitter& emitter) {
+    return EmitDepthwise(op, emitter) || convs_.Emit(op, emitter);
+  }
+  bool Emit(const auto& /*op*/, tensor::Emitter& /*emitter*/) { return false; }
+
+ private:
+  ConvSelector convs_;
+};
+
+}  // namespace
+
+absl::Status Select(Module& module, PassContext& context) {
+  const auto option = context.options.find(std::string(kKernelsOption));
+  const std::string kernels = option == context.options.end() ? "hvx" : option->second;
+  if (kernels != "hvx" && kernels != "portable") {
+    return absl::InvalidArgumentError("select.kernels is 'hvx' or 'portable', not '" + kernels +
+                                      "'");
+  }
+  Selector selector(context);
+  return portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
+    const auto emit = [&](const auto& typed) { return selector.Emit(typed, emitter); };
+    if (kernels == "hvx" && std::visit(emit, op)) return;
+    portable::EmitKernel(op, {context.target.MainPool().name}, emitter);
+  });
+}
+
+}  // namespace sluice::hexagon

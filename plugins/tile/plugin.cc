@@ -1,0 +1,10 @@
+#include "plugins/sdk/plugin.h"
+
+#include "passes/tile/tile.h"
+
+void sluice::sdk::RegisterPlugin(Plugin& plugin) {
+  plugin.passes.push_back(
+      {.name = "tile",
+       .help = "Keeps tensors in the fast pool, or streams them through it in tiles.",
+       .run = tile::Tile});
+}
