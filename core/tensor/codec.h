@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
@@ -14,6 +15,10 @@ namespace sluice::tensor {
 
 // Whether the op's name starts with "tensor.".
 bool IsTensorOp(const Op& op);
+
+// Pointers into `op`.
+std::vector<Tensor*> InputsOf(Operator& op);
+Tensor& OutputOf(Operator& op);
 
 // The op has no location and no attr::kLayer yet.
 Op Encode(const Function& function, const Operator& op);

@@ -16,7 +16,7 @@ namespace sluice::tensor {
 
 using Shape = std::vector<int64_t>;
 
-inline constexpr int kMaxTensorRank = 6;
+inline constexpr int kMaxTensorRank = 8;
 
 // All of a buffer, read with any shape of the same size. No extent is 0.
 struct Tensor {
@@ -62,6 +62,10 @@ struct Slide {
   int64_t dilation = 1;
   int64_t pad_before = 0;
   int64_t pad_after = 0;
+
+  int64_t Span(int64_t filter) const { return (filter - 1) * dilation + 1; }
+  // 0 if the filter does not fit.
+  int64_t Positions(int64_t input, int64_t filter) const;
 };
 
 // What the two convolutions share. For i8, with padding that counts as input_zero_point:
@@ -118,8 +122,8 @@ struct Pool {
   Kind kind = Kind::kAverage;
   Tensor input;  // i8 or f32 [N, H, W, C]
   Tensor output;
-  int64_t height = 1;
-  int64_t width = 1;
+  int64_t height = 0;
+  int64_t width = 0;
   Slide rows;
   Slide columns;
   Output finish;
@@ -163,7 +167,7 @@ struct Quantize {
 
 // A strided copy, of any element type: a slice, a transposition, or, when it is the identity, a
 // reshape. Index i of the output's dimension d is index starts[d] + i * steps[d] of the input's
-// dimension sources[d]. Ranks are equal, and steps may be negative.
+// dimension sources[d]. Ranks are equal, and steps may be negative, or 0 to repeat.
 struct Rearrange {
   Tensor input;
   Tensor output;
@@ -171,6 +175,8 @@ struct Rearrange {
   std::vector<int64_t> starts;
   std::vector<int64_t> steps;
 
+  // Copies `input` as it is; the caller sets `output`, and changes what it needs to.
+  static Rearrange Identity(Tensor input);
   bool IsIdentity() const;
 };
 
@@ -207,6 +213,11 @@ struct Resize {
 
 using Operator = std::variant<Conv, Depthwise, Binary, Pool, Reduce, Softmax, Lookup, Quantize,
                               Rearrange, Pad, Concat, Resize>;
+
+// The same operator with neighbouring dimensions merged where they can be, and those of extent 1
+// dropped. The rank is at least 1.
+Rearrange Simplified(const Rearrange& op);
+Binary Collapsed(const Binary& op);
 
 }  // namespace sluice::tensor
 

@@ -1,0 +1,49 @@
+#include "core/tensor/emitter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/ir/build.h"
+#include "core/ir/limits.h"
+#include "core/ir/tiling.h"
+#include "core/ir/views.h"
+#include "core/tensor/codec.h"
+
+namespace sluice::tensor {
+
+Tensor Emitter::Alloc(std::string hint, ElementType element, Shape shape) {
+  const ValueId buffer =
+      module_.function.AddBuffer(std::move(hint), {.array = StaticArray(element, shape)});
+  ops_.push_back(MakeAlloc(buffer, location_));
+  return {.buffer = buffer, .element = element, .shape = std::move(shape)};
+}
+
+Tensor Emitter::Constant(std::string hint, ElementType element, Shape shape, std::string bytes) {
+  const ValueId buffer =
+      module_.function.AddBuffer(std::move(hint), {.array = StaticArray(element, shape)});
+  const int64_t blob = module_.AddBlob(std::move(bytes));
+  ops_.push_back(MakeConstant(buffer, blob, location_));
+  return {.buffer = buffer,
+          .element = element,
+          .shape = std::move(shape),
+          .data = module_.blobs[blob].bytes};
+}
+
+void Emitter::Emit(const Operator& op) { Append(Encode(module_.function, op)); }
+
+void Emitter::Call(Extern callee, std::vector<View> views, std::vector<Expr> scalars,
+                   std::vector<int64_t> axes, int64_t cycles) {
+  Op call = MakeCall(callee, std::move(views), std::move(scalars), location_);
+  call.name = module_.AddExtern(std::move(callee));
+  if (!axes.empty()) call.attributes.Set(attr::kAxes, std::move(axes));
+  call.attributes.Set(attr::kCycles, std::clamp<int64_t>(cycles, 1, kMaxCycles));
+  Append(std::move(call));
+}
+
+void Emitter::Append(Op op) {
+  op.location = location_;
+  if (layer_) op.attributes.Set(attr::kLayer, *layer_);
+  ops_.push_back(std::move(op));
+}
+
+}  // namespace sluice::tensor

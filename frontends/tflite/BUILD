@@ -1,0 +1,48 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:schema.bzl", "sluice_flatbuffer_library")
+
+sluice_flatbuffer_library(
+    name = "schema",
+    src = "schema.fbs",
+)
+
+sluice_library(
+    name = "lowering",
+    srcs = [
+        "builder.cc",
+        "evaluate.cc",
+        "evaluate.h",
+        "lower.h",
+        "model_file.cc",
+        "node.cc",
+        "operators.cc",
+        "quantization.cc",
+    ] + glob(["lower_*.cc"]),
+    hdrs = [
+        "builder.h",
+        "model_file.h",
+        "node.h",
+        "operators.h",
+        "quantization.h",
+    ],
+    deps = [
+        ":schema",
+        "//core/ir",
+        "//core/tensor",
+        "//third_party:absl",
+        "//third_party:flatbuffers",
+    ],
+)
+
+sluice_library(
+    name = "import",
+    srcs = ["import.cc"],
+    hdrs = ["import.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":lowering",
+        "//core/ir",
+        "//core/tensor",
+        "//third_party:absl",
+    ],
+)

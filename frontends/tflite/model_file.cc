@@ -1,0 +1,208 @@
+#include "frontends/tflite/model_file.h"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/ir/limits.h"
+#include "core/ir/status_macros.h"
+
+namespace sluice::tflite {
+namespace {
+
+using namespace std::string_view_literals;  // NOLINT(google-build-using-namespace)
+
+constexpr uint32_t kSchemaVersion = 3;
+constexpr size_t kMaxNameBytes = 512;
+constexpr size_t kMaxQuotedBytes = 60;
+
+template <typename T>
+int64_t SizeOf(const flatbuffers::Vector<T>* vector) {
+  return vector == nullptr ? 0 : vector->size();
+}
+
+std::string Prefix(const flatbuffers::String* text, size_t most) {
+  if (text == nullptr) return "";
+  size_t size = std::min<size_t>(text->size(), most);
+  while (size > 0 && size < text->size() && (text->c_str()[size] & 0xC0) == 0x80) --size;
+  return {text->c_str(), size};
+}
+
+std::string Quote(const flatbuffers::String* text) {
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(Prefix(text, kMaxQuotedBytes)), "\"");
+}
+
+// An ONNX model is a protobuf that starts with field 1, a small version, and then a later field.
+bool LooksLikeOnnx(std::string_view bytes) {
+  return bytes.size() > 2 && bytes[0] == 0x08 && bytes[1] > 0 && bytes[1] < 32 &&
+         "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(bytes[2]) != std::string_view::npos;
+}
+
+// What a file without the identifier is, and what to do about it.
+std::string DescribeForeignFile(std::string_view bytes) {
+  const auto convert = [](const char* what, const char* tool) {
+    return absl::StrCat("this looks like ", what, "; convert it to a .tflite file with ", tool);
+  };
+  const char* const converter = "tf.lite.TFLiteConverter";
+  const auto mentions = [&](std::string_view word) {
+    return bytes.substr(0, 4096).find(word) != std::string_view::npos;
+  };
+  if (bytes.empty()) return "the file is empty";
+  if (bytes.starts_with("\x89HDF")) return convert("a Keras model (HDF5)", converter);
+  if (bytes.starts_with("PK\x03\x04")) {
+    if (mentions(".pkl")) return convert("a PyTorch model", "ai-edge-torch");
+    return convert("a Keras model, or another zip archive", converter);
+  }
+  if (bytes.starts_with("\x08\x01\x12") && !mentions("onnx")) {
+    return convert("a TensorFlow SavedModel", converter);
+  }
+  if (LooksLikeOnnx(bytes)) return convert("an ONNX model", "a tool such as onnx2tf");
+  if (bytes.starts_with("\x1f\x8b")) return "this is a gzip archive; unpack it first";
+  if (bytes.starts_with("version https://git-lfs")) {
+    return "this is a Git LFS pointer; fetch the model with `git lfs pull`";
+  }
+  return "this is not a TensorFlow Lite model: it lacks the identifier TFL3";
+}
+
+absl::Status Damaged(absl::string_view cause) {
+  return absl::InvalidArgumentError(absl::StrCat("the model is damaged: ", cause));
+}
+
+}  // namespace
+
+ModelFile::ModelFile(std::string_view bytes, const schema::Model* model)
+    : bytes_(bytes), model_(model), graph_(model->graphs()->Get(0)) {}
+
+absl::StatusOr<ModelFile> ModelFile::Open(std::string_view bytes) {
+  if (bytes.size() > kMaxFileBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the file is past the limit of ", kMaxFileBytes >> 30, " GiB"));
+  }
+  if (bytes.size() < 8 || !schema::ModelBufferHasIdentifier(bytes.data())) {
+    return absl::InvalidArgumentError(DescribeForeignFile(bytes));
+  }
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(),
+                                 /*max_depth=*/16, /*max_tables=*/8 * kMaxTensors);
+  if (!schema::VerifyModelBuffer(verifier)) {
+    return Damaged("it fails FlatBuffers' verifier, as a truncated file does");
+  }
+  const schema::Model* model = schema::GetModel(bytes.data());
+  if (model->version() != kSchemaVersion) {
+    return absl::InvalidArgumentError(absl::StrCat("the model has schema version ",
+                                                   model->version(), "; Sluice reads version ",
+                                                   kSchemaVersion));
+  }
+  if (SizeOf(model->graphs()) == 0) return Damaged("it has no graph");
+  const ModelFile file(bytes, model);
+  SLUICE_RETURN_IF_ERROR(file.CheckLimits());
+  SLUICE_RETURN_IF_ERROR(file.CheckIndices());
+  return file;
+}
+
+absl::Status ModelFile::CheckLimits() const {
+  int64_t operands = 0;
+  for (int i = 0; i < OperatorCount(); ++i) {
+    operands += SizeOf(OperatorAt(i).inputs()) + SizeOf(OperatorAt(i).outputs());
+  }
+  const std::tuple<const char*, int64_t, int64_t> limits[] = {
+      {"operators", OperatorCount(), kMaxOperators},
+      {"operands", operands, kMaxOperands},
+      {"tensors", TensorCount(), kMaxTensors},
+      {"inputs", std::ssize(Inputs()), kMaxInputsOrOutputs},
+      {"outputs", std::ssize(Outputs()), kMaxInputsOrOutputs},
+  };
+  for (const auto& [what, count, limit] : limits) {
+    if (count > limit) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the model has ", count, " ", what, "; the limit is ", limit));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ModelFile::CheckIndices() const {
+  const auto in_range = [&](std::span<const int32_t> tensors, int32_t lowest) {
+    return std::ranges::all_of(tensors, [&](int32_t i) { return lowest <= i && i < TensorCount(); });
+  };
+  if (Outputs().empty()) return Damaged("it has no outputs");
+  if (!in_range(Inputs(), 0) || !in_range(Outputs(), 0)) {
+    return Damaged("an input or output is a tensor that does not exist");
+  }
+  for (int i = 0; i < OperatorCount(); ++i) {
+    const schema::Operator& op = OperatorAt(i);
+    if (op.code_index() >= SizeOf(model_->codes())) {
+      return Damaged(absl::StrCat("operator ", i, " has an operator code that does not exist"));
+    }
+    if (!in_range(SpanOf(op.inputs()), -1) || !in_range(SpanOf(op.outputs()), 0)) {
+      return Damaged(absl::StrCat("operator ", i, " uses a tensor that does not exist"));
+    }
+  }
+  for (int i = 0; i < TensorCount(); ++i) {
+    const uint32_t index = TensorAt(i).buffer();
+    if (index == 0) continue;
+    if (index >= SizeOf(model_->buffers())) {
+      return Damaged(absl::StrCat(DescribeTensor(i), " has a buffer that does not exist"));
+    }
+    const schema::Buffer& buffer = *model_->buffers()->Get(index);
+    if (buffer.offset() > 1 &&
+        (buffer.offset() > bytes_.size() || buffer.size() > bytes_.size() - buffer.offset())) {
+      return Damaged(absl::StrCat(DescribeTensor(i), " has data past the end of the file"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+int ModelFile::OperatorCount() const { return SizeOf(graph_->operators()); }
+
+int ModelFile::TensorCount() const { return SizeOf(graph_->tensors()); }
+
+schema::Code ModelFile::CodeOf(const schema::Operator& op) const {
+  const schema::OperatorCode& code = *model_->codes()->Get(op.code_index());
+  return std::max(code.code(), static_cast<schema::Code>(code.short_code()));
+}
+
+std::string ModelFile::NameOf(const schema::Operator& op) const {
+  const schema::Code code = CodeOf(op);
+  if (code == schema::Code::CUSTOM) {
+    return "CUSTOM " + Quote(model_->codes()->Get(op.code_index())->custom_name());
+  }
+  const std::string name = schema::EnumNameCode(code);
+  return name.empty() ? absl::StrCat("operator code ", static_cast<int>(code)) : name;
+}
+
+std::string_view ModelFile::DataOf(const schema::Tensor& tensor) const {
+  if (tensor.buffer() == 0) return {};
+  const schema::Buffer& buffer = *model_->buffers()->Get(tensor.buffer());
+  if (buffer.offset() > 1) return bytes_.substr(buffer.offset(), buffer.size());
+  const std::span<const uint8_t> data = SpanOf(buffer.data());
+  return {reinterpret_cast<const char*>(data.data()), data.size()};
+}
+
+std::string ModelFile::DescribeTensor(int index) const {
+  return absl::StrCat("tensor ", index, " (", Quote(TensorAt(index).name()), ")");
+}
+
+std::string NameOf(const schema::Tensor& tensor) { return Prefix(tensor.name(), kMaxNameBytes); }
+
+std::string NameOf(schema::Type type) {
+  const std::string name = absl::AsciiStrToLower(schema::EnumNameType(type));
+  return name.empty() ? absl::StrCat("type ", static_cast<int>(type)) : name;
+}
+
+int64_t ZeroPointOf(const schema::Tensor& tensor) {
+  int64_t zero_point = 0;
+  if (tensor.quantization() != nullptr && SizeOf(tensor.quantization()->zero_point()) > 0) {
+    // The verifier allows a vector of 8-byte values to be aligned to 4.
+    std::memcpy(&zero_point, tensor.quantization()->zero_point()->Data(), sizeof(zero_point));
+  }
+  return zero_point;
+}
+
+std::span<const float> ScalesOf(const schema::Tensor& tensor) {
+  return SpanOf(tensor.quantization() == nullptr ? nullptr : tensor.quantization()->scale());
+}
+
+}  // namespace sluice::tflite
