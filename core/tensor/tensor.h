@@ -33,6 +33,10 @@ struct Tensor {
 };
 
 int64_t Product(std::span<const int64_t> extents);
+// The product of the extents from `begin` up to `end`.
+inline int64_t Volume(const Shape& shape, size_t begin, size_t end) {
+  return Product(std::span(shape).subspan(begin, end - begin));
+}
 View ViewOf(const Function& function, const Tensor& tensor, Mode mode);
 
 // multiplier * 2^(shift - 31), with multiplier >= 0 and shift in [-31, 30]. Applying it shifts left

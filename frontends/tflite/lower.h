@@ -11,6 +11,8 @@
 
 namespace sluice::tflite {
 
+using tensor::Volume;
+
 // lower_filters.cc
 absl::Status LowerConv(Node& node);
 absl::Status LowerDepthwise(Node& node);
@@ -65,11 +67,6 @@ absl::StatusOr<Tensor> Transpose(Builder& builder, const Tensor& input, const Sh
 // [N, H, W, height * width * C] to [N, H * height, W * width, C].
 absl::StatusOr<Tensor> DepthToSpace(Builder& builder, const Tensor& input, int64_t height,
                                     int64_t width);
-
-// The product of the extents from `begin` up to `end`.
-inline int64_t Volume(const Shape& shape, size_t begin, size_t end) {
-  return tensor::Product(std::span(shape).subspan(begin, end - begin));
-}
 
 }  // namespace sluice::tflite
 

@@ -1,0 +1,62 @@
+load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
+load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+
+USERS = [
+    "//backends:__subpackages__",
+    "//plugins:__subpackages__",
+]
+
+sluice_library(
+    name = "select",
+    srcs = [
+        "emit.h",
+        "emit_arithmetic.cc",
+        "emit_movement.cc",
+        "kernel_call.cc",
+        "kernel_call.h",
+        "kernels/constants.h",
+        "select.cc",
+    ],
+    hdrs = ["select.h"],
+    visibility = USERS,
+    deps = [
+        "//core/ir",
+        "//core/pass",
+        "//core/tensor",
+        "//third_party:absl",
+    ],
+)
+
+# The triples only set the width of a pointer; the code generator puts the target's in their place.
+TRIPLES = {
+    "32": "armv7-none-eabi",
+    "64": "x86_64-unknown-linux-gnu",
+}
+
+[
+    sluice_bitcode(
+        name = "bitcode_" + bits,
+        srcs = glob(["kernels/*.cc"]),
+        hdrs = glob(["kernels/*.h"]) + ["//core/tensor:fixed_point.h"],
+        triple = triple,
+    )
+    for bits, triple in TRIPLES.items()
+]
+
+[
+    sluice_embed(
+        name = "kernels_" + bits,
+        src = ":bitcode_" + bits,
+        symbol = "PortableKernels" + bits,
+    )
+    for bits in TRIPLES
+]
+
+sluice_library(
+    name = "bitcode",
+    srcs = ["bitcode.cc"],
+    hdrs = ["bitcode.h"],
+    visibility = USERS,
+    deps = [":kernels_" + bits for bits in TRIPLES],
+)

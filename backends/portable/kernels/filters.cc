@@ -1,0 +1,171 @@
+// Convolutions. Taps that fall in the padding are skipped, which is what adding zeros would do.
+
+#include "backends/portable/kernels/common.h"
+
+namespace sluice::portable {
+namespace {
+
+// Nine bits: the narrow type lets the vectoriser multiply 16-bit lanes.
+SLUICE_INLINE int16_t Centered(int8_t x, int32_t zero_point) {
+  return static_cast<int16_t>(x - zero_point);
+}
+SLUICE_INLINE float Centered(float x, int32_t) { return x; }
+
+SLUICE_INLINE int8_t FinishChannel(const FilterConstants& c, int32_t sum, const void* table,
+                                   intptr_t index) {
+  const Channel& channel = static_cast<const Channel*>(table)[index];
+  const auto total = static_cast<int32_t>(static_cast<uint32_t>(sum) + channel.bias);
+  return Finish(Rescale(total, channel.scale), c.finish);
+}
+
+SLUICE_INLINE float FinishChannel(const FilterConstants& c, float sum, const void* table,
+                                  intptr_t index) {
+  return Finish(sum + static_cast<const float*>(table)[index], c.finish);
+}
+
+struct Tile {
+  Image input;
+  const char* weights;
+  intptr_t tap_stride;  // In bytes, for depthwise.
+  const void* table;
+  Image output;
+  intptr_t first_row;
+  intptr_t first_column;
+  intptr_t first_channel;
+
+  // The top left of an output pixel's window.
+  SLUICE_INLINE Pixel Corner(const FilterConstants& c, Pixel pixel) const {
+    return {pixel.batch, WindowStart(c.rows, first_row, pixel.row),
+            WindowStart(c.columns, first_column, pixel.column)};
+  }
+};
+
+SLUICE_INLINE intptr_t FilterSize(const FilterConstants& c) {
+  return intptr_t{c.rows.size} * c.columns.size * c.group_inputs;
+}
+
+template <int kCount, typename T>
+SLUICE_INLINE void AddProducts(const FilterConstants& c, const T* input, const T* weights,
+                               intptr_t length, Sum<T>* sums) {
+#ifdef __clang__
+#pragma clang fp reassociate(on)
+#endif
+  for (intptr_t i = 0; i < length; ++i) {
+    const auto x = Centered(input[i], c.input_zero_point);
+#pragma GCC unroll 4
+    for (int k = 0; k < kCount; ++k) {
+      sums[k] += x * Centered(weights[k * FilterSize(c) + i], c.weight_zero_point);
+    }
+  }
+}
+
+// kCount output channels of one pixel, from `channel` on.
+template <int kCount, typename T>
+SLUICE_INLINE void ConvolveChannels(const FilterConstants& c, const Tile& tile, Pixel pixel,
+                                    intptr_t channel) {
+  const Image& input = tile.input;
+  const Pixel corner = tile.Corner(c, pixel);
+  const intptr_t depth = c.group_inputs;
+  const intptr_t group = c.groups == 1 ? 0 : (tile.first_channel + channel) / c.group_outputs;
+  const bool row_is_one_run = c.columns.size > 1 && c.columns.dilation == 1 &&
+                              input.column_stride == depth * intptr_t{sizeof(T)} &&
+                              corner.column >= 0 && corner.column + c.columns.size <= input.columns;
+  const T* weights = reinterpret_cast<const T*>(tile.weights) + channel * FilterSize(c);
+  Sum<T> sums[kCount] = {};
+#pragma GCC unroll 1
+  for (intptr_t y = 0; y < c.rows.size; ++y, weights += c.columns.size * depth) {
+    const intptr_t row = corner.row + y * c.rows.dilation;
+    if (!Inside(row, input.rows)) continue;
+    if (row_is_one_run) {
+      AddProducts<kCount>(c, input.At<T>({pixel.batch, row, corner.column}), weights,
+                          c.columns.size * depth, sums);
+      continue;
+    }
+#pragma GCC unroll 1
+    for (intptr_t x = 0; x < c.columns.size; ++x) {
+      const intptr_t column = corner.column + x * c.columns.dilation;
+      if (!Inside(column, input.columns)) continue;
+      AddProducts<kCount>(c, input.At<T>({pixel.batch, row, column}) + group * depth,
+                          weights + x * depth, depth, sums);
+    }
+  }
+  for (int k = 0; k < kCount; ++k) {
+    tile.output.At<T>(pixel)[channel + k] = FinishChannel(c, sums[k], tile.table, channel + k);
+  }
+}
+
+template <typename T>
+SLUICE_INLINE void Convolve(const FilterConstants& c, const Tile& tile) {
+  FOR_EACH_PIXEL(pixel, tile.output) {
+    intptr_t channel = 0;
+#pragma GCC unroll 1
+    for (; c.uses_blocks && channel + kConvBlock <= tile.output.channels; channel += kConvBlock) {
+      ConvolveChannels<kConvBlock, T>(c, tile, pixel, channel);
+    }
+#pragma GCC unroll 1
+    for (; c.uses_singles && channel < tile.output.channels; ++channel) {
+      ConvolveChannels<1, T>(c, tile, pixel, channel);
+    }
+  }
+}
+
+template <typename T>
+SLUICE_INLINE void DepthwiseChannels(const FilterConstants& c, const Tile& tile, Pixel pixel,
+                                     intptr_t channel, intptr_t count) {
+  const Pixel corner = tile.Corner(c, pixel);
+  const uintptr_t multiplier = c.group_outputs;
+  const uintptr_t first = tile.first_channel % multiplier + channel;
+  Sum<T> sums[kChannelBlock] = {};
+#pragma GCC unroll 1
+  for (intptr_t y = 0; y < c.rows.size; ++y) {
+    const intptr_t row = corner.row + y * c.rows.dilation;
+    if (!Inside(row, tile.input.rows)) continue;
+#pragma GCC unroll 1
+    for (intptr_t x = 0; x < c.columns.size; ++x) {
+      const intptr_t column = corner.column + x * c.columns.dilation;
+      if (!Inside(column, tile.input.columns)) continue;
+      const T* input = tile.input.At<T>({pixel.batch, row, column});
+      const T* weights =
+          reinterpret_cast<const T*>(tile.weights + (y * c.columns.size + x) * tile.tap_stride);
+      for (intptr_t k = 0; k < count; ++k) {
+        sums[k] += Centered(input[(first + k) / multiplier], c.input_zero_point) *
+                   Centered(weights[channel + k], c.weight_zero_point);
+      }
+    }
+  }
+#pragma GCC unroll 1
+  for (intptr_t k = 0; k < count; ++k) {
+    tile.output.At<T>(pixel)[channel + k] = FinishChannel(c, sums[k], tile.table, channel + k);
+  }
+}
+
+template <typename T>
+SLUICE_INLINE void Depthwise(const FilterConstants& c, const Tile& tile) {
+  const intptr_t channels = intptr_t{c.groups} * c.group_outputs;
+  FOR_EACH_PIXEL(pixel, tile.output) {
+    FOR_EACH_BLOCK(channels, tile.output.channels, DepthwiseChannels<T>, c, tile, pixel);
+  }
+}
+
+}  // namespace
+
+extern "C" void portable_conv(const FilterConstants* c, IMAGE_PARAMETERS(input),
+                              const char* weights, intptr_t, const void* table, intptr_t,
+                              IMAGE_PARAMETERS(output), intptr_t first_row, intptr_t first_column,
+                              intptr_t first_channel) {
+  const Tile tile = {IMAGE(input),  weights,   0,            table,
+                     IMAGE(output), first_row, first_column, first_channel};
+  c->is_float ? Convolve<float>(*c, tile) : Convolve<int8_t>(*c, tile);
+}
+
+extern "C" void portable_depthwise(const FilterConstants* c, IMAGE_PARAMETERS(input),
+                                   const char* weights, intptr_t, intptr_t tap_stride,
+                                   const void* table, intptr_t, IMAGE_PARAMETERS(output),
+                                   intptr_t first_row, intptr_t first_column,
+                                   intptr_t first_channel) {
+  const Tile tile = {IMAGE(input),  weights,   tap_stride,   table,
+                     IMAGE(output), first_row, first_column, first_channel};
+  c->is_float ? Depthwise<float>(*c, tile) : Depthwise<int8_t>(*c, tile);
+}
+
+}  // namespace sluice::portable

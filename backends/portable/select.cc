@@ -1,0 +1,59 @@
+#include "backends/portable/select.h"
+
+#include <utility>
+#include <variant>
+
+#include "backends/portable/emit.h"
+#include "core/ir/ops.h"
+#include "core/ir/status_macros.h"
+#include "core/tensor/codec.h"
+
+namespace sluice::portable {
+namespace {
+
+using EmitFunction = absl::FunctionRef<void(const tensor::Operator&, tensor::Emitter&)>;
+
+absl::Status SelectIn(Region& region, Module& module, const tensor::Decoder& decoder,
+                      EmitFunction emit) {
+  std::vector<Op> ops;
+  for (Op& op : region.ops) {
+    if (tensor::IsTensorOp(op)) {
+      SLUICE_ASSIGN_OR_RETURN(const tensor::Operator decoded, decoder.Decode(op));
+      tensor::Emitter emitter(module, ops, op.location, op.attributes.Int(attr::kLayer));
+      emit(decoded, emitter);
+      continue;
+    }
+    for (Region& inner : op.regions) SLUICE_RETURN_IF_ERROR(SelectIn(inner, module, decoder, emit));
+    ops.push_back(std::move(op));
+  }
+  region.ops = std::move(ops);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void EmitKernel(const tensor::Operator& op, const std::vector<std::string>& pools,
+                tensor::Emitter& emitter) {
+  std::visit([&](const auto& typed) { Emit(typed, {emitter, pools}); }, op);
+}
+
+absl::Status SelectWith(Module& module, EmitFunction emit) {
+  const tensor::Decoder decoder(module);
+  SLUICE_RETURN_IF_ERROR(SelectIn(module.function.body, module, decoder, emit));
+  RemoveUnused(module);
+  return absl::OkStatus();
+}
+
+absl::Status Select(Module& module, PassContext& context) {
+  // Where scalar access to a pool is slow, these kernels stay out of it.
+  std::vector<std::string> pools;
+  for (const Pool& pool : context.target.pools) {
+    if (pool.scalar_access_cycles == 0) pools.push_back(pool.name);
+  }
+  if (pools.size() == context.target.pools.size()) pools.clear();
+  return SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
+    EmitKernel(op, pools, emitter);
+  });
+}
+
+}  // namespace sluice::portable

@@ -1,0 +1,21 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "fuse",
+    srcs = [
+        "fuse.cc",
+        "rules.cc",
+        "rules.h",
+    ],
+    hdrs = ["fuse.h"],
+    visibility = [
+        "//backends/portable:__pkg__",
+        "//plugins:__subpackages__",
+    ],
+    deps = [
+        "//core/ir",
+        "//core/pass",
+        "//core/tensor",
+        "//third_party:absl",
+    ],
+)
