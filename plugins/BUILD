@@ -6,8 +6,10 @@ filegroup(
     name = "plugins",
     srcs = [
         "//plugins/host",
+        "//plugins/fuse",
         "//plugins/memory",
         "//plugins/tile",
+        "//plugins/portable",
     ],
 )
 

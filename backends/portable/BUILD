@@ -28,10 +28,10 @@ sluice_library(
     ],
 )
 
-# The triples only set the width of a pointer; the code generator puts the target's in their place.
+# The code generator takes WebAssembly bitcode for any CPU whose pointers are as wide.
 TRIPLES = {
-    "32": "armv7-none-eabi",
-    "64": "x86_64-unknown-linux-gnu",
+    "32": "wasm32",
+    "64": "wasm64",
 }
 
 [

@@ -118,8 +118,8 @@ void Emit(const tensor::Conv& op, Destination to) {
   // The channels of a block share their inputs, so it must not straddle groups.
   constants.uses_blocks =
       op.Groups() == 1 ? outputs >= kConvBlock : constants.group_outputs % kConvBlock == 0;
-  const bool whole_blocks =
-      constants.uses_blocks && (op.Groups() > 1 || op.weights.Bytes() / outputs <= kLargeFilterBytes);
+  const bool whole_blocks = constants.uses_blocks &&
+                            (op.Groups() > 1 || op.weights.Bytes() / outputs <= kLargeFilterBytes);
   constants.uses_singles = !whole_blocks || outputs % kConvBlock != 0;
   KernelCall call(to, "conv", constants, op.output.shape);
   call.Granule(whole_blocks ? kConvBlock : 1)
@@ -230,7 +230,8 @@ void Emit(const tensor::Quantize& op, Destination to) {
   const QuantizeConstants constants{op.output.element == ElementType::kI8 ? -128 : 0};
   KernelCall(to, "quantize", constants, {op.input.Elements()})
       .Array(Flat(op.input), kIn, {kLeading})
-      .Array(to.emitter.Constant("thresholds", ElementType::kI32, {255}, tensor::BytesOf(keys)), kIn)
+      .Array(to.emitter.Constant("thresholds", ElementType::kI32, {255}, tensor::BytesOf(keys)),
+             kIn)
       .Array(Flat(op.output), kOut, {kLeading})
       .Emit(32 * op.input.Elements());
 }

@@ -21,13 +21,15 @@ using tensor::Volume;
 
 constexpr int64_t kMoveCycles = 2;
 
-int32_t BytesEach(const Tensor& tensor) { return static_cast<int32_t>(ElementBytes(tensor.element)); }
+int32_t BytesEach(const Tensor& tensor) {
+  return static_cast<int32_t>(ElementBytes(tensor.element));
+}
 
 // As [before, dimension, after].
 Tensor Around(const Tensor& tensor, int64_t dimension) {
   const Shape& shape = tensor.shape;
-  return tensor.Reshaped({Volume(shape, 0, dimension), shape[dimension],
-                          Volume(shape, dimension + 1, shape.size())});
+  return tensor.Reshaped(
+      {Volume(shape, 0, dimension), shape[dimension], Volume(shape, dimension + 1, shape.size())});
 }
 
 // Does the slicing of one dimension, if any has some left, and returns what remains to do.
@@ -68,7 +70,8 @@ Rearrange MoveOneDimension(Rearrange op, Destination to) {
 
 // Merges each dimension that has no padding into the one before it.
 tensor::Pad Collapsed(const tensor::Pad& op) {
-  tensor::Pad result{.input = op.input.Reshaped({}), .output = op.output.Reshaped({}), .value = op.value};
+  tensor::Pad result{
+      .input = op.input.Reshaped({}), .output = op.output.Reshaped({}), .value = op.value};
   for (size_t d = 0; d < op.before.size(); ++d) {
     if (d > 0 && op.input.shape[d] == op.output.shape[d]) {
       for (Shape* values : {&result.input.shape, &result.output.shape, &result.before}) {
@@ -86,7 +89,10 @@ tensor::Pad Collapsed(const tensor::Pad& op) {
 // The narrowest window, at the slope of the resizing, that holds every tap.
 Window WindowOf(const std::vector<tensor::Resize::Tap>& taps, int64_t dimension, int64_t extent) {
   const int64_t common = std::gcd(extent, std::ssize(taps));
-  Window window{.dimension = dimension, .axis = dimension, .step = extent / common, .divisor = std::ssize(taps) / common};
+  Window window{.dimension = dimension,
+                .axis = dimension,
+                .step = extent / common,
+                .divisor = std::ssize(taps) / common};
   int64_t reach = 0;
   for (int64_t p = 0; p < std::ssize(taps); ++p) {
     window.pad = std::max(window.pad, p * window.step - (taps[p].low + 1) * window.divisor + 1);
@@ -181,7 +187,8 @@ void Emit(const tensor::Resize& op, Destination to) {
                                tensor::BytesOf(taps));
   };
   KernelCall(to, "resize", constants, op.output.shape)
-      .Image(op.input, kIn, {{.dimension = 0, .axis = 0}, rows, columns, {.dimension = 3, .axis = 3}})
+      .Image(op.input, kIn,
+             {{.dimension = 0, .axis = 0}, rows, columns, {.dimension = 3, .axis = 3}})
       .Array(table(op.rows), kIn, {{.dimension = 0, .axis = 1}})
       .Array(table(op.columns), kIn, {{.dimension = 0, .axis = 2}})
       .Image(op.output, kOut, Pointwise(op.output))

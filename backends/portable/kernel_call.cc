@@ -28,7 +28,8 @@ std::vector<Window> Pointwise(const tensor::Tensor& tensor) {
 void KernelCall::Declare(const std::string& name, std::span<const int32_t> constants) {
   callee_.name = name;
   callee_.attributes.Set(attr::kKernel, "portable_" + name);
-  callee_.attributes.Set(attr::kConstants, std::vector<int64_t>(constants.begin(), constants.end()));
+  callee_.attributes.Set(attr::kConstants,
+                         std::vector<int64_t>(constants.begin(), constants.end()));
   callee_.attributes.Set(attr::kCycles, kCallCycles);
 }
 

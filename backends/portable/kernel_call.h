@@ -43,7 +43,8 @@ class KernelCall {
   // These add parameters in order. An image has strides and no static extent; in an array, only
   // the windowed extents vary, and it has strides only if a window cuts its rows.
   KernelCall& Image(const tensor::Tensor& tensor, Mode mode, const std::vector<Window>& windows);
-  KernelCall& Array(const tensor::Tensor& tensor, Mode mode, const std::vector<Window>& windows = {});
+  KernelCall& Array(const tensor::Tensor& tensor, Mode mode,
+                    const std::vector<Window>& windows = {});
   KernelCall& TileStarts(std::initializer_list<int64_t> axes);
 
   // The parameter just added may be the same view as any earlier one of its type and shape.

@@ -149,7 +149,8 @@ struct Reader {
     if constexpr (std::is_same_v<T, Output>) ReadBounds(value);
   }
   void ReadBounds(Output& finish) {
-    if (const std::span<const double> bounds = attributes.Floats(kFloatBounds); bounds.size() == 2) {
+    if (const std::span<const double> bounds = attributes.Floats(kFloatBounds);
+        bounds.size() == 2) {
       finish.float_min = ToFloat(bounds[0]);
       finish.float_max = ToFloat(bounds[1]);
     } else if (attributes.Has(kFloatBounds)) {

@@ -133,8 +133,9 @@ struct Pool {
   Output finish;
 };
 
-// Over the middle dimension. The i8 result of kMean is finish(scale * sum(input - input_zero_point)),
-// so `scale` includes the division. kArgMax gives the first index of the maximum, as i32 or i64.
+// Over the middle dimension. The i8 result of kMean is finish(scale * sum(input -
+// input_zero_point)), so `scale` includes the division. kArgMax gives the first index of the
+// maximum, as i32 or i64.
 struct Reduce {
   enum class Kind : uint8_t { kMean, kMax, kArgMax };
 
@@ -150,8 +151,9 @@ struct Reduce {
 struct Softmax {
   Tensor input;  // i8 or f32 [rows, count]
   Tensor output;
-  std::vector<int32_t> exponentials;  // For i8: 256 values in Q31, indexed by the row's max - input.
-  float beta = 1;                     // For f32.
+  std::vector<int32_t>
+      exponentials;  // For i8: 256 values in Q31, indexed by the row's max - input.
+  float beta = 1;    // For f32.
 };
 
 // output = table[the input's byte, read as unsigned]: any function of one i8 or u8.

@@ -219,9 +219,9 @@ absl::Status CheckTaps(const std::vector<Resize::Tap>& taps, int64_t extent) {
   REQUIRE(std::max<int64_t>(extent, std::ssize(taps)) <= kMaxResizeExtent,
           "a resized image may be at most ", kMaxResizeExtent, " high and wide");
   for (const Resize::Tap& tap : taps) {
-    REQUIRE(Within(tap.low, 0, tap.high) && tap.high < extent &&
-                Within(tap.weight, 0, Resize::kOne),
-            "a tap is out of range");
+    REQUIRE(
+        Within(tap.low, 0, tap.high) && tap.high < extent && Within(tap.weight, 0, Resize::kOne),
+        "a tap is out of range");
   }
   return absl::OkStatus();
 }

@@ -11,7 +11,8 @@ std::string Rearranged(const tensor::Rearrange& op) {
   const int64_t elements = op.output.Elements();
   std::vector<int64_t> strides;
   for (int64_t source : op.sources) {
-    strides.push_back(element_bytes * tensor::Product(std::span(op.input.shape).subspan(source + 1)));
+    strides.push_back(element_bytes *
+                      tensor::Product(std::span(op.input.shape).subspan(source + 1)));
   }
   std::string bytes;
   for (int64_t element = 0; element < elements; ++element) {

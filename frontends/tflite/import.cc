@@ -34,7 +34,8 @@ std::string WidenFloat16(std::string_view data, int64_t count) {
     const int bits = static_cast<uint8_t>(data[2 * i]) | static_cast<uint8_t>(data[2 * i + 1]) << 8;
     const int exponent = bits >> 10 & 31;
     const auto fraction = static_cast<float>(bits & 1023);
-    float value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    float value =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
     if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
     values.push_back(bits >> 15 != 0 ? -value : value);
   }

@@ -29,8 +29,10 @@ absl::Status EmitBroadcast(Node& node, Binary op) {
 }
 
 // A function of one float, as a Binary with a constant.
-absl::Status EmitWithConstant(Node& node, Binary::Kind kind, float constant, tensor::Output finish) {
-  const Tensor b = node.builder().Constant(ElementType::kF32, {}, tensor::BytesOf<float>({constant}));
+absl::Status EmitWithConstant(Node& node, Binary::Kind kind, float constant,
+                              tensor::Output finish) {
+  const Tensor b =
+      node.builder().Constant(ElementType::kF32, {}, tensor::BytesOf<float>({constant}));
   return EmitBroadcast(node, {.kind = kind, .a = node.Input(0), .b = b, .finish = finish});
 }
 
@@ -74,11 +76,12 @@ absl::StatusOr<Tensor> LookUp(Node& node, const Tensor& input, std::string table
 absl::StatusOr<Tensor> Tabulate(Node& node, const Tensor& input, Quantization quantization,
                                 absl::FunctionRef<double(int32_t)> function) {
   const ElementType element = node.OutputElement();
-  if (ElementBytes(element) != 1) return Invalid("the output must be int8 or uint8, as the input is");
+  if (ElementBytes(element) != 1)
+    return Invalid("the output must be int8 or uint8, as the input is");
   std::string table;
   for (int byte = 0; byte < 256; ++byte) {
-    const double value =
-        function(Centered(byte, input.element, quantization)) + node.OutputQuantization().zero_point;
+    const double value = function(Centered(byte, input.element, quantization)) +
+                         node.OutputQuantization().zero_point;
     const double lowest = Lowest(element);
     table += static_cast<char>(static_cast<int>(std::fmin(std::fmax(value, lowest), lowest + 255)));
   }
@@ -138,8 +141,9 @@ absl::Status LowerLeakyRelu(Node& node) {
   }
   const float input = node.InputQuantization(0).scale;
   const float output = node.OutputQuantization().scale;
-  return EmitTable(
-      node, [&](int32_t x) { return Rescale(x, x >= 0 ? input / output : input * alpha / output); });
+  return EmitTable(node, [&](int32_t x) {
+    return Rescale(x, x >= 0 ? input / output : input * alpha / output);
+  });
 }
 
 absl::Status LowerHardSwish(Node& node) {
@@ -172,8 +176,8 @@ absl::Status LowerQuantize(Node& node) {
   const Tensor thresholds = node.builder().Constant(
       ElementType::kF32, {255},
       tensor::BytesOf(Thresholds(node.OutputQuantization(), node.OutputElement())));
-  return node.Emit(tensor::Quantize{.input = input.Reshaped(shape), .thresholds = thresholds}, shape,
-                   input.shape);
+  return node.Emit(tensor::Quantize{.input = input.Reshaped(shape), .thresholds = thresholds},
+                   shape, input.shape);
 }
 
 absl::Status LowerDequantize(Node& node) {

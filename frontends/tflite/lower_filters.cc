@@ -99,9 +99,9 @@ absl::Status LowerConvolution(Node& node, int channel_dimension) {
                           ReadFilter(node, 0, 2, channel_dimension, options.activation()));
   const Shape& input = filter.input.shape;
   const Shape& weights = filter.weights.shape;
-  SLUICE_ASSIGN_OR_RETURN(filter.rows,
-                          MakeSlide(options.padding(), input[1], weights[1],
-                                    options.stride_height(), options.dilation_height()));
+  SLUICE_ASSIGN_OR_RETURN(
+      filter.rows, MakeSlide(options.padding(), input[1], weights[1], options.stride_height(),
+                             options.dilation_height()));
   SLUICE_ASSIGN_OR_RETURN(filter.columns,
                           MakeSlide(options.padding(), input[2], weights[2], options.stride_width(),
                                     options.dilation_width()));
@@ -228,9 +228,8 @@ absl::Status LowerTransposeConv(Node& node) {
     return Invalid("weights of shape ", ShapeText(weights), " cannot take ", ShapeText(input),
                    " to ", ShapeText(shape));
   }
-  SLUICE_ASSIGN_OR_RETURN(
-      const Phases rows,
-      SplitIntoPhases(options.padding(), input[1], shape[1], weights[1], options.stride_height()));
+  SLUICE_ASSIGN_OR_RETURN(const Phases rows, SplitIntoPhases(options.padding(), input[1], shape[1],
+                                                             weights[1], options.stride_height()));
   SLUICE_ASSIGN_OR_RETURN(
       const Phases columns,
       SplitIntoPhases(options.padding(), input[2], shape[2], weights[2], options.stride_width()));

@@ -16,14 +16,16 @@ using tensor::Resize;
 Resize::Tap TapAt(const schema::NearestOptions& options, int32_t input, int32_t output, int32_t i) {
   const int32_t ends = options.align_corners() && output > 1 ? 1 : 0;
   const float scale = static_cast<float>(input - ends) / static_cast<float>(output - ends);
-  const float position = (static_cast<float>(i) + (options.half_pixel_centers() ? 0.5F : 0)) * scale;
+  const float position =
+      (static_cast<float>(i) + (options.half_pixel_centers() ? 0.5F : 0)) * scale;
   const float whole = options.align_corners() ? std::round(position) : std::floor(position);
   const int32_t source = std::min(static_cast<int32_t>(whole), input - 1);
   return {source, source, 0};
 }
 
 // The reference rounds the scale to ten fraction bits, so positions drift, even past the last one.
-Resize::Tap TapAt(const schema::BilinearOptions& options, int32_t input, int32_t output, int32_t i) {
+Resize::Tap TapAt(const schema::BilinearOptions& options, int32_t input, int32_t output,
+                  int32_t i) {
   constexpr int32_t kOne = Resize::kOne;
   const int32_t ends = options.align_corners() && output > 1 ? 1 : 0;
   const int32_t scale = (kOne * (input - ends) + (output - ends) / 2) / (output - ends);

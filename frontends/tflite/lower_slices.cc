@@ -14,7 +14,8 @@ namespace {
 
 using tensor::Rearrange;
 
-// Gives an output for each of `sizes`. Without `keeps_axis` they are all 1, and the axis is dropped.
+// Gives an output for each of `sizes`. Without `keeps_axis` they are all 1, and the axis is
+// dropped.
 absl::Status EmitParts(Node& node, const Tensor& input, int64_t axis, const Shape& sizes,
                        bool keeps_axis) {
   if (std::reduce(sizes.begin(), sizes.end()) != input.shape[axis]) {

@@ -125,7 +125,8 @@ absl::Status ModelFile::CheckLimits() const {
 
 absl::Status ModelFile::CheckIndices() const {
   const auto in_range = [&](std::span<const int32_t> tensors, int32_t lowest) {
-    return std::ranges::all_of(tensors, [&](int32_t i) { return lowest <= i && i < TensorCount(); });
+    return std::ranges::all_of(tensors,
+                               [&](int32_t i) { return lowest <= i && i < TensorCount(); });
   };
   if (Outputs().empty()) return Damaged("it has no outputs");
   if (!in_range(Inputs(), 0) || !in_range(Outputs(), 0)) {

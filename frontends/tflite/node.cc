@@ -66,7 +66,8 @@ absl::StatusOr<Shape> Node::Integers(int index, std::optional<size_t> count) con
   const int64_t size = input.Elements();
   if ((input.element != ElementType::kI32 && input.element != ElementType::kI64) ||
       (!input.IsConstant() && size > 0)) {
-    return Invalid("input ", index, " must be an integer constant: shapes are fixed when compiling");
+    return Invalid("input ", index,
+                   " must be an integer constant: shapes are fixed when compiling");
   }
   if (count ? size != static_cast<int64_t>(*count) : size > kMaxIntegers) {
     return Invalid("input ", index, " has ", size, " values; expected ", count ? "" : "at most ",

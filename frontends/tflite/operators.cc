@@ -151,9 +151,9 @@ absl::Status CheckSupport(const ModelFile& file, const Module& module) {
   std::vector<std::string> items;
   for (const auto& [name, operators] : uses) {
     if (items.size() == kMaxListed) break;
-    items.push_back(absl::StrCat(name, " (", operators.size(),
-                                 operators.size() == 1 ? " use: operator " : " uses, from operator ",
-                                 operators[0], ")"));
+    items.push_back(absl::StrCat(
+        name, " (", operators.size(),
+        operators.size() == 1 ? " use: operator " : " uses, from operator ", operators[0], ")"));
   }
   absl::Status error = ErrorAt(module, {}, "unsupported operators: " + absl::StrJoin(items, ", "));
   if (quantising_would_help) error = WithNote(error, module, {}, kQuantiseFully);

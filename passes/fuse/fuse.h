@@ -3,7 +3,8 @@
 // rearrangements become one, a reshape becomes a view, and what nothing reads is dropped.
 //
 //   tensor.pad(in %x, out %p) {before = [0, 1, 1, 0]}
-//   tensor.conv(in %p, ..., out %y)                =>   tensor.conv(in %x, ..., out %y) {rows = ...}
+//   tensor.conv(in %p, ..., out %y)                =>   tensor.conv(in %x, ..., out %y) {rows =
+//   ...}
 
 #ifndef PASSES_FUSE_FUSE_H_
 #define PASSES_FUSE_FUSE_H_

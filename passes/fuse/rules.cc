@@ -19,7 +19,9 @@ std::optional<std::pair<int32_t, int32_t>> ClampOf(const Lookup& op) {
   if (op.input.element != ElementType::kI8 || op.table.element != ElementType::kI8) {
     return std::nullopt;
   }
-  const auto at = [&](int x) { return static_cast<int8_t>(op.table.data[static_cast<uint8_t>(x)]); };
+  const auto at = [&](int x) {
+    return static_cast<int8_t>(op.table.data[static_cast<uint8_t>(x)]);
+  };
   for (int x = -128; x < 128; ++x) {
     if (at(x) != std::min<int>(std::max<int>(x, at(-128)), at(127))) return std::nullopt;
   }
@@ -46,7 +48,8 @@ std::pair<int64_t, int64_t> WindowOf(const tensor::Pool& op) { return {op.height
 // False if a window would then lie wholly in padding, which kernels need not expect.
 bool Widen(tensor::Slide& slide, int64_t filter, const Pad& pad, int dimension) {
   slide.pad_before += pad.before[dimension];
-  slide.pad_after += pad.output.shape[dimension] - pad.input.shape[dimension] - pad.before[dimension];
+  slide.pad_after +=
+      pad.output.shape[dimension] - pad.input.shape[dimension] - pad.before[dimension];
   return std::max(slide.pad_before, slide.pad_after) < slide.Span(filter);
 }
 
@@ -82,7 +85,8 @@ bool AbsorbRearrange(const Rearrange& first, Rearrange& second) {
 }  // namespace
 
 bool IsCopy(const Operator& op) {
-  if (const auto* lookup = std::get_if<Lookup>(&op)) return ClampOf(*lookup) == std::pair(-128, 127);
+  if (const auto* lookup = std::get_if<Lookup>(&op))
+    return ClampOf(*lookup) == std::pair(-128, 127);
   const auto* rearrange = std::get_if<Rearrange>(&op);
   return rearrange != nullptr && rearrange->IsIdentity();
 }

@@ -13,9 +13,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these expand to declarations.
 // The arguments that stand for a `strided` operand of shape [?, ?, ?, ?], and the Image they make.
-#define IMAGE_PARAMETERS(x)                                                            \
-  char *x, intptr_t x##_0, intptr_t x##_1, intptr_t x##_2, intptr_t x##_3,             \
-      intptr_t x##_stride_0, intptr_t x##_stride_1, intptr_t x##_stride_2
+#define IMAGE_PARAMETERS(x)                                                                       \
+  char *x, intptr_t x##_0, intptr_t x##_1, intptr_t x##_2, intptr_t x##_3, intptr_t x##_stride_0, \
+      intptr_t x##_stride_1, intptr_t x##_stride_2
 #define IMAGE(x) \
   Image { x, x##_0, x##_1, x##_2, x##_3, x##_stride_0, x##_stride_1, x##_stride_2 }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -46,20 +46,21 @@ struct Image {
 };
 
 // A loop over an image's pixels, in order.
-#define FOR_EACH_PIXEL(pixel, image)                                         \
+#define FOR_EACH_PIXEL(pixel, image)                                              \
   for (Pixel pixel = {0, 0, 0}; (pixel).batch < (image).batches; ++(pixel).batch) \
-    for ((pixel).row = 0; (pixel).row < (image).rows; ++(pixel).row)         \
+    for ((pixel).row = 0; (pixel).row < (image).rows; ++(pixel).row)              \
       for ((pixel).column = 0; (pixel).column < (image).columns; ++(pixel).column)
 
 // Calls function(..., channel, count) for each block of a tile's `channels`. Only the last block of
 // `all` channels is short, so `count` is a constant at both calls.
-#define FOR_EACH_BLOCK(all, channels, function, ...)                                     \
-  _Pragma("GCC unroll 1") for (intptr_t at = 0; at < (channels); at += kChannelBlock) {  \
-    if ((all) % kChannelBlock == 0 || ((all) > kChannelBlock && at + kChannelBlock <= (channels))) { \
-      function(__VA_ARGS__, at, kChannelBlock);                                          \
-    } else {                                                                             \
-      function(__VA_ARGS__, at, (all) % kChannelBlock);                                  \
-    }                                                                                    \
+#define FOR_EACH_BLOCK(all, channels, function, ...)                                    \
+  _Pragma("GCC unroll 1") for (intptr_t at = 0; at < (channels); at += kChannelBlock) { \
+    if ((all) % kChannelBlock == 0 ||                                                   \
+        ((all) > kChannelBlock && at + kChannelBlock <= (channels))) {                  \
+      function(__VA_ARGS__, at, kChannelBlock);                                         \
+    } else {                                                                            \
+      function(__VA_ARGS__, at, (all) % kChannelBlock);                                 \
+    }                                                                                   \
   }
 
 template <typename T>
@@ -76,7 +77,8 @@ SLUICE_INLINE bool Inside(intptr_t index, intptr_t extent) {
   return static_cast<uintptr_t>(index) < static_cast<uintptr_t>(extent);
 }
 
-// Where the window of a tile's output `index` starts in the tile's input; in padding it is negative.
+// Where the window of a tile's output `index` starts in the tile's input; in padding it is
+// negative.
 SLUICE_INLINE intptr_t WindowStart(const SlideConstants& slide, intptr_t tile_start,
                                    intptr_t index) {
   return index * slide.stride + Min<intptr_t>(tile_start * slide.stride - slide.pad, 0);

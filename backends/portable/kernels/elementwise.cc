@@ -15,8 +15,8 @@ SLUICE_INLINE int32_t Combine(const BinaryConstants& c, int8_t a, int8_t b) {
   }
   const uint32_t left = Rescale(x << c.add_shift, c.a.scale);
   const uint32_t right = Rescale(y << c.add_shift, c.b.scale);
-  return Rescale(static_cast<int32_t>(c.kind == BinaryConstants::kAdd ? left + right : left - right),
-                 c.scale);
+  return Rescale(
+      static_cast<int32_t>(c.kind == BinaryConstants::kAdd ? left + right : left - right), c.scale);
 }
 
 SLUICE_INLINE float Combine(const BinaryConstants& c, float a, float b) {

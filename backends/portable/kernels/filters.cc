@@ -153,8 +153,8 @@ extern "C" void portable_conv(const FilterConstants* c, IMAGE_PARAMETERS(input),
                               const char* weights, intptr_t, const void* table, intptr_t,
                               IMAGE_PARAMETERS(output), intptr_t first_row, intptr_t first_column,
                               intptr_t first_channel) {
-  const Tile tile = {IMAGE(input),  weights,   0,            table,
-                     IMAGE(output), first_row, first_column, first_channel};
+  const Tile tile = {IMAGE(input), weights,      0, table, IMAGE(output), first_row,
+                     first_column, first_channel};
   c->is_float ? Convolve<float>(*c, tile) : Convolve<int8_t>(*c, tile);
 }
 

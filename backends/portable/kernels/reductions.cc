@@ -34,7 +34,8 @@ SLUICE_INLINE void PoolChannels(const PoolConstants& c, const Image& input, Pixe
                                 intptr_t channel, intptr_t count) {
   const intptr_t top = Max<intptr_t>(corner.row, 0);
   const intptr_t left = Max<intptr_t>(corner.column, 0);
-  const intptr_t height = c.is_padded ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size;
+  const intptr_t height =
+      c.is_padded ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size;
   const intptr_t width =
       c.is_padded ? Min(corner.column + c.columns.size, input.columns) - left : c.columns.size;
   Sum<T> totals[kChannelBlock];
