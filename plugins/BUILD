@@ -5,8 +5,8 @@ package(default_visibility = ["//:__pkg__"])
 filegroup(
     name = "plugins",
     srcs = [
-        "//plugins/host",
         "//plugins/fuse",
+        "//plugins/host",
         "//plugins/memory",
         "//plugins/tile",
         "//plugins/portable",

@@ -11,7 +11,6 @@ sluice_library(
         "input.h",
         "lower.h",
         "order.h",
-        "pending.h",
     ],
     visibility = ["//tools/cli:__pkg__"],
     deps = [
@@ -22,6 +21,7 @@ sluice_library(
         "//core/pass:registry",
         "//core/support:suggest",
         "//core/target",
+        "//frontends/tflite:import",
         "//plugins/sdk:system",
         "//third_party:absl",
     ],

@@ -7,8 +7,8 @@
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
 #include "core/pass/manager.h"
+#include "frontends/tflite/import.h"
 #include "plugins/sdk/system.h"
-#include "tools/driver/pending.h"
 
 namespace sluice {
 
