@@ -8,8 +8,8 @@ filegroup(
         "//plugins/fuse",
         "//plugins/host",
         "//plugins/memory",
-        "//plugins/tile",
         "//plugins/portable",
+        "//plugins/tile",
     ],
 )
 
