@@ -6,6 +6,7 @@ filegroup(
     name = "plugins",
     srcs = [
         "//plugins/fuse",
+        "//plugins/hexagon",
         "//plugins/host",
         "//plugins/memory",
         "//plugins/portable",
@@ -17,6 +18,7 @@ filegroup(
 filegroup(
     name = "targets",
     srcs = [
+        "//backends/hexagon/targets",
         "//backends/host:host.textproto",
     ],
 )

@@ -1,0 +1,101 @@
+load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+
+# QEMU has no sanitizer runtime to lend to what it loads.
+UNSANITIZED = ["-fno-sanitize=all"]
+
+# What runs inside QEMU. It uses only the C++ standard library.
+sluice_library(
+    name = "machine",
+    srcs = [
+        "access_joiner.cc",
+        "cache.cc",
+        "descriptor.cc",
+        "encoding.cc",
+        "engine.cc",
+        "job.cc",
+        "machine.cc",
+        "memory.cc",
+    ],
+    hdrs = [
+        "access_joiner.h",
+        "cache.h",
+        "descriptor.h",
+        "encoding.h",
+        "engine.h",
+        "harness.h",
+        "job.h",
+        "machine.h",
+        "memory.h",
+    ],
+    copts = UNSANITIZED + ["-fvisibility=hidden"],
+)
+
+sluice_binary(
+    name = "qemu_plugin.so",
+    srcs = [
+        "qemu_api.h",
+        "qemu_plugin.cc",
+    ],
+    copts = UNSANITIZED,
+    linkopts = ["-s"],
+    linkshared = True,
+    deps = [":machine"],
+)
+
+sluice_embed(
+    name = "qemu_plugin_bytes",
+    src = ":qemu_plugin.so",
+    symbol = "HexagonQemuPlugin",
+)
+
+genrule(
+    name = "harness",
+    srcs = [
+        "harness.cc",
+        "harness.h",
+    ],
+    outs = ["harness.o"],
+    cmd = " ".join([
+        "$(execpath //third_party:clang) --target=hexagon-unknown-linux-musl -mv68 -G0 -fno-pic",
+        "-std=c++20 -ffreestanding -nostdlibinc -fno-exceptions -O1 -Wall -Wextra",
+        "-iquote $$(dirname $(execpath harness.h))/../../.. -c $(execpath harness.cc) -o $@",
+    ]),
+    tools = ["//third_party:clang"],
+)
+
+sluice_embed(
+    name = "harness_bytes",
+    src = ":harness",
+    symbol = "HexagonHarnessObject",
+)
+
+sluice_library(
+    name = "sim",
+    srcs = [
+        "executable.cc",
+        "executable.h",
+        "layout.cc",
+        "layout.h",
+        "simulator.cc",
+    ],
+    hdrs = ["simulator.h"],
+    visibility = ["//plugins:__subpackages__"],
+    deps = [
+        ":harness_bytes",
+        ":machine",
+        ":qemu_plugin_bytes",
+        "//backends/hexagon/dma",
+        "//core/ir",
+        "//core/pass:backend",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "machine_test",
+    size = "small",
+    srcs = ["machine_test.cc"],
+    deps = [":machine"],
+)

@@ -1,0 +1,195 @@
+#include "backends/hexagon/sim/simulator.h"
+
+#include <cstring>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "backends/hexagon/dma/lower_dma.h"
+#include "backends/hexagon/sim/executable.h"
+#include "backends/hexagon/sim/harness.h"
+#include "backends/hexagon/sim/harness_bytes.h"
+#include "backends/hexagon/sim/job.h"
+#include "backends/hexagon/sim/layout.h"
+#include "backends/hexagon/sim/qemu_plugin_bytes.h"
+#include "core/ir/integers.h"
+#include "core/ir/status_macros.h"
+#include "plugins/sdk/system.h"
+
+namespace sluice::hexagon {
+namespace sim {
+namespace {
+
+constexpr char kHarnessFile[] = "harness.o";
+constexpr char kProgramFile[] = "program";
+constexpr char kPluginFile[] = "./machine.so";
+constexpr int64_t kTimeoutSeconds = 3600;
+
+std::string PathOf(const RunRequest& request, const char* file) {
+  return absl::StrCat(request.work_directory, "/", file);
+}
+
+absl::Status Write(const RunRequest& request, const char* file, absl::string_view bytes) {
+  return sdk::WriteFile(PathOf(request, file), std::string_view(bytes.data(), bytes.size()));
+}
+
+std::string Option(const Target& target, const std::string& name) {
+  const auto found = target.backend_options.find(name);
+  return found == target.backend_options.end() ? "" : found->second;
+}
+
+absl::StatusOr<CacheModel> CacheOf(const Target& target) {
+  CacheModel cache;
+  if (absl::SimpleAtoi(Option(target, "cache_bytes"), &cache.bytes) &&
+      absl::SimpleAtoi(Option(target, "cache_line_bytes"), &cache.line_bytes) &&
+      absl::SimpleAtoi(Option(target, "cache_miss_cycles"), &cache.miss_cycles) &&
+      IsPowerOfTwo(cache.line_bytes) && cache.line_bytes >= 32 && cache.bytes >= cache.line_bytes) {
+    return cache;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("target ", target.name,
+                   ": the simulator needs the backend options cache_line_bytes (a power of two, at "
+                   "least 32), cache_bytes (at least one line) and cache_miss_cycles"));
+}
+
+EngineModel EngineOf(const RunRequest& request) {
+  const std::vector<DmaEngine>& engines = request.target.dma_engines;
+  const DmaEngine engine = engines.empty() ? DmaEngine() : engines[0];
+  return {.descriptor_cycles = static_cast<uint32_t>(engine.descriptor_cycles),
+          .row_cycles = static_cast<uint32_t>(engine.row_cycles),
+          .bytes_per_cycle = static_cast<uint32_t>(engine.bytes_per_cycle),
+          .wide_descriptors = HasWideDescriptors(request.target),
+          .completion = static_cast<Completion>(request.dma),
+          .seed = static_cast<uint64_t>(request.seed)};
+}
+
+absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string linker,
+                          sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+  SLUICE_RETURN_IF_ERROR(Write(request, kHarnessFile, HexagonHarnessObject()));
+  const std::string program = PathOf(request, kProgramFile);
+  std::vector<std::string> command = {linker,
+                                      "-static",
+                                      "--threads=1",
+                                      "--entry=sluice_harness",
+                                      "-o",
+                                      program,
+                                      PathOf(request, kHarnessFile)};
+  command.insert(command.end(), request.objects.begin(), request.objects.end());
+  SLUICE_RETURN_IF_ERROR(sdk::RunTool(command));
+
+  SLUICE_ASSIGN_OR_RETURN(std::string image, sdk::ReadFile(program));
+  SLUICE_ASSIGN_OR_RETURN(Functions functions, PrepareExecutable(image, job));
+  SLUICE_RETURN_IF_ERROR(Write(request, kProgramFile, image));
+  return functions;
+}
+
+absl::Status Fault(const Functions& functions, uint32_t pc, absl::string_view text) {
+  const auto after = functions.upper_bound(pc);
+  const std::string where =
+      after == functions.begin() ? "" : absl::StrCat(" in ", std::prev(after)->second);
+  return absl::InvalidArgumentError(absl::StrCat("the simulator found a fault", where, ": ", text));
+}
+
+// Why QEMU left no outcome.
+absl::Status Failure(const sdk::ProcessResult& qemu, const Functions& functions, uint32_t pc) {
+  const absl::string_view said = absl::StripAsciiWhitespace(qemu.errors);
+  if (absl::StrContains(said, "plugin")) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("this qemu-hexagon cannot load the machine model, which needs version 1 of "
+                     "QEMU's plugin interface, as in Debian 12's qemu-user (7.2): ",
+                     said));
+  }
+  if (pc == 0) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "qemu-hexagon could not start the program (exit status ", qemu.exit_code, ") ", said));
+  }
+  return Fault(functions, pc,
+               absl::StrCat("the program touched memory that is not there, or ran an instruction "
+                            "that QEMU lacks, such as HVX floating point: ",
+                            said));
+}
+
+RunCounters Convert(const Counters& counters) {
+  RunCounters result;
+  result.packets = static_cast<int64_t>(counters.packets);
+  result.dma_stall_cycles = static_cast<int64_t>(counters.dma_stall);
+  result.cache_miss_cycles = static_cast<int64_t>(counters.cache_miss);
+  result.scalar_access_cycles = static_cast<int64_t>(counters.scalar_access);
+  result.dma_busy_cycles = static_cast<int64_t>(counters.dma_busy);
+  result.dma_bytes = static_cast<int64_t>(counters.dma_bytes);
+  result.cycles = result.packets + result.dma_stall_cycles + result.cache_miss_cycles +
+                  result.scalar_access_cycles;
+  return result;
+}
+
+RunResult Measurements(const Outcome& outcome) {
+  RunResult result = {.stack_bytes = outcome.stack_bytes};
+  Counters total;
+  for (const Counters& layer : outcome.layers) total += layer;
+  result.total = Convert(total);
+  for (size_t i = 1; i < outcome.layers.size(); ++i) {
+    result.layers.push_back(Convert(outcome.layers[i]));
+  }
+  for (const Span& span : outcome.timeline) {
+    result.trace.push_back({.kind = static_cast<TraceEvent::Kind>(span.kind),
+                            .layer = span.layer,
+                            .start = static_cast<int64_t>(span.begin),
+                            .cycles = static_cast<int64_t>(span.end - span.begin),
+                            .bytes = static_cast<int64_t>(span.bytes)});
+  }
+  return result;
+}
+
+}  // namespace
+}  // namespace sim
+
+absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string qemu, sdk::FindTool({"qemu-hexagon"}, "qemu-user"));
+  SLUICE_ASSIGN_OR_RETURN(sim::Layout layout,
+                          sim::LayOut(request, sim::Option(request.target, "cached_pool")));
+  sim::Job job = {.engine = sim::EngineOf(request), .trace = request.trace};
+  job.regions = std::move(layout.regions);
+  SLUICE_ASSIGN_OR_RETURN(job.cache, sim::CacheOf(request.target));
+  SLUICE_ASSIGN_OR_RETURN(const sim::Functions functions, sim::Link(request, job));
+  SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kMemoryFile, std::exchange(layout.image, {})));
+  SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kJobFile, sim::Encode(std::move(job))));
+  SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kPluginFile, HexagonQemuPlugin()));
+
+  // QEMU knows no CPU after v67, but runs their integer code.
+  SLUICE_ASSIGN_OR_RETURN(
+      const sdk::ProcessResult process,
+      sdk::RunProcess({qemu, "-cpu", "v67", "-plugin", sim::kPluginFile, sim::kProgramFile},
+                      {request.work_directory, sim::kTimeoutSeconds}));
+
+  SLUICE_ASSIGN_OR_RETURN(const std::string memory,
+                          sdk::ReadFile(sim::PathOf(request, sim::kMemoryFile)));
+  sim::Control control = {};
+  memory.copy(reinterpret_cast<char*>(&control), sizeof(control));
+  const std::optional<sim::Outcome> outcome =
+      sim::DecodeOutcome(sdk::ReadFile(sim::PathOf(request, sim::kOutcomeFile)).value_or(""));
+  if (outcome && !outcome->fault.empty()) {
+    const bool failed = control.returned && control.result != 0;
+    return sim::Fault(
+        functions, outcome->fault_pc,
+        outcome->fault + (failed ? absl::StrCat("; the library returned ", control.result) : ""));
+  }
+  if (!outcome || !control.returned) return sim::Failure(process, functions, control.mailbox.pc);
+
+  RunResult result = sim::Measurements(*outcome);
+  result.status = control.result;
+  for (size_t i = 0; i < request.outputs.size(); ++i) {
+    result.outputs.push_back(memory.substr(layout.output_offsets[i], request.outputs[i].bytes));
+  }
+  return result;
+}
+
+}  // namespace sluice::hexagon

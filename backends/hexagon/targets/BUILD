@@ -1,0 +1,7 @@
+filegroup(
+    name = "targets",
+    srcs = glob(["*.textproto"]),
+    visibility = [
+        "//plugins:__pkg__",
+    ],
+)

@@ -1,0 +1,29 @@
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+
+sluice_library(
+    name = "dma",
+    srcs = [
+        "lower.cc",
+        "split.cc",
+        "split.h",
+    ],
+    hdrs = ["lower.h"],
+    visibility = ["//backends:__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//core/target",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "lower_test",
+    size = "small",
+    srcs = ["lower_test.cc"],
+    deps = [
+        ":dma",
+        "//core/interp",
+        "//core/ir:text",
+        "//third_party:absl",
+    ],
+)

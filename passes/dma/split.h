@@ -1,0 +1,50 @@
+// Cuts a copy between two strided views into the transfers that one descriptor can hold.
+
+#ifndef PASSES_DMA_SPLIT_H_
+#define PASSES_DMA_SPLIT_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/target/target.h"
+
+namespace sluice::dma {
+
+// In bytes.
+struct Sides {
+  Expr source;
+  Expr destination;
+};
+
+// `rows` runs of `width` bytes. Neither is 0.
+struct Transfer {
+  Sides offset;  // From the first byte of each view.
+  Expr width;
+  Expr rows = 1;
+  Sides stride;  // Meaningless if `rows` is the constant 1.
+};
+
+// A small program of transfers.
+struct Step {
+  enum class Kind : uint8_t {
+    kTransfer,
+    kRepeat,  // Runs `body` with `index` from 0 to `value`.
+    kChoose,  // Runs `body` if `value` is not 0, and `otherwise` if it is.
+  };
+  Kind kind = Kind::kTransfer;
+  Transfer transfer;
+  Expr value;
+  ValueId index = -1;
+  std::vector<Step> body;
+  std::vector<Step> otherwise;
+};
+
+// Adds the indices of its loops to `function`.
+std::vector<Step> SplitCopy(const View& source, const View& destination, const DmaEngine& engine,
+                            Function& function);
+
+}  // namespace sluice::dma
+
+#endif  // PASSES_DMA_SPLIT_H_

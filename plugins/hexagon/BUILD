@@ -1,0 +1,17 @@
+load("//tools/bazel:plugin.bzl", "sluice_plugin")
+
+sluice_plugin(
+    name = "hexagon",
+    srcs = ["plugin.cc"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//backends/hexagon/dma",
+        "//backends/hexagon/kernels:bitcode",
+        "//backends/hexagon/runtime:bitcode",
+        "//backends/hexagon/select",
+        "//backends/hexagon/sim",
+        "//backends/portable:bitcode",
+        "//plugins/sdk",
+        "//third_party:absl",
+    ],
+)
