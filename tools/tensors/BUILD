@@ -1,0 +1,21 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "tensors",
+    srcs = [
+        "compare.cc",
+        "files.cc",
+        "spec.cc",
+    ],
+    hdrs = [
+        "compare.h",
+        "files.h",
+        "spec.h",
+    ],
+    visibility = ["//tools/cli:__pkg__"],
+    deps = [
+        "//core/ir",
+        "//third_party:absl",
+        "//third_party:re2",
+    ],
+)
