@@ -36,6 +36,8 @@ sluice_binary(
         "//core/pass:manager",
         "//core/pass:registry",
         "//core/support:suggest",
+        "//passes/memory/pack:csv",
+        "//passes/memory/pack:solve",
         "//plugins/api",
         "//plugins/sdk:system",
         "//third_party:absl",

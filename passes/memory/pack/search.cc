@@ -14,8 +14,8 @@
 namespace sluice::pack {
 namespace {
 
-constexpr int64_t kFailuresPerRestart = 200;
-constexpr double kPriorityNoise = 0.5;
+constexpr int64_t kFailuresPerRestart = 100;
+constexpr double kPriorityNoise = 2;
 constexpr double kBlameDecay = 0.7;  // At each restart.
 // A section that may waste all its height counts as one with this many more options.
 constexpr double kSpareWeight = 10;
@@ -151,9 +151,9 @@ int Search::PickSection(Span span) {
       if (section.options == 0) return s;
       const double spare =
           static_cast<double>(section.Spare()) / static_cast<double>(section.ceiling);
-      const double score = (static_cast<double>(section.options) + (spare > 0 ? 1 : 0) +
-                            kSpareWeight * spare) /
-                           (1 + blame_[s]);
+      const double score =
+          (static_cast<double>(section.options) + (spare > 0 ? 1 : 0) + kSpareWeight * spare) /
+          (1 + blame_[s]);
       if (best == kNone || score < best_score) {
         best = s;
         best_score = score;

@@ -22,3 +22,16 @@ sluice_library(
         "//third_party:absl",
     ],
 )
+
+sluice_test(
+    name = "shrink_test",
+    srcs = ["shrink_test.cc"],
+    deps = [
+        ":shrink",
+        "//core/check",
+        "//core/interp",
+        "//core/ir:text",
+        "//passes/memory/plan",
+        "//third_party:absl",
+    ],
+)

@@ -15,6 +15,7 @@
 #include "core/ir/ir.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
+#include "core/ir/tiling.h"
 #include "core/ir/views.h"
 #include "passes/memory/shrink/arrange.h"
 #include "passes/memory/shrink/bands.h"
@@ -119,10 +120,10 @@ void Tie(Function& function, const Program& program, const Arrangement& arrangem
   }
 }
 
-// Puts the steps in order, each buffer starting just before its first use. With `sweeps`, buffers
-// also end just after their last.
+// Puts the steps in order, each buffer starting just before its first use and, with `free`, ending
+// just after its last.
 void Rewrite(Module& module, const Program& program, const Order& order,
-             const std::vector<Sweep>* sweeps) {
+             const std::vector<Sweep>& sweeps, bool free) {
   std::map<ValueId, const Op*> unstarted;
   for (const Op& op : module.function.body.ops) {
     if (!IsStep(op) && op.kind != OpKind::kFree) unstarted[op.results[0]] = &op;
@@ -134,10 +135,10 @@ void Rewrite(Module& module, const Program& program, const Order& order,
     for (const View& view : step.op->views) {
       if (const auto start = unstarted.extract(view.buffer)) ops.push_back(*start.mapped());
     }
-    ops.push_back(SweepOf(module, step, sweeps != nullptr ? (*sweeps)[s] : Sweep::kWhole));
+    ops.push_back(SweepOf(module, step, sweeps[s]));
     for (const int t : step.tensors) {
       const Tensor& tensor = program.tensors[t];
-      if (sweeps == nullptr || tensor.is_input || tensor.is_output) continue;
+      if (!free || tensor.is_input || tensor.is_output) continue;
       if (++uses[t] < tensor.users.size()) continue;
       ops.push_back(MakeFree(module.function, tensor.value, step.op->location));
     }
@@ -175,6 +176,12 @@ int64_t WorkspaceAlign(const Target& target) {
   return align;
 }
 
+// It does so in a program of its own kind, where a `free` would keep it from moving the buffer.
+bool TilerEndsBuffers(const std::vector<Op>& ops) {
+  return std::ranges::any_of(ops, [](const Op& op) { return op.attributes.Has(attr::kAxes); }) &&
+         std::ranges::count(ops, OpKind::kFree, &Op::kind) == 0;
+}
+
 // Returns why not, if it leaves the module as it was.
 std::optional<Remark> LayOver(Module& original, PassContext& context, int64_t whole_peak) {
   if (auto reason = WhyTilerIsNeeded(original, context.target)) return reason;
@@ -191,7 +198,7 @@ std::optional<Remark> LayOver(Module& original, PassContext& context, int64_t wh
       {module.function.location, absl::StrCat("the tensors take ", arrangement->height,
                                               " bytes; whole, they need ", whole_peak)});
   Tie(module.function, program, *arrangement);
-  Rewrite(module, program, order, &arrangement->sweeps);
+  Rewrite(module, program, order, arrangement->sweeps, true);
   original = std::move(module);
   return std::nullopt;
 }
@@ -213,7 +220,8 @@ absl::Status Shrink(Module& module, PassContext& context) {
   if (const std::optional<Remark> reason = LayOver(module, context, order.peak)) {
     context.remarks.push_back(
         {reason->location, "no tensor is laid over another: " + reason->text});
-    if (!std::ranges::is_sorted(order.steps)) Rewrite(module, whole, order, nullptr);
+    Rewrite(module, whole, order, std::vector(whole.steps.size(), Sweep::kWhole),
+            !TilerEndsBuffers(module.function.body.ops));
   }
   return absl::OkStatus();
 }
