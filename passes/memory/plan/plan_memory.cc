@@ -117,7 +117,7 @@ void Explain(const Module& module, int pool_index, const PoolPlan& plan, PassCon
     if (area == &plan.constants) {
       absl::StrAppend(&text, "constants");
     } else if (area->packing.height == area->packing.lower_bound) {
-      absl::StrAppend(&text, "workspace, the least possible");
+      absl::StrAppend(&text, "workspace, which is the lower bound");
     } else {
       absl::StrAppend(&text, "workspace, ", area->packing.height - area->packing.lower_bound,
                       " above the lower bound");
