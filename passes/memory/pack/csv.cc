@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -163,7 +164,7 @@ class Layout {
     const bool spills = std::any_of(row.fields.begin() + std::min(width_, row.fields.size()),
                                     row.fields.end(), [](auto& field) { return !field.empty(); });
     if (spills || row.fields.size() < width_) {
-      return Invalid("the row has ", row.fields.size(), " fields, but the header has ", width_);
+      return Invalid("the header has ", width_, " fields, but this row has ", row.fields.size());
     }
     const auto text = [&](Column column) {
       return fields_[column] ? row.fields[*fields_[column]] : std::string();
@@ -205,6 +206,15 @@ const char* FileFault(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) return "this is not UTF-8 text: it has zero bytes";
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return "the file is empty";
   return nullptr;
+}
+
+bool EndsWithTotals(const Problem& problem) {
+  if (problem.empty()) return false;
+  const std::string id = absl::AsciiStrToLower(problem.back().id);
+  if (!absl::StrContains(id, "total") && id != "sum") return false;
+  int64_t rest = problem.back().size;
+  for (size_t i = 0; i + 1 < problem.size() && rest >= 0; ++i) rest -= problem[i].size;
+  return problem.size() > 2 && rest == 0;
 }
 
 std::string GapsField(const Buffer& buffer) {
@@ -255,6 +265,10 @@ absl::StatusOr<CsvProblem> ReadCsv(std::string_view text, std::string_view sourc
       return error_at(row.line, "the file is past the limit of ", kMaxCsvRows, " buffers");
     }
     result.problem.push_back(*std::move(buffer));
+  }
+  if (EndsWithTotals(result.problem)) {
+    return error_at(lines[result.problem.back().id],
+                    "this row is the total of the others; delete it, or rename the buffer");
   }
   return result;
 }

@@ -51,8 +51,8 @@ TEST(ReadCsv, WarnsOfAColumnThatItIgnores) {
 
 TEST(ReadCsv, NamesTheLineOfABadRow) {
   const std::pair<const char*, const char*> cases[] = {
-      {"b,0,1", "the row has 3 fields, but the header has 7"},
-      {"b,0,1,1,024,1,0,x", "the row has 8 fields"},
+      {"b,0,1", "the header has 7 fields, but this row has 3"},
+      {"b,0,1,1,024,1,0,x", "the header has 7 fields, but this row has 8"},
       {"b,0,1,,,,", "size is missing"},
       {"b,0,1,1.000,,,", "size is '1.000', not a whole number"},
       {"b,0,1,\"1,024\",,,", "size is '1,024', not a whole number"},
@@ -83,6 +83,7 @@ TEST(ReadCsv, SaysWhatIsWrongWithAFile) {
       {"a,0,1,1\n", "p.csv:1: error: there is no header"},
       {"id,lower,size\n", "p.csv:1: error: the header has no column 'upper'"},
       {"id,lower,upper,end,size\n", "p.csv:1: error: the columns 'upper' and 'end' mean the same"},
+      {"id,lower,upper,size\na,0,1,2\nb,1,2,3\nTotal,1,3,5", "p.csv:4: error: this row is the total"},
       {"a,0,1,1\nid,lower,upper,size\n", "p.csv:1: error: this row stands above the header"},
   };
   for (const auto& [text, message] : cases) {
