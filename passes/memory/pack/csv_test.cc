@@ -83,7 +83,8 @@ TEST(ReadCsv, SaysWhatIsWrongWithAFile) {
       {"a,0,1,1\n", "p.csv:1: error: there is no header"},
       {"id,lower,size\n", "p.csv:1: error: the header has no column 'upper'"},
       {"id,lower,upper,end,size\n", "p.csv:1: error: the columns 'upper' and 'end' mean the same"},
-      {"id,lower,upper,size\na,0,1,2\nb,1,2,3\nTotal,1,3,5", "p.csv:4: error: this row is the total"},
+      {"id,lower,upper,size\na,0,1,2\nb,1,2,3\nTotal,1,3,5",
+       "p.csv:4: error: this row is the total"},
       {"a,0,1,1\nid,lower,upper,size\n", "p.csv:1: error: this row stands above the header"},
   };
   for (const auto& [text, message] : cases) {
