@@ -90,12 +90,12 @@ class Builder {
     std::string& image = layout_.image;
     const int64_t page = RoundUp(image.size(), kPageBytes);
     const int64_t begin = RoundUp(page + kGuardBytes, 2 * align) + align;
-    if (bytes > kMaxMemoryBytes - begin - kGuardBytes) {
+    if (bytes > kMaxMemoryBytes - begin - kPageBytes) {
       return absl::InvalidArgumentError(
           absl::StrCat("the tensors and pools of this run need more than the simulator's ",
                        kMaxMemoryBytes, " bytes"));
     }
-    image.resize(RoundUp(begin + bytes + kGuardBytes, sizeof(uint64_t)));
+    image.resize(RoundUp(begin + bytes + kGuardBytes, kPageBytes));  // QEMU maps only whole pages.
     for (int64_t at = RoundUp(begin, sizeof(uint64_t)) - sizeof(uint64_t); at < begin + bytes;
          at += sizeof(uint64_t)) {
       Store(kMemoryBase + at, static_cast<uint64_t>(random_()));

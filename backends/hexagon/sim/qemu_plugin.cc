@@ -103,6 +103,13 @@ void OnAccess(unsigned, uint32_t access, uint64_t address, void* data) {
   s.joiner.Add(*static_cast<VectorUse*>(data), address, s.access_size, s.access_stores);
 }
 
+// QEMU gives the accesses of a packet that nobody watches to the watcher of an earlier one.
+void IgnoreAccess(unsigned, uint32_t, uint64_t, void*) {}
+
+void WatchAccesses(QemuInstruction* packet, decltype(&OnAccess) callback, void* data) {
+  qemu_plugin_register_vcpu_mem_cb(packet, callback, kQemuNoRegisters, kQemuLoadsAndStores, data);
+}
+
 template <typename T>
 std::optional<T> Lookup(const std::unordered_map<uint32_t, T>& table, uint32_t address,
                         size_t words) {
@@ -125,15 +132,11 @@ Stretch* Instrument(QemuInstruction* packet, Stretch* stretch) {
   }
   ++stretch->packets;
   if (dma) {
-    if (!ReadsStatus(*dma)) {
-      qemu_plugin_register_vcpu_mem_cb(packet, OnDmaStore, kQemuNoRegisters, kQemuLoadsAndStores,
-                                       stretch);
-    }
+    WatchAccesses(packet, ReadsStatus(*dma) ? IgnoreAccess : OnDmaStore, stretch);
     return nullptr;
   }
   const auto* code = static_cast<const uint32_t*>(qemu_plugin_insn_haddr(packet));
-  qemu_plugin_register_vcpu_mem_cb(packet, OnAccess, kQemuNoRegisters, kQemuLoadsAndStores,
-                                   &session->packets.emplace_back(FindVectorUse({code, words})));
+  WatchAccesses(packet, OnAccess, &session->packets.emplace_back(FindVectorUse({code, words})));
   return stretch;
 }
 
@@ -148,10 +151,15 @@ void OpenSession(const QemuInstruction* first) {
 void OnTranslate(uint64_t, QemuBlock* block) {
   const QemuInstruction* first = qemu_plugin_tb_get_insn(block, 0);
   if (session == nullptr) OpenSession(first);
-  if (qemu_plugin_insn_vaddr(first) < session->job.harness_end) return;
+  const bool harness = qemu_plugin_insn_vaddr(first) < session->job.harness_end;
   Stretch* stretch = nullptr;
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); ++i) {
-    stretch = Instrument(qemu_plugin_tb_get_insn(block, i), stretch);
+    QemuInstruction* packet = qemu_plugin_tb_get_insn(block, i);
+    if (harness) {
+      WatchAccesses(packet, IgnoreAccess, nullptr);
+    } else {
+      stretch = Instrument(packet, stretch);
+    }
   }
 }
 

@@ -1,7 +1,10 @@
 #include "backends/hexagon/sim/simulator.h"
 
-#include <cstring>
+#include <cxxabi.h>
+
+#include <cstdlib>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -92,10 +95,18 @@ absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
   return functions;
 }
 
+std::string Demangled(const std::string& name) {
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+      &std::free);
+  return text ? text.get() : name;
+}
+
 absl::Status Fault(const Functions& functions, uint32_t pc, absl::string_view text) {
   const auto after = functions.upper_bound(pc);
   const std::string where =
-      after == functions.begin() ? "" : absl::StrCat(" in ", std::prev(after)->second);
+      after == functions.begin() ? "" : absl::StrCat(" in ", Demangled(std::prev(after)->second));
   return absl::InvalidArgumentError(absl::StrCat("the simulator found a fault", where, ": ", text));
 }
 
