@@ -43,6 +43,7 @@ std::string Label(const Op& op) {
 }  // namespace
 
 bool HasPins(const Op& loop) {
+  if (loop.kind != OpKind::kFor) return false;
   return std::ranges::any_of(loop.regions[0].ops, [](const Op& op) {
     return op.attributes.Has(attr::kStage) || op.attributes.Has(attr::kCluster);
   });
@@ -121,7 +122,7 @@ std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs) {
     bool worth_it = false;
     bool possible = !IsWork(op) && !Contains(op, OpKind::kCopyAsync);
     WalkOp(op, [&](const Op& inner) {
-      possible &= inner.kind != OpKind::kAlloc && !(inner.kind == OpKind::kFor && HasPins(inner));
+      possible &= inner.kind != OpKind::kAlloc && !HasPins(inner);
       if (inner.kind != OpKind::kCopy || !costs.EngineCanMake(inner)) return;
       // Left synchronous, a tiny copy that needs the engine would wait for all the large ones.
       worth_it |= !costs.IsTiny(inner) || (engine_is_busy && costs.IsSlowForCore(inner));

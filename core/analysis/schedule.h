@@ -23,12 +23,14 @@ namespace sluice {
 struct Place {
   int64_t stage = 0;
   int64_t cluster = 0;
+
+  auto operator<=>(const Place&) const = default;
 };
 
 // One place for each op of a loop's body.
 using Schedule = std::vector<Place>;
 
-// Whether any op of the body has a `stage` or a `cluster`.
+// Whether the op is a loop, and any op of its body has a `stage` or a `cluster`.
 bool HasPins(const Op& loop);
 // The `stage` and `cluster` of each op; 0 where there is none.
 Schedule WrittenSchedule(const Op& loop);

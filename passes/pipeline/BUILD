@@ -1,0 +1,37 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "pipeline",
+    srcs = [
+        "expand.cc",
+        "expand.h",
+        "hazards.cc",
+        "hazards.h",
+        "insert_waits.cc",
+        "marks.cc",
+        "marks.h",
+        "pipeline.cc",
+        "prefetch.cc",
+        "step_plan.cc",
+        "step_plan.h",
+        "versions.cc",
+        "versions.h",
+    ],
+    hdrs = [
+        "insert_waits.h",
+        "pipeline.h",
+        "prefetch.h",
+    ],
+    visibility = [
+        "//core/check:__subpackages__",
+        "//plugins:__pkg__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//core/analysis",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass",
+        "//third_party:absl",
+    ],
+)

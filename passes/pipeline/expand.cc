@@ -1,0 +1,175 @@
+#include "passes/pipeline/expand.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "core/analysis/walk.h"
+#include "core/ir/build.h"
+#include "core/ir/ops.h"
+#include "passes/pipeline/marks.h"
+
+namespace sluice {
+namespace {
+
+using Part = Piece::Part;
+
+// What one stage does in one step.
+struct Turn {
+  Expr iteration;
+  Expr runs = 1;
+  ValueMap lets;
+};
+
+class Expander {
+ public:
+  Expander(const Op& loop, const StepPlan& plan, Function& function)
+      : loop_(loop), plan_(plan), function_(function), last_(plan.stages - 1) {
+    for (const auto& [scalar, source] : plan.registers) {
+      history_[scalar].assign(source.age + 1, source.initial);
+    }
+  }
+
+  std::vector<Piece> Run() {
+    const Expr& trips = loop_.scalars[1];
+    for (int64_t step = 0; step < last_; ++step) {
+      EmitStep(Part::kPrologue, step, [&](int64_t stage) {
+        return Turn{step - stage, stage <= step ? Less(step - stage, trips) : 0};
+      });
+    }
+    // With fewer trips than the prologue has steps, the steady loop is skipped. Either way, the
+    // epilogue's iteration `done + ahead` exists just if `ahead < trips`.
+    const Expr done = EmitSteady(trips - last_);
+    for (int64_t step = 0; step < last_; ++step) {
+      EmitStep(Part::kEpilogue, step, [&](int64_t stage) {
+        const int64_t ahead = step + last_ - stage;
+        return Turn{done + ahead, stage > step ? Less(ahead, trips) : 0};
+      });
+    }
+    for (size_t i = 0; i < loop_.results.size(); ++i) {
+      pieces_.push_back({MakeLet(loop_.results[i], history_[CarriedValues(loop_)[i]][0], loop_.location),
+                         Part::kEpilogue, last_ * static_cast<int64_t>(plan_.items.size())});
+    }
+    return std::move(pieces_);
+  }
+
+ private:
+  // Returns how many iterations it completes.
+  Expr EmitSteady(const Expr& bound) {
+    const auto emit_step = [&](const Expr& oldest) {
+      EmitStep(Part::kSteady, 0, [&](int64_t stage) { return Turn{oldest + (last_ - stage)}; });
+    };
+    if (bound.IsConstant() && bound.constant() <= 1) {
+      if (bound.Is(1)) emit_step(0);
+      return Max(bound, 0);
+    }
+    const ValueId index = Twin(loop_.regions[0].args[0]);
+    Op steady = MakeFor(index, 0, bound, 1, {}, loop_.location);
+    Region& body = steady.regions[0];
+    ForEachKept([&](ValueId scalar, Expr& value) {
+      steady.scalars.push_back(value);
+      value = Expr::Value(body.args.emplace_back(Twin(scalar)));
+    });
+    std::vector<Piece> before = std::exchange(pieces_, {});
+    emit_step(Expr::Value(index));
+    for (Piece& piece : pieces_) body.ops.push_back(std::move(piece.op));
+    ForEachKept([&](ValueId scalar, Expr& value) {
+      body.yields.push_back(value);
+      value = Expr::Value(steady.results.emplace_back(Twin(scalar)));
+    });
+    steady.attributes = loop_.attributes;
+    steady.attributes.Erase(attr::kNumStages);
+    Expr done = TripCount(steady);
+    pieces_ = std::move(before);
+    pieces_.push_back({std::move(steady)});
+    return done;
+  }
+
+  // Visits the values that a later step will read.
+  void ForEachKept(absl::FunctionRef<void(ValueId, Expr&)> visit) {
+    for (auto& [scalar, values] : history_) {
+      for (size_t age = 0; age + 1 < values.size(); ++age) visit(scalar, values[age]);
+    }
+  }
+
+  void EmitStep(Part part, int64_t step, absl::FunctionRef<Turn(int64_t)> turn_of) {
+    // A register that no item sets in this step keeps its value.
+    for (auto& [scalar, values] : history_) {
+      std::copy_backward(values.begin(), values.end() - 1, values.end());
+    }
+    std::vector<Turn> turns;
+    for (int64_t stage = 0; stage <= last_; ++stage) turns.push_back(turn_of(stage));
+    int64_t order = step * plan_.items.size();
+    for (const StepPlan::Item& item : plan_.items) {
+      Turn& turn = turns[item.stage];
+      if (!turn.runs.Is(0)) {
+        if (std::optional<Op> op = Instantiate(item, turn)) pieces_.push_back({*std::move(op), part, order});
+      }
+      ++order;
+    }
+  }
+
+  std::optional<Op> Instantiate(const StepPlan::Item& item, Turn& turn) {
+    ValueMap map = {{loop_.regions[0].args[0], turn.iteration}};
+    ForEachScalarUse(item.op, [&](ValueId scalar) {
+      if (const auto let = turn.lets.find(scalar); let != turn.lets.end()) {
+        map.insert(*let);
+      } else if (const auto values = history_.find(scalar); values != history_.end()) {
+        map.emplace(scalar, values->second[plan_.AgeAt(scalar, item.stage)]);
+      }
+    });
+    if (item.op.kind == OpKind::kLet) {
+      const ValueId scalar = item.op.results[0];
+      Expr& value = item.is_yield ? history_[scalar][0] : turn.lets[scalar];
+      const Expr next = Remap(item.op.scalars[0], map);
+      value = item.is_yield ? Select(turn.runs, next, value) : next;
+      if (value.operands().empty()) return std::nullopt;
+      const ValueId name = Twin(scalar);
+      return MakeLet(name, std::exchange(value, Expr::Value(name)), item.op.location);
+    }
+    Op op = Clone(item.op, function_, map);
+    op.attributes.Erase(attr::kStage);
+    op.attributes.Erase(attr::kCluster);
+    // A skipped copy still commits its group, so that waits count the same groups either way.
+    if (!turn.runs.IsConstant() && op.kind != OpKind::kCommit) op = Guard(std::move(op), turn.runs);
+    for (size_t i = 0; i < op.results.size(); ++i) {
+      history_[item.op.results[i]][0] = Expr::Value(op.results[i]);
+    }
+    return op;
+  }
+
+  Op Guard(Op op, const Expr& condition) {
+    if (op.attributes.Has(attr::kGuard)) {
+      op.scalars[0] = And(condition, op.scalars[0]);
+      return op;
+    }
+    Op guard = MakeIf(condition, {}, {}, op.location);
+    guard.attributes.Set(attr::kGuard, int64_t{1});
+    for (const ValueId result : op.results) {
+      guard.regions[0].yields.push_back(Expr::Value(result));
+      guard.regions[1].yields.emplace_back(0);
+      guard.results.push_back(Twin(result));
+    }
+    guard.regions[0].ops.push_back(std::move(op));
+    return guard;
+  }
+
+  ValueId Twin(ValueId scalar) { return function_.AddScalar(function_.values[scalar].name); }
+
+  const Op& loop_;
+  const StepPlan& plan_;
+  Function& function_;
+  const int64_t last_;                             // The last stage.
+  std::map<ValueId, std::vector<Expr>> history_;  // Each register, newest first.
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace
+
+std::vector<Piece> Expand(const Op& loop, const StepPlan& plan, Function& function) {
+  return Expander(loop, plan, function).Run();
+}
+
+}  // namespace sluice

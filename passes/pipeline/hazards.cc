@@ -1,0 +1,310 @@
+// A short loop with a constant trip count is followed through every iteration. In any other, copies
+// from before the loop are followed through its first iterations, and copies that it starts through
+// the iterations after an arbitrary one; those still running then are taken to meet every later one.
+
+#include "passes/pipeline/hazards.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/analysis/footprint.h"
+#include "core/analysis/scope.h"
+#include "core/analysis/walk.h"
+#include "core/ir/limits.h"
+#include "core/ir/ops.h"
+#include "passes/pipeline/marks.h"
+
+namespace sluice {
+namespace {
+
+constexpr int64_t kMaxUnrolledOps = 20'000;
+// After this many ops, loops are no longer followed iteration by iteration.
+constexpr int64_t kMaxSteps = 2'000'000;
+// Each loop that a copy outlives can split it into a case for each trip count.
+constexpr int kMaxSplits = 2;
+
+// One side of a copy that may be running.
+struct Flight {
+  ValueId storage = -1;
+  int32_t queue = 0;
+  int64_t age = 0;  // The fewest commits of its queue since it started.
+  int64_t origin = 0;  // The same for all of its cases.
+  int64_t id = 0;
+  int splits = 0;
+  std::shared_ptr<const Footprint> footprint;
+};
+using Flights = std::vector<Flight>;
+
+void Tighten(Waits& waits, int64_t queue, int64_t count) {
+  int64_t& least = waits.try_emplace(queue, count).first->second;
+  least = std::min(least, count);
+}
+
+void Commit(Flights& flights, int64_t queue) {
+  for (Flight& flight : flights) flight.age += flight.queue == queue ? 1 : 0;
+}
+
+void Retire(Flights& flights, int64_t queue, int64_t count) {
+  std::erase_if(flights, [&](const Flight& f) { return f.queue == queue && f.age > count; });
+}
+
+// What may be running after either of two paths.
+void Join(Flights& flights, const Flights& others) {
+  flights.insert(flights.end(), others.begin(), others.end());
+  std::ranges::sort(flights, {}, [](const Flight& f) { return std::pair(f.id, f.age); });
+  flights.erase(std::ranges::unique(flights, {}, &Flight::id).begin(), flights.end());
+}
+
+// How many ops one run of the region takes, counting a loop of unknown length as a few iterations.
+double UnrolledOps(const Region& region) {
+  double ops = 1;
+  for (const Op& op : region.ops) {
+    const Expr trips = op.kind == OpKind::kFor ? TripCount(op) : 1;
+    ops += 1;
+    for (const Region& inner : op.regions) {
+      ops += UnrolledOps(inner) * (trips.IsConstant() ? trips.constant() : 4);
+    }
+  }
+  return ops;
+}
+
+class Follower {
+ public:
+  Follower(const Function& function, const Buffers& buffers, WaitPlan& plan)
+      : function_(function), buffers_(buffers), plan_(plan), scope_(function), test_(function) {}
+
+  WaitPlan Run() {
+    Flights flights;
+    Follow(function_.body, flights);
+    return std::move(needed_);
+  }
+
+ private:
+  void Follow(const Region& region, Flights& flights) {
+    std::set<ValueId> live;
+    for (const Op& op : region.ops) {
+      if (op.kind == OpKind::kAlloc) live.insert(op.results[0]);
+      if (op.kind == OpKind::kFree) live.erase(op.views[0].buffer);
+      Follow(op, &op, flights);
+    }
+    for (const ValueId buffer : live) NeedEnded(&region, buffer, flights);
+    if (&region == &function_.body) NeedAll(&region, flights);
+    Apply(&region, flights);
+  }
+
+  // Waits for `op` go before `site`.
+  void Follow(const Op& op, const Op* site, Flights& flights) {
+    ++steps_;
+    switch (op.kind) {
+      case OpKind::kFor:
+        return FollowLoop(op, flights);
+      case OpKind::kIf:
+        return FollowIf(op, flights);
+      case OpKind::kCommit:
+        return Commit(flights, QueueOf(op));
+      case OpKind::kWait:
+        return Retire(flights, QueueOf(op), WaitCount(op));
+      case OpKind::kAbortIf:
+        return NeedAll(&op, flights);
+      case OpKind::kFree:
+        NeedEnded(site, op.views[0].buffer, flights);
+        return Apply(site, flights);
+      default:
+        return FollowAccess(op, site, flights);
+    }
+  }
+
+  void FollowAccess(const Op& op, const Op* site, Flights& flights) {
+    std::vector<Footprint> footprints;
+    CollectFootprints(op, facts_, scope_, footprints);
+    for (const Footprint& footprint : footprints) {
+      const ValueId storage = buffers_.StorageOf(footprint.view().buffer);
+      for (const Flight& flight : flights) {
+        if (flight.storage == storage && test_.MayConflict(*flight.footprint, footprint)) {
+          Need(site, flight);
+        }
+      }
+    }
+    Apply(site, flights);
+    if (!starting_ || op.kind != OpKind::kCopyAsync || !op.attributes.Has(attr::kAutoWait)) return;
+    for (Footprint& footprint : footprints) {
+      flights.push_back({.storage = buffers_.StorageOf(footprint.view().buffer),
+                         .queue = static_cast<int32_t>(QueueOf(op)),
+                         .origin = next_id_,
+                         .id = next_id_++,
+                         .footprint = std::make_shared<Footprint>(std::move(footprint))});
+    }
+  }
+
+  void FollowIf(const Op& op, Flights& flights) {
+    const Expr condition = scope_.Resolve(op.scalars[0]);
+    if (condition.IsConstant()) {
+      const Region& taken = op.regions[condition.Is(0) ? 1 : 0];
+      Follow(taken, flights);
+      return scope_.BindAll(op.results, taken.yields);
+    }
+    const std::vector<Op>& then = op.regions[0].ops;
+    if (op.attributes.Has(attr::kGuard) && then.size() == 1 && !then[0].views.empty() &&
+        op.regions[1].ops.empty()) {
+      // Waiting outside a guard costs nothing, and spares the other path a wait of its own.
+      Follow(then[0], &op, flights);
+    } else {
+      Flights otherwise = flights;
+      Follow(op.regions[0], flights);
+      Follow(op.regions[1], otherwise);
+      Join(flights, otherwise);
+    }
+    scope_.BindResults(op);
+  }
+
+  void FollowLoop(const Op& loop, Flights& flights) {
+    const bool starts_copies = starting_ && Contains(loop, OpKind::kCopyAsync);
+    if (flights.empty() && !starts_copies) return scope_.BindResults(loop);
+    const Expr trips = scope_.Resolve(TripCount(loop));
+    if (trips.IsConstant() && steps_ < kMaxSteps && trips.constant() * UnrolledOps(loop.regions[0]) <= kMaxUnrolledOps) {
+      return Unroll(loop, trips.constant(), flights);
+    }
+
+    flights = Outlive(loop, trips, std::nullopt, std::move(flights));
+    if (starts_copies) {
+      const Expr start = scope_.Unknown();
+      Flights started;
+      FollowIteration(loop, start, 1, started);
+      Join(flights, Outlive(loop, trips, start, std::move(started)));
+    }
+    scope_.BindResults(loop);
+  }
+
+  void Unroll(const Op& loop, int64_t trips, Flights& flights) {
+    std::vector<Expr> carried;
+    for (const Expr& first : std::span(loop.scalars).subspan(kLoopBounds)) {
+      carried.push_back(scope_.Resolve(first));
+    }
+    for (int64_t iteration = 0; iteration < trips; ++iteration) {
+      scope_.BindIteration(loop, iteration);
+      for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(CarriedValues(loop)[i], carried[i]);
+      Follow(loop.regions[0], flights);
+      for (size_t i = 0; i < carried.size(); ++i) {
+        carried[i] = scope_.Resolve(loop.regions[0].yields[i]);
+      }
+    }
+    for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(loop.results[i], carried[i]);
+  }
+
+  void FollowIteration(const Op& loop, const Expr& iteration, const Expr& fact, Flights& flights) {
+    facts_.push_back(And(scope_.BindIteration(loop, iteration), fact));
+    Follow(loop.regions[0], flights);
+    facts_.pop_back();
+  }
+
+  // Follows copies that started in iteration `start`, or before the loop, to the loop's end. Returns
+  // those that may still be running, each with what must be true of the trip count for that.
+  Flights Outlive(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
+                  Flights flights) {
+    const bool was_starting = std::exchange(starting_, false);
+    std::set<int64_t> committed;
+    int64_t horizon = 0;  // The most iterations after which a slot is used again.
+    WalkOp(loop, [&](const Op& op) {
+      if (op.kind == OpKind::kCommit) committed.insert(QueueOf(op));
+      for (const View& view : op.views) {
+        const BufferType& type = function_.TypeOf(view.buffer);
+        const Expr slots = type.slots ? type.array.shape[0] : 1;
+        horizon = std::max(horizon, slots.IsConstant() ? slots.constant() : 1);
+      }
+    });
+    horizon = steps_ < kMaxSteps ? std::min(horizon, kMaxStages) + 2 : 0;
+    const Expr first = start ? *start + 1 : 0;
+
+    // Following a copy that grows no older would teach nothing.
+    const auto ageing = std::ranges::stable_partition(flights, [&](const Flight& flight) {
+      return !committed.contains(flight.queue) || flight.splits >= kMaxSplits;
+    });
+    Flights followed(ageing.begin(), ageing.end());
+    flights.erase(ageing.begin(), ageing.end());
+
+    Flights survivors;
+    const auto leave_after = [&](int64_t iterations, const Flight& flight) {
+      const Footprint& footprint = *flight.footprint;
+      const Expr exits = start ? LessEqual(iterations + 1, trips) : Equal(trips, iterations);
+      if (exits.Is(0)) return;
+      survivors.push_back(Split(flight, start ? footprint.Where(start->value(), trips - 1 - iterations)
+                                              : footprint.Given(exits)));
+    };
+    int64_t done = 0;
+    for (; done < horizon && !followed.empty(); ++done) {
+      for (const Flight& flight : followed) leave_after(done, flight);
+      FollowIteration(loop, first + done, 1, followed);
+    }
+    // Any later iteration retires at least as much as one that met these at their present age.
+    for (auto [group, from] : {std::pair(&followed, done), std::pair(&flights, int64_t{0})}) {
+      if (group->empty()) continue;
+      Flights after = *group;
+      const Expr any = scope_.Unknown();
+      FollowIteration(loop, any, LessEqual(first + from, any), after);
+      std::set<int64_t> kept;
+      for (const Flight& flight : after) kept.insert(flight.origin);
+      for (const Flight& flight : *group) {
+        if (kept.contains(flight.origin)) {
+          survivors.push_back(flight);
+        } else {
+          leave_after(from, flight);
+        }
+      }
+    }
+    starting_ = was_starting;
+    return survivors;
+  }
+
+  Flight Split(Flight flight, Footprint footprint) {
+    flight.id = next_id_++;
+    ++flight.splits;
+    flight.footprint = std::make_shared<Footprint>(std::move(footprint));
+    return flight;
+  }
+
+  void Need(const void* site, const Flight& flight) {
+    Tighten(needed_[site], flight.queue, flight.age - 1);
+    Tighten(plan_[site], flight.queue, flight.age - 1);
+  }
+
+  void NeedEnded(const void* site, ValueId buffer, const Flights& flights) {
+    const ValueId storage = buffers_.StorageOf(buffer);
+    for (const Flight& flight : flights) {
+      if (flight.storage == storage) Need(site, flight);
+    }
+  }
+
+  void NeedAll(const void* site, const Flights& flights) {
+    for (const Flight& flight : flights) Need(site, flight);
+  }
+
+  void Apply(const void* site, Flights& flights) const {
+    const auto waits = plan_.find(site);
+    if (waits == plan_.end()) return;
+    for (const auto& [queue, count] : waits->second) Retire(flights, queue, count);
+  }
+
+  const Function& function_;
+  const Buffers& buffers_;
+  WaitPlan& plan_;
+  WaitPlan needed_;
+  Scope scope_;
+  ConflictTest test_;
+  std::vector<Expr> facts_;  // That the iterations being followed run.
+  bool starting_ = true;     // Whether the copies that are met are to be followed too.
+  int64_t next_id_ = 0;
+  int64_t steps_ = 0;
+};
+
+}  // namespace
+
+WaitPlan CoverHazards(const Function& function, const Buffers& buffers, WaitPlan& plan) {
+  return Follower(function, buffers, plan).Run();
+}
+
+}  // namespace sluice

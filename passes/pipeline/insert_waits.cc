@@ -1,0 +1,69 @@
+#include "passes/pipeline/insert_waits.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/analysis/buffers.h"
+#include "core/ir/build.h"
+#include "core/ir/ops.h"
+#include "passes/pipeline/hazards.h"
+#include "passes/pipeline/marks.h"
+
+namespace sluice {
+namespace {
+
+constexpr int kMaxRounds = 6;
+
+// A wait that is found late can make an earlier finding needless, so the search is run again until
+// each wait is needed just as it is. Every round ends with a safe plan.
+WaitPlan PlanWaits(const Function& function) {
+  const Buffers buffers(function);
+  WaitPlan plan;
+  for (int round = 1;; ++round) {
+    const WaitPlan before = plan;
+    WaitPlan needed = CoverHazards(function, buffers, plan);
+    if (needed == before || round == kMaxRounds) return plan;
+    plan = std::move(needed);
+  }
+}
+
+std::vector<Op> WaitsAt(const void* site, const WaitPlan& plan, Location location) {
+  std::vector<Op> ops;
+  const auto waits = plan.find(site);
+  if (waits == plan.end()) return ops;
+  for (const auto& [queue, count] : waits->second) {
+    if (count == kCommitFirst) ops.push_back(MakeCommit(queue, location));
+    ops.push_back(MakeWait(queue, std::max<int64_t>(count, 0), location));
+  }
+  return ops;
+}
+
+// `region` is still where it was when the plan was made, and so are its ops.
+void Insert(Region& region, const WaitPlan& plan, Location end) {
+  std::vector<Op> ops;
+  for (Op& op : region.ops) {
+    for (Region& inner : op.regions) Insert(inner, plan, op.location);
+    std::vector<Op> waits = WaitsAt(&op, plan, op.location);
+    if (op.kind == OpKind::kAbortIf && !waits.empty()) {
+      ops.push_back(MakeIf(NotEqual(op.scalars[0], 0), std::move(waits), {}, op.location));
+    } else {
+      ops.insert(ops.end(), waits.begin(), waits.end());
+    }
+    op.attributes.Erase(attr::kAutoWait);
+    op.attributes.Erase(attr::kGuard);
+    ops.push_back(std::move(op));
+  }
+  for (Op& wait : WaitsAt(&region, plan, end)) ops.push_back(std::move(wait));
+  region.ops = std::move(ops);
+}
+
+}  // namespace
+
+absl::Status InsertWaits(Module& module, PassContext& context) {
+  Function& function = module.function;
+  Insert(function.body, PlanWaits(function), function.location);
+  return absl::OkStatus();
+}
+
+}  // namespace sluice

@@ -1,0 +1,308 @@
+#include "passes/pipeline/pipeline.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/analysis/cost.h"
+#include "core/analysis/dependences.h"
+#include "core/analysis/schedule.h"
+#include "core/analysis/walk.h"
+#include "core/ir/build.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/limits.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/views.h"
+#include "passes/pipeline/expand.h"
+#include "passes/pipeline/marks.h"
+#include "passes/pipeline/step_plan.h"
+#include "passes/pipeline/versions.h"
+
+namespace sluice {
+namespace {
+
+using Part = Piece::Part;
+
+bool IsExpandable(const Op& op) { return HasPins(op) && !Obstacle(op); }
+
+absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundings& surroundings) {
+  const std::vector<Op>& ops = loop.regions[0].ops;
+  for (const Op& op : ops) {
+    if (op.attributes.Has(attr::kStage) || IsLifetime(op) || op.kind == OpKind::kLet) continue;
+    return ErrorAt(module, op.location,
+                   "this op has no stage, though others in its loop do; run schedule first");
+  }
+  const Schedule schedule = WrittenSchedule(loop);
+  for (const Dependence& dependence : DependencesOf(loop, surroundings.buffers.LocalTo(loop),
+                                                    CountStages(schedule), surroundings)) {
+    const bool placed = ops[dependence.from].attributes.Has(attr::kStage) &&
+                        ops[dependence.to].attributes.Has(attr::kStage);
+    if (placed && !Respects(schedule, dependence)) return IllegalSchedule(module, loop, dependence);
+  }
+  return absl::OkStatus();
+}
+
+// Makes the loop count its iterations from 0, in steps of 1.
+void Normalise(Op& loop, Function& function) {
+  if (loop.scalars[0].Is(0) && LoopStep(loop) == 1) return;
+  Region& body = loop.regions[0];
+  const ValueId count = function.AddScalar("iteration");
+  const Expr index = loop.scalars[0] + Expr::Value(count) * LoopStep(loop);
+  body.ops.insert(body.ops.begin(), MakeLet(std::exchange(body.args[0], count), index, loop.location));
+  loop.scalars[1] = TripCount(loop);
+  loop.scalars[0] = 0;
+  loop.scalars[2] = 1;
+}
+
+// What takes the place of a loop.
+struct Expansion {
+  std::vector<Op> buffers;  // The `alloc` and `constant` ops to put first.
+  std::vector<Piece> pieces;
+};
+
+// Where an op of a body runs, once the loops in that body are expanded.
+struct Position {
+  Place place;
+  size_t source = 0;  // The op that it came from.
+  std::optional<Part> part;
+  int64_t order = 0;
+};
+
+// With `overlap`, the prologue of an inner loop moves to the stage before that loop's, where it is
+// merged with the epilogue for the previous outer iteration.
+Schedule Arrange(const std::vector<Position>& positions, bool overlap) {
+  Schedule schedule(positions.size());
+  std::vector<std::tuple<int64_t, size_t, int64_t, size_t>> keys;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const Position& position = positions[i];
+    const bool merged = overlap && position.place.stage > 0;
+    schedule[i].stage = position.place.stage - (merged && position.part == Part::kPrologue ? 1 : 0);
+    keys.emplace_back(position.place.cluster, position.source,
+                      merged && position.part != Part::kSteady ? position.order + 1 : 0, i);
+  }
+  std::ranges::sort(keys);
+  for (size_t rank = 0; rank < keys.size(); ++rank) schedule[std::get<3>(keys[rank])].cluster = rank;
+  return schedule;
+}
+
+class Pipeliner {
+ public:
+  Pipeliner(Module& module, PassContext& context)
+      : module_(module),
+        function_(module.function),
+        context_(context),
+        surroundings_(function_),
+        costs_(module, context.target),
+        needs_(PlacementNeedsOf(module)),
+        queues_(function_) {}
+
+  absl::Status ExpandAllIn(Region& region) {
+    std::vector<Op> ops;
+    for (Op& op : region.ops) {
+      if (!IsExpandable(op)) {
+        for (Region& inner : op.regions) SLUICE_RETURN_IF_ERROR(ExpandAllIn(inner));
+        ops.push_back(std::move(op));
+        continue;
+      }
+      SLUICE_ASSIGN_OR_RETURN(Expansion expansion, ExpandLoop(std::move(op), std::nullopt));
+      ops.insert(ops.end(), expansion.buffers.begin(), expansion.buffers.end());
+      for (Piece& piece : expansion.pieces) ops.push_back(std::move(piece.op));
+      for (const Op& buffer : expansion.buffers) {
+        if (buffer.kind != OpKind::kAlloc) continue;
+        ops.push_back(MakeFree(function_, buffer.results[0], buffer.location));
+      }
+    }
+    region.ops = std::move(ops);
+    return absl::OkStatus();
+  }
+
+ private:
+  // A scheduled loop on its way to being expanded.
+  struct Work {
+    Op loop;
+    Expr ordinal;  // Counts iterations, and picks their versions.
+    std::set<ValueId> locals;
+    std::vector<Position> positions;
+    std::vector<bool> async;
+    std::vector<Op> buffers;
+  };
+
+  // `earlier` is how many iterations of this loop ran in earlier iterations of those around it. With
+  // that known, its versions go on rotating from one run to the next, and no more are needed to overlap
+  // the two.
+  absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::optional<Expr>& earlier) {
+    Normalise(loop, function_);
+    Work work = {.ordinal = earlier.value_or(0) + Expr::Value(loop.regions[0].args[0]),
+                 .locals = surroundings_.buffers.LocalTo(loop)};
+    work.loop = std::move(loop);
+    SLUICE_RETURN_IF_ERROR(ExpandInnerLoops(work));
+    const Schedule schedule = ChooseOverlap(work);
+
+    std::map<ValueId, int64_t> versions = CountVersions(work.loop, schedule, work.async, work.locals);
+    if (const Expr& trips = work.loop.scalars[1]; trips.IsConstant() && !earlier) {
+      for (auto& [buffer, count] : versions) count = std::min(count, trips.constant());
+    }
+    SLUICE_RETURN_IF_ERROR(ApplyVersions(versions, work));
+    const std::vector<int64_t> queues = AssignQueues(schedule, work);
+    const StepPlan plan = PlanStep(work.loop, schedule, queues);
+
+    for (const StepPlan::Item& item : plan.items) new_ops_ += CountOps(item.op) * plan.stages;
+    if (new_ops_ > kMaxOps) {
+      return ErrorAt(module_, work.loop.location,
+                     absl::StrCat("pipelining this loop would take the program past ", kMaxOps,
+                                  " ops; use fewer stages"));
+    }
+    for (const Op& op : work.loop.regions[0].ops) {
+      if (IsLifetime(op) && op.kind != OpKind::kFree) work.buffers.push_back(op);
+    }
+    for (Op& buffer : work.buffers) {
+      buffer.attributes.Erase(attr::kStage);
+      buffer.attributes.Erase(attr::kCluster);
+    }
+    return Expansion{std::move(work.buffers), Expand(work.loop, plan, function_)};
+  }
+
+  absl::Status ExpandInnerLoops(Work& work) {
+    const Schedule schedule = WrittenSchedule(work.loop);
+    const std::vector<bool> async = AsyncOps(work.loop, costs_);
+    std::vector<Op>& body = work.loop.regions[0].ops;
+    std::vector<Op> ops = std::exchange(body, {});
+    for (size_t i = 0; i < ops.size(); ++i) {
+      const auto append = [&](Op op, std::optional<Part> part, int64_t order) {
+        body.push_back(std::move(op));
+        work.positions.push_back({schedule[i], i, part, order});
+        work.async.push_back(async[i]);
+      };
+      if (!HasPins(ops[i])) {
+        for (Region& inner : ops[i].regions) SLUICE_RETURN_IF_ERROR(ExpandAllIn(inner));
+        append(std::move(ops[i]), std::nullopt, 0);
+        continue;
+      }
+      const Expr trips = TripCount(ops[i]);
+      std::optional<Expr> earlier;
+      if (trips.IsConstant()) earlier = work.ordinal * trips;
+      SLUICE_ASSIGN_OR_RETURN(Expansion inner, ExpandLoop(std::move(ops[i]), earlier));
+      for (Op& buffer : inner.buffers) {
+        if (earlier) {
+          work.buffers.push_back(std::move(buffer));
+        } else {
+          const ValueId id = buffer.results[0];
+          if (buffer.kind == OpKind::kAlloc && function_.TypeOf(id).slots) work.locals.insert(id);
+          append(std::move(buffer), std::nullopt, 0);
+        }
+      }
+      for (Piece& piece : inner.pieces) append(std::move(piece.op), piece.part, piece.order);
+    }
+    return absl::OkStatus();
+  }
+
+  Schedule ChooseOverlap(const Work& work) {
+    const std::vector<Op>& ops = work.loop.regions[0].ops;
+    Schedule schedule = Arrange(work.positions, /*overlap=*/true);
+    const bool any_moved = std::ranges::any_of(work.positions, [](const Position& position) {
+      return position.part == Part::kPrologue && position.place.stage > 0;
+    });
+    if (any_moved) {
+      for (const Dependence& dependence :
+           DependencesOf(work.loop, work.locals, CountStages(schedule), surroundings_)) {
+        const Position& from = work.positions[dependence.from];
+        const Position& to = work.positions[dependence.to];
+        const bool floats = ops[dependence.from].kind == OpKind::kLet || ops[dependence.to].kind == OpKind::kLet;
+        if (floats || (!from.part && !to.part) || Respects(schedule, dependence)) continue;
+        context_.remarks.push_back(
+            {work.loop.location, "the inner loop's first copies depend on earlier work, so they do "
+                                 "not overlap the previous iteration of this loop"});
+        schedule = Arrange(work.positions, /*overlap=*/false);
+        break;
+      }
+    }
+    // Stages before the first op would only lengthen the prologue.
+    int64_t first = kMaxStages;
+    for (size_t i = 0; i < ops.size(); ++i) {
+      if (!IsLifetime(ops[i]) && ops[i].kind != OpKind::kLet) first = std::min(first, schedule[i].stage);
+    }
+    for (Place& place : schedule) place.stage = std::max<int64_t>(place.stage - first, 0);
+    return schedule;
+  }
+
+  absl::Status ApplyVersions(const std::map<ValueId, int64_t>& versions, Work& work) {
+    std::map<ValueId, BufferType> originals;
+    for (const auto& [buffer, count] : versions) {
+      if (count <= 1) continue;
+      BufferType& type = function_.TypeOf(buffer);
+      originals[buffer] = type;
+      const int64_t pool_align = context_.target.pools[costs_.PoolOf(buffer)].align;
+      type = WithVersions(type, count, std::max(needs_[buffer].align, pool_align));
+      if (BufferBytes(type).constant() > kMaxBufferBytes) {
+        return ErrorAt(module_, work.loop.location,
+                       absl::StrCat(count, " versions of ", NameOf(function_, buffer),
+                                    " would take more than ", kMaxBufferBytes, " bytes"));
+      }
+    }
+    WalkMutable(work.loop.regions[0], [&](Op& op) {
+      for (View& view : op.views) {
+        const auto original = originals.find(view.buffer);
+        if (original == originals.end()) continue;
+        const int64_t count = versions.at(view.buffer);
+        SelectVersion(view, original->second, count, Mod(work.ordinal, count));
+      }
+    });
+    return absl::OkStatus();
+  }
+
+  // One queue for each stage and direction. Returns each op's, or -1.
+  std::vector<int64_t> AssignQueues(const Schedule& schedule, Work& work) {
+    std::vector<Op>& ops = work.loop.regions[0].ops;
+    std::vector<int64_t> queues(ops.size(), -1);
+    std::map<std::pair<int64_t, Direction>, int64_t> taken;
+    for (size_t i = 0; i < ops.size(); ++i) {
+      if (!work.async[i]) continue;
+      Direction direction = Direction::kIn;
+      WalkOp(ops[i], [&](const Op& op) {
+        if (IsCopy(op)) direction = costs_.DirectionOf(op);
+      });
+      const auto [queue, is_new] = taken.try_emplace({schedule[i].stage, direction});
+      if (is_new) queue->second = queues_.Next();
+      queues[i] = queue->second;
+      MakeAsync(ops[i], queues[i]);
+    }
+    return queues;
+  }
+
+  const Module& module_;
+  Function& function_;
+  PassContext& context_;
+  const Surroundings surroundings_;
+  const CostModel costs_;
+  const std::vector<PlacementNeeds> needs_;
+  QueueSupply queues_;
+  int64_t new_ops_ = 0;
+};
+
+}  // namespace
+
+absl::Status PipelineLoops(Module& module, PassContext& context) {
+  if (!context.goals.pipeline) return absl::OkStatus();
+  absl::Status status;
+  const Surroundings surroundings(module.function);
+  Walk(module.function.body, [&](const Op& op) {
+    if (status.ok() && IsExpandable(op)) status = CheckSchedule(module, op, surroundings);
+  });
+  SLUICE_RETURN_IF_ERROR(status);
+
+  Function original = module.function;
+  SinkLocalBuffers(module.function);
+  status = Pipeliner(module, context).ExpandAllIn(module.function.body);
+  if (!status.ok()) module.function = std::move(original);
+  return status;
+}
+
+}  // namespace sluice

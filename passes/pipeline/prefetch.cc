@@ -1,0 +1,294 @@
+#include "passes/pipeline/prefetch.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/analysis/buffers.h"
+#include "core/analysis/cost.h"
+#include "core/analysis/footprint.h"
+#include "core/analysis/scope.h"
+#include "core/analysis/walk.h"
+#include "core/ir/build.h"
+#include "core/ir/ops.h"
+#include "passes/pipeline/marks.h"
+
+namespace sluice {
+namespace {
+
+// Costs are estimates, so a load is given this much more time than it should need.
+constexpr double kMargin = 1.25;
+// The part of the fast pool that is left for the gaps of an imperfect packing.
+constexpr int64_t kSlackDivisor = 64;
+// How many ops a load may pass, which keeps the pass linear.
+constexpr size_t kMaxReach = 400;
+
+bool HasAuthorsAsync(const Function& function) {
+  bool found = false;
+  Walk(function.body, [&](const Op& op) {
+    found |= op.kind == OpKind::kWait ||
+             (op.kind == OpKind::kCopyAsync && !op.attributes.Has(attr::kAutoWait));
+  });
+  return found;
+}
+
+// The copy that `op` is, or guards.
+const Op* CopyIn(const Op& op) {
+  if (op.attributes.Has(attr::kGuard) && op.kind == OpKind::kIf && op.regions[0].ops.size() == 1 &&
+      op.regions[1].ops.empty()) {
+    return CopyIn(op.regions[0].ops[0]);
+  }
+  return IsCopy(op) ? &op : nullptr;
+}
+
+class Prefetcher {
+ public:
+  Prefetcher(Module& module, PassContext& context)
+      : function_(module.function),
+        ops_(function_.body.ops),
+        context_(context),
+        costs_(module, context.target),
+        buffers_(function_),
+        test_(function_),
+        nodes_(ops_.size()),
+        live_(costs_.LiveBytes(function_.body)) {}
+
+  void Run() {
+    Survey();
+    const std::vector<size_t> wanted = ChooseStarts();
+    for (size_t i = 0; i < ops_.size(); ++i) {
+      if (nodes_[i].is_load) MoveLoad(i, wanted[i]);
+      if (ops_[i].kind == OpKind::kFree) DelayFree(i);
+    }
+    Rewrite();
+  }
+
+ private:
+  struct Node {
+    std::vector<Footprint> footprints;
+    const Op* copy = nullptr;  // If the op is a copy that the engine makes.
+    bool is_load = false;
+    bool is_work = false;
+    double busy = 0;     // The engine's time for the copy.
+    double idle = 0;     // The time in which it is free for other copies while the op runs.
+    size_t earliest = 0;  // A load cannot start before this op.
+    size_t position = 0;  // The op goes just before this one, or stays if that is itself.
+  };
+
+  void Survey() {
+    Scope scope(function_);
+    for (size_t i = 0; i < ops_.size(); ++i) {
+      const Op& op = ops_[i];
+      Node& node = nodes_[i];
+      node.position = i;
+      CollectFootprints(op, {}, scope, node.footprints);
+      for (const ValueId result : op.results) definitions_[result] = i;
+      const PoolBytes inside = costs_.PeakInside(op);
+      for (size_t p = 0; p < inside.size(); ++p) live_[i][p] += inside[p];
+
+      const Cost cost = costs_.CostOf(op);
+      const Op* copy = CopyIn(op);
+      if (copy != nullptr && costs_.EngineCanMake(*copy) &&
+          (copy->kind == OpKind::kCopyAsync || !costs_.IsTiny(*copy) || costs_.IsSlowForCore(*copy))) {
+        node.copy = copy;
+        node.busy = cost.engine;
+        node.is_load = costs_.DirectionOf(*copy) == Direction::kIn;
+        if (node.is_load) node.earliest = EarliestStart(i);
+      } else if (IsWork(op)) {
+        node.is_work = true;
+        // A loop's own copies queue behind any that start before it, so only its first iteration's
+        // spare time can be used.
+        const Cost step = op.kind == OpKind::kFor && cost.engine > 0 ? costs_.CostOf(op.regions[0]) : cost;
+        node.idle = std::max(0.0, step.core - step.engine);
+      }
+    }
+    SetCapacity();
+  }
+
+  void SetCapacity() {
+    const int64_t budget = context_.FastPoolBudget();
+    capacity_ = costs_.Capacity(budget - budget / kSlackDivisor);
+    if (!context_.goals.optimize_memory) return;
+    for (size_t p = 0; p < capacity_.size(); ++p) {
+      int64_t peak = 0;
+      for (const PoolBytes& live : live_) peak = std::max(peak, live[p]);
+      capacity_[p] = std::min(capacity_[p], peak);
+    }
+  }
+
+  size_t EarliestStart(size_t load) {
+    size_t earliest = load - std::min(load, kMaxReach);
+    const auto stay_after = [&](ValueId value) {
+      const auto definition = definitions_.find(value);
+      if (definition != definitions_.end()) earliest = std::max(earliest, definition->second + 1);
+    };
+    ForEachScalarUse(ops_[load], stay_after);
+    for (const View& view : nodes_[load].copy->views) {
+      const auto definition = definitions_.find(view.buffer);
+      if (definition != definitions_.end() && IsPlaced(ops_[definition->second].attributes)) {
+        stay_after(view.buffer);
+      }
+    }
+    for (size_t i = load; i-- > earliest;) {
+      if (Contains(ops_[i], OpKind::kAbortIf) || MayConflict(nodes_[i], nodes_[load])) return i + 1;
+    }
+    return earliest;
+  }
+
+  bool MayConflict(const Node& a, const Node& b) {
+    for (const Footprint& x : a.footprints) {
+      for (const Footprint& y : b.footprints) {
+        if (buffers_.StorageOf(x.view().buffer) == buffers_.StorageOf(y.view().buffer) &&
+            test_.MayConflict(x, y)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  // The engine runs copies in order, so loads keep theirs: from the last to the first, each takes the
+  // latest idle time that those after it have left.
+  std::vector<size_t> ChooseStarts() const {
+    std::vector<double> idle;
+    double stores = 0;
+    for (const Node& node : nodes_) {
+      if (!node.is_load) stores += node.busy;
+      idle.push_back(std::max(0.0, node.idle - stores));
+      if (node.is_work) stores = std::max(0.0, stores - node.idle);
+    }
+    std::vector<size_t> starts(nodes_.size());
+    for (size_t load = nodes_.size(); load-- > 0;) {
+      if (!nodes_[load].is_load) continue;
+      starts[load] = load;
+      double left = nodes_[load].busy * kMargin;
+      for (size_t i = load; left > 0 && i-- > nodes_[load].earliest;) {
+        if (!nodes_[i].is_work) continue;
+        const double used = std::min(left, idle[i]);
+        idle[i] -= used;
+        left -= used;
+        starts[load] = i;
+      }
+    }
+    return starts;
+  }
+
+  // Whether the buffer can also be live while op `i` runs.
+  bool Fits(ValueId buffer, size_t i) const {
+    const size_t pool = costs_.PoolOf(buffer);
+    return live_[i][pool] + costs_.BytesOf(buffer) <= capacity_[pool];
+  }
+
+  void Occupy(ValueId buffer, size_t from, size_t to) {
+    for (size_t i = from; i < to; ++i) live_[i][costs_.PoolOf(buffer)] += costs_.BytesOf(buffer);
+  }
+
+  void MoveLoad(size_t load, size_t wanted) {
+    Node& node = nodes_[load];
+    std::vector<size_t> definitions;
+    for (const View& view : node.copy->views) {
+      const auto definition = definitions_.find(view.buffer);
+      if (definition != definitions_.end()) definitions.push_back(definition->second);
+    }
+    for (size_t i = load; i-- > wanted;) {
+      const bool fits = std::ranges::all_of(definitions, [&](size_t definition) {
+        return ops_[definition].kind != OpKind::kAlloc || nodes_[definition].position <= i ||
+               Fits(ops_[definition].results[0], i);
+      });
+      if (!fits) break;
+      if (nodes_[i].is_work) node.position = i;
+    }
+    if (node.position > wanted) {
+      context_.remarks.push_back({ops_[load].location, "there is no room to start this copy early enough to hide it"});
+    }
+    for (const size_t definition : definitions) {
+      size_t& position = nodes_[definition].position;
+      if (position <= node.position) continue;
+      if (ops_[definition].kind == OpKind::kAlloc) Occupy(ops_[definition].results[0], node.position, position);
+      position = node.position;
+    }
+  }
+
+  // A `free` waits for the copies of its buffer, so it goes after enough work to hide the last store.
+  void DelayFree(size_t free) {
+    const ValueId buffer = ops_[free].views[0].buffer;
+    if (IsPlaced(ops_[definitions_.at(buffer)].attributes)) return;
+    double left = 0;
+    bool stores_buffer = false;
+    for (size_t i = free; i-- > 0 && !nodes_[i].is_work && free - i < kMaxReach;) {
+      if (nodes_[i].copy == nullptr || nodes_[i].is_load) continue;
+      left += nodes_[i].busy;
+      stores_buffer |= nodes_[i].copy->views[0].buffer == buffer;
+    }
+    if (!stores_buffer) return;
+    size_t position = free;
+    for (size_t i = free + 1; left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {
+      if (!nodes_[i].is_work) continue;
+      left -= costs_.CostOf(ops_[i]).core;
+      position = i + 1;
+    }
+    Occupy(buffer, free + 1, position);
+    nodes_[free].position = position;
+  }
+
+  void Rewrite() {
+    std::vector<std::vector<size_t>> arrivals(ops_.size() + 1);
+    for (size_t i = 0; i < ops_.size(); ++i) {
+      if (nodes_[i].position != i) arrivals[nodes_[i].position].push_back(i);
+    }
+    QueueSupply supply(function_);
+    const int64_t load_queue = supply.Next();
+    const int64_t store_queue = supply.Next();
+    std::set<int64_t> open;  // The queues with copies that no commit has closed.
+    std::vector<Op> ops;
+    const auto emit = [&](size_t i) {
+      Op& op = ops_[i];
+      const Node& node = nodes_[i];
+      if (op.kind == OpKind::kCommit && open.erase(QueueOf(op)) == 0) return;
+      const bool own_group = node.copy != nullptr && (node.copy->kind == OpKind::kCopy || node.position != i);
+      if (own_group) {
+        MakeAsync(op, node.is_load ? load_queue : store_queue);
+        Op commit = MakeCommit(QueueOf(*node.copy), op.location);
+        ops.push_back(std::move(op));
+        return ops.push_back(std::move(commit));
+      }
+      WalkOp(op, [&](const Op& inner) {
+        if (inner.kind == OpKind::kCopyAsync) open.insert(QueueOf(inner));
+      });
+      ops.push_back(std::move(op));
+    };
+    for (size_t i = 0; i <= ops_.size(); ++i) {
+      for (const size_t arrival : arrivals[i]) emit(arrival);
+      if (i < ops_.size() && nodes_[i].position == i) emit(i);
+    }
+    ops_ = std::move(ops);
+  }
+
+  Function& function_;
+  std::vector<Op>& ops_;
+  PassContext& context_;
+  const CostModel costs_;
+  const Buffers buffers_;
+  ConflictTest test_;
+  std::vector<Node> nodes_;
+  std::vector<PoolBytes> live_;  // While each op runs.
+  PoolBytes capacity_;
+  std::map<ValueId, size_t> definitions_;
+};
+
+}  // namespace
+
+absl::Status Prefetch(Module& module, PassContext& context) {
+  if (!context.goals.pipeline || context.target.dma_engines.empty()) return absl::OkStatus();
+  if (HasAuthorsAsync(module.function)) {
+    context.remarks.push_back({module.function.location,
+                               "nothing is prefetched: the function has async copies of its own"});
+    return absl::OkStatus();
+  }
+  Prefetcher(module, context).Run();
+  return absl::OkStatus();
+}
+
+}  // namespace sluice

@@ -1,0 +1,27 @@
+load("//tools/bazel:cc.bzl", "sluice_library")
+
+sluice_library(
+    name = "schedule",
+    srcs = [
+        "loop_scheduler.cc",
+        "loop_scheduler.h",
+        "placer.cc",
+        "placer.h",
+        "schedule.cc",
+    ],
+    hdrs = [
+        "schedule.h",
+    ],
+    visibility = [
+        "//core/check:__subpackages__",
+        "//plugins:__pkg__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//core/analysis",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,290 @@
+#include "passes/schedule/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/analysis/cost.h"
+#include "core/analysis/dependences.h"
+#include "core/analysis/schedule.h"
+#include "core/analysis/walk.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/limits.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/status_macros.h"
+#include "passes/schedule/loop_scheduler.h"
+
+namespace sluice {
+namespace {
+
+// A load that is this many steps ahead keeps the engine busy however short the compute is.
+constexpr int64_t kMaxLead = 3;
+// What the core spends in each iteration on one async op's slot and group.
+constexpr double kBookkeepingCycles = 8;
+// Each level of a nest multiplies the code of those inside it.
+constexpr int64_t kMaxNestLevels = 3;
+constexpr size_t kMaxBuffersInRemark = 4;
+
+void Add(PoolBytes& sum, const PoolBytes& more, int64_t times = 1) {
+  for (size_t p = 0; p < sum.size(); ++p) sum[p] += more[p] * times;
+}
+
+void Raise(PoolBytes& peak, const PoolBytes& other) {
+  for (size_t p = 0; p < peak.size(); ++p) peak[p] = std::max(peak[p], other[p]);
+}
+
+std::string Count(int64_t count, const std::string& noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+int64_t NestLevels(const Op& loop) {
+  int64_t levels = 0;
+  for (const Op& op : loop.regions[0].ops) {
+    if (HasPins(op)) levels = std::max(levels, 1 + NestLevels(op));
+  }
+  return levels;
+}
+
+// The depth that the user asks for, by `num_stages` or by pinning an op past stage 0.
+absl::StatusOr<std::optional<int64_t>> RequestedStages(const Module& module, const Op& loop) {
+  const std::optional<int64_t> stages = loop.attributes.Int(attr::kNumStages);
+  int64_t last = 0;
+  bool all_pinned = HasPins(loop);
+  for (const Op& op : loop.regions[0].ops) {
+    const std::optional<int64_t> stage = op.attributes.Int(attr::kStage);
+    all_pinned &= stage || IsLifetime(op) || op.kind == OpKind::kLet;
+    last = std::max(last, stage.value_or(0));
+    if (stages && last >= *stages) {
+      return ErrorAt(module, op.location,
+                     absl::StrCat("stage ", last, " is past the end of a loop with num_stages = ",
+                                  *stages, "; stages count from 0"));
+    }
+  }
+  if (!stages && (all_pinned || last > 0)) return last + 1;
+  return stages;
+}
+
+class Scheduler {
+ public:
+  Scheduler(Module& module, PassContext& context)
+      : module_(module), context_(context), surroundings_(module.function), costs_(module, context.target) {}
+
+  absl::Status Run() {
+    return Visit(module_.function.body, costs_.Capacity(context_.FastPoolBudget()), false).status();
+  }
+
+ private:
+  // What each op of a region needs inside it, once its loops are pipelined.
+  using Needs = std::vector<PoolBytes>;
+
+  struct Choice {
+    LoopScheduler::Proposal proposal;
+    std::map<ValueId, int64_t> versions;
+    PoolBytes bytes;
+  };
+
+  // Schedules inner loops first. `room` is what the buffers outside the region leave free.
+  absl::StatusOr<Needs> Visit(Region& region, const PoolBytes& room, bool in_loop) {
+    const std::vector<PoolBytes> live = costs_.LiveBytes(region);
+    Needs needs(region.ops.size(), PoolBytes(room.size()));
+    for (size_t i = 0; i < region.ops.size(); ++i) {
+      Op& op = region.ops[i];
+      PoolBytes left = room;
+      Add(left, live[i], -1);
+      for (Region& inner : op.regions) {
+        const bool is_loop = op.kind == OpKind::kFor;
+        SLUICE_ASSIGN_OR_RETURN(const Needs inner_needs, Visit(inner, left, in_loop || is_loop));
+        std::vector<PoolBytes> inner_live = costs_.LiveBytes(inner);
+        for (size_t j = 0; j < inner_live.size(); ++j) {
+          Add(inner_live[j], inner_needs[j]);
+          Raise(needs[i], inner_live[j]);
+        }
+        if (is_loop) SLUICE_RETURN_IF_ERROR(ScheduleLoop(op, left, inner_needs, in_loop, needs[i]));
+      }
+    }
+    return needs;
+  }
+
+  // Updates `need` if the loop gets a schedule.
+  absl::Status ScheduleLoop(Op& loop, const PoolBytes& room, const Needs& inner_needs, bool in_loop,
+                            PoolBytes& need) {
+    SLUICE_ASSIGN_OR_RETURN(const std::optional<int64_t> requested, RequestedStages(module_, loop));
+    const bool pinned = HasPins(loop);
+    std::optional<std::string> reason = Obstacle(loop);
+    if (!reason && !pinned) reason = WhyLeaveAlone(loop, requested, in_loop);
+    RemarkOnTinyCopies(loop);
+    if (reason) return Decline(loop, *reason);
+
+    LoopScheduler scheduler(module_, loop, surroundings_, costs_);
+    const Cost cost = IterationCost(loop, scheduler.async());
+    const int64_t wanted = requested ? *requested : StagesToHide(loop, scheduler, cost);
+    Choice choice;
+    std::optional<size_t> full_pool;
+    for (int64_t stages = wanted;; --stages) {
+      SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
+      Measure(loop, scheduler, inner_needs, choice);
+      const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
+      if (requested || full == choice.bytes.end()) break;
+      full_pool = full - choice.bytes.begin();
+      if (stages > 2) continue;
+      if (pinned) break;
+      return Decline(loop, absl::StrCat("its versions would take ", *full, " bytes of ",
+                                        context_.target.pools[*full_pool].name, ", and ",
+                                        std::max<int64_t>(room[*full_pool], 0), " are free"));
+    }
+    for (const int32_t op : choice.proposal.held_back) {
+      if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
+      Say(loop.regions[0].ops[op], "this copy is not overlapped: its dependences leave no stage for it");
+    }
+    if (!choice.proposal.overlaps && !pinned) {
+      return Decline(loop, "each copy has to wait for the work before it, or the next work for it");
+    }
+
+    Write(choice.proposal.schedule, loop);
+    need = choice.bytes;
+    std::string why = requested ? "as asked"
+                                : absl::StrCat("for about ", std::llround(cost.engine),
+                                               " cycles of DMA beside ", std::llround(cost.core),
+                                               " of compute");
+    if (full_pool) absl::StrAppend(&why, ", as deep as ", context_.target.pools[*full_pool].name, " allows");
+    Say(loop, absl::StrCat("pipelined in ", Count(CountStages(choice.proposal.schedule), "stage"),
+                           ", ", why, DescribeMemory(choice)));
+    return absl::OkStatus();
+  }
+
+  std::optional<std::string> WhyLeaveAlone(const Op& loop, std::optional<int64_t> requested,
+                                           bool in_loop) const {
+    if (requested == 1) return "num_stages is 1";
+    if (!Contains(loop, OpKind::kCopy)) return "it has no copy to overlap";
+    const std::vector<bool> async = AsyncOps(loop, costs_);
+    const int64_t copies = std::ranges::count(async, true);
+    const int64_t levels = NestLevels(loop);
+    if (copies == 0 && levels == 0) {
+      if (context_.target.dma_engines.empty()) return "the target has no DMA engine";
+      return "none of its copies can gain from running beside the core";
+    }
+    if (requested) return std::nullopt;
+
+    if (in_loop && !IsWork(loop) && !Contains(loop, OpKind::kAlloc)) {
+      return "it only copies, so the loop around it schedules it as one copy";
+    }
+    const Expr trips = surroundings_.scope.Resolve(TripCount(loop));
+    if (trips.IsConstant() && trips.constant() < 2) return "it runs at most once";
+    if (levels >= kMaxNestLevels) return absl::StrCat(levels, " levels inside it are pipelined");
+    const Cost cost = IterationCost(loop, async);
+    if (levels == 0 && std::min(cost.core, cost.engine) <= kBookkeepingCycles * copies) {
+      return "overlap would save fewer cycles than it takes to track the copies";
+    }
+    return std::nullopt;
+  }
+
+  // The core's time for all of an iteration, and the engine's for its async ops.
+  Cost IterationCost(const Op& loop, const std::vector<bool>& async) const {
+    Cost sum;
+    for (size_t i = 0; i < async.size(); ++i) {
+      const Cost cost = costs_.CostOf(loop.regions[0].ops[i]);
+      sum.core += cost.core;
+      if (async[i] || HasPins(loop.regions[0].ops[i])) sum.engine += cost.engine;
+    }
+    return sum;
+  }
+
+  // A load can queue behind all of an iteration's copies, so it starts that much compute ahead.
+  int64_t StagesToHide(const Op& loop, const LoopScheduler& scheduler, const Cost& cost) const {
+    const double steps = NestLevels(loop) > 0 ? 1 : cost.engine / std::max(cost.core, 1.0);
+    const auto lead = static_cast<int64_t>(std::clamp<double>(std::ceil(steps), 1, kMaxLead));
+    int64_t stages = std::min(1 + lead * scheduler.longest_chain(), kMaxStages);
+    const Expr trips = surroundings_.scope.Resolve(TripCount(loop));
+    if (trips.IsConstant()) stages = std::min(stages, trips.constant());
+    return std::max<int64_t>(stages, 2);
+  }
+
+  void Measure(const Op& loop, const LoopScheduler& scheduler, const Needs& inner_needs,
+               Choice& choice) const {
+    choice.versions =
+        CountVersions(loop, choice.proposal.schedule, scheduler.async(), scheduler.locals());
+    choice.bytes.assign(context_.target.pools.size(), 0);
+    const std::vector<Op>& ops = loop.regions[0].ops;
+    // Only the versions past the first are new: the first is the body's, or is live around the loop.
+    for (const auto& [buffer, count] : choice.versions) {
+      choice.bytes[costs_.PoolOf(buffer)] += (count - 1) * costs_.BytesOf(buffer);
+    }
+    PoolBytes passing(choice.bytes.size());
+    for (size_t i = 0; i < ops.size(); ++i) {
+      if (ops[i].kind == OpKind::kAlloc) {
+        choice.bytes[costs_.PoolOf(ops[i].results[0])] += costs_.BytesOf(ops[i].results[0]);
+      } else if (HasPins(ops[i])) {
+        Add(choice.bytes, inner_needs[i], TripCount(ops[i]).IsConstant() ? 1 : 2);
+      } else {
+        Raise(passing, inner_needs[i]);
+      }
+    }
+    Add(choice.bytes, passing);
+  }
+
+  std::string DescribeMemory(const Choice& choice) const {
+    std::vector<std::string> buffers;
+    for (const auto& [buffer, count] : choice.versions) {
+      if (count > 1) buffers.push_back(absl::StrCat(count, " of ", NameOf(module_.function, buffer)));
+    }
+    if (const size_t count = buffers.size(); count > kMaxBuffersInRemark) {
+      buffers.resize(kMaxBuffersInRemark);
+      buffers.push_back("and of " + Count(count - kMaxBuffersInRemark, "more buffer"));
+    }
+    std::vector<std::string> pools;
+    for (size_t p = 0; p < choice.bytes.size(); ++p) {
+      if (choice.bytes[p] == 0) continue;
+      pools.push_back(absl::StrCat(choice.bytes[p], " bytes of ", context_.target.pools[p].name));
+    }
+    return absl::StrCat(buffers.empty() ? "" : "; versions: ", absl::StrJoin(buffers, ", "),
+                        "; it takes ", pools.empty() ? "no memory" : absl::StrJoin(pools, " and "));
+  }
+
+  void RemarkOnTinyCopies(const Op& loop) {
+    const std::vector<bool> async = AsyncOps(loop, costs_);
+    for (size_t i = 0; i < async.size(); ++i) {
+      const Op& op = loop.regions[0].ops[i];
+      if (async[i] || op.kind != OpKind::kCopy || !costs_.EngineCanMake(op)) continue;
+      Say(op, absl::StrCat("this copy of ", Count(costs_.BytesOf(op), "byte"),
+                           " is left synchronous: a descriptor costs more than it would hide"));
+    }
+  }
+
+  static void Write(const Schedule& schedule, Op& loop) {
+    for (size_t i = 0; i < schedule.size(); ++i) {
+      Attributes& attributes = loop.regions[0].ops[i].attributes;
+      if (!attributes.Has(attr::kStage)) attributes.Set(attr::kStage, schedule[i].stage);
+      if (!attributes.Has(attr::kCluster)) attributes.Set(attr::kCluster, schedule[i].cluster);
+    }
+  }
+
+  absl::Status Decline(const Op& loop, const std::string& reason) {
+    Say(loop, "not pipelined: " + reason);
+    return absl::OkStatus();
+  }
+
+  void Say(const Op& op, std::string text) {
+    context_.remarks.push_back({op.location, std::move(text)});
+  }
+
+  Module& module_;
+  PassContext& context_;
+  const Surroundings surroundings_;
+  const CostModel costs_;
+};
+
+}  // namespace
+
+absl::Status ScheduleLoops(Module& module, PassContext& context) {
+  if (!context.goals.pipeline) return absl::OkStatus();
+  return Scheduler(module, context).Run();
+}
+
+}  // namespace sluice

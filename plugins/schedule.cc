@@ -1,0 +1,9 @@
+#include "passes/schedule/schedule.h"
+
+#include "plugins/sdk/plugin.h"
+
+void sluice::sdk::RegisterPlugin(Plugin& plugin) {
+  plugin.passes.push_back({.name = "schedule",
+                           .help = "Chooses a stage and a cluster for each op of a loop.",
+                           .run = ScheduleLoops});
+}
