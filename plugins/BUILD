@@ -9,7 +9,9 @@ filegroup(
         "//plugins/hexagon",
         "//plugins/host",
         "//plugins/memory",
+        "//plugins/pipeline",
         "//plugins/portable",
+        "//plugins/schedule",
         "//plugins/tile",
     ],
 )

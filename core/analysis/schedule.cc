@@ -32,7 +32,8 @@ Moment MomentOf(const Schedule& schedule, size_t op) {
 Moment AfterOneStep(const Moment& start, const std::vector<std::pair<int64_t, size_t>>& work) {
   if (work.empty()) return start;
   const auto next = std::ranges::lower_bound(work, start.order);
-  return next == work.begin() ? Moment{start.stage, work.back()} : Moment{start.stage + 1, next[-1]};
+  return next == work.begin() ? Moment{start.stage, work.back()}
+                              : Moment{start.stage + 1, next[-1]};
 }
 
 std::string Label(const Op& op) {
@@ -102,10 +103,10 @@ absl::Status IllegalSchedule(const Module& module, const Op& loop, const Depende
     }
     return {"runs", "comes first, and one of them may return"};
   }();
-  const std::string when = dependence.distance == 0   ? "the same iteration"
-                           : dependence.distance == 1 ? "the previous iteration"
-                                                      : absl::StrCat("the iteration ",
-                                                                     dependence.distance, " back");
+  const std::string when = dependence.distance == 0 ? "the same iteration"
+                           : dependence.distance == 1
+                               ? "the previous iteration"
+                               : absl::StrCat("the iteration ", dependence.distance, " back");
   return WithNote(ErrorAt(module, to.location,
                           absl::StrCat("illegal schedule: this ", Label(to), " ", uses,
                                        " before the ", Label(from), " of ", when, " has run")),

@@ -43,7 +43,8 @@ bool Respects(const Schedule& schedule, const Dependence& dependence);
 // The error for a schedule that breaks `dependence`. It names both ops.
 absl::Status IllegalSchedule(const Module& module, const Op& loop, const Dependence& dependence);
 
-// Which ops of the body run beside the core: copies that are worth it, alone or under `if` and `for`.
+// Which ops of the body run beside the core: copies that are worth it, alone or under `if` and
+// `for`.
 std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs);
 
 // The fewest versions of each of `locals` with which no iteration disturbs another, and every async

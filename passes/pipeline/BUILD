@@ -24,7 +24,7 @@ sluice_library(
     ],
     visibility = [
         "//core/check:__subpackages__",
-        "//plugins:__pkg__",
+        "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],
     deps = [

@@ -49,8 +49,9 @@ class Expander {
       });
     }
     for (size_t i = 0; i < loop_.results.size(); ++i) {
-      pieces_.push_back({MakeLet(loop_.results[i], history_[CarriedValues(loop_)[i]][0], loop_.location),
-                         Part::kEpilogue, last_ * static_cast<int64_t>(plan_.items.size())});
+      pieces_.push_back(
+          {MakeLet(loop_.results[i], history_[CarriedValues(loop_)[i]][0], loop_.location),
+           Part::kEpilogue, last_ * static_cast<int64_t>(plan_.items.size())});
     }
     return std::move(pieces_);
   }
@@ -105,7 +106,8 @@ class Expander {
     for (const StepPlan::Item& item : plan_.items) {
       Turn& turn = turns[item.stage];
       if (!turn.runs.Is(0)) {
-        if (std::optional<Op> op = Instantiate(item, turn)) pieces_.push_back({*std::move(op), part, order});
+        if (std::optional<Op> op = Instantiate(item, turn))
+          pieces_.push_back({*std::move(op), part, order});
       }
       ++order;
     }
@@ -161,7 +163,7 @@ class Expander {
   const Op& loop_;
   const StepPlan& plan_;
   Function& function_;
-  const int64_t last_;                             // The last stage.
+  const int64_t last_;                            // The last stage.
   std::map<ValueId, std::vector<Expr>> history_;  // Each register, newest first.
   std::vector<Piece> pieces_;
 };

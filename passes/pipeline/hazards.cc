@@ -1,6 +1,7 @@
 // A short loop with a constant trip count is followed through every iteration. In any other, copies
 // from before the loop are followed through its first iterations, and copies that it starts through
-// the iterations after an arbitrary one; those still running then are taken to meet every later one.
+// the iterations after an arbitrary one; those still running then are taken to meet every later
+// one.
 
 #include "passes/pipeline/hazards.h"
 
@@ -32,7 +33,7 @@ constexpr int kMaxSplits = 2;
 struct Flight {
   ValueId storage = -1;
   int32_t queue = 0;
-  int64_t age = 0;  // The fewest commits of its queue since it started.
+  int64_t age = 0;     // The fewest commits of its queue since it started.
   int64_t origin = 0;  // The same for all of its cases.
   int64_t id = 0;
   int splits = 0;
@@ -166,7 +167,8 @@ class Follower {
     const bool starts_copies = starting_ && Contains(loop, OpKind::kCopyAsync);
     if (flights.empty() && !starts_copies) return scope_.BindResults(loop);
     const Expr trips = scope_.Resolve(TripCount(loop));
-    if (trips.IsConstant() && steps_ < kMaxSteps && trips.constant() * UnrolledOps(loop.regions[0]) <= kMaxUnrolledOps) {
+    if (trips.IsConstant() && steps_ < kMaxSteps &&
+        trips.constant() * UnrolledOps(loop.regions[0]) <= kMaxUnrolledOps) {
       return Unroll(loop, trips.constant(), flights);
     }
 
@@ -202,8 +204,9 @@ class Follower {
     facts_.pop_back();
   }
 
-  // Follows copies that started in iteration `start`, or before the loop, to the loop's end. Returns
-  // those that may still be running, each with what must be true of the trip count for that.
+  // Follows copies that started in iteration `start`, or before the loop, to the loop's end.
+  // Returns those that may still be running, each with what must be true of the trip count for
+  // that.
   Flights Outlive(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
                   Flights flights) {
     const bool was_starting = std::exchange(starting_, false);
@@ -232,8 +235,9 @@ class Follower {
       const Footprint& footprint = *flight.footprint;
       const Expr exits = start ? LessEqual(iterations + 1, trips) : Equal(trips, iterations);
       if (exits.Is(0)) return;
-      survivors.push_back(Split(flight, start ? footprint.Where(start->value(), trips - 1 - iterations)
-                                              : footprint.Given(exits)));
+      survivors.push_back(
+          Split(flight, start ? footprint.Where(start->value(), trips - 1 - iterations)
+                              : footprint.Given(exits)));
     };
     int64_t done = 0;
     for (; done < horizon && !followed.empty(); ++done) {

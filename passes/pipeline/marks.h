@@ -22,8 +22,8 @@ inline constexpr std::string_view kGuard = "guard";
 // Makes each `copy` in `op` async, on `queue`.
 void MakeAsync(Op& op, int64_t queue);
 
-// Hands out the queues that a function does not use yet. When they run out it starts again, which is
-// safe: sharing a queue only makes waits tighter.
+// Hands out the queues that a function does not use yet. When they run out it starts again, which
+// is safe: sharing a queue only makes waits tighter.
 class QueueSupply {
  public:
   explicit QueueSupply(const Function& function);

@@ -56,7 +56,8 @@ void Normalise(Op& loop, Function& function) {
   Region& body = loop.regions[0];
   const ValueId count = function.AddScalar("iteration");
   const Expr index = loop.scalars[0] + Expr::Value(count) * LoopStep(loop);
-  body.ops.insert(body.ops.begin(), MakeLet(std::exchange(body.args[0], count), index, loop.location));
+  body.ops.insert(body.ops.begin(),
+                  MakeLet(std::exchange(body.args[0], count), index, loop.location));
   loop.scalars[1] = TripCount(loop);
   loop.scalars[0] = 0;
   loop.scalars[2] = 1;
@@ -89,7 +90,8 @@ Schedule Arrange(const std::vector<Position>& positions, bool overlap) {
                       merged && position.part != Part::kSteady ? position.order + 1 : 0, i);
   }
   std::ranges::sort(keys);
-  for (size_t rank = 0; rank < keys.size(); ++rank) schedule[std::get<3>(keys[rank])].cluster = rank;
+  for (size_t rank = 0; rank < keys.size(); ++rank)
+    schedule[std::get<3>(keys[rank])].cluster = rank;
   return schedule;
 }
 
@@ -135,9 +137,9 @@ class Pipeliner {
     std::vector<Op> buffers;
   };
 
-  // `earlier` is how many iterations of this loop ran in earlier iterations of those around it. With
-  // that known, its versions go on rotating from one run to the next, and no more are needed to overlap
-  // the two.
+  // `earlier` is how many iterations of this loop ran in earlier iterations of those around it.
+  // With that known, its versions go on rotating from one run to the next, and no more are needed
+  // to overlap the two.
   absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::optional<Expr>& earlier) {
     Normalise(loop, function_);
     Work work = {.ordinal = earlier.value_or(0) + Expr::Value(loop.regions[0].args[0]),
@@ -146,7 +148,8 @@ class Pipeliner {
     SLUICE_RETURN_IF_ERROR(ExpandInnerLoops(work));
     const Schedule schedule = ChooseOverlap(work);
 
-    std::map<ValueId, int64_t> versions = CountVersions(work.loop, schedule, work.async, work.locals);
+    std::map<ValueId, int64_t> versions =
+        CountVersions(work.loop, schedule, work.async, work.locals);
     if (const Expr& trips = work.loop.scalars[1]; trips.IsConstant() && !earlier) {
       for (auto& [buffer, count] : versions) count = std::min(count, trips.constant());
     }
@@ -215,11 +218,13 @@ class Pipeliner {
            DependencesOf(work.loop, work.locals, CountStages(schedule), surroundings_)) {
         const Position& from = work.positions[dependence.from];
         const Position& to = work.positions[dependence.to];
-        const bool floats = ops[dependence.from].kind == OpKind::kLet || ops[dependence.to].kind == OpKind::kLet;
+        const bool floats =
+            ops[dependence.from].kind == OpKind::kLet || ops[dependence.to].kind == OpKind::kLet;
         if (floats || (!from.part && !to.part) || Respects(schedule, dependence)) continue;
         context_.remarks.push_back(
-            {work.loop.location, "the inner loop's first copies depend on earlier work, so they do "
-                                 "not overlap the previous iteration of this loop"});
+            {work.loop.location,
+             "the inner loop's first copies depend on earlier work, so they do "
+             "not overlap the previous iteration of this loop"});
         schedule = Arrange(work.positions, /*overlap=*/false);
         break;
       }
@@ -227,7 +232,8 @@ class Pipeliner {
     // Stages before the first op would only lengthen the prologue.
     int64_t first = kMaxStages;
     for (size_t i = 0; i < ops.size(); ++i) {
-      if (!IsLifetime(ops[i]) && ops[i].kind != OpKind::kLet) first = std::min(first, schedule[i].stage);
+      if (!IsLifetime(ops[i]) && ops[i].kind != OpKind::kLet)
+        first = std::min(first, schedule[i].stage);
     }
     for (Place& place : schedule) place.stage = std::max<int64_t>(place.stage - first, 0);
     return schedule;

@@ -71,8 +71,8 @@ class Prefetcher {
     const Op* copy = nullptr;  // If the op is a copy that the engine makes.
     bool is_load = false;
     bool is_work = false;
-    double busy = 0;     // The engine's time for the copy.
-    double idle = 0;     // The time in which it is free for other copies while the op runs.
+    double busy = 0;      // The engine's time for the copy.
+    double idle = 0;      // The time in which it is free for other copies while the op runs.
     size_t earliest = 0;  // A load cannot start before this op.
     size_t position = 0;  // The op goes just before this one, or stays if that is itself.
   };
@@ -91,7 +91,8 @@ class Prefetcher {
       const Cost cost = costs_.CostOf(op);
       const Op* copy = CopyIn(op);
       if (copy != nullptr && costs_.EngineCanMake(*copy) &&
-          (copy->kind == OpKind::kCopyAsync || !costs_.IsTiny(*copy) || costs_.IsSlowForCore(*copy))) {
+          (copy->kind == OpKind::kCopyAsync || !costs_.IsTiny(*copy) ||
+           costs_.IsSlowForCore(*copy))) {
         node.copy = copy;
         node.busy = cost.engine;
         node.is_load = costs_.DirectionOf(*copy) == Direction::kIn;
@@ -100,7 +101,8 @@ class Prefetcher {
         node.is_work = true;
         // A loop's own copies queue behind any that start before it, so only its first iteration's
         // spare time can be used.
-        const Cost step = op.kind == OpKind::kFor && cost.engine > 0 ? costs_.CostOf(op.regions[0]) : cost;
+        const Cost step =
+            op.kind == OpKind::kFor && cost.engine > 0 ? costs_.CostOf(op.regions[0]) : cost;
         node.idle = std::max(0.0, step.core - step.engine);
       }
     }
@@ -149,8 +151,8 @@ class Prefetcher {
     return false;
   }
 
-  // The engine runs copies in order, so loads keep theirs: from the last to the first, each takes the
-  // latest idle time that those after it have left.
+  // The engine runs copies in order, so loads keep theirs: from the last to the first, each takes
+  // the latest idle time that those after it have left.
   std::vector<size_t> ChooseStarts() const {
     std::vector<double> idle;
     double stores = 0;
@@ -201,17 +203,20 @@ class Prefetcher {
       if (nodes_[i].is_work) node.position = i;
     }
     if (node.position > wanted) {
-      context_.remarks.push_back({ops_[load].location, "there is no room to start this copy early enough to hide it"});
+      context_.remarks.push_back(
+          {ops_[load].location, "there is no room to start this copy early enough to hide it"});
     }
     for (const size_t definition : definitions) {
       size_t& position = nodes_[definition].position;
       if (position <= node.position) continue;
-      if (ops_[definition].kind == OpKind::kAlloc) Occupy(ops_[definition].results[0], node.position, position);
+      if (ops_[definition].kind == OpKind::kAlloc)
+        Occupy(ops_[definition].results[0], node.position, position);
       position = node.position;
     }
   }
 
-  // A `free` waits for the copies of its buffer, so it goes after enough work to hide the last store.
+  // A `free` waits for the copies of its buffer, so it goes after enough work to hide the last
+  // store.
   void DelayFree(size_t free) {
     const ValueId buffer = ops_[free].views[0].buffer;
     if (IsPlaced(ops_[definitions_.at(buffer)].attributes)) return;
@@ -224,7 +229,8 @@ class Prefetcher {
     }
     if (!stores_buffer) return;
     size_t position = free;
-    for (size_t i = free + 1; left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {
+    for (size_t i = free + 1;
+         left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {
       if (!nodes_[i].is_work) continue;
       left -= costs_.CostOf(ops_[i]).core;
       position = i + 1;
@@ -247,7 +253,8 @@ class Prefetcher {
       Op& op = ops_[i];
       const Node& node = nodes_[i];
       if (op.kind == OpKind::kCommit && open.erase(QueueOf(op)) == 0) return;
-      const bool own_group = node.copy != nullptr && (node.copy->kind == OpKind::kCopy || node.position != i);
+      const bool own_group =
+          node.copy != nullptr && (node.copy->kind == OpKind::kCopy || node.position != i);
       if (own_group) {
         MakeAsync(op, node.is_load ? load_queue : store_queue);
         Op commit = MakeCommit(QueueOf(*node.copy), op.location);

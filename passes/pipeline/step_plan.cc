@@ -88,7 +88,10 @@ void FindRegisters(const Op& loop, StepPlan& plan) {
   const std::span<const ValueId> carried = CarriedValues(loop);
   for (size_t i = 0; i < carried.size(); ++i) {
     StepPlan::Register& next = plan.registers[carried[i]];
-    next = {.stage = next.stage, .age = 1, .initial = loop.scalars[kLoopBounds + i], .is_carried = true};
+    next = {.stage = next.stage,
+            .age = 1,
+            .initial = loop.scalars[kLoopBounds + i],
+            .is_carried = true};
   }
   for (const Item& item : plan.items) {
     ForEachScalarUse(item.op, [&](ValueId scalar) {
@@ -122,8 +125,9 @@ StepPlan PlanStep(const Op& loop, const Schedule& schedule, const std::vector<in
   for (size_t n = 0;; ++n) {
     while (!yields.empty() && std::get<0>(*yields.begin()) == n) {
       const auto [after, negated_stage, i] = yields.extract(yields.begin()).value();
-      planner.Append({MakeLet(CarriedValues(loop)[i], body.yields[i], loop.location), -negated_stage, true},
-                     plan.items);
+      planner.Append(
+          {MakeLet(CarriedValues(loop)[i], body.yields[i], loop.location), -negated_stage, true},
+          plan.items);
     }
     if (n == order.size()) break;
     const size_t op = order[n];

@@ -28,8 +28,8 @@ struct StepPlan {
     bool is_carried = false;  // Its readers want it from the iteration before theirs.
   };
 
-  // A `let` is an item of each stage that uses it. That keeps subscripts in terms of the loop's index
-  // and of what was loaded, where the checker can bound them.
+  // A `let` is an item of each stage that uses it. That keeps subscripts in terms of the loop's
+  // index and of what was loaded, where the checker can bound them.
   std::vector<Item> items;
   std::map<ValueId, Register> registers;
   int64_t stages = 1;

@@ -20,7 +20,8 @@ void AddVersions(ArrayType& array, bool has_slots, int64_t count) {
   }
 }
 
-// `homes` gives the index of the loop that each buffer belongs in. An `alloc` comes before its loop.
+// `homes` gives the index of the loop that each buffer belongs in. An `alloc` comes before its
+// loop.
 void Sink(Region& region, const std::map<ValueId, ValueId>& homes,
           std::map<ValueId, std::vector<Op>>& moving) {
   std::vector<Op> ops;

@@ -14,7 +14,7 @@ sluice_library(
     ],
     visibility = [
         "//core/check:__subpackages__",
-        "//plugins:__pkg__",
+        "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],
     deps = [

@@ -33,7 +33,8 @@ LoopScheduler::LoopScheduler(const Module& module, const Op& loop, const Surroun
       dependences_(DependencesOf(loop, locals_, 1, surroundings)) {
   for (const Dependence& dependence : dependences_) {
     // Two copies into one buffer can go together, and the later one has the users.
-    const bool both_copy = async_[dependence.to] && dependence.kind == Dependence::Kind::kWriteAfterWrite;
+    const bool both_copy =
+        async_[dependence.to] && dependence.kind == Dependence::Kind::kWriteAfterWrite;
     if (dependence.distance == 0 && PassesData(dependence) && !both_copy) {
       users_[dependence.from].push_back(dependence.to);
     }

@@ -55,7 +55,8 @@ std::optional<Dependence> Placer::PlaceLate(const std::vector<bool>& first) {
   for (std::set<int32_t> open(all.begin(), all.end()); !open.empty();) {
     for (const Dependence* dependence : after[open.extract(open.begin()).value()]) {
       Slot& to = slots_[dependence->to];
-      const int64_t earliest = AtOrAfter(to, slots_[dependence->from].earliest - Slack(*dependence));
+      const int64_t earliest =
+          AtOrAfter(to, slots_[dependence->from].earliest - Slack(*dependence));
       if (earliest > to.latest) return *dependence;
       if (earliest <= to.earliest) continue;
       to.earliest = earliest;
@@ -114,7 +115,8 @@ bool Placer::TryLead(int32_t op, std::span<const int32_t> users, int64_t lead) {
 
 Schedule Placer::schedule() const {
   Schedule schedule;
-  for (const Slot& slot : slots_) schedule.push_back({slot.time / clusters_, slot.time % clusters_});
+  for (const Slot& slot : slots_)
+    schedule.push_back({slot.time / clusters_, slot.time % clusters_});
   return schedule;
 }
 

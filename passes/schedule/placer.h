@@ -1,7 +1,8 @@
 // Finds a place for each op that keeps every dependence and every pin.
 //
-// A place is one number, stage * clusters + cluster, so each dependence bounds the difference of two
-// numbers. Ops start as late as they can, and moving one earlier drags along what it depends on.
+// A place is one number, stage * clusters + cluster, so each dependence bounds the difference of
+// two numbers. Ops start as late as they can, and moving one earlier drags along what it depends
+// on.
 
 #ifndef PASSES_SCHEDULE_PLACER_H_
 #define PASSES_SCHEDULE_PLACER_H_
@@ -27,7 +28,8 @@ class Placer {
   // step. Gives a dependence that the pins break, if there is one.
   std::optional<Dependence> PlaceLate(const std::vector<bool>& first);
 
-  // Moves `op` `lead` stages ahead of `users` and keeps it there, or changes nothing and returns false.
+  // Moves `op` `lead` stages ahead of `users` and keeps it there, or changes nothing and returns
+  // false.
   bool TryLead(int32_t op, std::span<const int32_t> users, int64_t lead);
 
   Schedule schedule() const;

@@ -74,7 +74,10 @@ absl::StatusOr<std::optional<int64_t>> RequestedStages(const Module& module, con
 class Scheduler {
  public:
   Scheduler(Module& module, PassContext& context)
-      : module_(module), context_(context), surroundings_(module.function), costs_(module, context.target) {}
+      : module_(module),
+        context_(context),
+        surroundings_(module.function),
+        costs_(module, context.target) {}
 
   absl::Status Run() {
     return Visit(module_.function.body, costs_.Capacity(context_.FastPoolBudget()), false).status();
@@ -141,7 +144,8 @@ class Scheduler {
     }
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
-      Say(loop.regions[0].ops[op], "this copy is not overlapped: its dependences leave no stage for it");
+      Say(loop.regions[0].ops[op],
+          "this copy is not overlapped: its dependences leave no stage for it");
     }
     if (!choice.proposal.overlaps && !pinned) {
       return Decline(loop, "each copy has to wait for the work before it, or the next work for it");
@@ -149,11 +153,12 @@ class Scheduler {
 
     Write(choice.proposal.schedule, loop);
     need = choice.bytes;
-    std::string why = requested ? "as asked"
-                                : absl::StrCat("for about ", std::llround(cost.engine),
-                                               " cycles of DMA beside ", std::llround(cost.core),
-                                               " of compute");
-    if (full_pool) absl::StrAppend(&why, ", as deep as ", context_.target.pools[*full_pool].name, " allows");
+    std::string why =
+        requested ? "as asked"
+                  : absl::StrCat("for about ", std::llround(cost.engine), " cycles of DMA beside ",
+                                 std::llround(cost.core), " of compute");
+    if (full_pool)
+      absl::StrAppend(&why, ", as deep as ", context_.target.pools[*full_pool].name, " allows");
     Say(loop, absl::StrCat("pipelined in ", Count(CountStages(choice.proposal.schedule), "stage"),
                            ", ", why, DescribeMemory(choice)));
     return absl::OkStatus();
@@ -212,7 +217,8 @@ class Scheduler {
         CountVersions(loop, choice.proposal.schedule, scheduler.async(), scheduler.locals());
     choice.bytes.assign(context_.target.pools.size(), 0);
     const std::vector<Op>& ops = loop.regions[0].ops;
-    // Only the versions past the first are new: the first is the body's, or is live around the loop.
+    // Only the versions past the first are new: the first is the body's, or is live around the
+    // loop.
     for (const auto& [buffer, count] : choice.versions) {
       choice.bytes[costs_.PoolOf(buffer)] += (count - 1) * costs_.BytesOf(buffer);
     }
@@ -232,7 +238,8 @@ class Scheduler {
   std::string DescribeMemory(const Choice& choice) const {
     std::vector<std::string> buffers;
     for (const auto& [buffer, count] : choice.versions) {
-      if (count > 1) buffers.push_back(absl::StrCat(count, " of ", NameOf(module_.function, buffer)));
+      if (count > 1)
+        buffers.push_back(absl::StrCat(count, " of ", NameOf(module_.function, buffer)));
     }
     if (const size_t count = buffers.size(); count > kMaxBuffersInRemark) {
       buffers.resize(kMaxBuffersInRemark);

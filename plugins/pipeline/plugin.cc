@@ -5,9 +5,10 @@
 #include "plugins/sdk/plugin.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
-  plugin.passes.push_back({.name = "pipeline",
-                           .help = "Expands scheduled loops, with async copies and versioned buffers.",
-                           .run = PipelineLoops});
+  plugin.passes.push_back(
+      {.name = "pipeline",
+       .help = "Expands scheduled loops, with async copies and versioned buffers.",
+       .run = PipelineLoops});
   plugin.passes.push_back({.name = "prefetch",
                            .help = "Starts straight-line copies early, within the pools' capacity.",
                            .run = Prefetch});

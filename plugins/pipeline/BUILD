@@ -1,0 +1,11 @@
+load("//tools/bazel:plugin.bzl", "sluice_plugin")
+
+sluice_plugin(
+    name = "pipeline",
+    srcs = ["plugin.cc"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//passes/pipeline",
+        "//plugins/sdk",
+    ],
+)
