@@ -1,0 +1,5 @@
+exports_files([
+    "expected.bin",
+    "input.bin",
+    "model.tflite",
+])
