@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "select",
@@ -19,4 +20,11 @@ sluice_library(
         "//core/tensor",
         "//third_party:absl",
     ],
+)
+
+sluice_python_test(
+    name = "filters_test",
+    src = "filters_test.py",
+    data = ["//:sluice"],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )
