@@ -59,14 +59,22 @@ void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_
   }
 }
 
+// Apart from Block, whose own fields must become values before these can be indexed by constants.
+struct Sums {
+  Vector lanes[kMaxConvSums];
+  uint64_t windows[kMaxConvGroups / 2];
+};
+
 class Block {
  public:
-  Block(const ConvConstants& k, const uint8_t* chunk)
+  Block(const ConvConstants& k, const uint8_t* chunk, Sums& sums)
       : k_(k),
+        sums_(sums.lanes),
+        window_sums_(sums.windows),
         chunk_(reinterpret_cast<const Vector*>(chunk)),
         weights_(chunk_ + k.vectors * (k.requantisation.per_channel != 0 ? 3 : 1)) {
     UNROLLED for (int32_t i = 0; i < k.groups * k.vectors; ++i) sums_[i] = chunk_[i % k.vectors];
-    UNROLLED for (uint64_t& pair : window_sums_) pair = 0;
+    UNROLLED for (uint64_t& pair : sums.windows) pair = 0;
   }
 
   void Accumulate(const uint8_t* window) {
@@ -166,10 +174,10 @@ class Block {
   }
 
   const ConvConstants& k_;
+  Vector* sums_;
+  uint64_t* window_sums_;
   const Vector* chunk_;
   const Vector* weights_;
-  Vector sums_[kMaxConvSums];
-  uint64_t window_sums_[kMaxConvGroups / 2];
 };
 
 // Where one chunk of a tile's output goes.
@@ -189,7 +197,8 @@ void ComputeBlock(const ConvConstants& k, const uint8_t* window, const uint8_t* 
                                        : k.group_bytes >= kVectorBytes &&
                                              destination.channels == k.group_bytes &&
                                              left > (k.groups - 1) * pitch;
-  Block block(k, chunk);
+  Sums sums;
+  Block block(k, chunk, sums);
   block.Accumulate(window);
   block.Finish(direct ? to : spare, direct ? pitch : k.group_bytes);
   if (__builtin_expect(direct, 1)) return;

@@ -38,11 +38,19 @@ struct Tile {
   int32_t rows;
 };
 
+// Apart from the classes below, whose own fields must become values before these can be indexed by
+// constants.
+struct Registers {
+  Quad weights[kMaxRollingRows];
+  Quad kept[3];
+  Mask inside[kMaxDepthwiseTaps];
+};
+
 // The constants of the strips that start at one phase.
 class Phase {
  public:
-  Phase(const DepthwiseConstants& k, const uint8_t* tables, int32_t phase)
-      : k_(k), tables_(tables + phase) {
+  Phase(const DepthwiseConstants& k, const uint8_t* tables, int32_t phase, Registers& registers)
+      : k_(k), tables_(tables + phase), rolling_(registers.weights), kept_(registers.kept) {
     if (k.rolling == 0) return;
     UNROLLED for (int32_t y = 0; y < k.filter_height; ++y) rolling_[y] = Weights(y, 0);
     // Unaligned loads are too slow to repeat; if registers run out, spills are aligned.
@@ -84,8 +92,8 @@ class Phase {
 
   const DepthwiseConstants& k_;
   const uint8_t* tables_;
-  Quad rolling_[kMaxRollingRows];
-  Quad kept_[3];
+  Quad* rolling_;
+  Quad* kept_;
 };
 
 class Strip {
@@ -93,13 +101,14 @@ class Strip {
   // `start` counts bytes along a row of output, and `source` along a row of input, from the
   // padding's start.
   Strip(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables, int32_t start,
-        int32_t source, int32_t bytes)
+        int32_t source, int32_t bytes, Registers& registers)
       : k_(k),
         tile_(tile),
         input_(tile.input + source - k.pad_left * k.channels),
         padding_(tables + k.lanes_offset + kVectorBytes),
         output_(tile.output + start),
-        bytes_(bytes) {
+        bytes_(bytes),
+        inside_(registers.inside) {
     const Vector lanes = LoadAligned(tables + k.lanes_offset);
     const auto before = [&](int32_t pixel) {
       const int32_t count = Min(Max(pixel * k.channels - start, 0), kVectorBytes);
@@ -197,7 +206,7 @@ class Strip {
   const uint8_t* padding_;
   uint8_t* output_;
   int32_t bytes_;
-  Mask inside_[kMaxDepthwiseTaps];
+  Mask* inside_;
 };
 
 void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables) {
@@ -209,12 +218,13 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
   const int32_t regular = (Min(k.period, regular_end) + kVectorBytes - 1) / kVectorBytes;
   ROLLED for (int32_t index = 0; index < regular + (overlaps ? 1 : 0); ++index) {
     const int32_t first = index < regular ? index * kVectorBytes : k.span - kVectorBytes;
-    const Phase phase(k, tables, static_cast<uint32_t>(first) % k.table_period);
+    Registers registers;
+    const Phase phase(k, tables, static_cast<uint32_t>(first) % k.table_period, registers);
     int32_t start = first;
     int32_t source = by_pixel ? first : first * k.column_stride;
     ROLLED do {
       const Strip strip(k, tile, tables, start, source,
-                        Min(k.span - (by_pixel ? first : start), kVectorBytes));
+                        Min(k.span - (by_pixel ? first : start), kVectorBytes), registers);
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;
