@@ -5,6 +5,7 @@ package(default_visibility = ["//:__pkg__"])
 filegroup(
     name = "plugins",
     srcs = [
+        "//plugins/cortex_m",
         "//plugins/fuse",
         "//plugins/hexagon",
         "//plugins/host",
@@ -20,6 +21,7 @@ filegroup(
 filegroup(
     name = "targets",
     srcs = [
+        "//backends/cortex_m/targets",
         "//backends/hexagon/targets",
         "//backends/host:host.textproto",
     ],

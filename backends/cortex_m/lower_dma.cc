@@ -1,0 +1,230 @@
+#include "backends/cortex_m/lower_dma.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "backends/cortex_m/runtime/pl081.h"
+#include "core/ir/build.h"
+#include "core/ir/integers.h"
+#include "core/ir/ops.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/views.h"
+#include "passes/dma/lower.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+using Ops = std::vector<Op>;
+
+// Backend options.
+constexpr const char* kStartFunction = "dma_start_function";
+constexpr const char* kWaitFunction = "dma_wait_function";
+
+constexpr int64_t kDmaErrorStatus = -1;
+
+template <typename... Text>
+absl::Status TargetError(const Target& target, const Text&... text) {
+  return absl::InvalidArgumentError(absl::StrCat("target ", target.name, ": ", text...));
+}
+
+// Empty unless `op` calls a function of the backend's.
+std::string KernelOf(const Module& module, const Op& op) {
+  if (op.kind != OpKind::kCall) return "";
+  return module.FindExtern(op.name)->attributes.String(attr::kKernel);
+}
+
+// Declares a function of the bitcode that takes one address.
+Extern DeclareKernel(Module& module, Extern declaration, const char* kernel) {
+  declaration.params = {{.kind = ExternParam::Kind::kAddress}};
+  declaration.attributes.Set(attr::kKernel, kernel);
+  declaration.name = module.AddExtern(declaration);
+  return declaration;
+}
+
+absl::Status CheckPl081(const Target& target, const DmaEngine& engine) {
+  const auto error = [&](const auto&... text) {
+    return TargetError(target, "DMA engine ", engine.name, ": ", text...);
+  };
+  const int64_t state_bytes = sizeof(Progress) + engine.ring_descriptors * sizeof(Descriptor);
+  if (!IsPowerOfTwo(engine.ring_descriptors))
+    return error("ring_descriptors must be a power of two");
+  if (engine.state_bytes < state_bytes || engine.state_align < alignof(Descriptor)) {
+    return error("this ring needs state_bytes: ", state_bytes,
+                 " and state_align: ", alignof(Descriptor));
+  }
+  if (!target.FindPool(engine.state_pool)->dma.read) return error("it cannot read its state_pool");
+  if (engine.max_length > kMaxTransferCount || engine.max_rows != 1) {
+    return error("a PL081 has max_rows: 1, and a max_length of at most ", kMaxTransferCount);
+  }
+  if (engine.base_address <= 0 || engine.base_address > UINT32_MAX ||
+      engine.base_address % 4 != 0) {
+    return error("base_address must be the address of a PL081; for another controller, set the ",
+                 "backend options ", kStartFunction, " and ", kWaitFunction);
+  }
+  if (engine.channel < 0 || engine.channel >= kMaxChannels) {
+    return error("channel must be from 0 to ", kMaxChannels - 1);
+  }
+  return absl::OkStatus();
+}
+
+// Starts the gathered descriptors just before the next kernel, so that each list is as long as it
+// can be and still overlaps the compute.
+class StartInserter {
+ public:
+  StartInserter(const Module& module, const dma::Runtime& runtime, Op start)
+      : module_(module), runtime_(runtime), start_(std::move(start)) {}
+
+  void Insert(Region& region, bool gathered) const {
+    Ops ops;
+    for (Op& op : region.ops) {
+      if (Contains(op, /*copy=*/true)) {
+        for (Region& inner : op.regions) Insert(inner, gathered || op.kind == OpKind::kFor);
+        gathered = true;
+      } else if (gathered && Contains(op, /*copy=*/false)) {
+        ops.push_back(start_);
+        gathered = false;
+      }
+      ops.push_back(std::move(op));
+    }
+    region.ops = std::move(ops);
+  }
+
+ private:
+  // Whether `op` is or holds a call that submits a copy, or else one that computes.
+  bool Contains(const Op& op, bool copy) const {
+    if (op.kind == OpKind::kCall) {
+      const std::string kernel = KernelOf(module_, op);
+      return kernel != runtime_.wait && (kernel == runtime_.copy_1d) == copy;
+    }
+    return std::ranges::any_of(op.regions, [&](const Region& region) {
+      return std::ranges::any_of(region.ops,
+                                 [&](const Op& inner) { return Contains(inner, copy); });
+    });
+  }
+
+  const Module& module_;
+  const dma::Runtime& runtime_;
+  const Op start_;
+};
+
+absl::Status LowerToPl081(Module& module, const Target& target) {
+  const DmaEngine& engine = target.dma_engines[0];
+  SLUICE_RETURN_IF_ERROR(CheckPl081(target, engine));
+  const dma::Runtime runtime = {.copy_1d = "sluice_pl081_copy",
+                                .wait = "sluice_pl081_wait",
+                                .constants = {static_cast<int32_t>(engine.base_address),
+                                              engine.channel, engine.ring_descriptors}};
+  SLUICE_RETURN_IF_ERROR(dma::LowerCopies(module, target, runtime));
+  const auto submits = [&](const Extern& callee) {
+    return callee.attributes.String(attr::kKernel) == runtime.copy_1d;
+  };
+  if (std::ranges::none_of(module.externs, submits)) return absl::OkStatus();
+
+  Ops& ops = module.function.body.ops;
+  const auto state =
+      std::ranges::find_if(ops, [](const Op& op) { return op.attributes.Has(attr::kDmaState); });
+  if (state == ops.end())
+    return absl::InvalidArgumentError("the DMA state block must not be in a loop or a branch");
+  const auto call = [&](const char* name, const char* kernel) {
+    Extern declaration = {.name = name};
+    declaration.attributes.Set(attr::kConstants, runtime.constants);
+    return MakeCall(DeclareKernel(module, declaration, kernel),
+                    {WholeView(module.function, state->results[0], Mode::kIn)}, {},
+                    state->location);
+  };
+  Op reset = call("dma_reset", "sluice_pl081_reset");
+  const StartInserter inserter(module, runtime, call("dma_start", "sluice_pl081_start"));
+  ops.insert(state + 1, std::move(reset));
+  inserter.Insert(module.function.body, /*gathered=*/false);
+  return absl::OkStatus();
+}
+
+// Rewrites the calls that dma::LowerCopies leaves as calls of the application's two functions.
+class ApplicationCalls {
+ public:
+  ApplicationCalls(Module& module, const std::string& start, const std::string& wait)
+      : module_(module),
+        start_{.name = start, .params = std::vector<ExternParam>(6)},
+        wait_{.name = wait, .params = std::vector<ExternParam>(1), .returns_scalar = true} {}
+
+  absl::Status Lower(const Target& target) {
+    for (const Extern& declaration : {start_, wait_}) {
+      if (module_.FindExtern(declaration.name) != nullptr) {
+        return TargetError(target, "its DMA function ", declaration.name,
+                           " has the name of another function that the program calls");
+      }
+      module_.externs.push_back(declaration);
+    }
+    SLUICE_RETURN_IF_ERROR(dma::LowerCopies(module_, target, runtime_));
+    address_ =
+        DeclareKernel(module_, {.name = "address", .returns_scalar = true}, "sluice_address");
+    Rewrite(module_.function.body);
+    RemoveUnused(module_);
+    return absl::OkStatus();
+  }
+
+ private:
+  void Rewrite(Region& region) {
+    Ops ops;
+    for (Op& op : region.ops) {
+      for (Region& inner : op.regions) Rewrite(inner);
+      const std::string kernel = KernelOf(module_, op);
+      if (kernel == runtime_.copy_1d || kernel == runtime_.copy_2d) {
+        RewriteCopy(op, ops);
+      } else if (kernel == runtime_.wait) {
+        const Expr in_flight = op.scalars[1] - op.scalars[0];
+        const Expr failed = Result(MakeCall(wait_, {}, {in_flight}, op.location), "failed", ops);
+        ops.push_back(MakeLet(op.results[0], Select(failed, kDmaErrorStatus, 0), op.location));
+      } else {
+        ops.push_back(std::move(op));
+      }
+    }
+    region.ops = std::move(ops);
+  }
+
+  // Its scalars are a number, two offsets and a width; then, in 2D, the rows and two strides.
+  void RewriteCopy(const Op& copy, Ops& ops) {
+    std::vector<Expr> scalars(copy.scalars.begin() + 1, copy.scalars.end());
+    for (const int side : {0, 1}) {
+      const Op address = MakeCall(address_, {copy.views[1 + side]}, {}, copy.location);
+      scalars[side] = Result(address, "address", ops) + scalars[side];
+    }
+    if (scalars.size() < start_.params.size()) scalars.insert(scalars.end(), {1, 0, 0});
+    ops.push_back(MakeCall(start_, {}, std::move(scalars), copy.location));
+  }
+
+  Expr Result(Op call, const char* hint, Ops& ops) {
+    call.results = {module_.function.AddScalar(hint)};
+    return Expr::Value(ops.emplace_back(std::move(call)).results[0]);
+  }
+
+  Module& module_;
+  const dma::Runtime runtime_ = {"application_1d", "application_2d", "application_wait"};
+  const Extern start_;
+  const Extern wait_;
+  Extern address_;
+};
+
+}  // namespace
+
+absl::Status LowerDma(Module& module, PassContext& context) {
+  const Target& target = context.target;
+  if (target.dma_engines.empty()) return absl::OkStatus();
+  const auto& options = target.backend_options;
+  if (options.contains(kStartFunction) != options.contains(kWaitFunction)) {
+    return TargetError(target, "set both ", kStartFunction, " and ", kWaitFunction, ", or neither");
+  }
+  if (!options.contains(kStartFunction)) return LowerToPl081(module, target);
+  if (target.dma_engines[0].ring_descriptors < 1) {
+    return TargetError(target,
+                       "ring_descriptors, the most transfers in flight, must be at least 1");
+  }
+  return ApplicationCalls(module, options.at(kStartFunction), options.at(kWaitFunction))
+      .Lower(target);
+}
+
+}  // namespace sluice::cortex_m

@@ -1,0 +1,35 @@
+load("//tools/bazel:bitcode.bzl", "sluice_object")
+load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+
+sluice_object(
+    name = "harness",
+    src = "harness.cc",
+    hdrs = ["job.h"],
+    triple = "thumbv7m-none-eabi",
+)
+
+sluice_embed(
+    name = "harness_object",
+    src = ":harness",
+    symbol = "CortexMHarnessObject",
+)
+
+sluice_library(
+    name = "run",
+    srcs = [
+        "image.cc",
+        "image.h",
+        "job.h",
+        "run.cc",
+    ],
+    hdrs = ["run.h"],
+    visibility = ["//plugins/cortex_m:__pkg__"],
+    deps = [
+        ":harness_object",
+        "//core/ir",
+        "//core/pass:backend",
+        "//plugins/sdk:system",
+        "//third_party:absl",
+    ],
+)

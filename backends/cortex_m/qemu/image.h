@@ -1,0 +1,53 @@
+// The contents of one of the board's memories before a run.
+
+#ifndef BACKENDS_CORTEX_M_QEMU_IMAGE_H_
+#define BACKENDS_CORTEX_M_QEMU_IMAGE_H_
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace sluice::cortex_m {
+
+// Blocks one after another, with seeded garbage in them and, where there is room, between them.
+class Image {
+ public:
+  Image(uint32_t start, int64_t capacity, uint64_t seed)
+      : start_(start), capacity_(capacity), random_(seed) {}
+
+  uint32_t start() const { return start_; }
+  const std::string& bytes() const { return bytes_; }
+  bool Holds(uint32_t address) const { return address - start_ < bytes_.size(); }
+
+  bool Fits(int64_t bytes, int64_t align) const;
+  // Returns the block's address, which has its alignment and no more, unless it is the first.
+  uint32_t Add(const std::string& name, int64_t bytes, int64_t align, bool writable);
+  void Write(uint32_t address, std::string_view data);
+
+  // Fails if `after` differs from this image outside its writable blocks.
+  absl::Status CheckUntouched(std::string_view after) const;
+
+ private:
+  struct Block {
+    std::string name;
+    int64_t offset = 0;
+    int64_t bytes = 0;
+    bool writable = false;
+  };
+
+  int64_t NextOffset(int64_t align) const;
+
+  uint32_t start_;
+  int64_t capacity_;
+  std::mt19937 random_;
+  std::string bytes_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace sluice::cortex_m
+
+#endif  // BACKENDS_CORTEX_M_QEMU_IMAGE_H_

@@ -1,0 +1,41 @@
+// What the runner and the harness share. Addresses are the board's.
+
+#ifndef BACKENDS_CORTEX_M_QEMU_JOB_H_
+#define BACKENDS_CORTEX_M_QEMU_JOB_H_
+
+#include <stdint.h>
+
+namespace sluice::cortex_m {
+
+// The harness copies a mapped tensor from `staging` before the call, and back afterwards.
+struct MappedTensor {
+  uint32_t field;  // Of a struct. It points at the tensor.
+  uint32_t staging;
+  uint32_t bytes;
+  uint32_t has_data;  // Otherwise it is only copied back.
+};
+
+struct Job {
+  uint32_t inputs;  // The three structs.
+  uint32_t outputs;
+  uint32_t pools;
+  uint32_t mapped;  // An array of MappedTensor.
+  uint32_t mapped_count;
+
+  // The harness saves these ranges to the files "0" and "1" when the run ends.
+  struct Range {
+    uint32_t address;
+    uint32_t bytes;
+  } saved[2];
+
+  // The harness sets the rest.
+  uint32_t stack_top;
+  uint32_t returned;
+  int32_t status;
+  uint32_t fault_status;  // The core's CFSR.
+  uint32_t fault_address;
+};
+
+}  // namespace sluice::cortex_m
+
+#endif  // BACKENDS_CORTEX_M_QEMU_JOB_H_

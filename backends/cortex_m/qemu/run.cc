@@ -1,0 +1,233 @@
+#include "backends/cortex_m/qemu/run.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "backends/cortex_m/qemu/harness_object.h"
+#include "backends/cortex_m/qemu/image.h"
+#include "backends/cortex_m/qemu/job.h"
+#include "core/ir/status_macros.h"
+#include "plugins/sdk/system.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+constexpr int64_t kMiB = 1 << 20;
+constexpr int64_t kStackBytes = 128 << 10;
+constexpr char kStackPaint = '\xa5';
+constexpr uint32_t kFaultAddressIsValid = 1 << 15;
+
+struct Memory {
+  uint32_t address;
+  int64_t bytes;
+};
+
+struct Board {
+  std::string_view name;
+  Memory code;  // With the constants.
+  Memory fast;  // For the target's fast pool, if it fits.
+  Memory main;  // For all else, the library's static pools included.
+};
+
+constexpr std::array<Board, 2> kBoards = {{
+    {"mps2-an505", {0x10000000, 4 * kMiB}, {0x30000000, 32 << 10}, {0x80000000, 16 * kMiB}},
+    {"mps2-an386", {0x00000000, 4 * kMiB}, {0x20000000, 4 * kMiB}, {0x21000000, 16 * kMiB}},
+}};
+
+absl::StatusOr<Board> FindBoard(const Target& target) {
+  const auto option = target.backend_options.find("qemu_board");
+  for (const Board& board : kBoards) {
+    if (option != target.backend_options.end() && option->second == board.name) return board;
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("target ", target.name, ": to run it, set the backend option qemu_board to ",
+                   std::string(kBoards[0].name), " or ", std::string(kBoards[1].name)));
+}
+
+template <typename T>
+std::string_view BytesOf(std::span<const T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+class Runner {
+ public:
+  Runner(const RunRequest& request, const Board& board)
+      : request_(request),
+        board_(board),
+        images_{Image(board.main.address, board.main.bytes, request.seed),
+                Image(board.fast.address, board.fast.bytes, request.seed + 1)} {}
+
+  absl::StatusOr<RunResult> Run() {
+    SLUICE_ASSIGN_OR_RETURN(const std::string linker,
+                            sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+    SLUICE_ASSIGN_OR_RETURN(const std::string qemu,
+                            sdk::FindTool({"qemu-system-arm"}, "qemu-system-arm"));
+    SLUICE_RETURN_IF_ERROR(LayOut());
+    SLUICE_RETURN_IF_ERROR(Link(linker));
+    SLUICE_RETURN_IF_ERROR(Emulate(qemu));
+    return Collect();
+  }
+
+ private:
+  std::string Path(const std::string& name) const { return request_.work_directory + "/" + name; }
+
+  absl::StatusOr<uint32_t> Place(const std::string& name, int64_t bytes, int64_t align,
+                                 bool writable, std::string_view data, bool fast = false) {
+    Image& image = images_[fast && images_[1].Fits(bytes, align) ? 1 : 0];
+    if (!image.Fits(bytes, align)) {
+      return absl::FailedPreconditionError(absl::StrCat("QEMU's board ", std::string(board_.name),
+                                                        " has no room for ", name, " (", bytes,
+                                                        " bytes)"));
+    }
+    const uint32_t address = image.Add(name, bytes, align, writable);
+    image.Write(address, data);
+    return address;
+  }
+
+  // Returns the struct's address. `read_only` applies to the fields that come with data.
+  absl::StatusOr<uint32_t> PlaceStruct(const std::string& kind, const std::vector<RunField>& fields,
+                                       bool read_only) {
+    SLUICE_ASSIGN_OR_RETURN(const uint32_t table,
+                            Place("a struct", 4 * fields.size(), 4, true, ""));
+    std::vector<uint32_t> words;
+    for (const RunField& field : fields) {
+      const uint32_t word_address = table + 4 * words.size();
+      uint32_t& word = words.emplace_back(field.value);
+      if (field.value != static_cast<int32_t>(field.value)) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(field.name, " = ", field.value, " does not fit an index of 32 bits"));
+      }
+      if (field.kind == RunField::Kind::kMemory) {
+        SLUICE_ASSIGN_OR_RETURN(word, Place(kind + field.name, field.bytes, field.align,
+                                            !read_only || field.data.empty(), field.data,
+                                            field.pool == request_.target.FastPool().name));
+      } else if (field.kind == RunField::Kind::kMapped) {
+        SLUICE_ASSIGN_OR_RETURN(word,
+                                Place("the harness's memory", field.bytes, 1, true, field.data));
+        mapped_.push_back(
+            {word_address, word, static_cast<uint32_t>(field.bytes), !field.data.empty()});
+      }
+    }
+    images_[0].Write(table, BytesOf<uint32_t>(words));
+    return table;
+  }
+
+  absl::Status LayOut() {
+    SLUICE_ASSIGN_OR_RETURN(
+        stack_, Place("the stack", kStackBytes, 8, true, std::string(kStackBytes, kStackPaint)));
+    SLUICE_ASSIGN_OR_RETURN(job_address_, Place("the harness's memory", sizeof(Job), 4, true, ""));
+    SLUICE_ASSIGN_OR_RETURN(job_.pools, PlaceStruct("the pool ", request_.pools, true));
+    SLUICE_ASSIGN_OR_RETURN(job_.inputs, PlaceStruct("the input ", request_.inputs, true));
+    SLUICE_ASSIGN_OR_RETURN(job_.outputs, PlaceStruct("the output ", request_.outputs, false));
+    const std::string_view mapped = BytesOf<MappedTensor>(mapped_);
+    SLUICE_ASSIGN_OR_RETURN(job_.mapped,
+                            Place("the harness's memory", mapped.size(), 4, false, mapped));
+    job_.mapped_count = mapped_.size();
+    for (size_t i = 0; i < images_.size(); ++i) {
+      job_.saved[i] = {images_[i].start(), static_cast<uint32_t>(images_[i].bytes().size())};
+    }
+    images_[0].Write(job_address_, BytesOf<Job>({&job_, 1}));
+    return absl::OkStatus();
+  }
+
+  absl::Status Link(const std::string& linker) const {
+    const int64_t used = images_[0].bytes().size();
+    const std::string script =
+        absl::StrFormat(R"(
+MEMORY {
+  board_flash : ORIGIN = %#x, LENGTH = %d
+  board_ram : ORIGIN = %#x, LENGTH = %d
+}
+SECTIONS {
+  /DISCARD/ : { *(.ARM.exidx*) }
+  .vectors : { KEEP(*(.vectors)) } > board_flash
+  .rel : { *(.rel.*) } > board_flash
+  .text : { INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) *(*) } > board_flash
+  .data : { INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE) *(*) } > board_ram
+}
+sluice_job = %#x;
+sluice_stack_top = %#x;
+)",
+                        board_.code.address, board_.code.bytes, board_.main.address + used,
+                        board_.main.bytes - used, job_address_, stack_ + kStackBytes);
+    const absl::string_view harness = CortexMHarnessObject();
+    SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path("harness.o"), {harness.data(), harness.size()}));
+    SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path("board.ld"), script));
+    std::vector<std::string> command = {
+        linker,           "--threads=1", "--nmagic",           "--entry=0",      "-T",
+        Path("board.ld"), "-o",          Path("firmware.elf"), Path("harness.o")};
+    command.insert(command.end(), request_.objects.begin(), request_.objects.end());
+    return sdk::RunTool(command);
+  }
+
+  absl::Status Emulate(const std::string& qemu) {
+    std::vector<std::string> command = {
+        qemu,   "-M",   std::string(board_.name), "-nodefaults", "-display",    "none",
+        "-nic", "none", "-semihosting",           "-kernel",     "firmware.elf"};
+    for (size_t i = 0; i < images_.size(); ++i) {
+      if (images_[i].bytes().empty()) continue;
+      SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path(absl::StrCat("image", i)), images_[i].bytes()));
+      command.insert(command.end(),
+                     {"-device", absl::StrFormat("loader,file=image%d,addr=%#x,force-raw=on", i,
+                                                 images_[i].start())});
+    }
+    SLUICE_RETURN_IF_ERROR(sdk::RunTool(command, {.directory = request_.work_directory}));
+    for (size_t i = 0; i < images_.size(); ++i) {
+      SLUICE_ASSIGN_OR_RETURN(after_[i], sdk::ReadFile(Path(absl::StrCat(i))));
+      SLUICE_RETURN_IF_ERROR(images_[i].CheckUntouched(after_[i]));
+    }
+    return absl::OkStatus();
+  }
+
+  // The board's memory after the run.
+  std::string_view Read(uint32_t address, int64_t bytes) const {
+    const size_t i = images_[1].Holds(address) ? 1 : 0;
+    return std::string_view(after_[i]).substr(address - images_[i].start(), bytes);
+  }
+
+  absl::StatusOr<RunResult> Collect() {
+    std::memcpy(&job_, Read(job_address_, sizeof(Job)).data(), sizeof(Job));
+    if (job_.returned == 0) {
+      const bool has_address = (job_.fault_status & kFaultAddressIsValid) != 0;
+      return absl::FailedPreconditionError(absl::StrFormat(
+          "the program took a hard fault (CFSR %#x)%s", job_.fault_status,
+          has_address ? absl::StrFormat(" on an access to %#x", job_.fault_address) : ""));
+    }
+    RunResult result = {.status = job_.status};
+    for (size_t i = 0; i < request_.outputs.size(); ++i) {
+      // As it was before sluice_map, the field points at the output or at its staging.
+      uint32_t address = 0;
+      std::memcpy(&address, &images_[0].bytes()[job_.outputs - images_[0].start() + 4 * i], 4);
+      result.outputs.emplace_back(Read(address, request_.outputs[i].bytes));
+    }
+    const size_t untouched = Read(stack_, kStackBytes).find_first_not_of(kStackPaint);
+    result.stack_bytes = std::max<int64_t>(0, int64_t{job_.stack_top} - stack_ - untouched);
+    return result;
+  }
+
+  const RunRequest& request_;
+  const Board board_;
+  std::array<Image, 2> images_;  // Main, then fast.
+  std::array<std::string, 2> after_;
+  std::vector<MappedTensor> mapped_;
+  Job job_ = {};
+  uint32_t job_address_ = 0;
+  uint32_t stack_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<RunResult> Run(const RunRequest& request) {
+  SLUICE_ASSIGN_OR_RETURN(const Board board, FindBoard(request.target));
+  return Runner(request, board).Run();
+}
+
+}  // namespace sluice::cortex_m

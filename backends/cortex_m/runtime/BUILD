@@ -1,0 +1,30 @@
+load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
+load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+
+sluice_library(
+    name = "pl081",
+    hdrs = ["pl081.h"],
+    visibility = ["//backends/cortex_m:__pkg__"],
+)
+
+sluice_bitcode(
+    name = "runtime",
+    srcs = [
+        "address.cc",
+        "builtins.cc",
+        "pl081.cc",
+    ],
+    hdrs = [
+        "pl081.h",
+        "//backends/arithmetic",
+    ],
+    triple = "thumbv7m-none-eabi",
+)
+
+sluice_embed(
+    name = "bitcode",
+    src = ":runtime",
+    symbol = "CortexMRuntimeBitcode",
+    visibility = ["//plugins/cortex_m:__pkg__"],
+)
