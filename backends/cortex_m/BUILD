@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "lower_dma",
@@ -12,4 +13,14 @@ sluice_library(
         "//passes/dma",
         "//third_party:absl",
     ],
+)
+
+sluice_python_test(
+    name = "cortex_m_test",
+    src = "cortex_m_test.py",
+    data = glob(["testdata/*"]) + [
+        "//:sluice",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

@@ -1,0 +1,4 @@
+exports_files(
+    ["tool_case.py"],
+    visibility = ["//:__subpackages__"],
+)

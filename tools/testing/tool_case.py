@@ -1,0 +1,46 @@
+"""A base for tests that run the tool, which $SLUICE names, in a scratch folder."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path.cwd()
+SLUICE = ROOT / os.environ["SLUICE"]
+SHARED = Path(os.environ.get("SLUICE_SHARED", "/nonexistent"))
+
+needs_shared = unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no folder")
+
+
+class ToolCase(unittest.TestCase):
+    def setUp(self) -> None:
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.scratch / name
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def command(self, *words: object, status: int = 0) -> str:
+        """Checks the exit status, and returns what was printed on both streams."""
+        result = subprocess.run(
+            [str(word) for word in words],
+            cwd=self.scratch,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, f"{words}\n{result.stdout}")
+        return result.stdout
+
+    def sluice(self, *words: object, status: int = 0) -> str:
+        return self.command(SLUICE, *words, status=status)
+
+    def run_shared_model(self, model: str, *flags: object, status: int = 0) -> str:
+        """Runs the model's first case, and compares its outputs."""
+        folder = SHARED / "models" / model
+        inputs = [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
+        outputs = [f"--expect={path}" for path in sorted(folder.glob("0.out*"))]
+        return self.sluice("run", folder / "model.tflite", *inputs, *outputs, *flags, status=status)
