@@ -1,6 +1,6 @@
-"""Tests written in Python, without a dependency on rules_python."""
+"""Tests and programs written in Python, without a dependency on rules_python."""
 
-def _python_test_impl(ctx):
+def _python_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(script, '#!/bin/sh\nPYTHONPATH="$PWD" exec python3 -B {} "$@"\n'.format(ctx.file.src.short_path))
     runfiles = ctx.runfiles([ctx.file.src] + ctx.files.data)
@@ -13,13 +13,22 @@ def _python_test_impl(ctx):
         RunEnvironmentInfo(env),
     ]
 
+_ATTRS = {
+    "data": attr.label_list(allow_files = True, doc = "Files it reads, and modules it imports by path."),
+    "env": attr.string_dict(doc = "Variables; `$(rootpath ...)` is expanded."),
+    "src": attr.label(allow_single_file = [".py"], mandatory = True),
+}
+
 sluice_python_test = rule(
-    implementation = _python_test_impl,
+    implementation = _python_impl,
     doc = "Runs a script with the system's python3, from the root of the runfiles.",
     test = True,
-    attrs = {
-        "data": attr.label_list(allow_files = True, doc = "Files it reads, and modules it imports by path."),
-        "env": attr.string_dict(doc = "Variables; `$(rootpath ...)` is expanded."),
-        "src": attr.label(allow_single_file = [".py"], mandatory = True),
-    },
+    attrs = _ATTRS,
+)
+
+sluice_python_binary = rule(
+    implementation = _python_impl,
+    doc = "The same, for `bazel run`.",
+    executable = True,
+    attrs = _ATTRS,
 )

@@ -1,0 +1,11 @@
+load("//tools/bazel:python.bzl", "sluice_python_binary")
+
+sluice_python_binary(
+    name = "bench",
+    src = "main.py",
+    data = glob(
+        ["**"],
+        exclude = ["BUILD"],
+    ) + ["//:sluice"],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)

@@ -1,0 +1,126 @@
+"""Whole models on hexagon-v68, from inputs in DDR to outputs in DDR, with their results checked."""
+
+import dataclasses
+import pathlib
+
+from tools.bench.harness import HERE, Bench, Report, print_table
+
+TARGET = "--target=hexagon-v68"
+BASELINE = (f"--target={HERE / 'vectorised.textproto'}", "--option=select.kernels=portable")
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    name: str
+    small_vtcm: str = "64K"
+    speed: tuple[int, int] | None = None  # MACs a cycle, with all the VTCM and with little.
+    stalls: int | None = None  # Percent of the cycles, with little VTCM.
+    stalls_and_misses: int | None = None
+    code_kib: int = 128
+    compile_seconds: int = 5
+
+
+MODELS = [
+    Model("resnet8", speed=(95, 85), stalls=10, stalls_and_misses=25),
+    Model("mobilenet_v2", "256K", (72, 66), 5, 15, code_kib=384, compile_seconds=30),
+    Model("keyword", speed=(48, 46)),
+    Model("wake_words", speed=(44, 40), stalls=10, stalls_and_misses=15),
+    Model("anomaly", speed=(25, 24)),
+    Model("odd_sizes"),
+    Model("squeeze_excite"),
+    Model("unet"),
+    Model("float_ends"),
+]
+
+
+def run_model(bench: Bench, folder: pathlib.Path, *flags: str) -> Report:
+    """Runs a model's first case, and fails unless it gives the expected bytes."""
+    inputs = [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
+    expected = [f"--expect={path}" for path in sorted(folder.glob("0.out*"))]
+    return bench.report("run", folder / "model.tflite", *inputs, *expected, *flags)
+
+
+def speed(report: Report) -> float:
+    return float(report["macs"] / report["run"]["cycles"])
+
+
+def percent(report: Report, cause: str) -> float:
+    return float(100 * report["run"][cause] / report["run"]["cycles"])
+
+
+def limit(report: Report) -> float:
+    """The multiplier's limit, or DMA's if the constants cannot arrive as fast."""
+    run = report["run"]
+    constants = sum(pool["constant_bytes"] for pool in report["pools"])
+    fed = report["macs"] * run["dma_bytes_per_cycle"] / max(constants, 1)
+    return float(min(run["peak_macs_per_cycle"], fed))
+
+
+def measure_speed(bench: Bench, model: Model, folder: pathlib.Path) -> list[list[str]]:
+    baseline = run_model(bench, folder, *BASELINE)
+    rows = []
+    for small in (False, True):
+        size = model.small_vtcm if small else "4M"
+        what = f"{model.name} at {size}"
+        flags = [TARGET, f"--pool=vtcm:{size}"]
+        report = run_model(bench, folder, *flags)
+        plain = run_model(bench, folder, *flags, "--no-pipeline")
+        cycles = report["run"]["cycles"]
+        stalls = percent(report, "dma_stall_cycles")
+        misses = percent(report, "cache_miss_cycles")
+        bench.at_most(f"{what}: cycles, beside --no-pipeline,", cycles, plain["run"]["cycles"])
+        if model.speed:
+            bench.at_least(f"{what}: MACs a cycle", speed(report), model.speed[small])
+        if small and model.stalls and model.stalls_and_misses:
+            bench.at_most(f"{what}: % of stalls", stalls, model.stalls)
+            bench.at_most(
+                f"{what}: % of stalls and misses", stalls + misses, model.stalls_and_misses
+            )
+        speeds = [speed(report), speed(plain), speed(baseline), limit(report)]
+        rows.append(
+            [model.name, size, f"{cycles:,}"]
+            + [f"{value:.1f}" for value in speeds]
+            + [f"{stalls:.1f}%", f"{misses:.1f}%"]
+        )
+    return rows
+
+
+def measure_compile(bench: Bench, model: Model, folder: pathlib.Path) -> list[str]:
+    """The worse of each figure, over both sizes of VTCM."""
+    code, stack, seconds, memory = 0.0, 0, 0.0, 0.0
+    for flags in ([], [f"--pool=vtcm:{model.small_vtcm}"]):
+        command = [
+            "compile",
+            str(folder / "model.tflite"),
+            TARGET,
+            *flags,
+            "-o",
+            str(bench.scratch),
+        ]
+        report, usage = bench.report_and_usage(*command)
+        code = max(code, report["code_bytes"] / 1024)
+        stack = max(stack, report["stack_bytes"])
+        seconds = max(seconds, usage.cpu_seconds)
+        memory = max(memory, usage.peak_bytes / 2**20)
+    bench.at_most(f"{model.name}: KiB of code", code, model.code_kib)
+    bench.at_most(f"{model.name}: bytes of stack", stack, 8192)
+    bench.at_most(f"{model.name}: seconds to compile", seconds, model.compile_seconds)
+    bench.at_most(f"{model.name}: MiB to compile", memory, 1024)
+    return [model.name, f"{code:.1f}", f"{stack:,}", f"{seconds:.1f}", f"{memory:.0f}"]
+
+
+def run(bench: Bench) -> None:
+    if bench.shared is None:
+        return bench.skip("models")
+    chosen = [(m, bench.shared / "models" / m.name) for m in MODELS if bench.wants(m.name)]
+    print_table(
+        "MACs a modelled cycle on hexagon-v68",
+        ["Model", "VTCM", "Cycles", "Sluice", "--no-pipeline", "LLVM's vectoriser", "Limit"]
+        + ["DMA stalls", "Cache misses"],
+        [row for model, folder in chosen for row in measure_speed(bench, model, folder)],
+    )
+    print_table(
+        "Compiling for hexagon-v68, at the worse of the two sizes",
+        ["Model", "Code, KiB", "Stack, bytes", "CPU seconds", "Memory, MiB"],
+        [measure_compile(bench, model, folder) for model, folder in chosen],
+    )
