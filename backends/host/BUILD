@@ -16,6 +16,7 @@ sluice_library(
     visibility = [
         "//backends/llvm:__pkg__",
         "//plugins/host:__pkg__",
+        "//plugins/sdk:__pkg__",
     ],
     deps = [
         "//core/ir",

@@ -8,7 +8,10 @@ sluice_library(
         "split.h",
     ],
     hdrs = ["lower.h"],
-    visibility = ["//backends:__subpackages__"],
+    visibility = [
+        "//backends:__subpackages__",
+        "//plugins/sdk:__pkg__",
+    ],
     deps = [
         "//core/ir",
         "//core/target",

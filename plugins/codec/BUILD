@@ -1,6 +1,8 @@
 # The C++ structs to and from those of the plugin ABI, for both the host and the SDK.
 
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:fuzz.bzl", "sluice_fuzzer")
 
 sluice_library(
     name = "codec",
@@ -30,5 +32,33 @@ sluice_library(
         "//core/target",
         "//plugins/api",
         "//third_party:absl",
+    ],
+)
+
+sluice_embed(
+    name = "every_form",
+    testonly = True,
+    src = "testdata/every_form.sir",
+    symbol = "EveryForm",
+)
+
+sluice_test(
+    name = "codec_test",
+    srcs = ["codec_test.cc"],
+    deps = [
+        ":codec",
+        ":every_form",
+        "//core/ir:text",
+        "//third_party:absl",
+    ],
+)
+
+sluice_fuzzer(
+    name = "decode_fuzzer",
+    srcs = ["decode_fuzzer.cc"],
+    deps = [
+        ":codec",
+        ":every_form",
+        "//core/ir:text",
     ],
 )

@@ -28,3 +28,15 @@ sluice_library(
         "//third_party:absl",
     ],
 )
+
+# "passes/dma/lower.h": lowers copies for an engine that runs descriptors in order.
+alias(
+    name = "dma",
+    actual = "//passes/dma",
+)
+
+# "backends/host/run.h": runs a library on this machine.
+alias(
+    name = "native_run",
+    actual = "//backends/host:run",
+)

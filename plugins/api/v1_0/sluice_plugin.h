@@ -1,0 +1,468 @@
+/* The Sluice plugin ABI, in C99. A plugin is a shared library that exports sluice_plugin_init.
+ *
+ * Ownership. Nothing is ever freed across the border. What the host passes is borrowed until the
+ * function returns. What a plugin leaves for the host must outlive that return: it is static, was
+ * passed by the host, or comes from sluice_host.allocate. The host copies and verifies it. What
+ * sluice_plugin_init returns stays valid and unchanged for ever: a plugin is never unloaded.
+ *
+ * Errors. A function that fails reports why and returns a status other than SLUICE_OK; the host
+ * then ignores all else that it wrote. No exception or longjmp may leave a plugin.
+ *
+ * Threads. The host calls one function at a time. A plugin may use threads of its own, but calls
+ * the host only from the thread that called it, before it returns.
+ *
+ * Growth. A struct that starts with `struct_size` is passed by pointer, and whoever makes one sets
+ * that to its sizeof. A later minor version may append fields, for which zero means what happened
+ * before. Other structs never change. It may also add op kinds, attributes and constants: leave
+ * those that you do not know as they are. A host loads a plugin of its own major version and the
+ * same or an older minor one.
+ *
+ * A `const char*` ends with a zero byte. From the host it is never null; from a plugin, null is "".
+ */
+
+#ifndef SLUICE_PLUGIN_H_
+#define SLUICE_PLUGIN_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SLUICE_ABI_MAJOR 1
+#define SLUICE_ABI_MINOR 0
+
+/* `count` rows, one after another. */
+#define SLUICE_ARRAY(row) \
+  struct {                \
+    row* rows;            \
+    size_t count;         \
+  }
+
+typedef struct sluice_bytes {
+  const char* data;
+  size_t size;
+} sluice_bytes;
+
+typedef struct sluice_setting {
+  const char* key;
+  const char* value;
+} sluice_setting;
+
+/* ---- The host ---- */
+
+typedef int32_t sluice_status;
+enum {
+  SLUICE_OK = 0,
+  SLUICE_FAILED = 1,       /* The user can mend it. */
+  SLUICE_DOES_NOT_FIT = 2, /* The host may try again with a smaller fast_pool_budget. */
+  SLUICE_BUG = 3
+};
+
+/* A line and column of text, from 1; or, with line 0, an operator of a model, or -1 for none. */
+typedef struct sluice_location {
+  int32_t line;
+  int32_t column;
+  int32_t model_operator;
+} sluice_location;
+
+enum {
+  SLUICE_REMARK = 0, /* What a pass chose, or why it declined. */
+  SLUICE_ERROR = 1,
+  SLUICE_NOTE = 2,    /* More about the last error. */
+  SLUICE_VERBATIM = 3 /* Lines of an error that hold their own locations. */
+};
+
+typedef struct sluice_host {
+  size_t struct_size;
+  /* Zeroed memory for any type, which lasts until the host has read the results. Never null. */
+  void* (*allocate)(struct sluice_host* host, size_t bytes);
+  /* Copies `text`. `location` may be null. */
+  void (*report)(struct sluice_host* host, int32_t kind, const sluice_location* location,
+                 const char* text);
+} sluice_host;
+
+/* ---- Programs: docs/ir.md gives their meaning ---- */
+
+/* Rows of one of the module's tables. Ranges may overlap, and rows that none reaches are ignored.
+ */
+typedef struct sluice_range {
+  uint32_t first;
+  uint32_t count;
+} sluice_range;
+
+enum { SLUICE_I8, SLUICE_U8, SLUICE_I16, SLUICE_I32, SLUICE_I64, SLUICE_F32 };
+enum { SLUICE_IN, SLUICE_OUT, SLUICE_INOUT, SLUICE_SCRATCH };
+
+enum {
+  SLUICE_EXPR_CONSTANT, /* `number` */
+  SLUICE_EXPR_VALUE,    /* Row `number` of values. */
+  SLUICE_EXPR_ADD,      /* This and those below take two operands, but for select. */
+  SLUICE_EXPR_SUB,
+  SLUICE_EXPR_MUL,
+  SLUICE_EXPR_DIV,
+  SLUICE_EXPR_MOD,
+  SLUICE_EXPR_MIN,
+  SLUICE_EXPR_MAX,
+  SLUICE_EXPR_LESS,
+  SLUICE_EXPR_LESS_EQUAL,
+  SLUICE_EXPR_EQUAL,
+  SLUICE_EXPR_NOT_EQUAL,
+  SLUICE_EXPR_AND,
+  SLUICE_EXPR_OR,
+  SLUICE_EXPR_SELECT /* Condition, then, else. */
+};
+
+typedef struct sluice_expr {
+  int32_t kind;
+  sluice_range operands; /* exprs */
+  int64_t number;
+} sluice_expr;
+
+enum { SLUICE_INTEGERS, SLUICE_FLOATS, SLUICE_STRINGS };
+
+typedef struct sluice_attribute {
+  const char* name;
+  int32_t table;   /* SLUICE_INTEGERS, SLUICE_FLOATS or SLUICE_STRINGS */
+  int32_t is_list; /* Otherwise it has one item. */
+  sluice_range items;
+} sluice_attribute;
+
+/* A scalar, or a buffer, which alone uses the fields after `is_buffer`. */
+typedef struct sluice_value {
+  const char* name;
+  int32_t is_buffer;
+  int32_t element;
+  sluice_range shape; /* exprs */
+  const char* pool;
+  int64_t align;
+  int32_t slots;
+} sluice_value;
+
+typedef struct sluice_subscript {
+  sluice_range bounds; /* exprs: an index, or a start and an extent */
+  int64_t step;
+} sluice_subscript;
+
+typedef struct sluice_view {
+  int32_t buffer; /* A row of values. */
+  int32_t mode;
+  int32_t has_as; /* It reads the buffer as the array that the next two fields give. */
+  int32_t as_element;
+  sluice_range as_shape; /* exprs */
+  sluice_range subscripts;
+} sluice_view;
+
+/* Operands stand in the order of the text form, with these rules. A queue is the first scalar. The
+ * scalars of "for" are its bounds, its step and the first carried values; its region's args are the
+ * index and the carried values. "if" has two regions. "free" has a scratch view of its buffer. */
+typedef struct sluice_op {
+  const char* kind;     /* The keyword, as in "copy.async" and "for", or a name with a dot. */
+  const char* callee;   /* Of a "call". */
+  sluice_range scalars; /* exprs */
+  sluice_range views;
+  sluice_range results; /* integers, each a row of values */
+  sluice_range regions;
+  sluice_range attributes;
+  sluice_location location;
+} sluice_op;
+
+typedef struct sluice_region {
+  sluice_range args; /* integers, each a row of values */
+  sluice_range ops;
+  sluice_range yields; /* exprs */
+} sluice_region;
+
+enum { SLUICE_PARAM_SCALAR, SLUICE_PARAM_ARRAY, SLUICE_PARAM_ADDRESS };
+
+typedef struct sluice_extern_param {
+  int32_t kind;
+  int32_t mode;
+  int32_t element;
+  int32_t strided;
+  sluice_range shape; /* integers; -1 is `?` */
+  int64_t align;
+  int64_t underread;
+  int64_t overread;
+  sluice_range in_place; /* integers */
+  sluice_range pools;    /* strings */
+  sluice_range attributes;
+} sluice_extern_param;
+
+typedef struct sluice_extern {
+  const char* name;
+  sluice_range params; /* extern_params */
+  sluice_range attributes;
+  int32_t returns_scalar;
+  sluice_location location;
+} sluice_extern;
+
+typedef struct sluice_param {
+  int32_t value;
+  int32_t mode;
+  sluice_range attributes;
+  sluice_location location;
+} sluice_param;
+
+typedef struct sluice_layer {
+  sluice_bytes name;
+  int64_t macs;
+} sluice_layer;
+
+/* A pass gets a copy of the program, and edits it in place. To add rows, it points the table at a
+ * larger array. The bytes of strings and blobs are never written. */
+typedef struct sluice_module {
+  size_t struct_size;
+  const char* source; /* The file that locations refer to. */
+
+  const char* function_name;
+  sluice_range function_attributes;
+  sluice_location function_location;
+  uint32_t body; /* A row of regions. */
+
+  SLUICE_ARRAY(sluice_param) params;
+  SLUICE_ARRAY(sluice_value) values;
+  SLUICE_ARRAY(sluice_extern) externs;
+  SLUICE_ARRAY(sluice_bytes) blobs;
+  SLUICE_ARRAY(sluice_layer) layers;
+
+  SLUICE_ARRAY(sluice_op) ops;
+  SLUICE_ARRAY(sluice_region) regions;
+  SLUICE_ARRAY(sluice_view) views;
+  SLUICE_ARRAY(sluice_subscript) subscripts;
+  SLUICE_ARRAY(sluice_expr) exprs;
+  SLUICE_ARRAY(sluice_extern_param) extern_params;
+  SLUICE_ARRAY(sluice_attribute) attributes;
+  SLUICE_ARRAY(int64_t) integers;
+  SLUICE_ARRAY(double) floats;
+  SLUICE_ARRAY(sluice_bytes) strings;
+} sluice_module;
+
+/* ---- Targets: docs/targets.md explains each field ---- */
+
+enum { SLUICE_READ = 1, SLUICE_WRITE = 2 };
+
+typedef struct sluice_pool {
+  size_t struct_size;
+  const char* name;
+  const char* section;
+  int64_t size;
+  int64_t align;
+  int32_t core; /* SLUICE_READ | SLUICE_WRITE */
+  int32_t dma;
+  int32_t holds_constants;
+  int32_t application_only;
+  int64_t cycles_per_kib;
+  int64_t scalar_access_cycles;
+} sluice_pool;
+
+typedef struct sluice_dma_engine {
+  size_t struct_size;
+  const char* name;
+  const char* state_pool;
+  int64_t state_bytes;
+  int64_t state_align;
+  int64_t ring_descriptors;
+  int64_t max_length;
+  int64_t max_width;
+  int64_t max_rows;
+  int64_t max_stride;
+  int64_t descriptor_cycles;
+  int64_t row_cycles;
+  int64_t bytes_per_cycle;
+  int64_t issue_cycles;
+  int64_t base_address;
+  int64_t channel;
+} sluice_dma_engine;
+
+typedef struct sluice_target {
+  size_t struct_size;
+  const char* name;
+  const char* backend;
+  const char* triple;
+  const char* cpu;
+  const char* features;
+  const char* float_abi;
+  int32_t position_independent;
+  int64_t macs_per_cycle;
+  SLUICE_ARRAY(const sluice_pool* const) pools; /* Fastest first. */
+  SLUICE_ARRAY(const sluice_dma_engine* const) dma_engines;
+  SLUICE_ARRAY(const sluice_setting) backend_options;
+} sluice_target;
+
+/* ---- Packing algorithms ---- */
+
+/* During [lower, upper) its buffer needs only its bytes [window_lower, window_upper). */
+typedef struct sluice_pack_gap {
+  int64_t lower;
+  int64_t upper;
+  int64_t window_lower;
+  int64_t window_upper;
+} sluice_pack_gap;
+
+typedef struct sluice_pack_buffer {
+  int64_t lower; /* Live on [lower, upper). */
+  int64_t upper;
+  int64_t size;
+  int64_t alignment;
+  int64_t slack;  /* Bytes past its end that count towards the height, but may be another's. */
+  int64_t lowest; /* The least offset it may have. */
+  int64_t pin;    /* The offset it must have, or -1. */
+  SLUICE_ARRAY(const sluice_pack_gap) gaps; /* Ignoring them is safe. */
+} sluice_pack_buffer;
+
+/* Sizes, alignments and pins add up to at most 2^60. The caller validates the answer. */
+typedef struct sluice_pack_call {
+  size_t struct_size;
+  SLUICE_ARRAY(const sluice_pack_buffer) buffers;
+  int64_t good_enough; /* It may stop at the first packing that is no higher. */
+  int64_t capacity;    /* A higher packing serves only to say how much would do. */
+  int64_t steps;       /* The work allowed, at a few nanoseconds a step. */
+  int64_t* offsets;    /* To fill in: one for each buffer. */
+  int64_t lower_bound; /* To fill in, if it is known: no packing is lower. */
+} sluice_pack_call;
+
+typedef struct sluice_packer {
+  size_t struct_size;
+  const char* name;
+  const char* help;
+  sluice_status (*run)(void* user, sluice_pack_call* call);
+  void* user;
+} sluice_packer;
+
+/* ---- Passes ---- */
+
+typedef struct sluice_pass_call {
+  size_t struct_size;
+  sluice_host* host;
+  sluice_module* module;
+  const sluice_target* target;
+  SLUICE_ARRAY(const sluice_setting) options;       /* This pass's, from --option. */
+  SLUICE_ARRAY(const sluice_packer* const) packers; /* Those of all plugins. */
+  int64_t fast_pool_budget; /* The bytes of the fast pool to plan for; 0 for all. */
+  int32_t optimize_memory;
+  int32_t pipeline;
+  int32_t static_pools;
+  int32_t io_in_pools;
+  int32_t external_constants;
+} sluice_pass_call;
+
+typedef sluice_status (*sluice_pass_function)(void* user, sluice_pass_call* call);
+
+typedef struct sluice_pass {
+  size_t struct_size;
+  const char* name;
+  const char* help;
+  sluice_pass_function run;
+  void* user;
+  SLUICE_ARRAY(const sluice_setting) options; /* Each key that it takes, with a line of help. */
+  /* At most one of these names a step of the default order, which `sluice passes` lists. */
+  const char* before;
+  const char* after;
+  const char* replaces;
+} sluice_pass;
+
+/* ---- Backends ---- */
+
+enum {
+  SLUICE_FIELD_SCALAR, /* Holds `value`. */
+  SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes that the harness provides, starting with `data`.
+                        */
+  SLUICE_FIELD_MAPPED  /* sluice_map sets it; the harness then copies `data` there. */
+};
+
+/* A field of the generated inputs, outputs or pools struct. Each is as wide as a pointer. */
+typedef struct sluice_run_field {
+  int32_t kind;
+  const char* name;
+  const char* pool;
+  int64_t value;
+  int64_t bytes;
+  int64_t align;
+  sluice_bytes data; /* Empty for what the library must not count on. */
+} sluice_run_field;
+
+typedef struct sluice_run_counters {
+  int64_t packets;
+  int64_t cycles;
+  int64_t dma_stall_cycles;
+  int64_t cache_miss_cycles;
+  int64_t scalar_access_cycles;
+  int64_t dma_busy_cycles;
+  int64_t dma_bytes;
+} sluice_run_counters;
+
+enum { SLUICE_TRACE_COMPUTE, SLUICE_TRACE_STALL, SLUICE_TRACE_DMA };
+
+typedef struct sluice_trace_event {
+  int32_t kind;
+  int64_t layer; /* -1 for none. */
+  int64_t start;
+  int64_t cycles;
+  int64_t bytes;
+} sluice_trace_event;
+
+enum { SLUICE_DMA_TIMED, SLUICE_DMA_LATE, SLUICE_DMA_EAGER, SLUICE_DMA_RANDOM };
+
+/* A harness links `objects`, which define
+ *   void sluice_map(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
+ *   int32_t sluice_entry(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
+ * It fills the three arrays, calls the first, copies in the mapped inputs, and calls the second. */
+typedef struct sluice_run_call {
+  size_t struct_size;
+  sluice_host* host;
+  const sluice_target* target;
+  SLUICE_ARRAY(const char* const) objects; /* Paths. */
+  const char* work_directory;              /* The host removes it afterwards. */
+  SLUICE_ARRAY(const sluice_run_field) inputs;
+  SLUICE_ARRAY(const sluice_run_field) outputs;
+  SLUICE_ARRAY(const sluice_run_field) pools;
+  int64_t seed;
+  int32_t dma;
+  int32_t wants_trace;
+
+  /* To fill in. All but the first two may stay zero. */
+  int32_t returned;                         /* What sluice_entry did. */
+  SLUICE_ARRAY(const sluice_bytes) results; /* The bytes of each output. */
+  int64_t stack_bytes;
+  sluice_run_counters total;
+  SLUICE_ARRAY(const sluice_run_counters) layers;
+  SLUICE_ARRAY(const sluice_trace_event) trace;
+} sluice_run_call;
+
+typedef struct sluice_backend {
+  size_t struct_size;
+  const char* name;
+  sluice_pass_function select;    /* Null borrows it, and its kernels, from "portable". */
+  sluice_pass_function lower_dma; /* Null where the core does every copy. */
+  sluice_status (*run)(void* user, sluice_run_call* call); /* Null if it only compiles. */
+  void* user;
+  /* Kernels and runtime, from the LLVM release that `sluice --version` names, or an older one. */
+  SLUICE_ARRAY(const sluice_bytes) bitcode;
+  SLUICE_ARRAY(const sluice_setting) options; /* Of select and lower-dma, as a pass's. */
+} sluice_backend;
+
+/* ---- The plugin ---- */
+
+typedef struct sluice_plugin {
+  size_t struct_size;
+  uint32_t abi_major; /* SLUICE_ABI_MAJOR. These three fields stay first in every version. */
+  uint32_t abi_minor; /* SLUICE_ABI_MINOR */
+  SLUICE_ARRAY(const sluice_pass* const) passes;
+  SLUICE_ARRAY(const sluice_packer* const) packers;
+  SLUICE_ARRAY(const sluice_backend* const) backends;
+  SLUICE_ARRAY(const sluice_setting) targets; /* Each a name and a machine description. */
+} sluice_plugin;
+
+/* Called once. Null means that the plugin cannot start. */
+#if defined(__GNUC__)
+__attribute__((visibility("default")))
+#endif
+const sluice_plugin* sluice_plugin_init(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SLUICE_PLUGIN_H_ */
