@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:schema.bzl", "sluice_proto_library")
 
 sluice_library(
@@ -37,4 +37,10 @@ sluice_library(
         "//third_party:protobuf",
         "//third_party:re2",
     ],
+)
+
+sluice_test(
+    name = "description_test",
+    srcs = ["description_test.cc"],
+    deps = [":description", "//core/support:suggest", "//plugins/sdk:system"],
 )

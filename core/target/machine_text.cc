@@ -10,6 +10,7 @@
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
 #include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
 #include "re2/re2.h"
 
@@ -70,6 +71,29 @@ class FirstError : public pb::io::ErrorCollector {
   int column_ = 0;
   std::string text_;
 };
+
+// Finds what the parser would misread, or would refuse with a misleading message.
+absl::Status CheckTokens(const std::string& text, const std::string& source) {
+  pb::io::ArrayInputStream stream(text.data(), text.size());
+  FirstError ignored;
+  pb::io::Tokenizer tokens(&stream, &ignored);
+  tokens.set_comment_style(pb::io::Tokenizer::SH_COMMENT_STYLE);
+  std::string field;
+  while (tokens.Next()) {
+    const pb::io::Tokenizer::Token& token = tokens.current();
+    if (token.type == pb::io::Tokenizer::TYPE_IDENTIFIER) field = token.text;
+    if (token.type != pb::io::Tokenizer::TYPE_INTEGER) continue;
+    if (RE2::FullMatch(token.text, "0[0-9]+")) {
+      return Error(Place(source, token.line, token.column),
+                   token.text + " would be read as octal; write it without the leading zero");
+    }
+    if (field == "version" && token.text != "1") {
+      return Error(source, absl::StrCat("this description is of version ", token.text,
+                                        "; this Sluice reads version 1"));
+    }
+  }
+  return absl::OkStatus();
+}
 
 absl::Status RecordPlaces(const pb::Message& message, const pb::TextFormat::ParseInfoTree& tree,
                           const std::string& prefix, LocatedMachine& located) {
@@ -146,6 +170,7 @@ absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
     if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
   }
 
+  SLUICE_RETURN_IF_ERROR(CheckTokens(text, description.source));
   LocatedMachine located = {.places = {{"", description.source}}};
   FirstError error;
   pb::TextFormat::ParseInfoTree tree;
@@ -154,11 +179,6 @@ absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
   parser.WriteLocationsTo(&tree);
   if (!parser.ParseFromString(text, &located.machine)) return error.ToStatus(description.source);
   SLUICE_RETURN_IF_ERROR(RecordPlaces(located.machine, tree, "", located));
-  if (located.machine.version() != 1) {
-    return located.ErrorAt(
-        "version", absl::StrCat("this description is of version ", located.machine.version(),
-                                "; this Sluice reads version 1"));
-  }
   return located;
 }
 

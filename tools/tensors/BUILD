@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "tensors",
@@ -18,4 +18,10 @@ sluice_library(
         "//third_party:absl",
         "//third_party:re2",
     ],
+)
+
+sluice_test(
+    name = "tensors_test",
+    srcs = ["tensors_test.cc"],
+    deps = ["//third_party:absl", ":tensors"],
 )

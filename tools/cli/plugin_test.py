@@ -1,0 +1,144 @@
+"""Loading and calling plugins: good ones, old ones and faulty ones."""
+
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from tools.cli.tool_case import LINK, ROOT, SLUICE, STREAM, ToolCase
+
+PREFIX = SLUICE.parent.parent
+SHIPPED = sorted((PREFIX / "lib/sluice/plugins").iterdir())
+PREFILL = ROOT / "examples/plugins/prefill"
+
+
+def build(compiler: str, source: Path, include: Path, library: Path, *flags: str) -> None:
+    options = ["-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", f"-I{include}", *flags]
+    subprocess.run([compiler, *options, source, "-o", library], check=True)
+
+
+class ShippedTest(ToolCase):
+    def test_each_exports_one_symbol_and_needs_neither_llvm_nor_protobuf(self) -> None:
+        self.assertGreater(len(SHIPPED), 5)
+        for plugin in SHIPPED:
+            with self.subTest(plugin.name):
+                nm = ["nm", "-D", "--format=just-symbols", str(plugin)]
+                exported = subprocess.check_output([*nm, "--defined-only"], text=True)
+                self.assertEqual(exported, "sluice_plugin_init\n")
+                needs = subprocess.check_output(nm) + subprocess.check_output(["ldd", plugin])
+                self.assertNotRegex(needs, b"(?i)llvm|protobuf")
+
+    def test_a_missing_scheduler_is_named_and_not_sought_in_the_working_folder(self) -> None:
+        self.tool = shutil.copytree(PREFIX, self.folder / "moved") / "bin/sluice"
+        plugins = self.folder / "moved/lib/sluice/plugins"
+        (plugins / "schedule.so").rename(self.folder / "schedule.so")
+        command = ["compile", str(STREAM), "--target=host", "-o", "out"]
+        output = self.sluice(*command, status=1)
+        self.assertIn("the scheduler (the pass 'schedule') is missing", output)
+        self.assertIn(str(plugins), output)
+        self.sluice(*command, "--plugin=schedule.so")
+
+    def test_the_c_example_builds_from_the_installed_header(self) -> None:
+        for compiler, include in [
+            ("gcc", PREFIX / "include"),
+            ("clang-22", PREFIX / "include"),
+            ("tcc", PREFIX / "include"),
+            ("gcc", ROOT / "plugins/api/v1_0"),
+        ]:
+            with self.subTest(compiler=compiler, include=include):
+                build(compiler, PREFILL / "prefill.c", include, self.folder / "p.so", "-pedantic")
+                flags = ["--target=host", "--plugin=p.so", "--option=prefill.value=7"]
+                flags += ["--input", self.write("x", "abcdefgh"), "--output=y"]
+                self.sluice("run", PREFILL / "testdata/padding.sir", *flags)
+                self.assertEqual(self.read("y"), b"\7abcd\7\7efgh\7")
+
+    def test_what_is_no_plugin_is_named(self) -> None:
+        self.write("text.so", "hello")
+        self.write("other.c", "int other(void) { return 0; }")
+        build("cc", self.folder / "other.c", self.folder, self.folder / "other.so")
+        for name, text in [
+            ("absent.so", "No such file"),
+            ("libm.so.6", "No such file"),
+            ("text.so", "cannot load it as a plugin"),
+            ("other.so", "does not export sluice_plugin_init"),
+        ]:
+            output = self.sluice("passes", f"--plugin={name}", status=1)
+            self.assertRegex(output, f"^{name}: error: .*{text}")
+
+
+class ScriptedTest(ToolCase):
+    """Uses a plugin that is built against the frozen header of ABI 1.0."""
+
+    library: Path
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.library = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "scripted.so"
+        source = ROOT / "tools/cli/testdata/scripted_plugin.c"
+        build("cc", source, ROOT / "plugins/api/v1_0", cls.library)
+
+    def script(self, script: str, *words: str | Path, status: int = 0) -> str:
+        self.env["SCRIPT"] = script
+        return self.sluice(*words, f"--plugin={self.library}", status=status)
+
+    def lower(self, script: str, *flags: str, status: int = 0) -> str:
+        words = ["compile", str(STREAM), "--target=scripted", "--stop-after=check", *flags]
+        return self.script(script, *words, status=status)
+
+    def test_a_fault_names_the_plugin(self) -> None:
+        for script, text in [
+            ("null", "could not start"),
+            ("newer-minor", r"built for ABI 1\.99, but this Sluice has ABI 1\.\d"),
+            ("newer-major", r"built for ABI 2\.0"),
+            ("taken", r"the pass 'schedule', but that name is taken by .*schedule\.so"),
+            ("nowhere", "did you mean 'schedule'"),
+            ("replace-check", "cannot replace the checker"),
+            ("bad-range", "'scripted' returned invalid IR: .*`views`"),
+            ("bad-op", r"'scripted' returned invalid IR\n.*stream.sir:\d+:\d+: note"),
+            ("silent", "did not say why"),
+        ]:
+            with self.subTest(script):
+                self.assertRegex(self.lower(script, status=1), f"scripted.so: error: .*{text}")
+
+    def test_a_crash_names_the_plugin(self) -> None:
+        if b"__asan_init" in SLUICE.read_bytes():
+            self.skipTest("AddressSanitizer reports crashes itself")
+        self.assertRegex(self.lower("crash", status=1), "crashed in the pass .* of .*scripted.so")
+
+    def test_fields_past_struct_size_are_not_read(self) -> None:
+        self.assertIn("scripted", self.script("short-struct", "passes"))
+        self.assertNotIn("scripted", self.script("short-struct", "targets"))
+
+    def test_a_pass_runs_in_its_place(self) -> None:
+        order = re.findall(r"\d s  (.*)", self.lower("", "--time-passes"))
+        self.assertEqual(order[-3:], ["plan-memory", "scripted", "check"])
+        order = re.findall(r"\d s  (.*)", self.lower("replace", "--time-passes"))
+        self.assertEqual(order[:2], ["scripted", "pipeline"])
+
+    def test_the_driver_starts_again_until_the_plan_fits(self) -> None:
+        for script, last in [("fits-in-800", "700, memory 0"), ("fits-with-memory", "0, memory 1")]:
+            remarks = re.findall(r"remark: budget (.*) \[", self.lower(script, "--remarks"))
+            self.assertEqual(remarks, [last])
+        output = self.lower("never-fits", "--time-passes", status=1)
+        self.assertIn("pool fast is too small", output)
+        self.assertEqual(output.count("s  scripted"), 12)
+
+    def test_a_backends_run_reaches_the_report_the_trace_and_the_verdict(self) -> None:
+        run = ["run", str(STREAM), "--target=scripted", "--arg=n=1", LINK]
+        self.script("", *run, "--report=r.json", "--trace=t.json")
+        report = json.loads(self.read("r.json"))
+        self.assertEqual(report["run"]["cycles"], 5_000_000_000)
+        self.assertEqual((report["run"]["packets"], report["layers"][0]["cycles"]), (0, 70))
+        events = json.loads(self.read("t.json"))["traceEvents"]
+        self.assertEqual(
+            [(e["tid"], e["name"], e["ts"], e["dur"]) for e in events if e["ph"] == "X"],
+            [(2, "copy", 0, 30), (1, "stall", 10, 20), (1, 'doubling "rows"', 30, 70)],
+        )
+        self.assertIn("did not return the 256 bytes", self.script("short-output", *run, status=1))
+
+
+if __name__ == "__main__":
+    unittest.main()
