@@ -11,3 +11,11 @@ sluice_dist(
     tool = "//tools/cli:sluice",
     visibility = ["//visibility:public"],
 )
+
+exports_files(
+    [
+        "MODULE.bazel",
+        "docs/cli.md",
+    ],
+    visibility = ["//tools/cli:__pkg__"],
+)

@@ -42,5 +42,9 @@ sluice_library(
 sluice_test(
     name = "description_test",
     srcs = ["description_test.cc"],
-    deps = [":description", "//core/support:suggest", "//plugins/sdk:system"],
+    deps = [
+        ":description",
+        "//core/support:suggest",
+        "//plugins/sdk:system",
+    ],
 )

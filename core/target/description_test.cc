@@ -21,7 +21,9 @@ absl::StatusOr<DescribedTarget> Load(const std::string& text) {
 }
 
 std::string ErrorOf(const std::string& text) { return std::string(Load(text).status().message()); }
-std::string ErrorInExtension(const std::string& text) { return ErrorOf("extends: 'base'\n" + text); }
+std::string ErrorInExtension(const std::string& text) {
+  return ErrorOf("extends: 'base'\n" + text);
+}
 
 TEST(Description, AnExtensionChangesOnlyWhatItNames) {
   const Target target = Load(R"(extends: "base" cpu: "new"
@@ -48,7 +50,8 @@ TEST(Description, ANewPoolGoesLastUnlessAllAreListed) {
 TEST(Description, AFileExtendsOneBesideIt) {
   const std::string folder = testing::TempDir();
   ASSERT_TRUE(sdk::WriteFile(folder + "/base.txtpb", kBase).ok());
-  ASSERT_TRUE(sdk::WriteFile(folder + "/chip.txtpb", "\xEF\xBB\xBF# c\rextends: 'base.txtpb'\r\n").ok());
+  ASSERT_TRUE(
+      sdk::WriteFile(folder + "/chip.txtpb", "\xEF\xBB\xBF# c\rextends: 'base.txtpb'\r\n").ok());
   const Target target = LoadTarget(folder + "/chip.txtpb", {}).value().target;
   EXPECT_EQ(target.name, "chip");
   EXPECT_EQ(target.cpu, "old");
@@ -75,12 +78,14 @@ TEST(Description, ErrorsPointAtTheField) {
             "t:2:24: error: bytes_per_cycle is 0, but must be from 1 to 1048576");
   EXPECT_EQ(ErrorInExtension("pool { name: 'fast' core: READ }"),
             "t: error: a machine needs a pool that the core can read and write");
-  EXPECT_EQ(ErrorOf("extends: 'bose'"), "t:1:1: error: unknown target 'bose'; did you mean 'base'?");
+  EXPECT_EQ(ErrorOf("extends: 'bose'"),
+            "t:1:1: error: unknown target 'bose'; did you mean 'base'?");
 }
 
 TEST(Description, RefusesCirclesAndLaterVersions) {
   EXPECT_TRUE(ErrorOf("extends: 't'").starts_with("t:1:1: error: descriptions extend each other"));
-  const std::string later = "t: error: this description is of version 2; this Sluice reads version 1";
+  const std::string later =
+      "t: error: this description is of version 2; this Sluice reads version 1";
   EXPECT_EQ(ErrorOf("version: 2\nnew_field: 1"), later);
 }
 

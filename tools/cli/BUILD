@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_binary")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_binary(
     name = "sluice",
@@ -51,4 +52,34 @@ sluice_binary(
         "//tools/report:report_proto",
         "//tools/tensors",
     ],
+)
+
+TEST_DATA = glob(["testdata/*"]) + [
+    "tool_case.py",
+    "//:sluice",
+]
+
+sluice_python_test(
+    name = "cli_test",
+    src = "cli_test.py",
+    data = TEST_DATA + [
+        "//:MODULE.bazel",
+        "//:docs/cli.md",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "plugin_test",
+    src = "plugin_test.py",
+    data = TEST_DATA + [
+        "//examples/digits:expected.bin",
+        "//examples/digits:input.bin",
+        "//examples/digits:model.tflite",
+        "//examples/plugins/prefill:prefill.c",
+        "//examples/plugins/prefill:testdata/padding.sir",
+        "//examples/plugins/toy_chip",
+        "//plugins/api:v1_0/sluice_plugin.h",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

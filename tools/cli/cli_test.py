@@ -9,9 +9,7 @@ import struct
 import subprocess
 import unittest
 
-from tools.cli.tool_case import LINK, ROOT, STREAM, ToolCase
-
-HOST = "--target=host"
+from tools.cli.tool_case import LINK, ROOT, STREAM, TARGET, ToolCase
 
 
 class UsageTest(ToolCase):
@@ -22,7 +20,7 @@ class UsageTest(ToolCase):
             self.assertIn(f"example:\n  sluice {command}", self.sluice(command, "--help"))
 
     def test_the_manual_lists_every_flag(self) -> None:
-        pattern = r"(?<![\w-])--[a-z-]+"
+        pattern = r"(?<![\w-])--[a-z][a-z-]*"
         helps = "".join(self.sluice(c, "--help") for c in ["compile", "run", "opt", "pack"])
         manual = (ROOT / "docs/cli.md").read_text()
         self.assertEqual(set(re.findall(pattern, helps)), set(re.findall(pattern, manual)))
@@ -36,29 +34,31 @@ class UsageTest(ToolCase):
             ("compil", "did you mean 'compile'?"),
             ("run P --taget=host", "did you mean '--target'?"),
             ("run P --target=hsot", "did you mean 'host'?"),
-            ("run P --target=host --pool=rom:1K", "did you mean 'ram'?"),
-            ("run P --target=host --pool=ram:1X", "is not a size"),
-            ("run P --target=host --pool=ram:99999999999G", "too large"),
-            ("run P --target=host --dma=lat", "did you mean 'late'?"),
-            ("run P --target=host", "--arg=n=N"),
-            ("run P --target=host --arg=m=1", "did you mean 'n'?"),
-            ("run P --target=host --arg=n=1 --input=a --input=b", "has 1 input: 'a' (i8[1, 256])"),
-            ("run P --target=host --report=a.txt", ".json or .html"),
+            ("run P T --pool=rom:1K", "did you mean 'ram'?"),
+            ("run P T --pool=ram:1X", "is not a size"),
+            ("run P T --pool=ram:99999999999G", "too large"),
+            ("run P T --dma=lat", "did you mean 'late'?"),
+            ("run P T", "--arg=n=N"),
+            ("run P T --arg=m=1", "did you mean 'n'?"),
+            ("run P T --arg=n=1 --input=a --input=b", "has 1 input: 'a' (i8[1, 256])"),
+            ("run P T --report=a.txt", ".json or .html"),
             ("run P --target", "--target needs a value"),
             ("run P", "needs --target"),
-            ("opt P --target=host --passes=shedule", "did you mean 'schedule'?"),
-            ("opt P --target=host --remarks=(", "bad regular expression"),
-            ("opt P --target=host --print-after=pipline", "did you mean 'pipeline'?"),
-            ("opt P --target=host --option=plan-memory.algoritm=x", "did you mean 'algorithm'?"),
-            ("compile P --target=host --stop-after=insert_waits", "did you mean 'insert-waits'?"),
-            ("compile P --target=host", "needs -o"),
-            ("compile P --target=host -o out --name=a-b", "'a_b' can"),
-            ("compile P --target=host -o out --dma=late", "does not take --dma"),
+            ("opt P T --passes=shedule", "did you mean 'schedule'?"),
+            ("opt P T --remarks=(", "bad regular expression"),
+            ("opt P T --print-after=pipline", "did you mean 'pipeline'?"),
+            ("opt P T --option=plan-memory.algoritm=x", "did you mean 'algorithm'?"),
+            ("compile P T --stop-after=insert_waits", "did you mean 'insert-waits'?"),
+            ("compile P T", "needs -o"),
+            ("compile P T -o out --name=a-b", "'a_b' can"),
+            ("compile P T -o out --dma=late", "does not take --dma"),
             ("compile P P", "takes one file"),
             ("check --target=host", "no input file"),
         ]:
             with self.subTest(words):
-                command = [STREAM if word == "P" else word for word in words.split()]
+                command = [
+                    {"P": str(STREAM), "T": TARGET}.get(word, word) for word in words.split()
+                ]
                 self.assertIn(text, self.sluice(*command, status=2))
 
     def test_an_error_shows_its_line_and_a_caret(self) -> None:
@@ -73,15 +73,15 @@ class CompileTest(ToolCase):
         for folder in ["a", "b c/d"]:
             (self.folder / folder).mkdir(parents=True)
             source = shutil.copy(STREAM, self.folder / folder)
-            self.sluice("compile", source, HOST, "-o", folder, f"--report={folder}/r.json")
+            self.sluice("compile", source, TARGET, "-o", folder, f"--report={folder}/r.json")
         for name in ["libstream.a", "stream.h", "r.json"]:
             self.assertEqual(self.read(f"a/{name}"), self.read(f"b c/d/{name}"), name)
 
     def test_the_report_agrees_with_the_header(self) -> None:
-        summary = self.sluice("compile", STREAM, HOST, "-o", ".", "--name=s", "--report=r.json")
+        summary = self.sluice("compile", STREAM, TARGET, "-o", ".", "--name=s", "--report=r.json")
         report = json.loads(self.read("r.json"))
-        (pool,) = report["pools"]
-        self.assertIn(f"#define S_RAM_SIZE {pool['used']}", self.read("s.h").decode())
+        pool = report["pools"][0]
+        self.assertIn(f"#define S_FAST_SIZE {pool['used']}", self.read("s.h").decode())
         self.assertEqual(max(b["offset"] + b["size"] for b in pool["buffers"]), pool["used"])
         self.assertEqual((report["macs"], report["layers"][0]["name"]), (512, 'doubling "rows"'))
         self.assertEqual([(loop["stages"], loop["trips"]) for loop in report["loops"]], [(2, -1)])
@@ -92,21 +92,21 @@ class CompileTest(ToolCase):
     def test_a_failure_to_write_replaces_no_file(self) -> None:
         self.write("stream.h", "old")
         self.write("z", "a file where a folder is needed")
-        output = self.sluice("compile", STREAM, HOST, "-o", ".", "--report=z/r.json", status=1)
+        output = self.sluice("compile", STREAM, TARGET, "-o", ".", "--report=z/r.json", status=1)
         self.assertIn("z/r.json: error: cannot write it", output)
         self.assertEqual(sorted(os.listdir(self.folder)), ["stream.h", "z"])
         self.assertEqual(self.read("stream.h"), b"old")
 
     def test_stop_after_prints_what_check_reads(self) -> None:
-        text = self.sluice("compile", STREAM, HOST, "--stop-after=insert-waits")
+        text = self.sluice("compile", STREAM, TARGET, "--stop-after=insert-waits")
         self.assertNotIn("offset", text)
-        self.sluice("check", self.write("a.sir", text), HOST)
+        self.sluice("check", self.write("a.sir", text), TARGET)
         broken = re.sub(r" *wait .*\n", "", text)
-        self.assertIn("error:", self.sluice("check", self.write("b.sir", broken), HOST, status=1))
+        self.assertIn("error:", self.sluice("check", self.write("b.sir", broken), TARGET, status=1))
 
     def test_dumps_and_timings_follow_the_order(self) -> None:
         flags = ["--stop-after=check", "--print-after=^(schedule|check)$", "--time-passes"]
-        output = self.sluice("compile", STREAM, HOST, *flags)
+        output = self.sluice("compile", STREAM, TARGET, *flags)
         self.assertEqual(re.findall(r"// after (.*)", output), ["schedule", "check"])
         self.assertEqual(
             re.findall(r"\d s  (.*)", output),
@@ -114,7 +114,7 @@ class CompileTest(ToolCase):
         )
 
     def test_progress_shows_only_on_a_terminal(self) -> None:
-        words = ["compile", str(STREAM), HOST, "--stop-after=check"]
+        words = ["compile", str(STREAM), TARGET, "--stop-after=check"]
         self.assertNotIn("compiling", self.sluice(*words))
         ours, theirs = pty.openpty()
         env = self.env | {"TERM": "xterm"}
@@ -128,7 +128,7 @@ class CompileTest(ToolCase):
 
 class RunTest(ToolCase):
     def test_raw_and_npy_files(self) -> None:
-        run = ["run", str(STREAM), HOST, LINK, "--arg", "n=2"]
+        run = ["run", str(STREAM), TARGET, LINK, "--arg", "n=2"]
         self.write("x", bytes(range(256)) * 2)
         doubled = bytes(2 * i % 256 for i in range(512))
         self.sluice(*run, "--input=x", "--output=y.npy", "--expect", self.write("y", doubled))
@@ -142,28 +142,30 @@ class RunTest(ToolCase):
 
     def test_floats_match_within_the_tolerance(self) -> None:
         self.write("f.sir", "func @f(in %a: f32[2] ram, out %c: f32[2] ram) {\ncopy %a -> %c\n}\n")
-        run = ["run", "f.sir", HOST, "--input", self.write("x", struct.pack("<2f", 1, 100))]
+        run = ["run", "f.sir", TARGET, "--input", self.write("x", struct.pack("<2f", 1, 100))]
         self.sluice(*run, "--expect", self.write("near", struct.pack("<2f", 1, 100.005)))
         self.sluice(*run, "--expect", self.write("far", struct.pack("<2f", 1.005, 100)), status=1)
 
     def test_noise_is_seeded_and_compared_with_the_unoptimised_program(self) -> None:
         for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
             flags = ["--arg=n=3", f"--seed={seed}", f"--output={name}"]
-            self.assertIn("matches the unoptimised", self.sluice("run", STREAM, HOST, LINK, *flags))
+            self.assertIn(
+                "matches the unoptimised", self.sluice("run", STREAM, TARGET, LINK, *flags)
+            )
         self.assertEqual(self.read("a"), self.read("b"))
         self.assertNotEqual(self.read("a"), self.read("c"))
 
     def test_an_undefined_extern_asks_for_link(self) -> None:
-        output = self.sluice("run", STREAM, HOST, "--arg=n=1", status=1)
+        output = self.sluice("run", STREAM, TARGET, "--arg=n=1", status=1)
         self.assertIn("stream.sir:1:1: error: nothing defines @double_row", output)
 
     def test_sizes_that_arguments_make_absurd_are_refused(self) -> None:
         for n, text in [(-1, "negative extent"), (2**62, "over the limit")]:
-            self.assertIn(text, self.sluice("run", STREAM, HOST, f"--arg=n={n}", status=1))
+            self.assertIn(text, self.sluice("run", STREAM, TARGET, f"--arg=n={n}", status=1))
 
     def test_a_status_of_the_programs_own_fails_the_run(self) -> None:
         self.write("a.sir", "func @f(%n: index) {\n  abort_if %n\n}\n")
-        self.assertIn("returned 7", self.sluice("run", "a.sir", HOST, "--arg=n=7", status=1))
+        self.assertIn("returned 7", self.sluice("run", "a.sir", TARGET, "--arg=n=7", status=1))
 
 
 if __name__ == "__main__":

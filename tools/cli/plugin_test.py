@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tools.cli.tool_case import LINK, ROOT, SLUICE, STREAM, ToolCase
+from tools.cli.tool_case import LINK, ROOT, SLUICE, STREAM, TARGET, ToolCase
 
 PREFIX = SLUICE.parent.parent
 SHIPPED = sorted((PREFIX / "lib/sluice/plugins").iterdir())
@@ -35,7 +35,7 @@ class ShippedTest(ToolCase):
         self.tool = shutil.copytree(PREFIX, self.folder / "moved") / "bin/sluice"
         plugins = self.folder / "moved/lib/sluice/plugins"
         (plugins / "schedule.so").rename(self.folder / "schedule.so")
-        command = ["compile", str(STREAM), "--target=host", "-o", "out"]
+        command = ["compile", str(STREAM), TARGET, "-o", "out"]
         output = self.sluice(*command, status=1)
         self.assertIn("the scheduler (the pass 'schedule') is missing", output)
         self.assertIn(str(plugins), output)
@@ -67,6 +67,16 @@ class ShippedTest(ToolCase):
         ]:
             output = self.sluice("passes", f"--plugin={name}", status=1)
             self.assertRegex(output, f"^{name}: error: .*{text}")
+
+
+class ToyChipTest(ToolCase):
+    flags = ("--target=toy", f"--plugin={ROOT}/examples/plugins/toy_chip/toy_chip.so")
+
+    def test_a_model_streams_through_the_scratchpad(self) -> None:
+        digits = ROOT / "examples/digits"
+        files = [f"--input={digits}/input.bin", f"--expect={digits}/expected.bin"]
+        flags = [*self.flags, "--pool=scratch:1K", "--print-after=lower-dma"]
+        self.assertIn("toy_copy", self.sluice("run", digits / "model.tflite", *files, *flags))
 
 
 class ScriptedTest(ToolCase):
@@ -111,6 +121,12 @@ class ScriptedTest(ToolCase):
     def test_fields_past_struct_size_are_not_read(self) -> None:
         self.assertIn("scripted", self.script("short-struct", "passes"))
         self.assertNotIn("scripted", self.script("short-struct", "targets"))
+
+    def test_a_pass_that_changes_the_result_is_caught_on_noise(self) -> None:
+        run = ["run", str(STREAM), TARGET, LINK, "--arg=n=3"]
+        self.script("", *run)
+        output = self.script("miscompile", *run, status=1)
+        self.assertIn("'c' differs from the unoptimised program", output)
 
     def test_a_pass_runs_in_its_place(self) -> None:
         order = re.findall(r"\d s  (.*)", self.lower("", "--time-passes"))

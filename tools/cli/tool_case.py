@@ -9,6 +9,7 @@ from pathlib import Path
 SLUICE = Path(os.environ["SLUICE"]).absolute()
 ROOT = Path.cwd()
 STREAM = ROOT / "tools/cli/testdata/stream.sir"
+TARGET = f"--target={ROOT}/tools/cli/testdata/dma_host.textproto"
 LINK = f"--link={ROOT}/tools/cli/testdata/double_row.c"
 
 

@@ -175,7 +175,11 @@ void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& re
       if (record.step == "schedule") reasons[described->location()].push_back(described->text());
     }
   }
-  // The loops of one operator share a location; the scheduler speaks of inner ones first.
+  // The ops of one operator share a location. Its loops' verdicts come first, inner ones leading.
+  for (auto& [location, texts] : reasons) {
+    std::ranges::stable_partition(
+        texts, [](const std::string& text) { return text.find("pipelined") != std::string::npos; });
+  }
   std::map<std::string, size_t> used;
   const auto visit = [&](const auto& self, const Region& region) -> void {
     for (const Op& op : region.ops) {

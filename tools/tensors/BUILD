@@ -23,5 +23,8 @@ sluice_library(
 sluice_test(
     name = "tensors_test",
     srcs = ["tensors_test.cc"],
-    deps = ["//third_party:absl", ":tensors"],
+    deps = [
+        ":tensors",
+        "//third_party:absl",
+    ],
 )
