@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "check",
@@ -55,6 +55,16 @@ sluice_library(
         ":common",
         ":effort",
         "//core/ir",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "check_test",
+    srcs = ["check_test.cc"],
+    deps = [
+        ":check",
+        "//core/ir:text",
         "//third_party:absl",
     ],
 )

@@ -112,23 +112,31 @@ Term Frames::Trips(Frame* parent, const Op& loop) {
 }
 
 Formula Frames::Runs(Frame* frame) {
-  Formula runs = algebra_.LessEqual(0, frame->iteration);
-  runs = algebra_.And(runs, IsShortOfBound(frame));
-  for (const int position : Opaque(frame)) {
-    const Term value = ValueOf(frame->loop->regions[0].args[position + 1], frame);
-    runs = algebra_.And(runs, algebra_.Equal(value, Received(frame, position)));
+  if (!std::exchange(frame->linked_to_previous, true)) {
+    for (const int position : Opaque(frame)) {
+      const Term value = ValueOf(frame->loop->regions[0].args[position + 1], frame);
+      Link(value, Formula::True(), Received(frame, position));
+    }
   }
-  return runs;
+  const Formula has_begun = algebra_.LessEqual(0, frame->iteration);
+  return algebra_.And(has_begun, IsShortOfBound(frame));
 }
 
 Formula Frames::EndsAt(Frame* frame) {
-  Formula ends = !IsShortOfBound(frame);
-  if (ends.IsFalse()) return ends;
+  const Formula ends = !IsShortOfBound(frame);
+  if (ends.IsFalse() || std::exchange(frame->linked_to_results, true)) return ends;
   for (const int position : Opaque(frame)) {
     const Term result = ValueOf(frame->loop->results[position], frame->parent);
-    ends = algebra_.And(ends, algebra_.Equal(result, Received(frame, position)));
+    const Formula is_end = algebra_.Equal(frame->iteration, Trips(frame->parent, *frame->loop));
+    Link(result, is_end, Received(frame, position));
   }
   return ends;
+}
+
+void Frames::Link(const Term& value, Formula when, const Term& equal) {
+  if (value == equal || value.parts().size() != 1 || value != Term::Of(value.parts()[0].var))
+    return;
+  algebra_.Define(value, algebra_.Or(!when, algebra_.Equal(value, equal)));
 }
 
 Formula Frames::IsShortOfBound(Frame* frame) {

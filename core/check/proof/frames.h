@@ -26,6 +26,8 @@ struct Frame {
   const Op* loop = nullptr;
   Term iteration;  // From 0.
   absl::flat_hash_map<ValueId, Term> values;
+  bool linked_to_previous = false;
+  bool linked_to_results = false;
 };
 
 class Frames {
@@ -56,6 +58,8 @@ class Frames {
   Formula IsShortOfBound(Frame* frame);
   // The positions of the carried values that have neither a closed form nor a finite expansion.
   std::vector<int> Opaque(Frame* frame);
+  // Ties such a value to what it equals. The solver sees that only in questions about the value.
+  void Link(const Term& value, Formula when, const Term& equal);
   const Recurrences& RecurrencesOf(Frame* parent, const Op& loop);
 
   const Function& function_;

@@ -25,6 +25,7 @@ void Merge(const Outline::Contents& inner, Outline::Contents& outer) {
   outer.scratch.insert(inner.scratch.begin(), inner.scratch.end());
   outer.commits |= inner.commits;
   outer.waits |= inner.waits;
+  outer.nested |= inner.commits | inner.waits;
   outer.aborts |= inner.aborts;
   outer.period = std::max(outer.period, inner.period);
 }

@@ -33,6 +33,7 @@ class Outline {
     std::set<ValueId> scratch;
     std::bitset<kMaxQueues> commits;
     std::bitset<kMaxQueues> waits;
+    std::bitset<kMaxQueues> nested;  // Queues with a commit or a wait in an inner block.
     bool aborts = false;
     // A guess at how many iterations it takes for slots and guards to repeat.
     int64_t period = 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/check/proof/proof.h"
 #include "core/ir/ops.h"
@@ -30,6 +31,8 @@ class RaceProof {
  private:
   absl::Status Ops(const Region& region, size_t from, Frame* frame, Running& running);
   absl::Status Step(const Op& op, Frame* frame, Running& running);
+  // Enters a `for` at this iteration, or an `if`.
+  absl::Status Enter(const Op& op, Frame* frame, const Term& iteration, Running& running);
   absl::Status Branch(const Op& op, Frame* frame, Running& running);
   absl::Status Loop(const Op& loop, Frame* parent, Term iteration, Running& running);
   absl::Status Access(const Op& op, Frame* frame, const Running& running);
@@ -50,6 +53,9 @@ class RaceProof {
   int64_t largest_wait_;
   std::vector<Point> points_;  // In the destination, then in the source.
   std::vector<std::pair<MissedWait, Formula>> missed_waits_;
+  // What has been factored out of every Running inside the current blocks.
+  Formula context_ = Formula::True();
+  int64_t changes_ = 0;  // How often the walk has aged or retired the copy.
 };
 
 absl::Status RaceProof::Prove() {
@@ -73,7 +79,7 @@ absl::Status RaceProof::Prove() {
     }
     const Execution::Level& outer = copy_.levels[depth - 1];
     if (outer.op().kind != OpKind::kFor) continue;
-    SLUICE_RETURN_IF_ERROR(Loop(outer.op(), outer.frame, level.frame->iteration + 1, running));
+    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
   }
   if (!proof_.Possible(AtAll(running))) return absl::OkStatus();
   const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
@@ -96,9 +102,8 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
       if (QueueOf(op) == queue_) Wait(op, running);
       return absl::OkStatus();
     case OpKind::kIf:
-      return Matters(op) ? Branch(op, frame, running) : absl::OkStatus();
     case OpKind::kFor:
-      return Loop(op, frame, 0, running);
+      return Enter(op, frame, 0, running);
     case OpKind::kAbortIf: {
       const Formula aborts = proof_.frames.Holds(op.scalars[0], frame);
       if (!proof_.Possible(AtAll(running), aborts)) return absl::OkStatus();
@@ -110,6 +115,22 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
   }
 }
 
+absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration, Running& running) {
+  if (running.empty() || !Matters(op)) return absl::OkStatus();
+  const Formula common = running.size() == 1 ? running.begin()->second : Formula::True();
+  Running inside = running;
+  if (running.size() == 1) inside.begin()->second = Formula::True();
+  const Formula outer_context = std::exchange(context_, algebra_.And(context_, common));
+  const int64_t changes = changes_;
+  SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf ? Branch(op, frame, inside)
+                                                : Loop(op, frame, iteration, inside));
+  context_ = outer_context;
+  if (changes_ == changes) return absl::OkStatus();
+  running.clear();
+  for (const auto& [newer, when] : inside) Add({{newer, algebra_.And(common, when)}}, running);
+  return absl::OkStatus();
+}
+
 absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
   const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
   Running after;
@@ -118,43 +139,47 @@ absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
     SLUICE_RETURN_IF_ERROR(Ops(op.regions[branch], 0, frame, inside));
     Add(inside, after);
   }
-  const Outline::Contents& contents = proof_.outline.Inside(op);
-  if (contents.commits[queue_] || contents.waits[queue_]) running = std::move(after);
+  running = std::move(after);
   return absl::OkStatus();
 }
 
-// Takes iterations one by one while they can age the copy. A copy only gets older, and an older one
-// retires no later, so one arbitrary iteration at the age it has by then stands for all the rest.
+// Takes iterations one by one while they can age or retire the copy. It only gets older, and an
+// older one retires no later, so one arbitrary iteration at the age it has by then stands for the
+// rest.
 absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Running& running) {
-  if (running.empty() || !Matters(loop)) return absl::OkStatus();
   Frames& frames = proof_.frames;
   const Outline::Contents& contents = proof_.outline.Inside(loop);
-  const bool ages = contents.commits[queue_] || contents.waits[queue_];
-  const int64_t unrolled =
-      ages ? std::min(largest_wait_, kMaxUnrolledGroups) + contents.period + 1 : 0;
+  int64_t left = contents.commits[queue_] ? std::min(largest_wait_, kMaxUnrolledGroups) + 1 : 0;
+  if (contents.waits[queue_]) ++left;
+  if (contents.nested[queue_]) left += contents.period;
   Running after;
-  for (int64_t count = 0; !running.empty() && !proof_.effort.exhausted(); ++count) {
+  for (; left > 0 && !running.empty() && !proof_.effort.exhausted(); --left) {
     Frame* frame = frames.Iteration(parent, loop, iteration);
-    const bool is_last =
-        count == unrolled || (!contents.waits[queue_] && running.begin()->first == largest_wait_);
-    if (ages) Add(Where(running, frames.EndsAt(frame)), after);
-    if (is_last) {
-      Frame* later = frames.AnyIteration(parent, loop);
-      Running inside = Where(Where(running, frames.Runs(later)),
-                             algebra_.LessEqual(iteration, later->iteration));
-      SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, later, inside));
-      if (!ages) return absl::OkStatus();
+    Add(Where(running, frames.EndsAt(frame)), after);
+    running = Where(running, frames.Runs(frame));
+    const int64_t changes = changes_;
+    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, frame, running));
+    iteration = iteration + 1;
+    if (!contents.nested[queue_]) {
+      if (changes_ == changes) break;
+    } else if (changes_ != changes) {
+      std::erase_if(running, [&](const auto& entry) {
+        return proof_.RuledOut(algebra_.And(context_, entry.second));
+      });
+    }
+  }
+  if (!running.empty()) {
+    Frame* later = frames.AnyIteration(parent, loop);
+    const Formula is_later = algebra_.LessEqual(iteration, later->iteration);
+    Running inside = Where(running, algebra_.And(is_later, frames.Runs(later)));
+    const int64_t changes = changes_;
+    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, later, inside));
+    if (changes_ != changes) {
       Add(Where(inside, frames.EndsAt(frames.Iteration(parent, loop, later->iteration + 1))),
           after);
-      break;
+      running = Where(running, frames.EndsAt(frames.Iteration(parent, loop, iteration)));
     }
-    running = Where(running, frames.Runs(frame));
-    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, frame, running));
-    // Without guards the count of groups alone ends the walk, so the solver is asked late.
-    if (count > largest_wait_ || running.size() > 1) {
-      std::erase_if(running, [&](const auto& entry) { return proof_.RuledOut(entry.second); });
-    }
-    iteration = iteration + 1;
+    Add(running, after);
   }
   running = std::move(after);
   return absl::OkStatus();
@@ -182,6 +207,8 @@ absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& runnin
 }
 
 void RaceProof::Commit(Running& running) {
+  if (running.begin()->first == largest_wait_) return;
+  ++changes_;
   Running older;
   for (const auto& [newer, when] : running)
     Add({{std::min(newer + 1, largest_wait_), when}}, older);
@@ -189,8 +216,10 @@ void RaceProof::Commit(Running& running) {
 }
 
 void RaceProof::Wait(const Op& wait, Running& running) {
+  if (running.rbegin()->first >= WaitCount(wait)) ++changes_;
   running.erase(running.lower_bound(WaitCount(wait)), running.end());
-  for (const auto& [newer, when] : running) missed_waits_.push_back({{&wait, newer}, when});
+  for (const auto& [newer, when] : running)
+    missed_waits_.push_back({{&wait, newer}, algebra_.And(context_, when)});
   proof_.effort.Spend(10 * running.size());
 }
 
@@ -223,7 +252,7 @@ void RaceProof::Add(const Running& more, Running& running) {
 Formula RaceProof::AtAll(const Running& running) {
   Formula any = Formula::False();
   for (const auto& [newer, when] : running) any = algebra_.Or(any, when);
-  return any;
+  return algebra_.And(context_, any);
 }
 
 RunningCopy RaceProof::Example(const Point& point) {

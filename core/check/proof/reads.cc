@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "core/check/proof/proof.h"
@@ -35,8 +36,12 @@ class ReadProof {
   };
 
   absl::Status Ops(const Region& region, Frame* frame, Formula& open);
-  absl::Status Step(const Op& op, Frame* frame, Formula& open);
-  // Goes back over the iterations before `end`.
+  absl::Status Step(const Op& op, Frame* frame, Formula& open) {
+    return op.regions.empty() ? Access(op, frame, open) : Enter(op, frame, std::nullopt, open);
+  }
+  // Enters an `if`, or the iterations of a `for` before `end`, which is by default all of them.
+  absl::Status Enter(const Op& op, Frame* frame, const std::optional<Term>& end, Formula& open);
+  absl::Status Branch(const Op& op, Frame* frame, Formula& open);
   absl::Status Loop(const Op& loop, Frame* parent, Term end, Formula& open);
   absl::Status Access(const Op& op, Frame* frame, Formula& open);
   void FindCandidates(const Region& region, Frame* frame, Search& search);
@@ -52,6 +57,8 @@ class ReadProof {
   Point point_;
   // While this is set, the walk only asks which writes cover the byte, not what spoils it.
   bool covers_only_ = false;
+  // What has been factored out of `open` inside the current blocks.
+  Formula context_ = Formula::True();
 };
 
 absl::Status ReadProof::Prove() {
@@ -70,7 +77,7 @@ absl::Status ReadProof::Prove() {
     if (begins_here) break;
     const Execution::Level& outer = read_.levels[depth - 1];
     if (outer.op().kind != OpKind::kFor) continue;
-    SLUICE_RETURN_IF_ERROR(Loop(outer.op(), outer.frame, level.frame->iteration, open));
+    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration, open));
   }
   if (place.starts_written || !proof_.Possible(open)) return absl::OkStatus();
   return proof_.findings.Unwritten(ExampleRead());
@@ -83,23 +90,26 @@ absl::Status ReadProof::Ops(const Region& region, Frame* frame, Formula& open) {
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Step(const Op& op, Frame* frame, Formula& open) {
-  if (op.regions.empty()) return Access(op, frame, open);
+absl::Status ReadProof::Enter(const Op& op, Frame* frame, const std::optional<Term>& end,
+                              Formula& open) {
   const bool covers = proof_.outline.Inside(op).covered.contains(buffer_);
   if (!covers && !Spoils(op)) return absl::OkStatus();
-  if (op.kind == OpKind::kFor) return Loop(op, frame, frames_.Trips(frame, op), open);
+  const Formula outer_context = std::exchange(context_, algebra_.And(context_, open));
+  Formula inside = Formula::True();
+  SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf
+                             ? Branch(op, frame, inside)
+                             : Loop(op, frame, end ? *end : frames_.Trips(frame, op), inside));
+  context_ = outer_context;
+  if (covers) open = algebra_.And(open, inside);
+  return absl::OkStatus();
+}
 
-  const Formula condition = frames_.Holds(op.scalars[0], frame);
-  // Where nothing can spoil the byte, what the branches cover does not depend on `open`.
-  const Formula outside = Spoils(op) ? Formula::True() : open;
-  Formula any = Formula::False();
-  for (const int branch : {0, 1}) {
-    Formula inside = branch == 0 ? condition : !condition;
-    if (Spoils(op)) inside = algebra_.And(open, inside);
-    SLUICE_RETURN_IF_ERROR(Ops(op.regions[branch], frame, inside));
-    any = algebra_.Or(any, inside);
-  }
-  if (covers) open = algebra_.And(outside, any);
+absl::Status ReadProof::Branch(const Op& op, Frame* frame, Formula& open) {
+  Formula then = frames_.Holds(op.scalars[0], frame);
+  Formula otherwise = !then;
+  SLUICE_RETURN_IF_ERROR(Ops(op.regions[0], frame, then));
+  SLUICE_RETURN_IF_ERROR(Ops(op.regions[1], frame, otherwise));
+  open = algebra_.Or(then, otherwise);
   return absl::OkStatus();
 }
 
@@ -118,7 +128,8 @@ absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& o
     open = algebra_.And(algebra_.And(open, !is_start), frames_.Runs(frame));
     const Formula at_end = open;
     SLUICE_RETURN_IF_ERROR(Ops(body, frame, open));
-    if (open != at_end && !covers_only_ && proof_.RuledOut(open)) open = Formula::False();
+    if (open != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, open)))
+      open = Formula::False();
   }
   if (!open.IsFalse() && Spoils(loop)) {
     Frame* frame = frames_.AnyIteration(parent, loop);
@@ -156,7 +167,7 @@ absl::Status ReadProof::Access(const Op& op, Frame* frame, Formula& open) {
     const Formula hits = proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point_);
     if (!spoils) {
       open = algebra_.And(open, !hits);
-    } else if (proof_.Possible(open, hits)) {
+    } else if (proof_.Possible(algebra_.And(context_, open), hits)) {
       const Site read = ExampleRead();
       return proof_.findings.Overwritten(
           read, proof_.ExampleSite(&op, &view, frame, /*with_parameters=*/false));

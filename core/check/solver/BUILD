@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "solver",
@@ -19,5 +19,14 @@ sluice_library(
         "//core/check:effort",
         "//core/ir",
         "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "solver_test",
+    srcs = ["solver_test.cc"],
+    deps = [
+        ":solver",
+        "//core/ir",
     ],
 )

@@ -37,8 +37,10 @@ Term Algebra::Fresh(Range range) {
   return Term::Of(variables_.size() - 1);
 }
 
-void Algebra::Define(const Term& fresh, Formula definition) {
-  variables_[fresh.parts()[0].var].definition = definition;
+void Algebra::Define(const Term& variable, Formula fact) {
+  if (variable.IsConstant()) return;
+  Formula& definition = variables_[variable.parts()[0].var].definition;
+  definition = And(definition, fact);
 }
 
 Term Algebra::Div(const Term& a, int64_t divisor) {
@@ -157,16 +159,23 @@ Formula Algebra::Equal(const Term& a, const Term& b) {
   }
   difference = difference.DividedBy(difference.Gcd());
   if (difference.parts()[0].factor < 0) difference = difference * -1;
-  const Variable& first = variables_[difference.parts()[0].var];
-  if (difference.parts().size() == 1 && first.kind == Kind::kSelect && first.a == 1 &&
-      first.b == 0) {
-    return difference.constant() == 0 ? !first.condition : first.condition;
-  }
   // At the end of its range an equality is a bound, whose negation needs no case split.
   const Range normal = RangeOf(difference);
   if (normal.low == 0) return LessEqual(difference, 0);
   if (normal.high == 0) return LessEqual(0, difference);
   return Intern(Node::Kind::kZero, difference);
+}
+
+Formula Algebra::NonZero(const Term& a) {
+  // A comparison that was made a number turns back into itself.
+  if (a.parts().size() == 1) {
+    const auto [var, factor] = a.parts()[0];
+    const Variable& flag = variables_[var];
+    const bool is_flag = flag.kind == Kind::kSelect && flag.a == 1 && flag.b == 0;
+    if (is_flag && a.constant() == 0) return flag.condition;
+    if (is_flag && a.constant() == -factor) return !flag.condition;
+  }
+  return !Equal(a, 0);
 }
 
 Formula Algebra::And(Formula a, Formula b) {

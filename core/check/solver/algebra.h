@@ -60,8 +60,8 @@ class Algebra {
 
   // The range is not empty.
   Term Fresh(Range range = {});
-  // Whatever values the older variables have, some value of `fresh` must satisfy `definition`.
-  void Define(const Term& fresh, Formula definition);
+  // Adds a fact about a variable, which must hold on every path.
+  void Define(const Term& variable, Formula fact);
   Term Div(const Term& a, int64_t divisor);
   Term Mod(const Term& a, int64_t divisor);
   Term Min(const Term& a, const Term& b);
@@ -74,7 +74,7 @@ class Algebra {
   Formula LessEqual(const Term& a, const Term& b);
   Formula Less(const Term& a, const Term& b) { return !LessEqual(b, a); }
   Formula Equal(const Term& a, const Term& b);
-  Formula NonZero(const Term& a) { return !Equal(a, 0); }
+  Formula NonZero(const Term& a);
   Formula And(Formula a, Formula b);
   Formula Or(Formula a, Formula b) { return !And(!a, !b); }
 

@@ -1,0 +1,252 @@
+#include "core/check/check.h"
+
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "core/ir/parser.h"
+#include "gtest/gtest.h"
+
+namespace sluice {
+namespace {
+
+constexpr char kHead[] = R"(
+extern @f(in i8[?] align 4, out i8[?] align 4)
+extern @same(in i8[?], out i8[?] inplace(0))
+extern @wide(in i8[?] underread 4 overread 8)
+extern @near(inout i8[?] pools(fast))
+extern @temp(scratch i8[?])
+blob 0 = "AQIDBA=="
+blob 1 = "AwQFBg=="
+func @test(%n: index, in %a: i8[$N, 16] slow, in %index: i8[$N] slow, out %c: i8[$N, 16] slow) {
+)";
+
+std::string Verdict(const std::string& text) {
+  const Target target{
+      .name = "chip",
+      .pools = {{.name = "fast", .size = 256, .core = {true, true}, .dma = {true, true}},
+                {.name = "slow", .size = 1 << 20, .core = {true, true}, .dma = {true, true}},
+                {.name = "far", .size = 256, .dma = {true, true}},
+                {.name = "tight", .size = 256, .core = {true, true}}},
+      .dma_engines = {{.name = "dma"}}};
+  const auto module = ParseModule(text, "t.sir");
+  if (!module.ok()) return "does not parse";
+  const absl::Status status = Check(*module, target);
+  return status.ok() ? "accepted" : std::string(status.message());
+}
+
+// Ops are separated by ";". $N is 9, which is replayed, and then %n, which is proved.
+testing::AssertionResult Gives(const std::string& expected, const std::string& body) {
+  for (const char* size : {"9", "%n"}) {
+    const std::string text =
+        absl::StrReplaceAll(kHead + body + "\n}\n", {{"$N", size}, {";", "\n"}});
+    const std::string verdict = Verdict(text);
+    if (!absl::StrContains(verdict, expected)) {
+      return testing::AssertionFailure() << "with " << size << ": " << verdict << "\n" << text;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+testing::AssertionResult Accepts(const std::string& body) { return Gives("accepted", body); }
+
+// Runs `body` for each row %i, with %x and %y to work in.
+std::string Rows(const std::string& body) {
+  return "%x = alloc i8[16] fast; %y = alloc i8[16] fast; for %i = 0 to $N {;" + body + "; }";
+}
+
+std::string Edited(const std::string& text, const char* from, const char* to) {
+  return absl::StrReplaceAll(text, {{from, to}});
+}
+
+constexpr char kStream[] = R"(
+  %x = alloc i8[2, 16] fast; %y = alloc i8[2, 16] fast
+  if 0 < $N {; copy.async q0 %a[0] -> %x[0]; }; commit q0
+  for %i = 0 to $N {
+    if %i + 1 < $N {; copy.async q0 %a[%i + 1] -> %x[(%i + 1) mod 2]; }; commit q0
+    wait q0, 1; wait q1, 1
+    call @f(%x[%i mod 2], %y[%i mod 2])
+    copy.async q1 %y[%i mod 2] -> %c[%i]; commit q1
+  }
+  wait q1, 0)";
+
+TEST(CheckTest, FindsEachRaceOfADoubleBufferedLoop) {
+  EXPECT_TRUE(Accepts(kStream));
+  EXPECT_TRUE(Gives("%x is read while a copy into it", Edited(kStream, "q0, 1", "q0, 2")));
+  EXPECT_TRUE(
+      Gives("leaves 2 groups in flight; 1 would cover it", Edited(kStream, "q0, 1", "q0, 2")));
+  EXPECT_TRUE(Gives("%y is written while a copy out of it", Edited(kStream, "q1, 1", "q1, 2")));
+  EXPECT_TRUE(Gives("no wait on q0 comes between", Edited(kStream, "wait q0, 1", "")));
+  EXPECT_TRUE(Gives("no `commit q1` came first", Edited(kStream, "commit q1", "")));
+  EXPECT_TRUE(Gives("returns while a copy into %c", Edited(kStream, "wait q1, 0", "")));
+  EXPECT_TRUE(
+      Gives("%x is written while a copy into it", Edited(kStream, "(%i + 1) mod 2", "%i mod 2")));
+  EXPECT_TRUE(Gives("%c is written while a copy into it", Edited(kStream, "%c[%i]", "%c[%i / 2]")));
+  EXPECT_TRUE(Gives("out of bounds", Edited(kStream, "%i + 1 < $N", "%i < $N")));
+}
+
+TEST(CheckTest, ASkippedCopyMustStillCommitItsGroup) {
+  EXPECT_TRUE(
+      Gives("%x is read while", Edited(kStream, "mod 2]; }; commit q0", "mod 2]; commit q0; }")));
+}
+
+TEST(CheckTest, TheEndOfABufferCountsAsAWrite) {
+  const std::string start =
+      "for %i = 0 to $N {; %x = alloc i8[16] fast; copy.async q0 %a[%i] -> %x; commit q0;";
+  EXPECT_TRUE(Accepts(start + "wait q0, 0; }"));
+  EXPECT_TRUE(Gives("%x is freed while", start + "free %x; wait q0, 0; }"));
+  EXPECT_TRUE(Gives("%x ends with its block while", start + "}; wait q0, 0"));
+}
+
+TEST(CheckTest, AnAbortIsAReturn) {
+  const std::string start = "%v = load %index[%i]; copy.async q0 %a[%i] -> %x; commit q0;";
+  EXPECT_TRUE(Gives("may return while", Rows(start + "abort_if %v; wait q0, 0")));
+  EXPECT_TRUE(Accepts(Rows(start + "if %v {; wait q0, 0; }; abort_if %v; wait q0, 0")));
+}
+
+TEST(CheckTest, InterleavedViewsDoNotRace) {
+  const std::string program = Rows(
+      "copy.async q0 %a[%i, 0 +: 8] -> %x[0 +: 8 by 2]; commit q0; fill 0 -> %x[1 +: 8 by 2];"
+      "wait q0, 0; copy %x -> %c[%i]");
+  EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(Gives("%x is written while", Edited(program, "%x[1 +: 8 by 2]", "%x[1 +: 5 by 3]")));
+  EXPECT_TRUE(
+      Gives("%x is written while", Edited(program, "%x[1 +: 8 by 2]", "(%x as i16[8])[7]")));
+}
+
+TEST(CheckTest, FollowsSlotsThatAreCarried) {
+  const std::string loop = R"(
+    %x = alloc i8[2, 16] fast
+    if 0 < $N {; copy.async q0 %a[0] -> %x[0]; }; commit q0
+    %p, %q = for %i = 0 to $N carry(%now = 0, %next = 1) {
+      if %i + 1 < $N {; copy.async q0 %a[%i + 1] -> %x[%next]; }; commit q0
+      wait q0, 1; copy %x[%now] -> %c[%i]
+      yield NEXT
+    })";
+  EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "%next, %now")));
+  EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "1 - %now, 1 - %next")));
+  EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "%next, (%next + 1) mod 2")));
+  EXPECT_TRUE(Gives("while a copy into it", Edited(loop, "NEXT", "%now, %next")));
+}
+
+TEST(CheckTest, RejectsReadsOfWhatNothingWrote) {
+  const char* unwritten = "with bytes that nothing wrote";
+  EXPECT_TRUE(Gives(unwritten, Rows("copy %a[%i, 0 +: 15] -> %x[0 +: 15]; copy %x -> %c[%i]")));
+  EXPECT_TRUE(Gives(unwritten, Rows("copy %x -> %c[%i]; copy %a[%i] -> %x")));
+  EXPECT_TRUE(Gives(unwritten, Rows("copy %c[%i] -> %x")));
+  EXPECT_TRUE(Gives(unwritten,
+                    Rows("%t = alloc i8[16] fast; if %i > 0 {; copy %t -> %y; }; fill 0 -> %t")));
+  EXPECT_TRUE(
+      Gives("used as scratch", Rows("fill 0 -> %x; call @temp(%x[3 +: 1]); copy %x -> %y")));
+  EXPECT_TRUE(Accepts(Rows("if %i > 0 {; copy %x -> %c[%i]; }; copy %a[%i] -> %x")));
+  EXPECT_TRUE(Accepts(Rows("if %i mod 4 == 0 {; copy %a[%i] -> %x; }; copy %x -> %c[%i]")));
+}
+
+TEST(CheckTest, SeesThatALoopFillsABufferTileByTile) {
+  const std::string program = R"(
+    for %i = 0 to $N step 4 {
+      for %j = 12 to -1 step -4 {; fill 0 -> %c[%i +: min(4, $N - %i), %j +: 4]; }
+    })" + (";" + Rows("copy %c[%i] -> %x"));
+  EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(Gives("nothing wrote", Edited(program, "min(4,", "min(3,")));
+  EXPECT_TRUE(Gives("nothing wrote", Edited(program, "to -1", "to 0")));
+}
+
+TEST(CheckTest, TracksWhichBufferWroteLast) {
+  const std::string program = R"(
+    %x = alloc i8[4, 16] fast {offset = 16}; %y = alloc i8[4, 16] fast {offset = 0}
+    for %i = 0 to $N {
+      fill %i -> %x
+      for %r = 0 to min(4, $N) {; call @f(%x[%r], %y[%r]); }
+      copy %y[0] -> %c[%i]
+    })";
+  EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(Accepts(Edited(program, "{offset", "{tie = \"t\", tie_offset")));
+  EXPECT_TRUE(
+      Gives("after %y overwrote its bytes in fast", Edited(program, "copy %y[0]", "copy %x[0]")));
+  EXPECT_TRUE(
+      Gives("after %y overwrote", Edited(program, "0 to min(4, $N)", "min(3, $N) to -1 step -1")));
+  EXPECT_TRUE(Gives("one of them is written", Edited(program, "offset = 16", "offset = 12")));
+}
+
+TEST(CheckTest, ViewsOfOneOpAreDisjointOrInPlace) {
+  EXPECT_TRUE(Accepts(Rows("fill 0 -> %x; call @same(%x, %x)")));
+  EXPECT_TRUE(Gives("one of them is written", Rows("fill 0 -> %x; call @f(%x, %x)")));
+  EXPECT_TRUE(
+      Gives("one of them is written", Rows("fill 0 -> %x; call @same(%x[0 +: 8], %x[1 +: 8])")));
+  EXPECT_TRUE(Gives("one of them is written",
+                    Rows("fill 0 -> %x; copy %x[0 +: 4] -> %x[8 - %i mod 8 +: 4]")));
+}
+
+TEST(CheckTest, LoadedIndicesMustBeBounded) {
+  auto gather = [](const std::string& use) { return Rows("%v = load %index[%i];" + use); };
+  EXPECT_TRUE(Gives("bound it with min and max", gather("copy %a[%v] -> %x")));
+  EXPECT_TRUE(Gives("out of bounds", gather("copy %a[min(%v, $N - 1)] -> %x")));
+  EXPECT_TRUE(Accepts(gather("copy %a[max(min(%v, $N - 1), 0)] -> %x")));
+  EXPECT_TRUE(Accepts(gather("if %v >= 0 && %v < $N {; copy %a[%v] -> %x; }")));
+  EXPECT_TRUE(Accepts(gather("abort_if %v < 0 || %v >= $N; copy %a[%v] -> %x")));
+  EXPECT_TRUE(
+      Accepts("%end = for %i = 0 to $N carry(%at = 0) {; %v = load %index[%i];"
+              "copy %a[%i] -> %c[%at]; yield %at + (%v > 0); }"));
+}
+
+TEST(CheckTest, EmptyViewsMayStartAnywhereButExtentsAreNotNegative) {
+  EXPECT_TRUE(Accepts(Rows("fill 0 -> %x[%i * 4 +: max(min(16 - %i * 4, 4), 0)]")));
+  EXPECT_TRUE(Gives("an extent of -", Rows("fill 0 -> %x[%i * 4 +: min(16 - %i * 4, 4)]")));
+}
+
+TEST(CheckTest, KernelOperandsAreAlignedAndTheirSlackIsInThePool) {
+  EXPECT_TRUE(Accepts(Rows("fill 0 -> %x; call @f(%x[%i mod 2 * 4 +: 4], %y)")));
+  EXPECT_TRUE(Gives("misaligned", Rows("fill 0 -> %x; call @f(%x[%i mod 2 * 2 +: 4], %y)")));
+  EXPECT_TRUE(Gives("the caller aligns %a only to 1", Rows("call @f(%a[%i], %y)")));
+  EXPECT_TRUE(Gives("outside the caller's buffer", Rows("call @wide(%a[%i, 4 +: 8])")));
+  EXPECT_TRUE(Accepts(Rows("call @wide(%a[%i, 4 +: 4])")));
+  const std::string placed =
+      Rows("%t = alloc i8[16] fast {offset = AT}; fill 0 -> %t; call @wide(%t)");
+  EXPECT_TRUE(Accepts(Edited(placed, "AT", "232")));
+  EXPECT_TRUE(Gives("8 bytes past %t, which is outside fast", Edited(placed, "AT", "233")));
+  EXPECT_TRUE(Gives("4 bytes before %t", Edited(placed, "AT", "3")));
+}
+
+TEST(CheckTest, PoolsAreUsedAsTheyAllow) {
+  EXPECT_TRUE(Gives("chip has only fast, slow, far, tight", "%t = alloc i8[4] vtcm"));
+  EXPECT_TRUE(Gives("ends at byte 257 of fast", "%t = alloc i8[4] fast {offset = 253}"));
+  EXPECT_TRUE(Gives("cannot lie at offset 2", "%t = alloc i32[4] fast {offset = 2}"));
+  EXPECT_TRUE(Gives("the core cannot write", "%t = alloc i8[4] far; fill 0 -> %t"));
+  EXPECT_TRUE(Accepts(Rows("%t = alloc i8[16] far; copy %a[%i] -> %t")));
+  EXPECT_TRUE(Gives("the DMA engine cannot write",
+                    Rows("%t = alloc i8[16] tight; copy.async q0 %a[%i] -> %t")));
+  EXPECT_TRUE(Gives("@near needs it in fast", Rows("call @near(%c[%i])")));
+  EXPECT_TRUE(Gives(
+      "over the DMA engine's state",
+      "%s = alloc i8[8] slow {dma_state = 1, offset = 0}; %t = alloc i8[4] slow {offset = 7}"));
+  const std::string constants =
+      "%u = constant i8[4] slow {blob = 0, offset = 0}; %v = constant i8[4] slow {blob = 1, offset "
+      "= AT}";
+  EXPECT_TRUE(Accepts(Edited(constants, "AT", "2")));
+  EXPECT_TRUE(Gives("over another constant", Edited(constants, "AT", "3")));
+}
+
+TEST(CheckTest, AnOutputInAPoolMustSurviveUntilTheReturn) {
+  const std::string program =
+      R"(func @f(%n: index, in %a: i8[4] fast {offset = 0}, out %c: i8[4] fast {offset = 4}) {
+      %t = alloc i8[8] fast {offset = 0}
+      copy %a -> %c
+      if WHEN {
+        fill 0 -> %t[0 +: SIZE]
+      }
+    })";
+  for (const char* when : {"1", "%n"}) {
+    EXPECT_EQ(Verdict(Edited(Edited(program, "WHEN", when), "SIZE", "4")), "accepted");
+    EXPECT_TRUE(absl::StrContains(Verdict(Edited(Edited(program, "WHEN", when), "SIZE", "5")),
+                                  "returned after %t overwrote"));
+  }
+}
+
+TEST(CheckTest, ProvesALoopTooLongToReplay) {
+  const std::string loop =
+      "%x = alloc i8[16] fast; for %i = 0 to 1000000000000 {; store 0 -> %x[%i mod 16]; }";
+  EXPECT_TRUE(Accepts(loop));
+}
+
+}  // namespace
+}  // namespace sluice
