@@ -23,7 +23,6 @@ sluice_library(
         "prefetch.h",
     ],
     visibility = [
-        "//core/check:__subpackages__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],

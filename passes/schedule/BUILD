@@ -13,7 +13,6 @@ sluice_library(
         "schedule.h",
     ],
     visibility = [
-        "//core/check:__subpackages__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],

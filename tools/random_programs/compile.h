@@ -1,0 +1,35 @@
+// The passes under test, on a small machine whose copies are cheap enough always to be async.
+
+#ifndef TOOLS_RANDOM_PROGRAMS_COMPILE_H_
+#define TOOLS_RANDOM_PROGRAMS_COMPILE_H_
+
+#include <span>
+
+#include "absl/status/status.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "core/target/target.h"
+#include "tools/random_programs/dice.h"
+
+namespace sluice::random_programs {
+
+// Its pools are vtcm, l2 and ddr.
+const Target& TestTarget();
+
+struct NamedPass {
+  const char* name;
+  PassFunction run;
+};
+// From schedule to plan-memory.
+std::span<const NamedPass> Passes();
+
+// Runs the pass on TestTarget. It is an absl::InternalError if the result does not verify.
+absl::Status RunPass(const NamedPass& pass, Module& module);
+
+// Writes random stages and clusters on the ops of loops, and keeps those that the pipeliner takes
+// for legal. False if it kept none.
+bool ScheduleAtRandom(Module& module, Dice& dice);
+
+}  // namespace sluice::random_programs
+
+#endif  // TOOLS_RANDOM_PROGRAMS_COMPILE_H_

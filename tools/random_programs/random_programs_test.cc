@@ -1,0 +1,54 @@
+#include "core/ir/ops.h"
+#include "core/ir/parser.h"
+#include "core/ir/printer.h"
+#include "gtest/gtest.h"
+#include "tools/random_programs/reduce.h"
+#include "tools/random_programs/trial.h"
+
+namespace sluice::random_programs {
+namespace {
+
+TEST(RandomProgramsTest, PassTheCheckerAndKeepTheirMeaning) {
+  Tally tally;
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    const absl::Status status = TrySeed(seed, /*mutate=*/false, tally);
+    ASSERT_TRUE(status.ok()) << status.message();
+  }
+  EXPECT_GE(2 * tally.pipelined, tally.programs) << tally.ToString();
+  EXPECT_GT(tally.randomly_scheduled, 0);
+}
+
+TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
+  Tally tally;
+  for (uint64_t seed = 1000; seed < 1100; ++seed) {
+    const absl::Status status = TrySeed(seed, /*mutate=*/true, tally);
+    ASSERT_TRUE(status.ok()) << status.message();
+  }
+  for (const Tally::Mutants& mutants : tally.mutants)
+    EXPECT_GT(mutants.rejected, 0) << tally.ToString();
+}
+
+TEST(ReduceTest, KeepsOnlyWhatTheFailureNeeds) {
+  const auto module = ParseModule(R"(func @f(inout %a: i8[8]) {
+                                       %x = alloc i8[8]
+                                       fill 1 -> %a
+                                       for %i = 0 to 8 {
+                                         %v = load %a[%i]
+                                         if %v {
+                                           store %v -> %x[%i]
+                                         }
+                                       }
+                                     })",
+                                  "t.sir");
+  ASSERT_TRUE(module.ok());
+  const Module reduced = Reduce(*module, [](const Module& smaller) {
+    bool stores = false;
+    Walk(smaller.function.body, [&](const Op& op) { stores |= op.kind == OpKind::kStore; });
+    return stores;
+  });
+  EXPECT_EQ(Print(reduced),
+            "func @f(inout %a: i8[8]) {\n  %x = alloc i8[8]\n  store 0 -> %x[0]\n}\n");
+}
+
+}  // namespace
+}  // namespace sluice::random_programs

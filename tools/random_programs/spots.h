@@ -1,0 +1,34 @@
+#ifndef TOOLS_RANDOM_PROGRAMS_SPOTS_H_
+#define TOOLS_RANDOM_PROGRAMS_SPOTS_H_
+
+#include <vector>
+
+#include "core/ir/ir.h"
+
+namespace sluice::random_programs {
+
+// An op's place, from which it can be removed.
+struct Spot {
+  Region* region;
+  size_t index;
+
+  Op& op() const { return region->ops[index]; }
+};
+
+inline void AddSpots(Region& region, std::vector<Spot>& spots) {
+  for (size_t i = 0; i < region.ops.size(); ++i) {
+    spots.push_back({&region, i});
+    for (Region& inner : region.ops[i].regions) AddSpots(inner, spots);
+  }
+}
+
+// In the order of the text.
+inline std::vector<Spot> SpotsOf(Function& function) {
+  std::vector<Spot> spots;
+  AddSpots(function.body, spots);
+  return spots;
+}
+
+}  // namespace sluice::random_programs
+
+#endif  // TOOLS_RANDOM_PROGRAMS_SPOTS_H_

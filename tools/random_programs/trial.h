@@ -1,0 +1,38 @@
+// Puts one random program through the passes, the checker and the interpreter.
+
+#ifndef TOOLS_RANDOM_PROGRAMS_TRIAL_H_
+#define TOOLS_RANDOM_PROGRAMS_TRIAL_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "tools/random_programs/mutate.h"
+
+namespace sluice::random_programs {
+
+struct Tally {
+  struct Mutants {
+    int64_t rejected = 0;
+    int64_t harmless = 0;   // Accepted, and computes what the original does.
+    int64_t different = 0;  // Accepted, and free of hazards, but another program.
+  };
+
+  int64_t programs = 0;
+  int64_t sized_at_run_time = 0;
+  int64_t randomly_scheduled = 0;
+  int64_t pipelined = 0;  // Into two or more stages, with async copies.
+  std::array<Mutants, kMutationNames.size()> mutants;
+
+  std::string ToString() const;
+};
+
+// The compiled program must pass the checker and give the sequential result whenever its copies
+// finish. With `mutate`, the checker must also reject each mutant in which the interpreter can show
+// a hazard. The error holds the seed and a reduced program.
+absl::Status TrySeed(uint64_t seed, bool mutate, Tally& tally);
+
+}  // namespace sluice::random_programs
+
+#endif  // TOOLS_RANDOM_PROGRAMS_TRIAL_H_
