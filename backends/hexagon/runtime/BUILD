@@ -1,5 +1,5 @@
 load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
-load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
 
 package(default_visibility = [
@@ -19,8 +19,8 @@ sluice_bitcode(
         "user_dma.cc",
     ],
     hdrs = [
-        "arithmetic.h",
         "ring.h",
+        "//backends/arithmetic",
     ],
     copts = [
         "-mv68",
@@ -34,13 +34,4 @@ sluice_embed(
     name = "bitcode",
     src = ":runtime",
     symbol = "HexagonRuntimeBitcode",
-)
-
-sluice_test(
-    name = "arithmetic_test",
-    size = "small",
-    srcs = [
-        "arithmetic.h",
-        "arithmetic_test.cc",
-    ],
 )

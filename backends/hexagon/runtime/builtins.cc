@@ -3,9 +3,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "backends/hexagon/runtime/arithmetic.h"
+#include "backends/arithmetic/division.h"
+#include "backends/arithmetic/soft_float.h"
 
-namespace sluice::hexagon {
+namespace sluice::arithmetic {
 
 extern "C" {
 
@@ -32,4 +33,4 @@ uint32_t __hexagon_sqrtf(uint32_t a) { return SoftSingle::SquareRoot(a); }
 
 }  // extern "C"
 
-}  // namespace sluice::hexagon
+}  // namespace sluice::arithmetic

@@ -1,3 +1,4 @@
+load("//tools/bazel:bitcode.bzl", "sluice_object")
 load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
 
@@ -49,19 +50,17 @@ sluice_embed(
     symbol = "HexagonQemuPlugin",
 )
 
-genrule(
+sluice_object(
     name = "harness",
-    srcs = [
-        "harness.cc",
-        "harness.h",
+    src = "harness.cc",
+    hdrs = ["harness.h"],
+    copts = [
+        "-mv68",
+        "-G0",
+        "-fno-pic",
+        "-O1",
     ],
-    outs = ["harness.o"],
-    cmd = " ".join([
-        "$(execpath //third_party:clang) --target=hexagon-unknown-linux-musl -mv68 -G0 -fno-pic",
-        "-std=c++20 -ffreestanding -nostdlibinc -fno-exceptions -O1 -Wall -Wextra",
-        "-iquote $$(dirname $(execpath harness.h))/../../.. -c $(execpath harness.cc) -o $@",
-    ]),
-    tools = ["//third_party:clang"],
+    triple = "hexagon-unknown-linux-musl",
 )
 
 sluice_embed(
