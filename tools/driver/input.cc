@@ -23,7 +23,13 @@ absl::StatusOr<Input> ReadInput(const std::string& path) {
 absl::StatusOr<Module> ToModule(const Input& input, const Target& target) {
   if (!input.is_model) {
     SLUICE_ASSIGN_OR_RETURN(Module module, ParseModule(input.bytes, input.path));
-    if (!target.pools.empty()) SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
+    if (target.pools.empty()) return module;
+    SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
+    for (const Param& param : module.function.params) {
+      if (!module.function.IsBuffer(param.value)) continue;
+      std::string& pool = module.function.TypeOf(param.value).pool;
+      if (pool.empty()) pool = target.MainPool().name;
+    }
     return module;
   }
   SLUICE_ASSIGN_OR_RETURN(Module module,
