@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <new>
 #include <string>
@@ -46,6 +47,7 @@ struct {
   Outcome* outcome;
   EntryPoint entry;
   Structs structs;
+  std::function<void()> after_call;
 } child;
 
 void OnFault(int signal, siginfo_t* info, void*) {
@@ -61,6 +63,7 @@ void CallEntry() {
 }
 
 void Leave() {
+  child.after_call();
   std::fflush(nullptr);
   _exit(0);
 }
@@ -108,6 +111,7 @@ class Runner {
     SLUICE_ASSIGN_OR_RETURN(structs_[0], Lay("the input ", request_.inputs, /*read_only=*/true));
     SLUICE_ASSIGN_OR_RETURN(structs_[1], Lay("the output ", request_.outputs, /*read_only=*/false));
     SLUICE_ASSIGN_OR_RETURN(structs_[2], Lay("the pool ", request_.pools, /*read_only=*/true));
+    outputs_.assign(structs_[1], structs_[1] + request_.outputs.size());
     SLUICE_ASSIGN_OR_RETURN(stack_, Allocate("the stack", kStackBytes, 16));
     std::memset(stack_->data(), kStackPaint, kStackBytes);
     SLUICE_ASSIGN_OR_RETURN(GuardedMemory * shared,
@@ -136,7 +140,8 @@ class Runner {
     return blocks_.emplace_back(Block{name, std::move(memory)}).memory.get();
   }
 
-  // Returns the struct. `read_only` applies to the fields that come with data.
+  // Returns the struct. `read_only` applies to the fields that come with data. A mapped field
+  // points at a staging area for now.
   absl::StatusOr<intptr_t*> Lay(const std::string& kind, const std::vector<RunField>& fields,
                                 bool read_only) {
     SLUICE_ASSIGN_OR_RETURN(
@@ -146,7 +151,7 @@ class Runner {
     for (size_t i = 0; i < fields.size(); ++i) {
       const RunField& field = fields[i];
       words[i] = field.value;
-      if (field.kind != RunField::Kind::kMemory) continue;
+      if (field.kind == RunField::Kind::kScalar) continue;
       SLUICE_ASSIGN_OR_RETURN(GuardedMemory * memory,
                               Allocate(kind + field.name, field.bytes, field.align));
       field.data.copy(memory->data(), field.bytes);
@@ -173,8 +178,18 @@ class Runner {
         fields[i].data.copy(reinterpret_cast<char*>(structs_[side][i]), fields[i].bytes);
       }
     }
-    child = {outcome_, reinterpret_cast<EntryPoint>(dlsym(library, "sluice_entry")), structs_};
+    child = {outcome_, reinterpret_cast<EntryPoint>(dlsym(library, "sluice_entry")), structs_,
+             [this] { StageMappedOutputs(); }};
     CallOnStack(*stack_);
+  }
+
+  // They may be in the library's own pools, which the parent cannot see.
+  void StageMappedOutputs() const {
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      if (request_.outputs[i].kind != RunField::Kind::kMapped) continue;
+      std::memcpy(reinterpret_cast<char*>(outputs_[i]), reinterpret_cast<char*>(structs_[1][i]),
+                  request_.outputs[i].bytes);
+    }
   }
 
   static absl::Status Stray(const char* verb, const Block& block, int64_t offset) {
@@ -208,7 +223,7 @@ class Runner {
   RunResult Result() const {
     RunResult result = {.status = outcome_->status};
     for (size_t i = 0; i < request_.outputs.size(); ++i) {
-      result.outputs.emplace_back(reinterpret_cast<const char*>(structs_[1][i]),
+      result.outputs.emplace_back(reinterpret_cast<const char*>(outputs_[i]),
                                   request_.outputs[i].bytes);
     }
     const char* deepest = std::find_if(stack_->data(), stack_->data() + kStackBytes,
@@ -220,6 +235,7 @@ class Runner {
   const RunRequest& request_;
   std::vector<Block> blocks_;
   Structs structs_ = {};
+  std::vector<intptr_t> outputs_;  // Where the parent finds each.
   GuardedMemory* stack_ = nullptr;
   Outcome* outcome_ = nullptr;
 };
