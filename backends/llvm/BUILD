@@ -1,6 +1,7 @@
 load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
 load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "interface",
@@ -91,4 +92,15 @@ sluice_test(
         "//plugins/sdk:system",
         "//third_party:absl",
     ],
+)
+
+sluice_python_test(
+    name = "interface_test",
+    src = "interface_test.py",
+    data = glob(["testdata/*"]) + [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

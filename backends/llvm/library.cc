@@ -176,8 +176,10 @@ class LibraryBuilder {
   }
 
   absl::Status Package() {
-    for (Object& object : objects_)
-      SLUICE_RETURN_IF_ERROR(codegen::FinishObject(object, builtins_));
+    const bool bare_metal = machine_.triple().isOSUnknown();
+    for (Object& object : objects_) {
+      SLUICE_RETURN_IF_ERROR(codegen::FinishObject(object, builtins_, bare_metal));
+    }
     SLUICE_ASSIGN_OR_RETURN(const Symbols symbols, codegen::ReadSymbols(objects_));
     library_.undefined.assign(symbols.undefined.begin(), symbols.undefined.end());
     SLUICE_ASSIGN_OR_RETURN(library_.code_bytes, codegen::CodeBytes(objects_));

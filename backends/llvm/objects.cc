@@ -168,10 +168,13 @@ absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,
   return graph.Measure(roots, frame_overhead);
 }
 
-absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden) {
+absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden,
+                          bool bare_metal) {
   llvm::objcopy::CommonConfig config;
   llvm::objcopy::ELFConfig elf_config;
   Match(config.ToRemove, kStackSizes);
+  // If one object of a firmware has this note, GNU ld warns of all the others.
+  if (bare_metal) Match(config.ToRemove, ".note.GNU-stack");
   llvm::objcopy::NameMatcher to_hide;
   for (const auto& [name, new_name] : hidden) {
     config.SymbolsToRename[name] = new_name;

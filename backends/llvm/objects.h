@@ -38,7 +38,8 @@ absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,
 
 // Renames the symbols in `hidden` and hides them from other shared objects, and drops the sections
 // that only MeasureStack reads.
-absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden);
+absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden,
+                          bool bare_metal);
 
 absl::StatusOr<std::string> WriteArchive(std::span<const Object> objects);
 
