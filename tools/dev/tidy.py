@@ -41,7 +41,8 @@ def compile_flags(files: list[Path]) -> dict[Path, list[str]]:
     packages = " + ".join(sorted({package_of(file) + ":all" for file in files}))
     targets = f'kind("cc_.*|sluice_bitcode", {packages})'
     generated = rf'filter("\.h$", kind("generated file", deps({targets})))'
-    headers = bazel("query", f"{generated} + kind(precompiled_header, deps({targets}))").split()
+    precompiled = f"kind(precompiled_header, deps({targets}))"
+    headers = bazel("query", "--noimplicit_deps", f"{generated} + {precompiled}").split()
     if headers:
         bazel("build", *headers)
     graph = bazel(
