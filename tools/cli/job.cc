@@ -106,7 +106,7 @@ std::string Summarise(const Job& job, const Product& product, double seconds) {
                                 ? ""
                                 : ", besides " + absl::StrJoin(library.unmeasured, ", ")));
   const int64_t pipelined = std::ranges::count_if(
-      report.loops(), [](const report::Loop& loop) { return loop.stages() > 1; });
+      report.loops(), [](const report::Loop& loop) { return loop.stages() > 0; });
   text += Row("loops", absl::StrCat(pipelined, " of ", report.loops_size(), " pipelined"));
   if (product.lowered.goals.optimize_memory && !job.lowering.goals.optimize_memory) {
     text += Row("note", "the fastest plan did not fit, so --optimize=memory was turned on");

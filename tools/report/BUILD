@@ -1,5 +1,6 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 load("//tools/bazel:schema.bzl", "sluice_proto_library")
 
 sluice_library(
@@ -80,4 +81,16 @@ sluice_library(
         "//third_party:absl",
         "//third_party:protobuf",
     ],
+)
+
+sluice_python_test(
+    name = "page_test",
+    src = "page_test.py",
+    data = [
+        "browser.py",
+        "loops.sir",
+        "//:sluice",
+        "//examples/digits:model.tflite",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

@@ -93,6 +93,15 @@ class PlanDescriber {
     }
   }
 
+  void NoteCopy(const Op& copy) {
+    const auto source = buffers_.find(copy.views[0].buffer);
+    const auto destination = buffers_.find(copy.views[1].buffer);
+    if (source == buffers_.end() || destination == buffers_.end()) return;
+    if (source->second->kind() == "constant" && destination->second->kind() == "buffer") {
+      destination->second->set_kind("staged");
+    }
+  }
+
   void Visit(const Region& region, std::vector<ValueId> scope = {}) {
     for (const Op& op : region.ops) {
       if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
@@ -101,6 +110,7 @@ class PlanDescriber {
       }
       if (op.kind == OpKind::kFree) End(op.views[0].buffer, time_ + 1);
       if (op.kind == OpKind::kCall) Attribute(op);
+      if (IsCopy(op)) NoteCopy(op);
       ++time_;
       for (const Region& inner : op.regions) Visit(inner);
     }
@@ -130,7 +140,6 @@ void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::
   const Expr trips = TripCount(loop);
   described.set_location(PlaceOf(module, loop.location));
   described.set_trips(trips.IsConstant() ? trips.constant() : -1);
-  described.set_stages(1);
   described.set_layer(-1);
   Walk(loop.regions[0], [&](const Op& op) {
     if (described.layer() < 0) described.set_layer(LayerOf(op, module));
@@ -140,7 +149,7 @@ void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::
     report::LoopOp* row = described.add_ops();
     row->set_text(ToUtf8(OpText(module.function, op)));
     row->set_kind(std::string(OpName(op)));
-    if (!pipelined) continue;
+    if (!pipelined || !op.attributes.Has(attr::kStage)) continue;
     row->set_stage(op.attributes.Int(attr::kStage).value_or(0));
     row->set_cluster(op.attributes.Int(attr::kCluster).value_or(0));
     described.set_stages(std::max(described.stages(), row->stage() + 1));

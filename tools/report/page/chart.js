@@ -1,6 +1,11 @@
 // A chart over time, which a drag zooms. It is redrawn in pixels, so any magnitude is exact.
 
-const MARGIN = {left: 62, right: 12, top: 22, bottom: 22};
+const MARGIN = {
+  left: 62,
+  right: 12,
+  top: 22,
+  bottom: 22
+};
 
 /** About `count` round values from `low` to `high`: multiples of 1, 2 or 5, or of a power of 2. */
 function ticks(low, high, count, binary = false) {
@@ -21,11 +26,13 @@ class Viewport {
   }
 
   x(time) {
-    return this.left + (Math.min(Math.max(time, this.from), this.to) - this.from) * this.pixelsPerUnit;
+    return this.left +
+        (Math.min(Math.max(time, this.from), this.to) - this.from) * this.pixelsPerUnit;
   }
 
   time(x) {
-    return this.from + (Math.min(Math.max(x, this.left), this.right) - this.left) / this.pixelsPerUnit;
+    return this.from +
+        (Math.min(Math.max(x, this.left), this.right) - this.left) / this.pixelsPerUnit;
   }
 
   shows(span) {
@@ -43,10 +50,10 @@ function axisLabel(y, text) {
 }
 
 function timeAxis(view, y, unit) {
-  const tick = (time) => [
-    svg('line', {class: 'rule', x1: view.x(time), x2: view.x(time), y1: y, y2: y + 4}),
-    view.x(time) < view.right - 24 &&
-        svg('text', {class: 'axis middle', x: view.x(time), y: y + 16}, formatCount(time)),
+  const tick = (time) =>
+      [svg('line', {class: 'rule', x1: view.x(time), x2: view.x(time), y1: y, y2: y + 4}),
+       view.x(time) < view.right - 24 &&
+           svg('text', {class: 'axis middle', x: view.x(time), y: y + 16}, formatCount(time)),
   ];
   return [
     svg('line', {class: 'rule', x1: view.left, x2: view.right, y1: y, y2: y}),
@@ -62,7 +69,8 @@ function layerBands(view, spans, bottom) {
     const label = String(span.layer);
     return [
       index % 2 === 0 && svg('rect', {class: 'band', x, width, y: 2, height: bottom - 2}),
-      width > 7 * label.length && svg('text', {class: 'axis middle', x: x + width / 2, y: 15}, label),
+      width > 7 * label.length &&
+          svg('text', {class: 'axis middle', x: x + width / 2, y: 15}, label),
     ];
   };
   const bands = spans.map((span, index) => view.shows(span) && band(span, index));
@@ -70,8 +78,8 @@ function layerBands(view, spans, bottom) {
 }
 
 /**
- * `draw(view)` gives the marks above the axis, which lies at `bottom`. `describe(event, time, view)`
- * is as for showOnHover.
+ * `draw(view)` gives the marks above the axis, which lies at `bottom`. `describe(event, time,
+ * view)` is as for showOnHover.
  */
 function chart({label, start, end, bottom, unit, spans, draw, describe}) {
   const image = svg('svg', {height: bottom + MARGIN.bottom, role: 'img', 'aria-label': label});
@@ -109,7 +117,8 @@ function chart({label, start, end, bottom, unit, spans, draw, describe}) {
     if (right - left > 4 && to > from) show(from, to);
   });
   reset.addEventListener('click', () => show(start, end));
-  showOnHover(image, (event) => anchor === null && describe(event, view.time(pointerX(event)), view));
+  showOnHover(
+      image, (event) => anchor === null && describe(event, view.time(pointerX(event)), view));
   figure.redraw = () => show(view.from, view.to);
   return figure;
 }

@@ -1,17 +1,25 @@
 // After a run: where the cycles went, in all, over time and by layer.
 
 const CAUSES = [
-  ['compute', 'compute', (c) => c.cycles - c.dma_stall_cycles - c.cache_miss_cycles - c.scalar_access_cycles],
+  [
+    'compute', 'compute',
+    (c) => c.cycles - c.dma_stall_cycles - c.cache_miss_cycles - c.scalar_access_cycles
+  ],
   ['stall', 'DMA stalls', (c) => c.dma_stall_cycles],
   ['miss', 'cache misses', (c) => c.cache_miss_cycles],
   ['scalar', 'slow scalar accesses', (c) => c.scalar_access_cycles],
 ];
-const EVENT_NAMES = {compute: 'Compute', stall: 'DMA stall', copy: 'DMA copy'};
+const EVENT_NAMES = {
+  compute: 'Compute',
+  stall: 'DMA stall',
+  copy: 'DMA copy'
+};
 const TRACK_HEIGHT = 34;
 const CORE_TOP = MARGIN.top;
 const DMA_TOP = CORE_TOP + TRACK_HEIGHT + 8;
 
-const causeBar = (counters, whole) => bar(CAUSES.map(([kind, , of]) => [kind, of(counters)]), whole);
+const causeBar = (counters, whole) =>
+    bar(CAUSES.map(([kind, , of]) => [kind, of(counters)]), whole);
 
 /** One path for any number of events: each pixel's column is as high as the share they cover. */
 function coverage(view, events, kind, top) {
@@ -19,7 +27,8 @@ function coverage(view, events, kind, top) {
   for (const event of events) {
     if (event.kind !== kind || !view.shows(event)) continue;
     const [left, right] = [view.x(event.start), view.x(event.end)];
-    for (let x = Math.floor(left); x < right; x++) shares[x] += Math.min(x + 1, right) - Math.max(x, left);
+    for (let x = Math.floor(left); x < right; x++)
+      shares[x] += Math.min(x + 1, right) - Math.max(x, left);
   }
   const base = top + TRACK_HEIGHT;
   const column = (share, x) => `V${(base - Math.min(share, 1) * TRACK_HEIGHT).toFixed(1)}H${x + 1}`;
@@ -31,24 +40,41 @@ function layerSpans(events) {
   const spans = [];
   for (const {kind, layer, start, end} of events) {
     if (kind === 'copy' || layer < 0) continue;
-    if (spans.at(-1)?.layer === layer) spans.at(-1).end = end;
-    else spans.push({layer, start, end});
+    if (spans.at(-1)?.layer === layer)
+      spans.at(-1).end = end;
+    else
+      spans.push({layer, start, end});
   }
   return spans;
 }
 
 function timeline(report) {
   const events = report.run.timeline;
-  const draw = (view) => [
-    axisLabel(CORE_TOP + TRACK_HEIGHT / 2, 'core'),
-    axisLabel(DMA_TOP + TRACK_HEIGHT / 2, 'DMA'),
-    svg('rect', {class: 'compute', ...view.extent({start: 0, end: report.run.cycles}), y: CORE_TOP, height: TRACK_HEIGHT}),
-    coverage(view, events, 'stall', CORE_TOP),
-    coverage(view, events, 'copy', DMA_TOP),
+  const spans = layerSpans(events);
+  const draw = (view) =>
+      [axisLabel(CORE_TOP + TRACK_HEIGHT / 2, 'core'),
+       axisLabel(DMA_TOP + TRACK_HEIGHT / 2, 'DMA'),
+       svg('rect', {
+         class: 'compute',
+         ...view.extent({start: 0, end: report.run.cycles}),
+         y: CORE_TOP,
+         height: TRACK_HEIGHT
+       }),
+       spans.filter((span) => view.shows(span) && view.extent(span).width > 3)
+           .map((span) => svg('line', {
+                  class: 'seam',
+                  x1: view.x(span.start),
+                  x2: view.x(span.start),
+                  y1: CORE_TOP,
+                  y2: CORE_TOP + TRACK_HEIGHT
+                })),
+       coverage(view, events, 'stall', CORE_TOP),
+       coverage(view, events, 'copy', DMA_TOP),
   ];
   const describe = (pointer, time) => {
     const onDma = pointer.offsetY >= DMA_TOP;
-    const event = events.find((e) => (e.kind === 'copy') === onDma && e.start <= time && time < e.end);
+    const event =
+        events.find((e) => (e.kind === 'copy') === onDma && e.start <= time && time < e.end);
     return event && {
       title: EVENT_NAMES[event.kind],
       rows: [
@@ -62,22 +88,34 @@ function timeline(report) {
   return [
     chart({
       label: 'The core and the DMA engine over time',
-      start: 0, end: report.run.cycles, bottom: DMA_TOP + TRACK_HEIGHT + 4,
-      unit: 'cycle', spans: layerSpans(events), draw, describe,
+      start: 0,
+      end: report.run.cycles,
+      bottom: DMA_TOP + TRACK_HEIGHT + 4,
+      unit: 'cycle',
+      spans,
+      draw,
+      describe,
     }),
-    legend([['compute', 'core running'], ['stall', 'core waiting for DMA'],
-            ['copy', `DMA busy (${formatPercent(report.run.dma_busy_cycles, report.run.cycles)} of the time)`]]),
+    legend([
+      ['compute', 'core running'], ['stall', 'core waiting for DMA'],
+      [
+        'copy',
+        `DMA busy (${formatPercent(report.run.dma_busy_cycles, report.run.cycles)} of the time)`
+      ]
+    ]),
   ];
 }
 
 function cyclesSection(report) {
   const {run} = report;
   const causes = CAUSES.filter(([, , of]) => of(run) > 0);
-  return section('cycles', 'Cycles',
-    'From the timing model, not from a chip. Drag to zoom; where events share a pixel, height is their share of it.',
-    causeBar(run, run.cycles),
-    legend(causes.map(([kind, name, of]) => [kind, `${name} ${formatPercent(of(run), run.cycles)}`])),
-    run.timeline.length > 0 && timeline(report));
+  return section(
+      'cycles', 'Cycles',
+      'From the timing model, not from a chip. Drag to zoom; where events share a pixel, height is their share of it.',
+      causeBar(run, run.cycles),
+      legend(causes.map(
+          ([kind, name, of]) => [kind, `${name} ${formatPercent(of(run), run.cycles)}`])),
+      run.timeline.length > 0 && timeline(report));
 }
 
 /** The least cycles that a layer's multiplies or its bytes need, as a share of those it took. */
@@ -86,11 +124,12 @@ function limitColumn(run) {
   const multiplier = (layer) => needed(layer.macs, run.peak_macs_per_cycle);
   const engine = (layer) => needed(layer.dma_bytes, run.dma_bytes_per_cycle);
   const share = (layer) =>
-    layer.cycles ? Math.min(Math.max(multiplier(layer), engine(layer)) / layer.cycles, 1) : 0;
+      layer.cycles ? Math.min(Math.max(multiplier(layer), engine(layer)) / layer.cycles, 1) : 0;
   const show = (layer) => {
     const [kind, name] = multiplier(layer) >= engine(layer) ? ['compute', 'MAC'] : ['copy', 'DMA'];
-    return share(layer) > 0 && html('div', {class: 'gauge'}, bar([[kind, share(layer)]], 1),
-                                    `${Math.round(100 * share(layer))}% ${name}`);
+    return (layer.macs > 0 || share(layer) >= 0.1) &&
+        html('div', {class: 'gauge'}, bar([[kind, share(layer)]], 1),
+             `${Math.round(100 * share(layer))}% ${name}`);
   };
   return {title: 'Of its limit', value: share, kind: 'chart', show};
 }
@@ -117,7 +156,14 @@ function layersSection(report) {
     {title: 'MACs', value: (layer) => layer.macs},
     ...(report.timed ? timingColumns(report) : []),
   ];
-  const limit = report.timed && ` A layer's limit is the tighter of ${report.run.peak_macs_per_cycle} ` +
-      `MACs a cycle and ${report.run.dma_bytes_per_cycle} bytes a cycle by DMA.`;
-  return section('layers', 'Layers', ['Click a heading to sort.', limit], sortableTable(columns, report.layers));
+  const limit = report.timed &&
+      ` A layer's limit is the tighter of ${report.run.peak_macs_per_cycle} ` +
+          `MACs a cycle and ${report.run.dma_bytes_per_cycle} bytes a cycle by DMA.`;
+  const layers = report.layers.filter(
+      (layer) => layer.end > layer.start || layer.macs > 0 || layer.cycles > 0);
+  const fused = report.layers.length - layers.length;
+  const left = fused > 0 && ` Left out: ${formatMany(fused, 'layer')} with no kernel call.`;
+  return section(
+      'layers', 'Layers', ['Click a heading to sort.', limit, left],
+      sortableTable(columns, layers));
 }

@@ -8,19 +8,29 @@ function readPool(pool) {
   return {...pool, used, buffers, constants: pool.buffers.filter(isConstant)};
 }
 
+const byStart = (a, b) => a.start - b.start;
+
+/** Each layer's steps, with those that lead up to its first call. A fused layer has none. */
+function layerSteps(layers) {
+  const calls = layers.filter(({start, end}) => end > start).sort(byStart);
+  return calls.map(
+      ({index, start, end}, i) =>
+          ({layer: index, start: Math.min(start, calls[i - 1]?.end ?? 0), end}));
+}
+
 function readReport(json) {
   const report = JSON.parse(json);
-  const layers = report.layers.map((layer, index) => ({...layer, index}));
-  const byStart = (a, b) => a.start - b.start;
+  // The page numbers layers itself.
+  const layers = report.layers.map(
+      (layer, index) =>
+          ({...layer, index, name: layer.name.replace(new RegExp(`^${index} `), '')}));
   report.run?.timeline.sort(byStart);
   return {
     ...report,
     layers,
+    layerSteps: layerSteps(layers),
     pools: report.pools.map(readPool),
     timed: report.run?.cycles > 0,
-    // A layer that was fused into another has no steps of its own.
-    layerSteps: layers.filter(({start, end}) => end > start)
-        .map(({index, start, end}) => ({layer: index, start, end})).sort(byStart),
   };
 }
 

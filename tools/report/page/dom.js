@@ -49,7 +49,7 @@ function legend(entries) {
 /** A bar `whole` long, filled from the left by [class, amount] pairs. */
 function bar(parts, whole) {
   const part = ([kind, amount]) =>
-    html('i', {class: kind, style: `width: ${formatPercent(Math.min(amount, whole), whole)}`});
+      html('i', {class: kind, style: `width: ${formatPercent(Math.min(amount, whole), whole)}`});
   return html('span', {class: 'bar'}, parts.map(part));
 }
 
@@ -65,7 +65,7 @@ function showOnHover(element, describe) {
     const row = ([label, value]) => value && [html('dt', {}, label), html('dd', {}, value)];
     tooltip.replaceChildren(html('b', {}, details.title), html('dl', {}, details.rows.map(row)));
     const place = (pointer, size, room) =>
-      `${Math.max(0, pointer + size + 32 < room ? pointer + 14 : pointer - size - 14)}px`;
+        `${Math.max(0, pointer + size + 32 < room ? pointer + 14 : pointer - size - 14)}px`;
     tooltip.style.left = place(event.clientX, tooltip.offsetWidth, innerWidth);
     tooltip.style.top = place(event.clientY, tooltip.offsetHeight, innerHeight);
   });

@@ -31,44 +31,64 @@ function stageCell(loop, stage, kind, step) {
 /** A row for the copies of each stage, and one for its other ops. */
 function stageDiagram(loop) {
   const steps = shownSteps(loop);
-  const work = loop.ops.filter((op) => !['alloc', 'free', 'let', 'constant'].includes(op.kind));
+  const work = loop.ops.filter((op) => !['let', 'constant'].includes(op.kind));
   const cells = [];
   for (let stage = 0; stage < loop.stages; stage++) {
     for (const kind of ['compute', 'copy']) {
-      const ops = work.filter((op) => op.stage === stage && op.kind.startsWith('copy') === (kind === 'copy'));
+      const ops = work.filter(
+          (op) => op.stage === stage && op.kind.startsWith('copy') === (kind === 'copy'));
       if (ops.length === 0) continue;
       const label = `stage ${stage}: ${kind}${ops.length > 1 ? ` ×${ops.length}` : ''}`;
-      cells.push(html('span', {class: 'label', title: ops.map((op) => op.text).join('\n')}, label),
-                 steps.map((step) => stageCell(loop, stage, kind, step)));
+      cells.push(
+          html('span', {class: 'label', title: ops.map((op) => op.text).join('\n')}, label),
+          steps.map((step) => stageCell(loop, stage, kind, step)));
     }
   }
-  const style = `grid-template-columns: 128px repeat(${steps.length}, minmax(26px, 40px))`;
+  const style = `grid-template-columns: 128px repeat(${steps.length}, minmax(min-content, 40px))`;
   return html('div', {class: 'stages', style}, cells);
 }
 
 function opList(loop) {
-  const line = (op) => html('div', {}, html('code', {}, `stage ${op.stage}, cluster ${op.cluster}: ${op.text}`));
-  return html('details', {}, html('summary', {}, formatMany(loop.ops.length, 'op')), loop.ops.map(line));
+  const line = (op) =>
+      html('div', {}, html('code', {}, `stage ${op.stage}, cluster ${op.cluster}: ${op.text}`));
+  return html(
+      'details', {}, html('summary', {}, formatMany(loop.ops.length, 'op')), loop.ops.map(line));
 }
 
 function loopView(report, loop) {
-  const pipelined = loop.stages > 1;
+  const pipelined = loop.stages > 0;
   const title = layerTitle(report, loop.layer) || loop.location;
   const trips = loop.trips < 0 ? 'n iterations' : formatMany(loop.trips, 'iteration');
-  return html('div', {class: 'loop'},
-    html('div', {},
-      html('b', {title}, title),
-      html('p', {}, `${trips}, ${pipelined ? `${loop.stages} stages` : 'not pipelined'}`),
-      html('p', {class: 'faint'}, loop.remark),
-      pipelined && opList(loop)),
-    pipelined && stageDiagram(loop));
+  const depth = pipelined ? formatMany(loop.stages, 'stage') : 'not pipelined';
+  return html(
+      'div', {class: 'loop'},
+      html(
+          'div', {}, html('h4', {}, title, html('small', {}, `${trips}, ${depth}`)),
+          html('p', {class: 'faint'}, loop.remark), pipelined && opList(loop)),
+      pipelined && stageDiagram(loop));
 }
 
 function loopsSection(report) {
-  const pipelined = report.loops.filter((loop) => loop.stages > 1).length;
+  const pipelined = report.loops.filter((loop) => loop.stages > 0).length;
   const lead = `${formatCount(pipelined)} of ${formatMany(report.loops.length, 'loop')} pipelined.`;
-  return section('loops', 'Loops',
-    [lead, pipelined > 0 && ' Time runs to the right, and a cell holds the iteration that its stage works on: ' +
-        'what stands in one column overlaps. Pale cells fill and drain the pipeline.'],
-    html('div', {class: 'scroll'}, report.loops.map((loop) => loopView(report, loop))));
+  return section(
+      'loops', 'Loops',
+      [
+        lead,
+        pipelined > 0 &&
+            ' Time runs to the right, and a cell holds the iteration that its stage works on: ' +
+                'what stands in one column overlaps. Pale cells fill and drain the pipeline.'
+      ],
+      html('div', {}, report.loops.map((loop) => loopView(report, loop))));
+}
+
+function remarksSection(report) {
+  const columns = [
+    {...nameColumn('Pass', (remark) => remark.pass), kind: 'word'},
+    {...nameColumn('Place', (remark) => remark.location), kind: 'word'},
+    {...nameColumn('Remark', (remark) => remark.text), kind: 'prose'},
+  ];
+  return section(
+      'remarks', 'Remarks', 'What each pass chose, or why it declined.',
+      sortableTable(columns, report.remarks));
 }

@@ -1,21 +1,23 @@
 // Puts the page together.
 
 function headline(report) {
-  const figure = (value, label) => html('div', {}, html('b', {}, value), html('span', {class: 'faint'}, label));
+  const figure = (value, label) =>
+      html('div', {}, html('b', {}, value), html('span', {class: 'faint'}, label));
   const {run} = report;
   const poolFigure = (pool) => pool.used > 0 &&
-      figure(formatBytes(pool.used), pool.size > 0 ? `${pool.name}, of ${formatBytes(pool.size)}` : pool.name);
+      figure(formatBytes(pool.used),
+             pool.size > 0 ? `${pool.name}, of ${formatBytes(pool.size)}` : pool.name);
   const constants = sumOf(report.pools, (pool) => pool.constant_bytes);
-  return html('div', {class: 'figures'},
-    report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
-    report.macs > 0 && (report.timed ? figure((report.macs / run.cycles).toFixed(1), 'MACs a cycle') :
-                                       figure(formatCount(report.macs), 'MACs')),
-    report.pools.map(poolFigure),
-    constants > 0 && figure(formatBytes(constants), 'constants'),
-    report.code_bytes > 0 && [
-      figure(formatBytes(report.code_bytes), 'code'),
-      figure(formatBytes(report.stack_bytes), 'stack'),
-    ]);
+  return html(
+      'div', {class: 'figures'}, report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
+      report.macs > 0 &&
+          (report.timed ? figure((report.macs / run.cycles).toFixed(1), 'MACs a cycle') :
+                          figure(formatCount(report.macs), 'MACs')),
+      report.pools.map(poolFigure), constants > 0 && figure(formatBytes(constants), 'constants'),
+      report.code_bytes > 0 && [
+        figure(formatBytes(report.code_bytes), 'code'),
+        figure(formatBytes(report.stack_bytes), 'stack'),
+      ]);
 }
 
 function showReport(report) {
@@ -24,14 +26,15 @@ function showReport(report) {
     memorySection(report),
     report.layers.length > 0 && layersSection(report),
     report.loops.length > 0 && loopsSection(report),
+    report.remarks.length > 0 && remarksSection(report),
   ].filter(Boolean);
   const link = (part) => html('a', {href: `#${part.id}`}, part.querySelector('h2').textContent);
   document.title = `${report.source} - Sluice report`;
   document.body.append(
-    html('header', {},
-      html('h1', {}, report.source, html('small', {}, report.target)),
-      sections.length > 1 && html('nav', {}, sections.map(link))),
-    headline(report), ...sections, tooltip);
+      html(
+          'header', {}, html('h1', {}, report.source, html('small', {}, report.target)),
+          sections.length > 1 && html('nav', {}, sections.map(link))),
+      headline(report), ...sections, tooltip);
 
   // Also runs at once, and when a scroll bar appears.
   let width = 0;

@@ -1,0 +1,141 @@
+"""Opens reports in Chromium and compares what is drawn with the JSON report."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+from tools.report.browser import Browser
+
+MODEL = Path("examples/digits/model.tflite")
+MARKUP = "<script>"
+NAMES = [MARKUP, "</script><script>throw 1</script>", "<img src=x onerror=alert(1)>", "<!--&amp;é"]
+
+BOXES = """[...document.querySelectorAll('[data-pool]')].map((pool) =>
+  [...pool.querySelectorAll('[data-buffer]')].map((box) => box.getBoundingClientRect().toJSON()))"""
+
+
+class PageTest(unittest.TestCase):
+    browser: Browser
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.browser.problems.clear()
+        self.browser.resize(1280, 4000)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.browser.problems, [])
+
+    def open(self, *arguments: str | Path) -> Any:
+        """Runs the tool, opens its page, and returns its JSON report."""
+        page, report = self.folder / "r.html", self.folder / "r.json"
+        command = [os.environ["SLUICE"], *arguments, f"--report={page}", f"--report={report}"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        self.browser.open(page)
+        return json.loads(report.read_text())
+
+    def pack(self, rows: list[str]) -> Any:
+        problem = self.folder / "problem.csv"
+        problem.write_text("\n".join(["id,lower,upper,size", *rows]))
+        return self.open("pack", problem, "-o", self.folder / "out.csv")
+
+    def texts(self, selector: str) -> list[str]:
+        return self.browser.evaluate(
+            f"[...document.querySelectorAll('{selector}')].map((e) => e.textContent)"
+        )
+
+    def click(self, selector: str) -> None:
+        self.browser.evaluate(f"document.querySelectorAll('{selector}').forEach((e) => e.click())")
+        self.browser.settle()
+
+    def hover(self, box: dict[str, float]) -> list[str]:
+        self.browser.mouse("Moved", box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        return self.texts("#tooltip:not([hidden]) :is(b, dd)")
+
+    def assert_to_scale(self, points: list[tuple[float, float]]) -> None:
+        """The (value, pixel) pairs lie on one rising line."""
+        (low, first), (high, last) = min(points), max(points)
+        self.assertGreater(last - first, 20)
+        for value, pixel in points:
+            expected = first + (last - first) * (value - low) / (high - low)
+            self.assertAlmostEqual(pixel, expected, delta=1.5)
+
+    def assert_buffers_drawn(self, report: Any) -> None:
+        self.assertTrue(any(pool["buffers"] for pool in report["pools"]))
+        for pool, boxes in zip(report["pools"], self.browser.evaluate(BOXES), strict=True):
+            buffers = [buffer for buffer in pool["buffers"] if buffer["kind"] != "constant"]
+            across, up = [], []
+            for buffer, box in zip(buffers, boxes, strict=True):
+                across += [(buffer["start"], box["left"]), (buffer["end"], box["right"])]
+                top = buffer["offset"] + buffer["size"]
+                up += [(buffer["offset"], -box["bottom"]), (top, -box["top"])]
+            if buffers:
+                self.assert_to_scale(across)
+                self.assert_to_scale(up)
+
+    def test_run_shows_buffers_layers_and_timeline(self) -> None:
+        report = self.open("run", MODEL, "--target=hexagon-v68")
+        self.assert_buffers_drawn(report)
+        self.assertIn(f"{report['run']['cycles']:,}", self.texts(".figures b"))
+        self.assertEqual(len(self.texts("#cycles path.stall, #cycles path.copy")), 2)
+
+        cycles = [layer["cycles"] for layer in report["layers"] if layer["end"]]
+        for order in (cycles, sorted(cycles, reverse=True), sorted(cycles)):
+            self.assertEqual(self.texts("#layers td:nth-child(4)"), [f"{n:,}" for n in order])
+            self.click("#layers th:nth-child(4) button")
+
+    def test_tensor_named_script_is_text(self) -> None:
+        flags = ["--target=host", "-o", str(self.folder)]
+        buffers = self.open("compile", MODEL, *flags)["pools"][0]["buffers"]
+        name = max((b["name"] for b in buffers if b["kind"] == "buffer"), key=len)
+        renamed = self.folder / "renamed.tflite"
+        markup = MARKUP.ljust(len(name), "_")
+        renamed.write_bytes(MODEL.read_bytes().replace(name.encode(), markup.encode()))
+        self.assert_buffers_drawn(self.open("compile", renamed, *flags))
+        self.assertIn(markup, [self.hover(box)[0] for box in self.browser.evaluate(BOXES)[0]])
+        self.assertEqual(len(self.texts("script")), 2)
+
+    def test_pack_shows_names_peak_and_bound(self) -> None:
+        report = self.pack([f"{name},{i},{i + 2},{1024 << i}" for i, name in enumerate(NAMES)])
+        self.assert_buffers_drawn(report)
+        boxes = self.browser.evaluate(BOXES)[0]
+        for buffer, box in zip(report["pools"][0]["buffers"], boxes, strict=True):
+            facts = [buffer["name"], f"{buffer['size']:,} bytes", f"{buffer['offset']:,}"]
+            self.assertEqual(self.hover(box)[:3], facts)
+        self.assertEqual(self.texts("text.note"), ["lower bound 12 KiB", "peak: 12 KiB live"])
+        self.click("summary")
+        self.assertEqual(self.texts("#memory td:first-child"), [NAMES[3], NAMES[2]])
+
+    def test_drag_zooms(self) -> None:
+        self.pack([f"b{i},{i},{i + 1},8" for i in range(100)])
+        boxes = self.browser.evaluate(BOXES)[0]
+        for action, box in (("Pressed", boxes[10]), ("Released", boxes[19])):
+            self.browser.mouse(action, box["x"] + box["width"] / 2, box["y"] + 5)
+        self.assertEqual(self.texts("text.inside"), [f"b{i}" for i in range(10, 20)])
+        self.click(".reset")
+        self.assertEqual(self.browser.evaluate(BOXES)[0], boxes)
+
+    def test_loops_show_stages_or_the_reason(self) -> None:
+        report = self.open(
+            "compile", "tools/report/loops.sir", "--target=hexagon-v68", "-o", self.folder
+        )
+        self.assertEqual(self.texts(".loop p.faint"), [loop["remark"] for loop in report["loops"]])
+        self.assertIn("not pipelined", self.texts(".loop")[2])
+        steps = ["0 1 2 … n-1 ", " 0 1 … n-2 n-1"]
+        self.assertEqual(
+            " ".join(self.texts(".loop:nth-child(1) .stages > span")),
+            f"stage 0: copy {steps[0]} stage 1: copy {steps[1]}",
+        )
+        self.assertEqual(self.texts(".loop:nth-child(2) .step"), ["0", "1", "2"] * 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
