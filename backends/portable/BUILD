@@ -1,5 +1,5 @@
 load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
 
 USERS = [
@@ -59,4 +59,28 @@ sluice_library(
     hdrs = ["bitcode.h"],
     visibility = USERS,
     deps = [":kernels_" + bits for bits in TRIPLES],
+)
+
+sluice_library(
+    name = "native_kernels",
+    testonly = True,
+    srcs = glob(["kernels/*"]),
+    deps = ["//core/tensor"],
+    alwayslink = True,
+)
+
+sluice_test(
+    name = "select_test",
+    srcs = ["select_test.cc"],
+    data = ["//testdata/models"],
+    linkopts = ["-rdynamic"],
+    deps = [
+        ":native_kernels",
+        ":select",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//frontends/tflite:import",
+        "//passes/fuse",
+    ],
 )

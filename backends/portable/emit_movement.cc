@@ -124,8 +124,8 @@ void Emit(const Rearrange& op, Destination to) {
     dimension.source = static_cast<int32_t>(added + simple.sources[d - added]);
     dimension.step = static_cast<int32_t>(simple.steps[d - added]);
     dimension.start = static_cast<int32_t>(simple.starts[d - added]);
-    dimension.is_windowed = dimension.step > 0;  // Windows only move forward.
-    if (dimension.is_windowed) {
+    dimension.source_extent = static_cast<int32_t>(simple.input.shape[simple.sources[d - added]]);
+    if (dimension.step > 0) {  // Windows only move forward.
       windows.push_back({dimension.source, d, dimension.step, 1, -dimension.start});
     }
   }

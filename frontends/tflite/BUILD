@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:schema.bzl", "sluice_flatbuffer_library")
 
 sluice_flatbuffer_library(

@@ -23,6 +23,8 @@ absl::Status LowerPool(Node& node);
 // lower_elementwise.cc
 absl::Status LowerBinary(Node& node);
 absl::Status LowerRelu(Node& node);
+absl::Status LowerBound(Node& node);  // MAXIMUM and MINIMUM.
+absl::Status LowerNegate(Node& node);
 absl::Status LowerLeakyRelu(Node& node);
 absl::Status LowerHardSwish(Node& node);
 absl::Status LowerSigmoid(Node& node);  // LOGISTIC and TANH.

@@ -1,6 +1,7 @@
 // Arithmetic on pairs of elements, and functions of one, which on bytes are all a table.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -29,11 +30,11 @@ absl::Status EmitBroadcast(Node& node, Binary op) {
 }
 
 // A function of one float, as a Binary with a constant.
-absl::Status EmitWithConstant(Node& node, Binary::Kind kind, float constant,
+absl::Status EmitWithConstant(Node& node, const Tensor& input, Binary::Kind kind, float constant,
                               tensor::Output finish) {
   const Tensor b =
       node.builder().Constant(ElementType::kF32, {}, tensor::BytesOf<float>({constant}));
-  return EmitBroadcast(node, {.kind = kind, .a = node.Input(0), .b = b, .finish = finish});
+  return EmitBroadcast(node, {.kind = kind, .a = input, .b = b, .finish = finish});
 }
 
 void SetScales(const Node& node, Binary& op) {
@@ -123,7 +124,7 @@ absl::Status LowerRelu(Node& node) {
   tensor::Output bounds{.float_min = node.code() == Code::RELU_N1_TO_1 ? -1.0F : 0.0F};
   if (node.code() != Code::RELU) bounds.float_max = node.code() == Code::RELU6 ? 6 : 1;
   if (node.Input(0).element == ElementType::kF32) {
-    return EmitWithConstant(node, Binary::Kind::kAdd, 0, bounds);
+    return EmitWithConstant(node, node.Input(0), Binary::Kind::kAdd, 0, bounds);
   }
   const float output = node.OutputQuantization().scale;
   const float ratio = node.InputQuantization(0).scale / output;
@@ -133,11 +134,37 @@ absl::Status LowerRelu(Node& node) {
   });
 }
 
+absl::Status LowerBound(Node& node) {
+  const int position = node.Input(1).IsConstant() && node.Input(1).Elements() == 1 ? 1 : 0;
+  const Tensor& bound = node.Input(position);
+  Tensor input = node.Input(1 - position);
+  if (!bound.IsConstant() || bound.Elements() != 1 || bound.element != input.element) {
+    return Invalid("one operand must be a single constant, of the other's type");
+  }
+  while (input.shape.size() < bound.shape.size()) input.shape.insert(input.shape.begin(), 1);
+  const bool is_upper = node.code() == Code::MINIMUM;
+  if (input.element == ElementType::kF32) {
+    tensor::Output bounds;
+    (is_upper ? bounds.float_max : bounds.float_min) = std::bit_cast<float>(bound.Int32s()[0]);
+    return EmitWithConstant(node, input, Binary::Kind::kAdd, 0, bounds);
+  }
+  // The reference compares stored values, whatever their scales.
+  const int32_t stored = static_cast<int8_t>(bound.data[0]);
+  return node.Yield(Tabulate(node, input, {}, [&](int32_t x) {
+    return (is_upper ? std::min(x, stored) : std::max(x, stored)) -
+           node.OutputQuantization().zero_point;
+  }));
+}
+
+absl::Status LowerNegate(Node& node) {
+  return EmitWithConstant(node, node.Input(0), Binary::Kind::kMul, -1, {});
+}
+
 absl::Status LowerLeakyRelu(Node& node) {
   const float alpha = node.Options<schema::LeakyReluOptions>().alpha();
   if (!std::isfinite(alpha)) return Invalid("alpha is ", alpha);
   if (node.Input(0).element == ElementType::kF32) {
-    return EmitWithConstant(node, Binary::Kind::kPrelu, alpha, {});
+    return EmitWithConstant(node, node.Input(0), Binary::Kind::kPrelu, alpha, {});
   }
   const float input = node.InputQuantization(0).scale;
   const float output = node.OutputQuantization().scale;

@@ -60,8 +60,7 @@ absl::Status LowerReduce(Node& node) {
   if (op.kind == Reduce::Kind::kMean && op.input.element == ElementType::kI8) {
     op.input_zero_point = from.zero_point;
     op.finish.zero_point = to.zero_point;
-    op.scale = ToScale(double{from.scale} / to.scale);
-    if (node.code() == Code::MEAN) op.scale = MeanScale(op.scale, op.input.shape[1]);
+    op.scale = MeanScale(ToScale(double{from.scale} / to.scale), op.input.shape[1]);
   }
   return node.Emit(op, {op.input.shape[0], op.input.shape[2]}, shape);
 }

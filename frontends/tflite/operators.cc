@@ -34,9 +34,12 @@ constexpr OperatorSpec kSpecs[] = {
     {Code::HARD_SWISH, LowerHardSwish, kInt8},
     {Code::LEAKY_RELU, LowerLeakyRelu, kNumbers},
     {Code::LOGISTIC, LowerSigmoid, kInt8},
+    {Code::MAXIMUM, LowerBound, kNumbers, 2},
     {Code::MAX_POOL_2D, LowerPool, kNumbers},
     {Code::MEAN, LowerReduce, kNumbers, 2},
+    {Code::MINIMUM, LowerBound, kNumbers, 2},
     {Code::MUL, LowerBinary, kNumbers | kShapes, 2},
+    {Code::NEG, LowerNegate, kFloat32},
     {Code::PACK, LowerPack, kAnything},
     {Code::PAD, LowerPad, kNumbers | kUint8, 2},
     {Code::PADV2, LowerPad, kNumbers | kUint8, 2},
@@ -60,7 +63,6 @@ constexpr OperatorSpec kSpecs[] = {
     {Code::SQUEEZE, LowerSqueeze, kAnything},
     {Code::STRIDED_SLICE, LowerStridedSlice, kAnything, 4},
     {Code::SUB, LowerBinary, kNumbers | kShapes, 2},
-    {Code::SUM, LowerReduce, kInt8, 2},
     {Code::TANH, LowerSigmoid, kInt8},
     {Code::TILE, LowerTile, kAnything, 2},
     {Code::TRANSPOSE, LowerTranspose, kAnything, 2},
@@ -94,9 +96,9 @@ int DataKindOf(Type type, bool is_constant) {
   }
 }
 
-// What about the types of a known operator is not supported, or "".
-std::string TypeProblem(const ModelFile& file, const schema::Operator& op, const OperatorSpec& spec,
-                        const std::vector<bool>& is_constant) {
+// What about the operands of a known operator is not supported, or "".
+std::string OperandProblem(const ModelFile& file, const schema::Operator& op,
+                           const OperatorSpec& spec, const std::vector<bool>& is_constant) {
   const std::span<const int32_t> inputs = SpanOf(op.inputs());
   if (std::ssize(inputs) < spec.required_inputs || inputs[spec.main_input] < 0) return "";
   const int32_t main = inputs[spec.main_input];
@@ -105,6 +107,9 @@ std::string TypeProblem(const ModelFile& file, const schema::Operator& op, const
   for (int32_t output : SpanOf(op.outputs())) {
     const Type result = file.TensorAt(output).type();
     if (!ElementOf(result)) return " to " + NameOf(result);
+  }
+  if (spec.lower == LowerBound && inputs[1] >= 0 && !is_constant[main] && !is_constant[inputs[1]]) {
+    return " of two computed tensors";
   }
   if (spec.has_weights && inputs[1] >= 0) {
     const Type weights = file.TensorAt(inputs[1]).type();
@@ -136,9 +141,9 @@ absl::Status CheckSupport(const ModelFile& file, const Module& module) {
   for (int i = 0; i < file.OperatorCount(); ++i) {
     const schema::Operator& op = file.OperatorAt(i);
     const OperatorSpec* spec = FindSpec(file.CodeOf(op));
-    const std::string problem = spec ? TypeProblem(file, op, *spec, is_constant) : "";
+    const std::string problem = spec ? OperandProblem(file, op, *spec, is_constant) : "";
     if (spec == nullptr || !problem.empty()) uses[file.NameOf(op) + problem].push_back(i);
-    quantising_would_help |= !problem.empty() && (spec->data_kinds & kInt8) != 0;
+    quantising_would_help |= problem.starts_with(" on ") && (spec->data_kinds & kInt8) != 0;
 
     const bool folds = file.CodeOf(op) == Code::SHAPE ||
                        std::ranges::all_of(SpanOf(op.inputs()), [&](int32_t input) {

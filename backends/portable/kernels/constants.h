@@ -115,7 +115,8 @@ struct RearrangeConstants {
     int32_t source;
     int32_t step;
     int32_t start;
-    int32_t is_windowed;  // The input then starts at the tile's first element.
+    int32_t
+        source_extent;  // An input with less is a window, and starts at the tile's first element.
   };
 
   int32_t element_bytes;

@@ -20,6 +20,7 @@ SLUICE_INLINE void Rearrange(const RearrangeConstants& c, const Image& input, co
                              const intptr_t* tile_starts) {
   const intptr_t input_strides[] = {input.batch_stride, input.row_stride, input.column_stride,
                                     sizeof(T)};
+  const intptr_t input_extents[] = {input.batches, input.rows, input.columns, input.channels};
   const char* origin = input.data;
   intptr_t strides[kImageRank];
 #pragma GCC unroll 4
@@ -27,7 +28,9 @@ SLUICE_INLINE void Rearrange(const RearrangeConstants& c, const Image& input, co
     const RearrangeConstants::Dimension& dimension = c.dimensions[d];
     const intptr_t stride = input_strides[dimension.source];
     strides[d] = dimension.step * stride;
-    if (!dimension.is_windowed) origin += dimension.start * stride + tile_starts[d] * strides[d];
+    if (input_extents[dimension.source] == dimension.source_extent) {
+      origin += dimension.start * stride + tile_starts[d] * strides[d];
+    }
   }
   FOR_EACH_PIXEL(pixel, output) {
     const char* from =

@@ -1,0 +1,97 @@
+"""Writes models and their expected outputs, for compare.py. It needs TensorFlow 2.19."""
+
+import argparse
+import contextlib
+import io
+import os
+import sys
+from pathlib import Path
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+from tools.differential import networks  # noqa: E402
+from tools.differential.networks import Recipe  # noqa: E402
+
+# The models in testdata/models. Together they have every operator.
+COMMITTED = {
+    "filters": Recipe(
+        1, ["conv", "depthwise", "padded_window", "grouped_conv", "conv"], (2, 13, 11, 3)
+    ),
+    "decoder": Recipe(
+        12,
+        ["transpose_conv", "resize_bilinear", "max_pool", "resize_nearest", "average_pool"],
+        (None, 5, 6, 4),
+    ),
+    "arithmetic": Recipe(3, ["add", "mul", "prelu", "sub", "split"], (1, 9, 7, 5), inputs=2),
+    "activations": Recipe(
+        4,
+        ["hard_swish", "leaky_relu", "relu", "clip", "relu6", "tanh", "logistic"],
+        (1, 8, 8, 6),
+        ends="uint8",
+    ),
+    "slices": Recipe(
+        5,
+        ["pad", "strided_slice", "pad_with_value", "crop", "split_unevenly", "concatenate"],
+        (2, 9, 10, 7),
+    ),
+    "layouts": Recipe(
+        6,
+        ["transpose", "space_to_depth", "shuffle_channels", "restack", "tile", "depth_to_space"],
+        (1, 5, 4, 3),
+        per_channel=False,
+    ),
+    "classifier": Recipe(
+        7,
+        ["dense_per_pixel", "squeeze", "dense", "softmax"],
+        (None, 6, 5, 4),
+        ends="float32",
+        arg_max=True,
+    ),
+    "reductions": Recipe(8, ["mean", "reduce_max", "mean", "reduce_max"], (2, 7, 6, 20)),
+    "floats": Recipe(
+        19,
+        ["conv", "depthwise", "add", "average_pool", "prelu", "clip", "max_pool", "mean"]
+        + ["softmax"],
+        (1, 12, 10, 3),
+        ends="float32",
+        quantized=False,
+    ),
+}
+
+
+def write_random(folder: Path, first_seed: int, count: int) -> None:
+    """Goes on to later seeds for networks that TensorFlow cannot convert or run."""
+    seed = first_seed
+    while count > 0:
+        try:
+            if not (folder / str(seed) / "model.tflite").exists():
+                networks.record(networks.convert(networks.random_recipe(seed)), folder / str(seed))
+            count -= 1
+        except Exception as error:  # The converter's errors have no common base.
+            print(f"seed {seed} is left out: {str(error)[:200]}", file=sys.stderr)
+        seed += 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="it gets a folder for each model")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--count", type=int, help="this many random networks")
+    what.add_argument("--application", help="a network of keras.applications, such as ResNet50")
+    what.add_argument("--committed", action="store_true", help="the models of testdata/models")
+    parser.add_argument("--seed", type=int, default=0, help="of the first random network")
+    arguments = parser.parse_args()
+
+    with contextlib.redirect_stdout(io.StringIO()):
+        if arguments.committed:
+            for name, recipe in COMMITTED.items():
+                networks.record(networks.convert(recipe), arguments.folder / name, cases=1)
+        elif arguments.application:
+            model = networks.convert_application(arguments.application)
+            networks.record(model, arguments.folder / arguments.application, cases=1)
+        else:
+            write_random(arguments.folder, arguments.seed, arguments.count)
+
+
+if __name__ == "__main__":
+    main()
