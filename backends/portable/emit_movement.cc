@@ -9,6 +9,7 @@
 
 #include "backends/portable/emit.h"
 #include "backends/portable/kernels/constants.h"
+#include "backends/portable/select.h"
 
 namespace sluice::portable {
 namespace {
@@ -86,7 +87,13 @@ tensor::Pad Collapsed(const tensor::Pad& op) {
   return result;
 }
 
-// The narrowest window, at the slope of the resizing, that holds every tap.
+ResizeConstants::Window ConstantsOf(const Window& window) {
+  return {static_cast<int32_t>(window.step), static_cast<int32_t>(window.pad),
+          static_cast<int32_t>(window.divisor)};
+}
+
+}  // namespace
+
 Window WindowOf(const std::vector<tensor::Resize::Tap>& taps, int64_t dimension, int64_t extent) {
   const int64_t common = std::gcd(extent, std::ssize(taps));
   Window window{.dimension = dimension,
@@ -101,13 +108,6 @@ Window WindowOf(const std::vector<tensor::Resize::Tap>& taps, int64_t dimension,
   window.span = window.pad + reach + 1;
   return window;
 }
-
-ResizeConstants::Window ConstantsOf(const Window& window) {
-  return {static_cast<int32_t>(window.step), static_cast<int32_t>(window.pad),
-          static_cast<int32_t>(window.divisor)};
-}
-
-}  // namespace
 
 void Emit(const Rearrange& op, Destination to) {
   const Rearrange simple = tensor::Simplified(op);

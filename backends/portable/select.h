@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/ir/ir.h"
+#include "core/ir/tiling.h"
 #include "core/pass/pass.h"
 #include "core/tensor/emitter.h"
 #include "core/tensor/tensor.h"
@@ -23,12 +24,16 @@ void EmitKernel(const tensor::Operator& op, const std::vector<std::string>& pool
                 tensor::Emitter& emitter);
 
 // Replaces each tensor op, in program order, by what `emit` emits for it, then drops the buffers
-// and constants that are no longer used. A backend's `emit` picks its own kernel or calls EmitKernel.
+// and constants that are no longer used. A backend's `emit` picks its own kernel or calls
+// EmitKernel.
 absl::Status SelectWith(Module& module,
                         absl::FunctionRef<void(const tensor::Operator&, tensor::Emitter&)> emit);
 
 // The select pass of a backend that has no kernels of its own.
 absl::Status Select(Module& module, PassContext& context);
+
+// The narrowest window, at the slope of a resizing, that holds every tap.
+Window WindowOf(const std::vector<tensor::Resize::Tap>& taps, int64_t dimension, int64_t extent);
 
 }  // namespace sluice::portable
 

@@ -45,6 +45,16 @@ inline void StorePart(uint8_t* to, Vector value, int32_t bytes) {
                 rotated);
 }
 
+// Stores what fits before `end`. An output that is written in rising order can take whole vectors
+// for short pieces, since each store covers what the one before it spoiled.
+inline void StoreBefore(uint8_t* to, Vector value, const uint8_t* end) {
+  if (to <= end - kVectorBytes) [[likely]] {
+    Store(to, value);
+  } else {
+    StorePart(to, value, static_cast<int32_t>(end - to));
+  }
+}
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_KERNELS_HVX_H_

@@ -22,9 +22,18 @@ sluice_library(
     ],
 )
 
-sluice_python_test(
-    name = "filters_test",
-    src = "filters_test.py",
-    data = ["//:sluice"],
-    env = {"SLUICE": "$(rootpath //:sluice)"},
-)
+[
+    sluice_python_test(
+        name = name,
+        src = name + ".py",
+        data = [
+            "random_program.py",
+            "//:sluice",
+        ],
+        env = {"SLUICE": "$(rootpath //:sluice)"},
+    )
+    for name in [
+        "filters_test",
+        "operators_test",
+    ]
+]

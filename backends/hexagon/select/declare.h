@@ -12,6 +12,7 @@
 
 #include "core/ir/ir.h"
 #include "core/ir/tiling.h"
+#include "core/tensor/tensor.h"
 
 namespace sluice::hexagon {
 
@@ -26,9 +27,24 @@ Extern DeclareKernel(std::string_view kernel, std::vector<int64_t> constants,
 // The fields of a struct of int32_t.
 template <typename Constants>
 std::vector<int64_t> FieldsOf(const Constants& constants) {
-  std::vector<int32_t> fields(sizeof constants / sizeof(int32_t));
+  std::vector<int32_t> fields(sizeof(Constants) / 4);
   std::memcpy(fields.data(), &constants, sizeof constants);
   return {fields.begin(), fields.end()};
+}
+
+// The same, followed by the fields of each of `rest`.
+template <typename Constants, typename Rest>
+std::vector<int64_t> FieldsOf(const Constants& constants, const std::vector<Rest>& rest) {
+  std::vector<int64_t> fields = FieldsOf(constants);
+  for (const Rest& each : rest) {
+    for (const int64_t field : FieldsOf(each)) fields.push_back(field);
+  }
+  return fields;
+}
+
+// A tensor of any element type, read as bytes.
+inline tensor::Tensor AsBytes(const tensor::Tensor& tensor, tensor::Shape shape) {
+  return {tensor.buffer, ElementType::kI8, std::move(shape), tensor.data};
 }
 
 }  // namespace sluice::hexagon

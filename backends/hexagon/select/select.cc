@@ -5,6 +5,11 @@
 
 #include "backends/hexagon/select/conv.h"
 #include "backends/hexagon/select/depthwise.h"
+#include "backends/hexagon/select/elementwise.h"
+#include "backends/hexagon/select/gather.h"
+#include "backends/hexagon/select/join.h"
+#include "backends/hexagon/select/pool.h"
+#include "backends/hexagon/select/resize.h"
 #include "backends/portable/select.h"
 
 namespace sluice::hexagon {
@@ -19,6 +24,16 @@ class Selector {
   bool Emit(const tensor::Depthwise& op, tensor::Emitter& emitter) {
     return EmitDepthwise(op, emitter) || convs_.Emit(op, emitter);
   }
+  bool Emit(const tensor::Binary& op, tensor::Emitter& emitter) { return EmitBinary(op, emitter); }
+  bool Emit(const tensor::Lookup& op, tensor::Emitter& emitter) { return EmitLookup(op, emitter); }
+  bool Emit(const tensor::Pool& op, tensor::Emitter& emitter) { return EmitPool(op, emitter); }
+  bool Emit(const tensor::Reduce& op, tensor::Emitter& emitter) { return EmitReduce(op, emitter); }
+  bool Emit(const tensor::Rearrange& op, tensor::Emitter& emitter) {
+    return EmitRearrange(op, emitter);
+  }
+  bool Emit(const tensor::Pad& op, tensor::Emitter& emitter) { return EmitPad(op, emitter); }
+  bool Emit(const tensor::Concat& op, tensor::Emitter& emitter) { return EmitConcat(op, emitter); }
+  bool Emit(const tensor::Resize& op, tensor::Emitter& emitter) { return EmitResize(op, emitter); }
   bool Emit(const auto& /*op*/, tensor::Emitter& /*emitter*/) { return false; }
 
  private:

@@ -1,0 +1,132 @@
+#include "backends/hexagon/kernels/elementwise.h"
+
+#include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/requantise.h"
+
+namespace sluice::hexagon {
+namespace {
+
+constexpr int32_t kAddShift = 20;
+
+// Stores result(i) for each vector of `bytes` bytes, at offset i.
+template <typename Result>
+void Map(uint8_t* output, int32_t bytes, bool ragged, const Result& result) {
+  const int32_t whole = bytes & -kVectorBytes;
+  ROLLED for (int32_t i = 0; i < whole; i += kVectorBytes) StoreAligned(output + i, result(i));
+  if (ragged && whole < bytes) Q6_vmem_QRIV(Q6_Q_vsetq_R(bytes), output + whole, result(whole));
+}
+
+Vector HighBytes(Vector halves) { return Q6_Vb_vshuffo_VbVb(Q6_V_vzero(), halves); }
+
+Vector Linear(const BinaryConstants& k, Vector a, Vector b) {
+  const LinearForm& form = k.linear;
+  const Vector sign = Q6_Vb_vsplat_R(0x80);
+  const VectorPair operands = Q6_W_vcombine_VV(Q6_V_vxor_VV(b, sign), Q6_V_vxor_VV(a, sign));
+  VectorPair sum;
+  UNROLLED for (int32_t i = 0; i < form.digit_count; ++i) {
+    const LinearForm::Digit& digit = form.digits[i];
+    const uint32_t weights = ((digit.a & 0xFFU) | (digit.b & 0xFFU) << 8) * 0x10001U;
+    const Vector bias = Q6_Vh_vsplat_R(digit.bias);
+    sum = i == 0
+              ? Q6_Wh_vadd_WhWh(Q6_Wh_vmpa_WubRb(operands, weights), Q6_W_vcombine_VV(bias, bias))
+              : Q6_Wh_vmpaacc_WhWubRb(
+                    Q6_W_vcombine_VV(Q6_Vh_vadd_VhVh(HighBytes(Q6_V_hi_W(sum)), bias),
+                                     Q6_Vh_vadd_VhVh(HighBytes(Q6_V_lo_W(sum)), bias)),
+                    operands, weights);
+  }
+  Vector result = Q6_Vb_vasr_VhVhR_sat(Q6_V_hi_W(sum), Q6_V_lo_W(sum), form.shift);
+  UNROLLED for (int32_t i = 0; i < form.exception_count; ++i) {
+    const LinearForm::Exception& exception = form.exceptions[i];
+    const Mask found = Q6_Q_vcmp_eqand_QVbVb(Q6_Q_vcmp_eq_VbVb(a, Q6_Vb_vsplat_R(exception.a)), b,
+                                             Q6_Vb_vsplat_R(exception.b));
+    result = Q6_V_vmux_QVV(found, Q6_Vb_vsplat_R(exception.result), result);
+  }
+  return Clamp(k.requantisation, result);
+}
+
+// The even bytes and the odd bytes, less the zero point.
+VectorPair Centred(Vector bytes, int32_t zero_point) {
+  const Vector zero = Q6_Vh_vsplat_R(zero_point);
+  return Q6_Wh_vsub_WhWh(Q6_Wh_vsxt_Vb(bytes), Q6_W_vcombine_VV(zero, zero));
+}
+
+Vector Half(VectorPair pair, int32_t which) {
+  return which == 0 ? Q6_V_lo_W(pair) : Q6_V_hi_W(pair);
+}
+
+Vector ScaleAddend(const BinaryConstants::Operand& operand, Vector words) {
+  if (operand.multiplier == 1 << 30 && operand.shift == 0) {
+    return Q6_Vw_vasl_VwR(words, kAddShift - 1);
+  }
+  const Vector high = RoundingDoublingHighProduct(Q6_Vw_vasl_VwR(words, kAddShift),
+                                                  Q6_V_vsplat_R(operand.multiplier));
+  if (operand.shift == 0) return high;
+  const Vector away = Q6_Vw_vasracc_VwVwR(high, high, 31);
+  return Q6_Vw_vasr_VwR(Q6_Vw_vadd_VwVw(away, Q6_V_vsplat_R(1 << (operand.shift - 1))),
+                        operand.shift);
+}
+
+Vector ToHalves(const Requantisation& r, Vector words) {
+  return ScaleToHalves(r, words, Q6_V_vsplat_R(r.multiplier), Q6_V_vsplat_R(r.shift));
+}
+
+Vector Exact(const BinaryConstants& k, Vector a, Vector b) {
+  const VectorPair xs = Centred(a, k.a.zero_point);
+  const VectorPair ys = Centred(b, k.b.zero_point);
+  Vector halves[4];
+  UNROLLED for (int32_t j = 0; j < 4; ++j) {
+    const Vector x = Half(Q6_Ww_vsxt_Vh(Half(xs, j % 2)), j / 2);
+    Vector words;
+    if (k.kind == BinaryConstants::kAdd || k.kind == BinaryConstants::kSub) {
+      const Vector left = ScaleAddend(k.a, x);
+      const Vector right = ScaleAddend(k.b, Half(Q6_Ww_vsxt_Vh(Half(ys, j % 2)), j / 2));
+      words = k.kind == BinaryConstants::kAdd ? Q6_Vw_vadd_VwVw(left, right)
+                                              : Q6_Vw_vsub_VwVw(left, right);
+    } else {
+      words = Half(Q6_Ww_vmpy_VhVh(Half(xs, j % 2), Half(ys, j % 2)), j / 2);
+    }
+    halves[j] = ToHalves(k.requantisation, words);
+    if (k.kind == BinaryConstants::kPrelu) {
+      halves[j] =
+          Q6_V_vmux_QVV(Q6_Q_vcmp_gt_VwVw(Q6_V_vzero(), x), halves[j], ToHalves(k.positive, x));
+    }
+  }
+  return FinishInterleaved(k.requantisation, halves);
+}
+
+}  // namespace
+
+// The output may be an operand, but each vector is read before it is written.
+extern "C" void hvx_binary(const BinaryConstants& k, const uint8_t* __restrict a, intptr_t,
+                           const uint8_t* __restrict b, intptr_t, uint8_t* __restrict output,
+                           intptr_t bytes) {
+  const int32_t period = k.a_period + k.b_period;
+  int32_t start = 0;
+  ROLLED do {
+    const uint8_t* x = k.a_period != 0 ? a : a + start;
+    const uint8_t* y = k.b_period != 0 ? b : b + start;
+    const int32_t count = period != 0 ? Min(period, bytes - start) : bytes;
+    Map(output + start, count, k.ragged != 0, [&](int32_t i) {
+      return k.kind == BinaryConstants::kLinear ? Linear(k, LoadAligned(x + i), LoadAligned(y + i))
+                                                : Exact(k, LoadAligned(x + i), LoadAligned(y + i));
+    });
+    start += period;
+  }
+  while (period != 0 && start < bytes);
+}
+
+extern "C" void hvx_lookup(const LookupConstants& k, const uint8_t* __restrict input, intptr_t,
+                           const uint8_t* table, uint8_t* __restrict output, intptr_t bytes) {
+  const Vector low = Q6_Vb_vshuff_Vb(LoadAligned(table));
+  const Vector high = Q6_Vb_vshuff_Vb(LoadAligned(table + kVectorBytes));
+  Map(output, bytes, k.ragged != 0, [&](int32_t i) {
+    const Vector indices = LoadAligned(input + i);
+    Vector result = Q6_Vb_vlut32_VbVbR(indices, low, 0);
+    UNROLLED for (int32_t part = 1; part < 8; ++part) {
+      result = Q6_Vb_vlut32or_VbVbVbR(result, indices, part < 4 ? low : high, part);
+    }
+    return result;
+  });
+}
+
+}  // namespace sluice::hexagon

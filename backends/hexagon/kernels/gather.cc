@@ -1,0 +1,62 @@
+#include "backends/hexagon/kernels/gather.h"
+
+#include "backends/hexagon/kernels/hvx.h"
+
+namespace sluice::hexagon {
+namespace {
+
+int32_t Bytes(const Displacement& displacement, int32_t plane_stride) {
+  return displacement.planes * plane_stride + displacement.bytes;
+}
+
+Vector Block(const GatherConstants& k, const uint8_t* input, int32_t plane_stride,
+             const uint8_t* controls) {
+  const auto* terms = reinterpret_cast<const GatherTerm*>(&k + 1);
+  Vector block;
+  UNROLLED for (int32_t i = 0; i < k.terms; ++i) {
+    const Vector control = LoadAligned(controls + i * kVectorBytes);
+    Vector bytes = Load(input + Bytes(terms[i].start, plane_stride));
+    if (terms[i].network == GatherTerm::kDelta) bytes = Q6_V_vdelta_VV(bytes, control);
+    if (terms[i].network == GatherTerm::kReverseDelta) bytes = Q6_V_vrdelta_VV(bytes, control);
+    block = i == 0 ? bytes : Q6_V_vmux_QVV(Q6_Q_vcmp_gt_VbVb(Q6_V_vzero(), control), bytes, block);
+  }
+  return block;
+}
+
+template <int kLevel>
+uint8_t* Nest(const GatherConstants& k, const uint8_t* input, int32_t plane_stride,
+              const uint8_t* controls, int32_t rows, uint8_t* output, const uint8_t* end) {
+  const GatherConstants::Loop& loop = k.loops[kLevel];
+  int32_t left = loop.count != 0 ? loop.count : rows;
+  const int32_t step = Bytes(loop.step, plane_stride);
+  if constexpr (kLevel + 1 < kGatherLoops) {
+    ROLLED do {
+      output = Nest<kLevel + 1>(k, input, plane_stride, controls, rows, output, end);
+      input += step;
+    }
+    while (--left > 0);
+    return output;
+  } else {
+    uint8_t* next = output + left * k.item_bytes;
+    ROLLED do {
+      StoreBefore(output, Block(k, input, plane_stride, controls), end);
+      input += step;
+      output += k.block_items * k.item_bytes;
+      left -= k.block_items;
+    }
+    while (left > 0);
+    return next;
+  }
+}
+
+}  // namespace
+
+extern "C" void hvx_gather(const GatherConstants& k, const uint8_t* input, intptr_t input_rows,
+                           intptr_t plane_stride, intptr_t, const uint8_t* controls,
+                           uint8_t* output, intptr_t rows, intptr_t first_row) {
+  input += Bytes(k.start, plane_stride) + first_row * k.bytes_per_tile_row;
+  if (input_rows == k.input_rows) input += k.window_offset;
+  Nest<0>(k, input, plane_stride, controls, rows, output, output + rows * k.row_bytes);
+}
+
+}  // namespace sluice::hexagon

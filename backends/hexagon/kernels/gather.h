@@ -1,0 +1,51 @@
+// A strided copy. The output is written in order, in blocks of up to a vector. Every block takes
+// its bytes from the same pattern of places, so it is a few terms: a load, a permutation and a
+// mask.
+
+#ifndef BACKENDS_HEXAGON_KERNELS_GATHER_H_
+#define BACKENDS_HEXAGON_KERNELS_GATHER_H_
+
+#include <stdint.h>
+
+#include "backends/hexagon/kernels/constants.h"
+
+namespace sluice::hexagon {
+
+inline constexpr int32_t kGatherLoops = 4;
+
+// A distance in the input, whose planes are a run-time stride apart.
+struct Displacement {
+  int32_t planes;
+  int32_t bytes;
+};
+
+// Each term has a vector of controls, in which bit 7 marks the lanes that it gives.
+struct GatherTerm {
+  enum Network : int32_t { kNone, kDelta, kReverseDelta };
+
+  Displacement start;
+  Network network;
+};
+
+// The terms follow.
+struct GatherConstants {
+  struct Loop {
+    int32_t count;  // 0 for the rows of the tile.
+    Displacement step;
+  };
+
+  Displacement start;
+  int32_t bytes_per_tile_row;  // How far the start moves, where the input is not cut.
+  // A call that nothing has cut gets all the input's rows, and skips to where its window starts.
+  int32_t input_rows;
+  int32_t window_offset;
+  int32_t row_bytes;
+  Loop loops[kGatherLoops];  // The last counts items, and steps by a block of them.
+  int32_t item_bytes;
+  int32_t block_items;
+  int32_t terms;
+};
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_KERNELS_GATHER_H_

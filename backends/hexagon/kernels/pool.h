@@ -1,0 +1,42 @@
+// The sum or the maximum of each window, a vector of channels at a time.
+
+#ifndef BACKENDS_HEXAGON_KERNELS_POOL_H_
+#define BACKENDS_HEXAGON_KERNELS_POOL_H_
+
+#include <stdint.h>
+
+#include "backends/hexagon/kernels/constants.h"
+
+namespace sluice::hexagon {
+
+// A 16-bit lane holds the sum of this many bytes.
+inline constexpr int32_t kShortSumTerms = 256;
+
+// The sum s of n bytes gives floor(4 * s * this / 2^31) >> floor(log2(n)). That is 2 * s / n, moved
+// away from zero by less than 1 / n, which settles ties as an average must.
+constexpr int32_t AverageMultiplier(int32_t n) {
+  return static_cast<int32_t>((int64_t{1} << (61 - __builtin_clz(n))) / n + 1);
+}
+
+// An average with padding is followed by the multiplier of each count from 1 on.
+struct PoolConstants {
+  enum Kind : int32_t { kAverage, kMax, kMean };
+  struct Slide {
+    int32_t size;
+    int32_t stride;
+    int32_t pad_before;
+    int32_t is_padded;
+  };
+
+  Kind kind;
+  int32_t width;
+  int32_t output_width;
+  Slide rows;
+  Slide columns;
+  int32_t bias;
+  Requantisation requantisation;
+};
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_KERNELS_POOL_H_

@@ -1,0 +1,16 @@
+// Slices, transpositions and repeats, through kernels/gather.h.
+
+#ifndef BACKENDS_HEXAGON_SELECT_GATHER_H_
+#define BACKENDS_HEXAGON_SELECT_GATHER_H_
+
+#include "core/tensor/emitter.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+// Returns false if the operator has too many dimensions.
+bool EmitRearrange(const tensor::Rearrange& op, tensor::Emitter& emitter);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_GATHER_H_

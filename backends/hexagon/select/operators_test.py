@@ -1,0 +1,162 @@
+"""Random operators other than convolutions give the same bytes on HVX as the portable kernels."""
+
+import math
+import unittest
+
+from backends.hexagon.select.random_program import Program, Tensor, compare_with_portable
+
+EXTENTS = [1, 1, 2, 3, 4, 5, 7, 8, 12, 16, 31, 48, 64, 128, 130, 300]
+
+
+def scale(real: float) -> list[int]:
+    mantissa, exponent = math.frexp(real)
+    return [min(round(mantissa * 2**31), 2**31 - 1), exponent]
+
+
+class Operators(Program):
+    def shape(self, rank: int, most: int = 40000) -> list[int]:
+        while math.prod(shape := self.random.choices(EXTENTS, k=rank)) > most:
+            pass
+        return shape
+
+    def zero_point(self) -> int:
+        return self.random.choice([-128, 0, self.random.randint(-128, 127)])
+
+    def finish(self, zero: int) -> list[int]:
+        pick = self.random.choice
+        return [zero, pick([-128, -128, zero]), pick([127, 127, max(zero, 90)])]
+
+    def real(self) -> float:
+        """Powers of two make ties."""
+        return self.random.choice([0.5, 1, *(2 ** self.random.uniform(-3, 2) for _ in range(4))])
+
+    def arithmetic(self, name: str, a: Tensor, b: Tensor) -> None:
+        attributes: dict[str, object] = {
+            "a_zero_point": self.zero_point(),
+            "b_zero_point": self.zero_point(),
+            "finish": self.finish(self.zero_point()),
+        }
+        x, y = self.real(), self.real()
+        if name in ("add", "sub"):
+            twice = 2 * max(x, y)
+            attributes |= {"a_scale": scale(x / twice), "b_scale": scale(y / twice)}
+            attributes["scale"] = scale(twice / 2**20 / self.random.choice([1, 2, x + y, 0.01]))
+        else:
+            attributes |= {
+                "a_scale": scale(x),
+                "scale": scale(y / self.random.choice([1, 64, 256])),
+            }
+        shape = [max(pair) for pair in zip(a.shape, b.shape, strict=True)]
+        self.op(name, [a, b], Tensor(shape), attributes)
+
+    def every_pair(self) -> None:
+        a = self.input([65536], data=bytes(range(256)) * 256)
+        b = self.input([65536], data=bytes(i // 256 for i in range(65536)))
+        self.arithmetic(self.random.choice(["add", "add", "sub", "mul", "prelu"]), a, b)
+
+    def broadcast(self) -> None:
+        shape = self.shape(self.random.randint(1, 4))
+        a, b = (
+            self.input([1 if self.random.random() < odds else extent for extent in shape])
+            for odds in self.random.sample([self.random.choice([0, 0, 0.3]), 0.5], 2)
+        )
+        self.arithmetic(self.random.choice(["add", "sub", "mul", "prelu"]), a, b)
+
+    def lookup(self) -> None:
+        shape = self.shape(2)
+        element = self.random.choice(["i8", "u8"])
+        table = self.constant([256], self.random.randbytes(256), element)
+        self.op("lookup", [self.input(shape), table], Tensor(shape, element), {})
+
+    def pool(self) -> None:
+        pick = self.random.choice
+        source = self.input([pick([1, 1, 2]), *self.shape(3)])
+        shape = list(source.shape)
+        attributes: dict[str, object] = {"finish": self.finish(0)}
+        for d, size_name, slide_name in ((1, "height", "rows"), (2, "width", "columns")):
+            size = pick([1, 2, 3, 3, 5, shape[d]])
+            stride = pick([1, 2, 3, size])
+            before = pick([0, 0, size // 2]) if size <= 5 else 0
+            after = max(pick([0, before]), size - before - shape[d])
+            shape[d] = (shape[d] + before + after - size) // stride + 1
+            attributes |= {size_name: size, slide_name: [stride, 1, before, after]}
+        self.op(pick(["average_pool", "max_pool"]), [source], Tensor(shape), attributes)
+
+    def reduce(self) -> None:
+        outer, count, inner = shape = self.shape(3)
+        mean = {
+            "input_zero_point": self.zero_point(),
+            "finish": self.finish(self.zero_point()),
+            "scale": scale(self.real() / count),
+        }
+        name, attributes = self.random.choice([("mean", mean), ("mean", mean), ("max", {})])
+        self.op(name, [self.input(shape)], Tensor([outer, inner]), attributes)
+
+    def element(self) -> str:
+        return self.random.choice(["i8", "i8", "i8", "i32"])
+
+    def rearrange(self) -> None:
+        source = self.input(self.shape(self.random.randint(1, 5), 10000), self.element())
+        sources = list(range(len(source.shape)))
+        if self.random.random() < 0.6:
+            self.random.shuffle(sources)
+        shape, starts, steps = [], [], []
+        for extent in (source.shape[d] for d in sources):
+            step = self.random.choice([1] * 6 + [2, 3, -1, -2, 0])
+            start = self.random.choice(
+                [0 if step > 0 else extent - 1, self.random.randrange(extent)]
+            )
+            fit = len(range(start, extent if step > 0 else -1, step)) if step else 3
+            shape.append(self.random.choice([fit, fit, self.random.randint(1, fit)]))
+            starts.append(start)
+            steps.append(step)
+        attributes = {"sources": sources, "starts": starts, "steps": steps}
+        self.op("rearrange", [source], Tensor(shape, source.element), attributes)
+
+    def pad(self) -> None:
+        source = self.input(self.shape(self.random.randint(1, 4), 2000), self.element())
+        before, after = (self.random.choices([0, 0, 1, 3], k=len(source.shape)) for _ in range(2))
+        shape = [sum(sides) for sides in zip(before, source.shape, after, strict=True)]
+        attributes = {"before": before, "value": self.zero_point()}
+        self.op("pad", [source], Tensor(shape, source.element), attributes)
+
+    def concat(self) -> None:
+        rows, m, n = self.shape(3)
+        m *= self.random.choice([1, 1, 40 // rows + 1])
+        element = self.element()
+        operands = [self.input([rows, m], element), self.input([rows, n], element)]
+        self.op("concat", operands, Tensor([rows, m + n], element), {})
+
+    def resize(self) -> None:
+        source = self.input([self.random.choice([1, 2]), *self.shape(3, 4000)])
+        blends = self.random.random() < 0.5
+        shape = list(source.shape)
+        attributes: dict[str, list[int]] = {"rows": [], "columns": []}
+        for d, taps in enumerate(attributes.values(), 1):
+            extent = shape[d]
+            shape[d] = self.random.choice([2 * extent, 2 * extent, extent * 2 // 3 + 2])
+            for i in range(shape[d]):
+                low, weight = divmod(i * extent * 1024 // shape[d], 1024)
+                taps += [low, min(low + 1, extent - 1), weight] if blends else [low, low, 0]
+        self.op("resize", [source], Tensor(shape), attributes)
+
+    def fill(self) -> None:
+        self.every_pair()
+        self.broadcast()
+        self.lookup()
+        self.pool()
+        self.reduce()
+        self.rearrange()
+        self.rearrange()
+        self.pad()
+        self.concat()
+        self.resize()
+
+
+class OperatorsTest(unittest.TestCase):
+    def test_matches_portable_kernels(self) -> None:
+        compare_with_portable(self, Operators, seeds=12)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,17 @@
+// Pools, and reductions as pools with one window.
+
+#ifndef BACKENDS_HEXAGON_SELECT_POOL_H_
+#define BACKENDS_HEXAGON_SELECT_POOL_H_
+
+#include "core/tensor/emitter.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+// Each returns false if no HVX kernel suits the operator.
+bool EmitPool(const tensor::Pool& op, tensor::Emitter& emitter);
+bool EmitReduce(const tensor::Reduce& op, tensor::Emitter& emitter);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_POOL_H_

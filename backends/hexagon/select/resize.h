@@ -1,0 +1,15 @@
+// Resizing. Enlarging by whole factors without blending is a repeat.
+
+#ifndef BACKENDS_HEXAGON_SELECT_RESIZE_H_
+#define BACKENDS_HEXAGON_SELECT_RESIZE_H_
+
+#include "core/tensor/emitter.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+bool EmitResize(const tensor::Resize& op, tensor::Emitter& emitter);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_RESIZE_H_
