@@ -58,7 +58,6 @@ sluice_bitcode = rule(
     doc = "Compiles freestanding C or C++ to one bitcode file, NAME.bc.",
     fragments = ["cpp"],
     attrs = _ATTRS | {
-        "optimize": attr.bool(doc = "Run LLVM's passes now. By default they wait for specialisation."),
         "srcs": attr.label_list(allow_files = [".c", ".cc"], allow_empty = False),
         "_llvm_link": tool_attr("//third_party:llvm_link"),
     },

@@ -50,16 +50,44 @@ enter_monorepo() {
   trap 'run_bazel clean --expunge 2>/dev/null' EXIT
 }
 
+test_monorepo() {
+  local golden=compiler/testdata/loops.golden
+  run_bazel test //...
+  run_bazel build //models:digits --define=chip=dsp --output_groups=report
+  grep -q '"name": "vtcm", "used": [0-9]*, "size": 65536' bazel-bin/models/digits.report.json
+
+  say "a stale golden file must fail, and its update must mend it"
+  echo stale >>$golden
+  if run_bazel test //compiler:golden_test >stale.log 2>&1; then die "it passed"; fi
+  grep -qx -- -stale stale.log
+  grep -q "bazel run //compiler:golden_test.update" stale.log
+  run_bazel run //compiler:golden_test.update
+  cmp $golden "$WORK/examples/monorepo/$golden"
+}
+
+# A workspace's own libraries must leave no trace of the system's.
+test_replacement() {
+  mkdir -p vendored
+  echo 'cc_library(name = "vendored", visibility = ["//visibility:public"])' >vendored/BUILD
+  local library flags=() deps
+  for library in absl llvm protobuf; do flags+=("--@sluice//third_party:$library=//vendored"); done
+  deps=$(run_bazel cquery "${flags[@]}" 'deps(//models:digits)')
+  grep -q '^//vendored' <<<"$deps"
+  if grep -E 'system_(absl|llvm|protobuf)' <<<"$deps"; then die "the system's libraries are still used"; fi
+}
+
 # Module mode builds Sluice from source, with the system's default compiler and none of our flags.
 test_module() {
   enter_monorepo module
-  run_bazel test //...
+  cp -r "$WORK/examples/plugins" . # They too must need only what is public.
+  test_monorepo
 }
 
 # WORKSPACE mode takes the prebuilt tool, and only analyses the build from source.
 test_workspace() {
   enter_monorepo workspace
   run_bazel build --nobuild //...
+  test_replacement
   cat >>WORKSPACE <<END
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 http_archive(
@@ -70,7 +98,7 @@ http_archive(
 )
 END
   echo "build --extra_toolchains=@sluice_prebuilt//:toolchain" >>user.bazelrc
-  run_bazel test //...
+  test_monorepo
 }
 
 test_downstream() (

@@ -1,0 +1,81 @@
+"""The tables of the IR and operator references say what the code says."""
+
+import re
+import unittest
+
+from tools.docs.markdown import ROOT, Page, code_spans
+
+IR = Page(ROOT / "docs/ir.md")
+UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+
+# Each limit of core/ir/limits.h, and the words that its row has.
+LIMITS = {
+    "FileBytes": "a file",
+    "BufferBytes": "a buffer",
+    "Align": "alignment",
+    "Rank": "dimensions",
+    "Ops": "ops",
+    "Operands": "operands",
+    "Nesting": "nested blocks",
+    "ExprNodes": "nodes in an expression",
+    "Stages": "stages",
+    "Queues": "queues",
+    "Cycles": "cycles",
+}
+
+
+def find(pattern: str, *paths: str) -> list[str]:
+    """What `pattern` matches in these sources. Finding nothing is an error, not an empty list."""
+    found = re.findall(pattern, "".join((ROOT / path).read_text() for path in paths), re.S)
+    if not found:
+        raise LookupError(f"{paths} no longer match {pattern}")
+    return found
+
+
+def names_in(function: str) -> set[str]:
+    """The strings that a function of ir.cc can return."""
+    return set(re.findall(r'"(.*?)"', find(rf"\b{function}\(.*?\n}}", "core/ir/ir.cc")[0]))
+
+
+def first_words(*headings: str) -> set[str]:
+    """The keyword of each example in a table's first column."""
+    examples = (span for row in IR.table(*headings) for span in code_spans(row[0]))
+    return {re.split(r"[ (]", re.sub(r"^%\w+ = ", "", example))[0] for example in examples}
+
+
+class IrReferenceTest(unittest.TestCase):
+    def test_ops(self) -> None:
+        self.assertEqual(first_words("Op") - {"}", "tensor.add"}, names_in("OpName"))
+
+    def test_modes(self) -> None:
+        self.assertEqual(first_words("Mode"), names_in("ModeName"))
+
+    def test_element_types(self) -> None:
+        (listed,) = re.findall(r"an element type \((.*?)\)", IR.prose, re.S)
+        self.assertEqual(set(code_spans(listed)), names_in("ElementName"))
+
+    def test_attributes(self) -> None:
+        names = find(r'string_view k\w+ = "(\w+)"', "core/ir/attributes.h", "core/ir/tiling.h")
+        documented = first_words("Attribute") - {"window0"}
+        self.assertEqual(documented, set(names))
+
+    def test_limits(self) -> None:
+        rows = IR.table("What", "At most")
+        for line in find(r"int64_t kMax(\w+ = .*?);", "core/ir/limits.h"):
+            name, _, value = line.replace("'", "").partition(" = ")
+            base, _, shift = value.replace("int64_t{1}", "1").partition(" << ")
+            with self.subTest(name):
+                (stated,) = (text for what, text in rows if re.search(rf"\b{LIMITS[name]}\b", what))
+                number, _, unit = stated.replace(",", "").partition(" ")
+                self.assertEqual(int(number) * UNITS.get(unit, 1), int(base) << int(shift or 0))
+
+
+class OperatorReferenceTest(unittest.TestCase):
+    def test_operators(self) -> None:
+        rows = Page(ROOT / "docs/operators.md").table("Operator")
+        documented = {name for row in rows for name in re.findall(r"[A-Z][A-Z0-9_]+", row[0])}
+        self.assertEqual(documented, set(find(r"\{Code::(\w+),", "frontends/tflite/operators.cc")))
+
+
+if __name__ == "__main__":
+    unittest.main()
