@@ -19,7 +19,8 @@ struct Input {
 // "-" is standard input.
 absl::StatusOr<Input> ReadInput(const std::string& path);
 
-// Imports or parses it. A target without pools stands for none, which serves only for text.
+// Imports or parses it. A parameter that names no pool is in the main one. A target without pools
+// stands for none, which serves only for text.
 absl::StatusOr<Module> ToModule(const Input& input, const Target& target);
 
 }  // namespace sluice
