@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -51,6 +51,20 @@ sluice_library(
     ],
     deps = [
         ":ir",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "ir_test",
+    srcs = [
+        "expr_test.cc",
+        "ir_test.cc",
+        "parser_test.cc",
+    ],
+    deps = [
+        ":ir",
+        ":text",
         "//third_party:absl",
     ],
 )

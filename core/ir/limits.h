@@ -16,6 +16,7 @@ inline constexpr int64_t kMaxRank = 12;
 inline constexpr int64_t kMaxOps = 1'000'000;
 inline constexpr int64_t kMaxNesting = 64;
 inline constexpr int64_t kMaxExprNodes = 2000;
+inline constexpr int64_t kMaxParameters = 4096;  // Also an op's operands.
 inline constexpr int64_t kMaxStages = 32;
 inline constexpr int64_t kMaxQueues = 256;
 inline constexpr int64_t kMaxCycles = int64_t{1} << 44;

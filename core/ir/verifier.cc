@@ -66,6 +66,9 @@ Fault FormFault(const Op& op) {
       differs(op.regions.size(), form.regions)) {
     return name + " has the wrong number of operands or regions";
   }
+  if (op.scalars.size() + op.views.size() > kMaxParameters) {
+    return StrCat("an op may have at most ", kMaxParameters, " operands");
+  }
   if (op.kind == OpKind::kOther) {
     const std::vector<std::string> parts = absl::StrSplit(op.name, '.');
     if (parts.size() < 2 || !std::ranges::all_of(parts, IsIdentifier) || op.name == "copy.async") {
@@ -144,6 +147,7 @@ class Verifier {
 
   Fault FunctionFault() const {
     if (!IsIdentifier(function_.name)) return StrCat("'", function_.name, "' is not a name in C");
+    if (function_.params.size() > kMaxParameters) return TooManyParameters();
     if (!function_.body.args.empty() || !function_.body.yields.empty()) {
       return "a function's body neither takes nor yields values";
     }

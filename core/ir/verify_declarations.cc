@@ -138,6 +138,10 @@ bool IsIdentifier(std::string_view text) {
          std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
+std::string TooManyParameters() {
+  return StrCat("a function may have at most ", kMaxParameters, " parameters");
+}
+
 Fault AlignFault(int64_t align) {
   if (IsPowerOfTwo(align) && align <= kMaxAlign) return std::nullopt;
   return StrCat("an alignment must be a power of two up to ", kMaxAlign, ", not ", align);
@@ -186,6 +190,7 @@ Fault AttributesFault(const Module& module, const Attributes& attributes) {
 
 Fault ExternFault(const Module& module, const Extern& callee) {
   if (!IsIdentifier(callee.name)) return StrCat("'", callee.name, "' is not a name in C");
+  if (callee.params.size() > kMaxParameters) return TooManyParameters();
   for (size_t i = 0; i < callee.params.size(); ++i) {
     if (Fault fault = ParamFault(module, callee, callee.params[i])) {
       return StrCat("parameter ", i, " of @", callee.name, ": ", *fault);

@@ -14,6 +14,7 @@ namespace sluice {
 using Fault = std::optional<std::string>;
 
 bool IsIdentifier(std::string_view text);
+std::string TooManyParameters();
 Fault AlignFault(int64_t align);
 Fault PoolNameFault(std::string_view name);
 Fault AttributesFault(const Module& module, const Attributes& attributes);

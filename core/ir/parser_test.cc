@@ -1,0 +1,160 @@
+#include "core/ir/parser.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "core/ir/limits.h"
+#include "core/ir/printer.h"
+#include "gtest/gtest.h"
+
+namespace sluice {
+namespace {
+
+// The printed program, or the error.
+std::string Read(const std::string& text) {
+  const auto module = ParseModule(text, "t.sir");
+  return module.ok() ? Print(*module) : std::string(module.status().message());
+}
+
+// The body starts on line 4, and its ops are separated by ";".
+std::string Program(const std::string& body) {
+  return "extern @f(in i8[4], index)\n"
+         "\n"
+         "func @g(%n: index, in %a: i8[4, 4], out %c: i8[%n], inout %s: f32[4]) {\n" +
+         absl::StrReplaceAll(body, {{";", "\n"}}) + "\n}\n";
+}
+
+std::string Repeated(const std::string& text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += absl::StrReplaceAll(text, {{"#", absl::StrCat(i)}});
+  return all;
+}
+
+void ExpectError(const std::string& text, const std::string& expected) {
+  const std::string result = Read(text);
+  EXPECT_TRUE(absl::StrContains(result, " error: ") && absl::StrContains(result, expected))
+      << text.substr(0, 400) << "\ngives: " << result.substr(0, 400) << "\nnot: " << expected;
+}
+
+TEST(ParserTest, NamesThePlaceAndCauseOfABadOp) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"copy %a[0] %c", "4:12: error: expected '->', found '%c'"},
+      {"Copy %a -> %c", "4:1: error: expected an op, found 'Copy' (keywords are in lower case)"},
+      {"fill 0 -> %z", "4:11: error: %z is not defined here"},
+      {"if 1 {;%x = let 1;};abort_if %x", "7:10: error: %x is not defined here"},
+      {"%n = let 1", "4:1: error: %n is already defined"},
+      {"%x = let %a", "is a buffer, but a scalar is needed"},
+      {"fill 0 -> %n", "is a scalar, but a buffer is needed"},
+      {"%x = let 4 / %n", "a divisor must be a positive constant"},
+      {"%x = let %n mod 0", "a divisor must be a positive constant"},
+      {"%x = let 0x10", "'0x10' is not a decimal integer"},
+      {"%x = let 9223372036854775808", "is not a decimal integer of 64 bits"},
+      {"%x = let 9223372036854775807 + 1", "overflows 64 bits"},
+      {"let 1", "has one result, which needs a name"},
+      {"%x = commit q0", "has no result"},
+      {"commit 0", "expected a queue such as q0"},
+      {"commit q256", "a queue is one of q0 to q255"},
+      {"wait q0, -1", "a wait leaves from 0 to"},
+      {"fill 0 -> %a", "%a is read-only"},
+      {"fill 0 -> %s", "works on integers"},
+      {"%x = load %a[0]", "works on one element"},
+      {"%x = load %a[0, 0, 0]", "too many subscripts"},
+      {"copy %a[0] -> %c", "cannot copy i8[4] to i8[%n]"},
+      {"copy %a[0] -> %s", "cannot copy i8[4] to f32[4]"},
+      {"fill 0 -> %c[0 +: 2 by 0]", "step must be from 1"},
+      {"%x = load (%a as i32[5])[0]", "i32[5] is larger than %a"},
+      {"fill 0 -> (%c as i8[1])", "needs a buffer of constant size"},
+      {"%x = alloc i8[%n]", "only a parameter's shape may vary"},
+      {"%x = alloc i8[-1]", "cannot be negative"},
+      {"%x = alloc i7[1]", "expected an element type"},
+      {"%x = alloc i8[4] align 3", "a power of two"},
+      {"%x = alloc i8[4];free %x;fill 0 -> %x", "6:1: error: %x is used after its 'free'"},
+      {"%x = alloc i8[4];if 1 {;free %x;}", "in the block of its 'alloc'"},
+      {"%w = constant i8[4]", "a constant needs {blob = N}"},
+      {"call @h()", "@h is not declared"},
+      {"call @f(%a[0])", "@f takes 2 arguments"},
+      {"call @f(%a, 1)", "is i8[4, 4], but must be i8[4]"},
+      {"call @f(%a[:, 0], 1)", "may have gaps"},
+      {"%r = call @f(%a[0], 1)", "@f returns nothing"},
+      {"for %i = 0 to 4 step 0 {;}", "step cannot be 0"},
+      {"for %i = 0 to 4 step %n {;}", "step must be a constant"},
+      {"%r = for %i = 0 to 4 carry(%t = 0) {;}", "carries 1 values, yields 0"},
+      {"%r = if %n {;yield 1;}", "each branch must yield 1"},
+      {"if %n {", "3:71: error: this block has no closing '}'"},
+      {"commit q0 {stage = 1, stage = 2}", "'stage' is given twice"},
+      {"commit q0 {stage = \"one\"}", "'stage' must be an integer from 0 to 31"},
+      {"commit q0 {a = [1, \"b\"]}", "numbers or strings, not both"},
+      {"commit q0 {a = \"b}", "no closing quote"},
+      {"commit q0 \xe2\x80\x94", "unexpected byte 0xe2"},
+  };
+  for (const auto& [body, expected] : cases) ExpectError(Program(body), expected);
+}
+
+TEST(ParserTest, NamesTheCauseOfABadFile) {
+  const std::string good = Program("");
+  ExpectError("", "the file has no 'func'");
+  ExpectError(std::string("\xFF\xFE"
+                          "f\0u\0",
+                          6),
+              "UTF-16");
+  ExpectError("version 2\n" + good, "this file is in version 2");
+  ExpectError(good + "func @h() {\n}", "only one 'func'");
+  ExpectError("extern @f()\n" + good, "@f is declared twice");
+  ExpectError("extern @h(in i8[4] inplace(0))\n" + good, "does not name another array");
+  ExpectError(good + "blob 0 = \"!\"", "not valid base64");
+  ExpectError(Program("%w = constant i8[4] {blob = 0}") + "blob 0 = \"AQ==\"",
+              "blob 0 has 1 bytes");
+  ExpectError(good + "layer 1 = \"a\"", "numbered in order");
+}
+
+TEST(ParserTest, RefusesWhatIsPastALimit) {
+  ExpectError(Program(Repeated("if 1 {;", 100'000)), "nested at most 64 deep");
+  ExpectError(Program("abort_if " + Repeated("(", 100'000)), "nested at most");
+  ExpectError(Program("abort_if " + Repeated("-", 100'000)), "nested at most");
+  ExpectError(Program("abort_if %n" + Repeated(" * %n", 100'000)), "at most 2000 nodes");
+  ExpectError(Program("%x = alloc i8[" + Repeated("1, ", 13) + "]"), "at most 12 dimensions");
+  ExpectError(Program("%x = alloc i32[65536, 65536, 65536, 65536]"), "at most 1073741824 bytes");
+  ExpectError(Program("%x = alloc i8[4096, 1] align 1048576 slots"), "at most 1073741824 bytes");
+  ExpectError(Program("for %i = 0 to 4 {num_stages = 33} {;}"), "from 1 to 32");
+  ExpectError(Program(Repeated("commit q0;", kMaxOps + 1)), "at most 1000000 ops");
+  ExpectError("extern @h(" + Repeated("index, ", kMaxParameters + 1) + ")\n" + Program(""),
+              "at most 4096 parameters");
+  ExpectError("func @h(" + Repeated("%p#: index, ", kMaxParameters + 1) + ") {\n}",
+              "at most 4096 parameters");
+  ExpectError(Program("a.b(" + Repeated("in %a, ", kMaxParameters + 1) + ")"),
+              "at most 4096 operands");
+}
+
+TEST(ParserTest, ReadsFilesAsEditorsSaveThem) {
+  const std::string clean = Program("for %i = 0 to %n { // a comment;store %i -> %c[%i];}");
+  const std::string expected = Read(clean);
+  ASSERT_TRUE(absl::StrContains(expected, "store %i")) << expected;
+  for (const char* newline : {"\r\n", "\r", " \t\n", "\n\n"}) {
+    EXPECT_EQ(Read(absl::StrReplaceAll(clean, {{"\n", newline}})), expected);
+  }
+  EXPECT_EQ(Read("\xEF\xBB\xBF" + clean), expected);
+  EXPECT_EQ(Read(absl::StrReplaceAll(clean, {{" ", "\xC2\xA0"}})), expected);
+  EXPECT_EQ(Read(clean.substr(0, clean.size() - 1)), expected);
+  ExpectError(absl::StrReplaceAll(Program("oops"), {{"\n", "\r\n"}}), "t.sir:4:1:");
+}
+
+TEST(ParserTest, AnyNameOrNumberSurvivesPrinting) {
+  Module module = *ParseModule(Program("%x = let 1;%y = let 2;abort_if %x + %y"), "t.sir");
+  for (Value& value : module.function.values) value.name = "*/ \xC3\xA9";
+  std::string every_byte;
+  for (int byte = 0; byte < 256; ++byte) every_byte += static_cast<char>(byte);
+  Attributes& attributes = module.function.attributes;
+  attributes.Set("text", every_byte);
+  attributes.Set("integers", std::vector<int64_t>{INT64_MIN, INT64_MAX});
+  attributes.Set("reals", std::vector<double>{0.1, -1e300, 5e-324, 3, double{1e-7F}});
+  const auto parsed = ParseModule(Print(module), "t.sir");
+  ASSERT_TRUE(parsed.ok()) << parsed.status();
+  EXPECT_EQ(parsed->function.attributes, attributes);
+  EXPECT_EQ(parsed->function.body.ops[2].scalars, module.function.body.ops[2].scalars);
+}
+
+}  // namespace
+}  // namespace sluice
