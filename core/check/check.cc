@@ -11,25 +11,23 @@
 namespace sluice {
 namespace {
 
-// In the steps of check::Effort. Each budget grows with the program.
-constexpr int64_t kShortReplaySteps = 100'000'000;
-constexpr int64_t kLongReplaySteps = 2'000'000'000;
-constexpr int64_t kProofSteps = 500'000'000;
-constexpr int64_t kStepsPerOp = 50'000;
+// The budget grows by `steps` for each this many ops.
+constexpr int64_t kOpsPerBudget = 10'000;
 
 }  // namespace
 
-absl::Status Check(const Module& module, const Target& target) {
+absl::Status Check(const Module& module, const Target& target, int64_t steps) {
   SLUICE_ASSIGN_OR_RETURN(const check::Places places, check::Places::Of(module, target));
   int64_t extra = 0;
-  Walk(module.function.body, [&](const Op&) { extra += kStepsPerOp; });
+  Walk(module.function.body, [&](const Op&) { extra += steps / kOpsPerBudget; });
 
-  const check::ReplayResult replay = check::Replay(places, kShortReplaySteps + extra);
+  const check::ReplayResult replay = check::Replay(places, steps / 5 + extra);
   if (replay.verdict) return *replay.verdict;
-  // A proof takes no longer for a loop of a billion trips than for one of ten.
-  absl::Status proof = check::Prove(places, kProofSteps + extra);
+  // A proof takes no longer for a loop of a billion trips than for one of ten. But it may reject a
+  // correct program, which a longer replay can still clear.
+  absl::Status proof = check::Prove(places, steps + extra);
   if (proof.ok() || !replay.out_of_steps) return proof;
-  return check::Replay(places, kLongReplaySteps + extra).verdict.value_or(proof);
+  return check::Replay(places, 4 * steps + extra).verdict.value_or(proof);
 }
 
 }  // namespace sluice

@@ -8,7 +8,7 @@
 namespace sluice::interp {
 
 void Queues::Start(const Op& copy, Slice source, Slice destination) {
-  if (completion_ == Completion::kEager) {
+  if (completion_ == Completion::kEager || destination.Size() == 0) {
     destination.Write(source.Read());
     return;
   }

@@ -1,4 +1,6 @@
 load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
+load("//tools/bazel:fuzz.bzl", "sluice_fuzzer")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "compile",
@@ -63,5 +65,36 @@ sluice_test(
         ":trial",
         "//core/ir",
         "//core/ir:text",
+    ],
+)
+
+sluice_python_test(
+    name = "hexagon_test",
+    src = "hexagon_test.py",
+    data = [
+        "kernels.c",
+        ":random_programs",
+        "//:sluice",
+    ],
+    env = {
+        "GENERATOR": "$(rootpath :random_programs)",
+        "SLUICE": "$(rootpath //:sluice)",
+    },
+)
+
+sluice_fuzzer(
+    name = "sir_fuzzer",
+    srcs = ["sir_fuzzer.cc"],
+    corpus = [
+        "//testdata/check:programs",
+        "//testdata/ir:programs",
+    ],
+    deps = [
+        ":compile",
+        "//core/check",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//third_party:absl",
     ],
 )
