@@ -30,7 +30,8 @@ def _compile(ctx, src, out, copts):
     return out
 
 def _sluice_bitcode_impl(ctx):
-    copts = ["-emit-llvm"] + ([] if ctx.attr.optimize else ["-Xclang", "-disable-llvm-passes"])
+    # LLVM's passes wait until the kernels are specialised.
+    copts = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]
     parts = []
     for src in ctx.files.srcs:
         path = "_{}/{}.bc".format(ctx.label.name, src.short_path.removeprefix("../"))
