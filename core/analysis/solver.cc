@@ -25,6 +25,7 @@ struct Row {
   std::vector<int64_t> factors;
   int64_t constant = 0;
 
+  auto operator<=>(const Row&) const = default;
   int64_t Factor(size_t variable) const {
     return variable < factors.size() ? factors[variable] : 0;
   }
@@ -58,12 +59,30 @@ bool Tighten(std::vector<Row>& rows) {
     row.constant = DivideDown(row.constant, divisor);
   }
   std::erase_if(rows, [](const Row& row) { return row.factors.empty(); });
-  std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
-    return std::tie(a.factors, a.constant) < std::tie(b.factors, b.constant);
-  });
+  std::ranges::sort(rows);
   const auto parallel = [](const Row& a, const Row& b) { return a.factors == b.factors; };
   rows.erase(std::unique(rows.begin(), rows.end(), parallel), rows.end());
   return true;
+}
+
+// Where two rows make an equation that gives a variable's value, substitutes that value. Unlike
+// elimination, this keeps what the equation says about remainders. `rows` are tightened.
+bool SolveAnEquation(std::vector<Row>& rows) {
+  for (const Row& row : rows) {
+    const size_t v = std::ranges::find(row.factors, 1) - row.factors.begin();
+    if (v == row.factors.size()) continue;
+    const std::optional<Row> opposite = Combine(-1, row, 0, {});
+    if (!opposite || !std::ranges::binary_search(rows, *opposite)) continue;
+    std::vector<Row> next;
+    for (const Row& other : rows) {
+      if (std::optional<Row> rest = Combine(1, other, other.Factor(v), *opposite)) {
+        next.push_back(*std::move(rest));
+      }
+    }
+    rows = std::move(next);
+    return true;
+  }
+  return false;
 }
 
 // Prefers a variable whose elimination is exact over the integers, then one that adds few rows.
@@ -89,6 +108,7 @@ size_t NextVariable(const std::vector<Row>& rows, size_t variables) {
 bool MayBeFeasible(std::vector<Row> rows, size_t variables) {
   while (Tighten(rows)) {
     if (rows.empty() || rows.size() > kMaxRows) return true;
+    if (SolveAnEquation(rows)) continue;
     const size_t v = NextVariable(rows, variables);
     std::vector<Row> next;
     for (const Row& lower : rows) {

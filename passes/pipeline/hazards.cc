@@ -41,9 +41,27 @@ struct Flight {
 };
 using Flights = std::vector<Flight>;
 
-void Tighten(Waits& waits, int64_t queue, int64_t count) {
-  int64_t& least = waits.try_emplace(queue, count).first->second;
-  least = std::min(least, count);
+void Tighten(Waits& waits, int64_t queue, const Wait& need) {
+  Wait& wait = waits.try_emplace(queue, need).first->second;
+  wait = {std::min(wait.count, need.count), std::min(wait.from, need.from)};
+}
+
+std::set<int64_t> QueuesCommittedIn(const Op& loop) {
+  std::set<int64_t> queues;
+  WalkOp(loop, [&](const Op& op) {
+    if (op.kind == OpKind::kCommit) queues.insert(QueueOf(op));
+  });
+  return queues;
+}
+
+// Whether every run of the function takes the same path.
+bool IsStatic(const Function& function) {
+  bool is_static = std::ranges::all_of(
+      function.params, [&](const Param& param) { return function.IsBuffer(param.value); });
+  Walk(function.body, [&](const Op& op) {
+    is_static &= op.results.empty() || IsLifetime(op) || op.kind == OpKind::kLet;
+  });
+  return is_static;
 }
 
 void Commit(Flights& flights, int64_t queue) {
@@ -77,7 +95,7 @@ double UnrolledOps(const Region& region) {
 class Follower {
  public:
   Follower(const Function& function, const Buffers& buffers, WaitPlan& plan)
-      : function_(function), buffers_(buffers), plan_(plan), scope_(function), test_(function) {}
+      : function_(function), buffers_(buffers), plan_(plan), scope_(function), test_(function), is_static_(IsStatic(function)) {}
 
   WaitPlan Run() {
     Flights flights;
@@ -86,6 +104,12 @@ class Follower {
   }
 
  private:
+  // In the innermost loop.
+  struct Progress {
+    int64_t iteration = 0;  // At least.
+    const std::set<int64_t>* committed = nullptr;
+  };
+
   void Follow(const Region& region, Flights& flights) {
     std::set<ValueId> live;
     for (const Op& op : region.ops) {
@@ -176,7 +200,7 @@ class Follower {
     if (starts_copies) {
       const Expr start = scope_.Unknown();
       Flights started;
-      FollowIteration(loop, start, 1, started);
+      FollowIteration(loop, start, started);
       Join(flights, Outlive(loop, trips, start, std::move(started)));
     }
     scope_.BindResults(loop);
@@ -187,7 +211,10 @@ class Follower {
     for (const Expr& first : std::span(loop.scalars).subspan(kLoopBounds)) {
       carried.push_back(scope_.Resolve(first));
     }
+    const std::set<int64_t> committed = QueuesCommittedIn(loop);
+    const Progress outer = progress_;
     for (int64_t iteration = 0; iteration < trips; ++iteration) {
+      progress_ = {is_static_ ? iteration : 0, &committed};
       scope_.BindIteration(loop, iteration);
       for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(CarriedValues(loop)[i], carried[i]);
       Follow(loop.regions[0], flights);
@@ -195,12 +222,15 @@ class Follower {
         carried[i] = scope_.Resolve(loop.regions[0].yields[i]);
       }
     }
+    progress_ = outer;
     for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(loop.results[i], carried[i]);
   }
 
-  void FollowIteration(const Op& loop, const Expr& iteration, const Expr& fact, Flights& flights) {
+  void FollowIteration(const Op& loop, const Expr& iteration, Flights& flights, const Expr& fact = 1) {
     facts_.push_back(And(scope_.BindIteration(loop, iteration), fact));
+    const Progress outer = std::exchange(progress_, {});
     Follow(loop.regions[0], flights);
+    progress_ = outer;
     facts_.pop_back();
   }
 
@@ -210,10 +240,9 @@ class Follower {
   Flights Outlive(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
                   Flights flights) {
     const bool was_starting = std::exchange(starting_, false);
-    std::set<int64_t> committed;
+    const std::set<int64_t> committed = QueuesCommittedIn(loop);
     int64_t horizon = 0;  // The most iterations after which a slot is used again.
     WalkOp(loop, [&](const Op& op) {
-      if (op.kind == OpKind::kCommit) committed.insert(QueueOf(op));
       for (const View& view : op.views) {
         const BufferType& type = function_.TypeOf(view.buffer);
         const Expr slots = type.slots ? type.array.shape[0] : 1;
@@ -242,14 +271,14 @@ class Follower {
     int64_t done = 0;
     for (; done < horizon && !followed.empty(); ++done) {
       for (const Flight& flight : followed) leave_after(done, flight);
-      FollowIteration(loop, first + done, 1, followed);
+      FollowIteration(loop, first + done, followed);
     }
     // Any later iteration retires at least as much as one that met these at their present age.
     for (auto [group, from] : {std::pair(&followed, done), std::pair(&flights, int64_t{0})}) {
       if (group->empty()) continue;
       Flights after = *group;
       const Expr any = scope_.Unknown();
-      FollowIteration(loop, any, LessEqual(first + from, any), after);
+      FollowIteration(loop, any, after, LessEqual(first + from, any));
       std::set<int64_t> kept;
       for (const Flight& flight : after) kept.insert(flight.origin);
       for (const Flight& flight : *group) {
@@ -272,8 +301,11 @@ class Follower {
   }
 
   void Need(const void* site, const Flight& flight) {
-    Tighten(needed_[site], flight.queue, flight.age - 1);
-    Tighten(plan_[site], flight.queue, flight.age - 1);
+    // A copy from before the loop need not hold up the iterations before the one that meets it.
+    const bool predates_loop = progress_.iteration > 0 && !progress_.committed->contains(flight.queue);
+    const Wait need = {flight.age - 1, predates_loop ? progress_.iteration : 0};
+    Tighten(needed_[site], flight.queue, need);
+    Tighten(plan_[site], flight.queue, need);
   }
 
   void NeedEnded(const void* site, ValueId buffer, const Flights& flights) {
@@ -290,7 +322,9 @@ class Follower {
   void Apply(const void* site, Flights& flights) const {
     const auto waits = plan_.find(site);
     if (waits == plan_.end()) return;
-    for (const auto& [queue, count] : waits->second) Retire(flights, queue, count);
+    for (const auto& [queue, wait] : waits->second) {
+      if (wait.from <= progress_.iteration) Retire(flights, queue, wait.count);
+    }
   }
 
   const Function& function_;
@@ -299,6 +333,8 @@ class Follower {
   WaitPlan needed_;
   Scope scope_;
   ConflictTest test_;
+  const bool is_static_;
+  Progress progress_;
   std::vector<Expr> facts_;  // That the iterations being followed run.
   bool starting_ = true;     // Whether the copies that are met are to be followed too.
   int64_t next_id_ = 0;

@@ -12,8 +12,14 @@
 
 namespace sluice {
 
-// By queue, how many groups a wait leaves in flight, or kCommitFirst.
-using Waits = std::map<int64_t, int64_t>;
+struct Wait {
+  int64_t count = 0;  // The groups that it leaves in flight, or kCommitFirst.
+  int64_t from = 0;   // The iterations of the innermost loop before this one do without it.
+
+  bool operator==(const Wait&) const = default;
+};
+using Waits = std::map<int64_t, Wait>;  // By queue.
+
 // The copy is in no group yet: commit, then wait for everything.
 inline constexpr int64_t kCommitFirst = -1;
 

@@ -28,23 +28,34 @@ WaitPlan PlanWaits(const Function& function) {
   }
 }
 
-std::vector<Op> WaitsAt(const void* site, const WaitPlan& plan, Location location) {
+// That the loop has reached its iteration number `iteration`.
+Expr Reached(const Op& loop, int64_t iteration) {
+  const Expr index = Expr::Value(loop.regions[0].args[0]);
+  const Expr there = loop.scalars[0] + Expr(iteration) * LoopStep(loop);
+  return LoopStep(loop) > 0 ? LessEqual(there, index) : LessEqual(index, there);
+}
+
+std::vector<Op> WaitsAt(const void* site, const WaitPlan& plan, const Op* loop, Location location) {
   std::vector<Op> ops;
   const auto waits = plan.find(site);
   if (waits == plan.end()) return ops;
-  for (const auto& [queue, count] : waits->second) {
-    if (count == kCommitFirst) ops.push_back(MakeCommit(queue, location));
-    ops.push_back(MakeWait(queue, std::max<int64_t>(count, 0), location));
+  for (const auto& [queue, wait] : waits->second) {
+    if (wait.count == kCommitFirst) ops.push_back(MakeCommit(queue, location));
+    Op op = MakeWait(queue, std::max<int64_t>(wait.count, 0), location);
+    ops.push_back(wait.from == 0 ? op : MakeIf(Reached(*loop, wait.from), {op}, {}, location));
   }
   return ops;
 }
 
-// `region` is still where it was when the plan was made, and so are its ops.
-void Insert(Region& region, const WaitPlan& plan, Location end) {
+// `region` is still where it was when the plan was made, and so are its ops. `loop` is the innermost
+// around it, if there is one.
+void Insert(Region& region, const WaitPlan& plan, const Op* loop, Location end) {
   std::vector<Op> ops;
   for (Op& op : region.ops) {
-    for (Region& inner : op.regions) Insert(inner, plan, op.location);
-    std::vector<Op> waits = WaitsAt(&op, plan, op.location);
+    for (Region& inner : op.regions) {
+      Insert(inner, plan, op.kind == OpKind::kFor ? &op : loop, op.location);
+    }
+    std::vector<Op> waits = WaitsAt(&op, plan, loop, op.location);
     if (op.kind == OpKind::kAbortIf && !waits.empty()) {
       ops.push_back(MakeIf(NotEqual(op.scalars[0], 0), std::move(waits), {}, op.location));
     } else {
@@ -54,7 +65,7 @@ void Insert(Region& region, const WaitPlan& plan, Location end) {
     op.attributes.Erase(attr::kGuard);
     ops.push_back(std::move(op));
   }
-  for (Op& wait : WaitsAt(&region, plan, end)) ops.push_back(std::move(wait));
+  for (Op& wait : WaitsAt(&region, plan, loop, end)) ops.push_back(std::move(wait));
   region.ops = std::move(ops);
 }
 
@@ -62,7 +73,7 @@ void Insert(Region& region, const WaitPlan& plan, Location end) {
 
 absl::Status InsertWaits(Module& module, PassContext& context) {
   Function& function = module.function;
-  Insert(function.body, PlanWaits(function), function.location);
+  Insert(function.body, PlanWaits(function), nullptr, function.location);
   return absl::OkStatus();
 }
 
