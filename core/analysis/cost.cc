@@ -84,7 +84,7 @@ Direction CostModel::DirectionOf(const Op& copy) const {
 }
 
 bool CostModel::EngineCanMake(const Op& copy) const {
-  return !target_.dma_engines.empty() && target_.pools[PoolOf(copy.views[0].buffer)].dma.read &&
+  return HasEngine() && target_.pools[PoolOf(copy.views[0].buffer)].dma.read &&
          target_.pools[PoolOf(copy.views[1].buffer)].dma.write;
 }
 

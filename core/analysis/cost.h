@@ -30,6 +30,7 @@ class CostModel {
   // Where the buffer is, or is likely to be put, as an index into the target's pools.
   size_t PoolOf(ValueId buffer) const;
   Direction DirectionOf(const Op& copy) const;
+  bool HasEngine() const { return !target_.dma_engines.empty(); }
   bool EngineCanMake(const Op& copy) const;
   // The most that it moves.
   int64_t BytesOf(const Op& copy) const;

@@ -165,4 +165,12 @@ std::map<ValueId, int64_t> CountVersions(const Op& loop, const Schedule& schedul
   return versions;
 }
 
+void CapVersions(const Op& loop, std::map<ValueId, int64_t>& versions) {
+  const Expr trips = TripCount(loop);
+  if (!trips.IsConstant()) return;
+  for (auto& [buffer, count] : versions) count = std::clamp<int64_t>(trips.constant(), 1, count);
+}
+
+bool NeedsSecondSet(const Op& op) { return HasPins(op) && !TripCount(op).IsConstant(); }
+
 }  // namespace sluice

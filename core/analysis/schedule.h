@@ -52,6 +52,12 @@ std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs);
 std::map<ValueId, int64_t> CountVersions(const Op& loop, const Schedule& schedule,
                                          const std::vector<bool>& async,
                                          const std::set<ValueId>& locals);
+// A loop whose versions start afresh at each run needs no more of them than it has trips.
+void CapVersions(const Op& loop, std::map<ValueId, int64_t>& versions);
+
+// Whether the op is a scheduled loop whose versions cannot go on rotating from one run to the next,
+// because its trip count is known only at run time. Overlapping two runs then takes two sets.
+bool NeedsSecondSet(const Op& op);
 
 }  // namespace sluice
 

@@ -95,7 +95,12 @@ double UnrolledOps(const Region& region) {
 class Follower {
  public:
   Follower(const Function& function, const Buffers& buffers, WaitPlan& plan)
-      : function_(function), buffers_(buffers), plan_(plan), scope_(function), test_(function), is_static_(IsStatic(function)) {}
+      : function_(function),
+        buffers_(buffers),
+        plan_(plan),
+        scope_(function),
+        test_(function),
+        is_static_(IsStatic(function)) {}
 
   WaitPlan Run() {
     Flights flights;
@@ -226,7 +231,8 @@ class Follower {
     for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(loop.results[i], carried[i]);
   }
 
-  void FollowIteration(const Op& loop, const Expr& iteration, Flights& flights, const Expr& fact = 1) {
+  void FollowIteration(const Op& loop, const Expr& iteration, Flights& flights,
+                       const Expr& fact = 1) {
     facts_.push_back(And(scope_.BindIteration(loop, iteration), fact));
     const Progress outer = std::exchange(progress_, {});
     Follow(loop.regions[0], flights);
@@ -302,7 +308,8 @@ class Follower {
 
   void Need(const void* site, const Flight& flight) {
     // A copy from before the loop need not hold up the iterations before the one that meets it.
-    const bool predates_loop = progress_.iteration > 0 && !progress_.committed->contains(flight.queue);
+    const bool predates_loop =
+        progress_.iteration > 0 && !progress_.committed->contains(flight.queue);
     const Wait need = {flight.age - 1, predates_loop ? progress_.iteration : 0};
     Tighten(needed_[site], flight.queue, need);
     Tighten(plan_[site], flight.queue, need);

@@ -47,8 +47,8 @@ std::vector<Op> WaitsAt(const void* site, const WaitPlan& plan, const Op* loop, 
   return ops;
 }
 
-// `region` is still where it was when the plan was made, and so are its ops. `loop` is the innermost
-// around it, if there is one.
+// `region` is still where it was when the plan was made, and so are its ops. `loop` is the
+// innermost around it, if there is one.
 void Insert(Region& region, const WaitPlan& plan, const Op* loop, Location end) {
   std::vector<Op> ops;
   for (Op& op : region.ops) {

@@ -151,9 +151,7 @@ class Pipeliner {
 
     std::map<ValueId, int64_t> versions =
         CountVersions(work.loop, schedule, work.async, work.locals);
-    if (const Expr& trips = work.loop.scalars[1]; trips.IsConstant() && !earlier) {
-      for (auto& [buffer, count] : versions) count = std::min(count, trips.constant());
-    }
+    if (!earlier) CapVersions(work.loop, versions);
     SLUICE_RETURN_IF_ERROR(ApplyVersions(versions, work));
     const std::vector<int64_t> queues = AssignQueues(schedule, work);
     const StepPlan plan = PlanStep(work.loop, schedule, queues);
@@ -190,9 +188,8 @@ class Pipeliner {
         append(std::move(ops[i]), std::nullopt, 0);
         continue;
       }
-      const Expr trips = TripCount(ops[i]);
       std::optional<Expr> earlier;
-      if (trips.IsConstant()) earlier = work.ordinal * trips;
+      if (!NeedsSecondSet(ops[i])) earlier = work.ordinal * TripCount(ops[i]);
       SLUICE_ASSIGN_OR_RETURN(Expansion inner, ExpandLoop(std::move(ops[i]), earlier));
       for (Op& buffer : inner.buffers) {
         if (earlier) {

@@ -7,6 +7,8 @@ sluice_library(
         "loop_scheduler.h",
         "placer.cc",
         "placer.h",
+        "remarks.cc",
+        "remarks.h",
         "schedule.cc",
     ],
     hdrs = [

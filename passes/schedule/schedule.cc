@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "core/analysis/cost.h"
 #include "core/analysis/dependences.h"
 #include "core/analysis/schedule.h"
@@ -17,9 +16,9 @@
 #include "core/ir/diagnostic.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
-#include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "passes/schedule/loop_scheduler.h"
+#include "passes/schedule/remarks.h"
 
 namespace sluice {
 namespace {
@@ -30,7 +29,6 @@ constexpr int64_t kMaxLead = 3;
 constexpr double kBookkeepingCycles = 8;
 // Each level of a nest multiplies the code of those inside it.
 constexpr int64_t kMaxNestLevels = 3;
-constexpr size_t kMaxBuffersInRemark = 4;
 
 void Add(PoolBytes& sum, const PoolBytes& more, int64_t times = 1) {
   for (size_t p = 0; p < sum.size(); ++p) sum[p] += more[p] * times;
@@ -38,10 +36,6 @@ void Add(PoolBytes& sum, const PoolBytes& more, int64_t times = 1) {
 
 void Raise(PoolBytes& peak, const PoolBytes& other) {
   for (size_t p = 0; p < peak.size(); ++p) peak[p] = std::max(peak[p], other[p]);
-}
-
-std::string Count(int64_t count, const std::string& noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
 int64_t NestLevels(const Op& loop) {
@@ -87,12 +81,6 @@ class Scheduler {
   // What each op of a region needs inside it, once its loops are pipelined.
   using Needs = std::vector<PoolBytes>;
 
-  struct Choice {
-    LoopScheduler::Proposal proposal;
-    std::map<ValueId, int64_t> versions;
-    PoolBytes bytes;
-  };
-
   // Schedules inner loops first. `room` is what the buffers outside the region leave free.
   absl::StatusOr<Needs> Visit(Region& region, const PoolBytes& room, bool in_loop) {
     const std::vector<PoolBytes> live = costs_.LiveBytes(region);
@@ -122,25 +110,24 @@ class Scheduler {
     const bool pinned = HasPins(loop);
     std::optional<std::string> reason = Obstacle(loop);
     if (!reason && !pinned) reason = WhyLeaveAlone(loop, requested, in_loop);
-    RemarkOnTinyCopies(loop);
+    RemarkOnSynchronousCopies(loop, costs_, context_.remarks);
     if (reason) return Decline(loop, *reason);
 
     LoopScheduler scheduler(module_, loop, surroundings_, costs_);
     const Cost cost = IterationCost(loop, scheduler.async());
     const int64_t wanted = requested ? *requested : StagesToHide(loop, scheduler, cost);
-    Choice choice;
-    std::optional<size_t> full_pool;
+    Choice choice = {.requested = requested, .cost = cost};
     for (int64_t stages = wanted;; --stages) {
       SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
-      Measure(loop, scheduler, inner_needs, choice);
+      Measure(loop, scheduler, inner_needs, in_loop, choice);
       const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
       if (requested || full == choice.bytes.end()) break;
-      full_pool = full - choice.bytes.begin();
+      choice.full_pool = full - choice.bytes.begin();
       if (stages > 2) continue;
       if (pinned) break;
       return Decline(loop, absl::StrCat("its versions would take ", *full, " bytes of ",
-                                        context_.target.pools[*full_pool].name, ", and ",
-                                        std::max<int64_t>(room[*full_pool], 0), " are free"));
+                                        context_.target.pools[*choice.full_pool].name, ", and ",
+                                        std::max<int64_t>(room[*choice.full_pool], 0), " are free"));
     }
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
@@ -148,19 +135,12 @@ class Scheduler {
           "this copy is not overlapped: its dependences leave no stage for it");
     }
     if (!choice.proposal.overlaps && !pinned) {
-      return Decline(loop, "each copy has to wait for the work before it, or the next work for it");
+      return Decline(loop, "its dependences leave no copy to run beside compute");
     }
 
     Write(choice.proposal.schedule, loop);
     need = choice.bytes;
-    std::string why =
-        requested ? "as asked"
-                  : absl::StrCat("for about ", std::llround(cost.engine), " cycles of DMA beside ",
-                                 std::llround(cost.core), " of compute");
-    if (full_pool)
-      absl::StrAppend(&why, ", as deep as ", context_.target.pools[*full_pool].name, " allows");
-    Say(loop, absl::StrCat("pipelined in ", Count(CountStages(choice.proposal.schedule), "stage"),
-                           ", ", why, DescribeMemory(choice)));
+    Say(loop, Explain(choice, loop, module_.function, costs_, context_.target));
     return absl::OkStatus();
   }
 
@@ -172,8 +152,8 @@ class Scheduler {
     const int64_t copies = std::ranges::count(async, true);
     const int64_t levels = NestLevels(loop);
     if (copies == 0 && levels == 0) {
-      if (context_.target.dma_engines.empty()) return "the target has no DMA engine";
-      return "none of its copies can gain from running beside the core";
+      if (!costs_.HasEngine()) return "the target has no DMA engine";
+      return "each of its copies stays synchronous";
     }
     if (requested) return std::nullopt;
 
@@ -183,6 +163,11 @@ class Scheduler {
     const Expr trips = surroundings_.scope.Resolve(TripCount(loop));
     if (trips.IsConstant() && trips.constant() < 2) return "it runs at most once";
     if (levels >= kMaxNestLevels) return absl::StrCat(levels, " levels inside it are pipelined");
+    for (const Op& inner : loop.regions[0].ops) {
+      if (NeedsSecondSet(inner) && std::ranges::any_of(inner.regions[0].ops, NeedsSecondSet)) {
+        return "the innermost loop's buffers would double again; num_stages = 2 asks for that";
+      }
+    }
     const Cost cost = IterationCost(loop, async);
     if (levels == 0 && std::min(cost.core, cost.engine) <= kBookkeepingCycles * copies) {
       return "overlap would save fewer cycles than it takes to track the copies";
@@ -211,57 +196,29 @@ class Scheduler {
     return std::max<int64_t>(stages, 2);
   }
 
+  // Counts the versions of the choice's schedule, and the bytes that the loop then allocates.
   void Measure(const Op& loop, const LoopScheduler& scheduler, const Needs& inner_needs,
-               Choice& choice) const {
+               bool in_loop, Choice& choice) const {
     choice.versions =
         CountVersions(loop, choice.proposal.schedule, scheduler.async(), scheduler.locals());
+    if (!in_loop) CapVersions(loop, choice.versions);
     choice.bytes.assign(context_.target.pools.size(), 0);
-    const std::vector<Op>& ops = loop.regions[0].ops;
-    // Only the versions past the first are new: the first is the body's, or is live around the
-    // loop.
+    // A buffer's first version is counted below, or is live around the loop.
     for (const auto& [buffer, count] : choice.versions) {
       choice.bytes[costs_.PoolOf(buffer)] += (count - 1) * costs_.BytesOf(buffer);
     }
+    const std::vector<Op>& ops = loop.regions[0].ops;
     PoolBytes passing(choice.bytes.size());
     for (size_t i = 0; i < ops.size(); ++i) {
       if (ops[i].kind == OpKind::kAlloc) {
         choice.bytes[costs_.PoolOf(ops[i].results[0])] += costs_.BytesOf(ops[i].results[0]);
       } else if (HasPins(ops[i])) {
-        Add(choice.bytes, inner_needs[i], TripCount(ops[i]).IsConstant() ? 1 : 2);
+        Add(choice.bytes, inner_needs[i], NeedsSecondSet(ops[i]) ? 2 : 1);
       } else {
         Raise(passing, inner_needs[i]);
       }
     }
     Add(choice.bytes, passing);
-  }
-
-  std::string DescribeMemory(const Choice& choice) const {
-    std::vector<std::string> buffers;
-    for (const auto& [buffer, count] : choice.versions) {
-      if (count > 1)
-        buffers.push_back(absl::StrCat(count, " of ", NameOf(module_.function, buffer)));
-    }
-    if (const size_t count = buffers.size(); count > kMaxBuffersInRemark) {
-      buffers.resize(kMaxBuffersInRemark);
-      buffers.push_back("and of " + Count(count - kMaxBuffersInRemark, "more buffer"));
-    }
-    std::vector<std::string> pools;
-    for (size_t p = 0; p < choice.bytes.size(); ++p) {
-      if (choice.bytes[p] == 0) continue;
-      pools.push_back(absl::StrCat(choice.bytes[p], " bytes of ", context_.target.pools[p].name));
-    }
-    return absl::StrCat(buffers.empty() ? "" : "; versions: ", absl::StrJoin(buffers, ", "),
-                        "; it takes ", pools.empty() ? "no memory" : absl::StrJoin(pools, " and "));
-  }
-
-  void RemarkOnTinyCopies(const Op& loop) {
-    const std::vector<bool> async = AsyncOps(loop, costs_);
-    for (size_t i = 0; i < async.size(); ++i) {
-      const Op& op = loop.regions[0].ops[i];
-      if (async[i] || op.kind != OpKind::kCopy || !costs_.EngineCanMake(op)) continue;
-      Say(op, absl::StrCat("this copy of ", Count(costs_.BytesOf(op), "byte"),
-                           " is left synchronous: a descriptor costs more than it would hide"));
-    }
   }
 
   static void Write(const Schedule& schedule, Op& loop) {
