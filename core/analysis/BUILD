@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "analysis",
@@ -30,5 +30,15 @@ sluice_library(
         "//core/ir:text",
         "//core/target",
         "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "analysis_test",
+    srcs = ["analysis_test.cc"],
+    deps = [
+        ":analysis",
+        "//core/ir",
+        "//core/ir:text",
     ],
 )

@@ -36,7 +36,8 @@ class CostModel {
   int64_t BytesOf(const Op& copy) const;
   // Whether the core would move its bytes in the time that the engine takes over a descriptor.
   bool IsTiny(const Op& copy) const;
-  // Whether the core pays extra to reach one of its pools, so that even a tiny copy needs the engine.
+  // Whether the core pays extra to reach one of its pools, so that even a tiny copy needs the
+  // engine.
   bool IsSlowForCore(const Op& copy) const;
 
   // Of one run, with every copy that the engine can make on the engine.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/analysis/solver.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/views.h"
 
@@ -67,10 +68,14 @@ Footprint::Footprint(View view, absl::FunctionRef<Expr(const Expr&)> resolve,
     if (!extent.IsConstant()) continue;
     empty_ |= extent.constant() <= 0;
     if (empty_ || subscript.step != 1 || extent.constant() > kMaxBufferBytes) continue;
-    std::optional<LinearExpr> start = LinearExpr::From(subscript.start);
+    const bool wraps = extent.Is(1) && subscript.start.kind() == Expr::Kind::kMod;
+    const int64_t modulus = wraps ? subscript.start.operands()[1].constant() : 0;
+    std::optional<LinearExpr> start =
+        LinearExpr::From(wraps ? subscript.start.operands()[0] : subscript.start);
     if (!start || start->constant > kMaxBufferBytes) continue;
-    const int64_t first = std::exchange(start->constant, 0);
-    run = {start->ToExpr(), first, first + extent.constant() - 1};
+    const int64_t offset = std::exchange(start->constant, 0);
+    const int64_t first = wraps ? Modulo(offset, modulus) : offset;
+    run = {start->ToExpr(), first, first + extent.constant() - 1, modulus};
   }
 }
 
@@ -116,7 +121,7 @@ bool ConflictTest::MayConflict(const Footprint& a, const Footprint& b) {
     for (size_t d = 0; d < a.runs_.size(); ++d) {
       const std::optional<Footprint::Run>& x = a.runs_[d];
       const std::optional<Footprint::Run>& y = b.runs_[d];
-      if (!x || !y || x->base != y->base) {
+      if (!x || !y || x->modulus != y->modulus || x->base != y->base) {
         open_dimensions |= 1U << d;
       } else if (x->last < y->first || y->last < x->first) {
         return false;
@@ -125,7 +130,8 @@ bool ConflictTest::MayConflict(const Footprint& a, const Footprint& b) {
     if (open_dimensions == 0) return true;
   }
 
-  if (--questions_left_ < 0) return true;
+  if (questions_left_ == 0) return true;
+  --questions_left_;
   Meeting meeting(a, b);
   if (!same_array) meeting.ShareByte(LayoutOf(function_, a.view_), LayoutOf(function_, b.view_));
   for (size_t d = 0; open_dimensions >> d != 0; ++d) {

@@ -35,6 +35,7 @@ class Footprint {
     Expr base;
     int64_t first = 0;
     int64_t last = 0;
+    int64_t modulus = 0;  // If not 0, the one index is taken modulo this, as slots are.
   };
 
   View view_;
@@ -55,6 +56,8 @@ class ConflictTest {
   // Whether one may write a byte that the other touches. Their buffers have the same storage. After
   // very many hard questions it answers true to the rest, which keeps huge programs quick.
   bool MayConflict(const Footprint& a, const Footprint& b);
+  // Raises that limit, for a caller whose questions grow only with the length of the program.
+  void Allow(int64_t questions) { questions_left_ += questions; }
 
  private:
   const Function& function_;

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/ir/integers.h"
 
 namespace sluice {
@@ -20,12 +21,16 @@ constexpr size_t kMaxVariables = 100;
 constexpr int kMaxCases = 64;
 constexpr int64_t kMaxFactor = int64_t{1} << 62;
 
+using Factors = absl::InlinedVector<int64_t, 10>;
+
 // constant + the sum of factors[v] * variable v. As a constraint, it is at least 0.
 struct Row {
-  std::vector<int64_t> factors;
+  Factors factors;
   int64_t constant = 0;
 
-  auto operator<=>(const Row&) const = default;
+  bool operator<(const Row& other) const {
+    return factors == other.factors ? constant < other.constant : factors < other.factors;
+  }
   int64_t Factor(size_t variable) const {
     return variable < factors.size() ? factors[variable] : 0;
   }
@@ -39,8 +44,7 @@ std::optional<Row> Combine(int64_t a, const Row& x, int64_t b, const Row& y) {
     overflow |= sum > kMaxFactor || sum < -kMaxFactor;
     return static_cast<int64_t>(sum);
   };
-  Row row = {std::vector<int64_t>(std::max(x.factors.size(), y.factors.size())),
-             mix(x.constant, y.constant)};
+  Row row = {Factors(std::max(x.factors.size(), y.factors.size())), mix(x.constant, y.constant)};
   for (size_t v = 0; v < row.factors.size(); ++v) row.factors[v] = mix(x.Factor(v), y.Factor(v));
   if (overflow) return std::nullopt;
   return row;
@@ -53,13 +57,15 @@ bool Tighten(std::vector<Row>& rows) {
     while (!row.factors.empty() && row.factors.back() == 0) row.factors.pop_back();
     if (row.factors.empty() && row.constant < 0) return false;
     int64_t divisor = 0;
-    for (const int64_t factor : row.factors) divisor = std::gcd(divisor, factor);
+    for (size_t v = 0; v < row.factors.size() && divisor != 1; ++v) {
+      divisor = std::gcd(divisor, row.factors[v]);
+    }
     if (divisor <= 1) continue;
     for (int64_t& factor : row.factors) factor /= divisor;
     row.constant = DivideDown(row.constant, divisor);
   }
   std::erase_if(rows, [](const Row& row) { return row.factors.empty(); });
-  std::ranges::sort(rows);
+  std::sort(rows.begin(), rows.end());
   const auto parallel = [](const Row& a, const Row& b) { return a.factors == b.factors; };
   rows.erase(std::unique(rows.begin(), rows.end(), parallel), rows.end());
   return true;
@@ -72,8 +78,9 @@ bool SolveAnEquation(std::vector<Row>& rows) {
     const size_t v = std::ranges::find(row.factors, 1) - row.factors.begin();
     if (v == row.factors.size()) continue;
     const std::optional<Row> opposite = Combine(-1, row, 0, {});
-    if (!opposite || !std::ranges::binary_search(rows, *opposite)) continue;
+    if (!opposite || !std::binary_search(rows.begin(), rows.end(), *opposite)) continue;
     std::vector<Row> next;
+    next.reserve(rows.size());
     for (const Row& other : rows) {
       if (std::optional<Row> rest = Combine(1, other, other.Factor(v), *opposite)) {
         next.push_back(*std::move(rest));
@@ -111,6 +118,7 @@ bool MayBeFeasible(std::vector<Row> rows, size_t variables) {
     if (SolveAnEquation(rows)) continue;
     const size_t v = NextVariable(rows, variables);
     std::vector<Row> next;
+    next.reserve(rows.size());
     for (const Row& lower : rows) {
       if (lower.Factor(v) <= 0) continue;
       for (const Row& upper : rows) {
@@ -205,7 +213,7 @@ class System {
   // The variable that stands for an expression that is not linear.
   Row Atom(const Expr& expr) {
     const size_t variable = std::ranges::find(atoms_, expr) - atoms_.begin();
-    Row row = {std::vector<int64_t>(variable + 1)};
+    Row row = {Factors(variable + 1)};
     row.factors[variable] = 1;
     if (variable == atoms_.size()) {
       atoms_.push_back(expr);

@@ -1,4 +1,5 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "pipeline",
@@ -33,4 +34,29 @@ sluice_library(
         "//core/pass",
         "//third_party:absl",
     ],
+)
+
+sluice_test(
+    name = "pipeline_test",
+    srcs = ["pipeline_test.cc"],
+    data = ["//testdata/pipeline:loops"],
+    deps = [
+        ":pipeline",
+        "//core/check",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/pass",
+        "//passes/schedule",
+    ],
+)
+
+sluice_python_test(
+    name = "models_test",
+    src = "models_test.py",
+    data = [
+        "//:sluice",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

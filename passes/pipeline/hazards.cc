@@ -26,6 +26,7 @@ namespace {
 constexpr int64_t kMaxUnrolledOps = 20'000;
 // After this many ops, loops are no longer followed iteration by iteration.
 constexpr int64_t kMaxSteps = 2'000'000;
+constexpr int64_t kQuestionsPerOp = 4;
 // Each loop that a copy outlives can split it into a case for each trip count.
 constexpr int kMaxSplits = 2;
 
@@ -52,6 +53,16 @@ std::set<int64_t> QueuesCommittedIn(const Op& loop) {
     if (op.kind == OpKind::kCommit) queues.insert(QueueOf(op));
   });
   return queues;
+}
+
+// Whether the op only reads and writes, so that one wait before it serves all of it.
+bool IsPlain(const Op& op) {
+  bool plain = true;
+  WalkOp(op, [&](const Op& inner) {
+    plain &= inner.kind != OpKind::kCopyAsync && inner.kind != OpKind::kCommit &&
+             inner.kind != OpKind::kWait && inner.kind != OpKind::kAbortIf;
+  });
+  return plain;
 }
 
 // Whether every run of the function takes the same path.
@@ -120,19 +131,18 @@ class Follower {
     for (const Op& op : region.ops) {
       if (op.kind == OpKind::kAlloc) live.insert(op.results[0]);
       if (op.kind == OpKind::kFree) live.erase(op.views[0].buffer);
-      Follow(op, &op, flights);
+      Follow(op, flights);
     }
     for (const ValueId buffer : live) NeedEnded(&region, buffer, flights);
     if (&region == &function_.body) NeedAll(&region, flights);
     Apply(&region, flights);
   }
 
-  // Waits for `op` go before `site`.
-  void Follow(const Op& op, const Op* site, Flights& flights) {
+  void Follow(const Op& op, Flights& flights) {
     ++steps_;
     switch (op.kind) {
       case OpKind::kFor:
-        return FollowLoop(op, flights);
+        return IsPlain(op) ? FollowAccess(op, &op, flights) : FollowLoop(op, flights);
       case OpKind::kIf:
         return FollowIf(op, flights);
       case OpKind::kCommit:
@@ -142,14 +152,16 @@ class Follower {
       case OpKind::kAbortIf:
         return NeedAll(&op, flights);
       case OpKind::kFree:
-        NeedEnded(site, op.views[0].buffer, flights);
-        return Apply(site, flights);
+        NeedEnded(&op, op.views[0].buffer, flights);
+        return Apply(&op, flights);
       default:
-        return FollowAccess(op, site, flights);
+        return FollowAccess(op, &op, flights);
     }
   }
 
+  // Waits for `op` go before `site`.
   void FollowAccess(const Op& op, const Op* site, Flights& flights) {
+    test_.Allow(kQuestionsPerOp);
     std::vector<Footprint> footprints;
     CollectFootprints(op, facts_, scope_, footprints);
     for (const Footprint& footprint : footprints) {
@@ -179,10 +191,10 @@ class Follower {
       return scope_.BindAll(op.results, taken.yields);
     }
     const std::vector<Op>& then = op.regions[0].ops;
-    if (op.attributes.Has(attr::kGuard) && then.size() == 1 && !then[0].views.empty() &&
-        op.regions[1].ops.empty()) {
+    if (op.attributes.Has(attr::kGuard) && then.size() == 1 && op.regions[1].ops.empty() &&
+        (IsCopy(then[0]) || IsPlain(then[0]))) {
       // Waiting outside a guard costs nothing, and spares the other path a wait of its own.
-      Follow(then[0], &op, flights);
+      FollowAccess(then[0], &op, flights);
     } else {
       Flights otherwise = flights;
       Follow(op.regions[0], flights);

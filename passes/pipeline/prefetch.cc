@@ -24,6 +24,7 @@ constexpr double kMargin = 1.25;
 constexpr int64_t kSlackDivisor = 64;
 // How many ops a load may pass, which keeps the pass linear.
 constexpr size_t kMaxReach = 400;
+constexpr int64_t kQuestionsPerLoad = 16;
 
 bool HasAuthorsAsync(const Function& function) {
   bool found = false;
@@ -121,6 +122,7 @@ class Prefetcher {
   }
 
   size_t EarliestStart(size_t load) {
+    test_.Allow(kQuestionsPerLoad);
     size_t earliest = load - std::min(load, kMaxReach);
     const auto stay_after = [&](ValueId value) {
       const auto definition = definitions_.find(value);

@@ -24,8 +24,9 @@ std::string Reason(const Choice& choice, int64_t stages, const Target& target) {
     if (stages == *choice.requested) return "as asked";
     return absl::StrCat("as many of the ", *choice.requested, " asked for as it can use");
   }
-  std::string reason = absl::StrCat("for about ", std::llround(choice.cost.engine),
-                                    " cycles of DMA beside ", std::llround(choice.cost.core), " of compute");
+  std::string reason =
+      absl::StrCat("for about ", std::llround(choice.cost.engine), " cycles of DMA beside ",
+                   std::llround(choice.cost.core), " of compute");
   if (!choice.full_pool) return reason;
   return absl::StrCat(reason, ", as deep as ", target.pools[*choice.full_pool].name, " allows");
 }
@@ -72,7 +73,8 @@ std::string Explain(const Choice& choice, const Op& loop, const Function& functi
                       "; it takes ", bytes.empty() ? "no memory" : absl::StrJoin(bytes, " and "));
 }
 
-void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs, std::vector<Remark>& remarks) {
+void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,
+                               std::vector<Remark>& remarks) {
   const std::vector<bool> async = AsyncOps(loop, costs);
   for (size_t i = 0; i < async.size(); ++i) {
     const Op& op = loop.regions[0].ops[i];
@@ -80,10 +82,12 @@ void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs, std::vect
     WalkOp(op, [&](const Op& copy) {
       if (copy.kind != OpKind::kCopy || !costs.HasEngine()) return;
       const char* reason = !costs.EngineCanMake(copy) ? "DMA cannot reach its pools"
-                           : costs.IsTiny(copy)       ? "a descriptor costs more than it would hide"
-                                                : "its `if` holds other work; give it one of its own";
-      remarks.push_back({copy.location, absl::StrCat("this copy of ", Count(costs.BytesOf(copy), "byte"),
-                                                     " is left synchronous: ", reason)});
+                           : costs.IsTiny(copy)
+                               ? "a descriptor costs more than it would hide"
+                               : "its `if` holds other work; give it one of its own";
+      remarks.push_back(
+          {copy.location, absl::StrCat("this copy of ", Count(costs.BytesOf(copy), "byte"),
+                                       " is left synchronous: ", reason)});
     });
   }
 }

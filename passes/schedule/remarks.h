@@ -31,7 +31,8 @@ std::string Explain(const Choice& choice, const Op& loop, const Function& functi
                     const CostModel& costs, const Target& target);
 
 // Says why, at each op of the body that holds a copy which will not be async.
-void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs, std::vector<Remark>& remarks);
+void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,
+                               std::vector<Remark>& remarks);
 
 }  // namespace sluice
 

@@ -125,9 +125,10 @@ class Scheduler {
       choice.full_pool = full - choice.bytes.begin();
       if (stages > 2) continue;
       if (pinned) break;
-      return Decline(loop, absl::StrCat("its versions would take ", *full, " bytes of ",
-                                        context_.target.pools[*choice.full_pool].name, ", and ",
-                                        std::max<int64_t>(room[*choice.full_pool], 0), " are free"));
+      return Decline(loop,
+                     absl::StrCat("its versions would take ", *full, " bytes of ",
+                                  context_.target.pools[*choice.full_pool].name, ", and ",
+                                  std::max<int64_t>(room[*choice.full_pool], 0), " are free"));
     }
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;

@@ -7,12 +7,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from tools.bench import models, streaming
+from tools.bench import models, pipelining, streaming
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": models.run,
     "streaming": streaming.run,
+    "pipelining": pipelining.run,
 }
 
 
