@@ -1,5 +1,7 @@
 """Generated headers and libraries, as an application's compiler and linker see them."""
 
+import array
+import json
 import re
 import subprocess
 import unittest
@@ -65,6 +67,26 @@ class InterfaceTest(ToolCase):
                 "--copt=-DBYTES=32",
             ]
             self.sluice("run", DATA / "reverse.sir", f"--target={target}", *flags)
+
+    def test_fills_and_memcpy_in_vtcm_use_vectors(self) -> None:
+        self.write(
+            "shift.c",
+            "#include <string.h>\nvoid shift(char* b, long n) { memcpy(b + 1027, b + 1, n); }\n",
+        )
+        for n in (5, 353):
+            filled = bytearray([1] * 3 + [2] * n + [1] * (2045 - n))
+            filled[1027 : 1027 + n] = filled[1 : 1 + n]
+            (self.scratch / "bytes").write_bytes(filled)
+            (self.scratch / "words").write_bytes(
+                array.array("i", [-7] + [100000] * n + [-7] * (511 - n))
+            )
+            flags = ["--link=shift.c", f"--arg=n={n}", "--expect=bytes", "--expect=words"]
+            self.sluice(
+                "run", DATA / "fills.sir", "--target=hexagon-v68", *flags, "--report=r.json"
+            )
+            self.assertLess(
+                json.loads((self.scratch / "r.json").read_text())["run"]["cycles"], 2500
+            )
 
     def test_libraries_stand_alone_and_link_together(self) -> None:
         linkers = {"host": ["ld.bfd", "ld.lld-22"], "hexagon-v68": ["ld.lld-22"]}

@@ -20,6 +20,9 @@ namespace {
 using llvm::BasicBlock;
 using Kind = Expr::Kind;
 
+// The stores that fill a pool in which scalar ones are slow. LLVM splits them for narrower vectors.
+constexpr int64_t kVectorBytes = 128;
+
 // A loop of calls gains nothing from unrolling but size.
 void ForbidUnrolling(llvm::Instruction& latch) {
   llvm::LLVMContext& context = latch.getContext();
@@ -335,16 +338,28 @@ void OpEmitter::EmitFill(const Op& op) {
   llvm::IntegerType* element = ElementOf(op.views[0]);
   const int64_t element_bytes = element->getBitWidth() / 8;
   llvm::Value* value = EmitAs(op.scalars[0], element);
+  const Pool* pool = target_.FindPool(module_.function.TypeOf(op.views[0].buffer).pool);
   EmitRuns(op.views, [&](const Values& addresses, llvm::Value* bytes) {
     if (element_bytes == 1 || op.scalars[0].Is(0)) {
       builder_.CreateMemSet(addresses[0], builder_.CreateTrunc(value, builder_.getInt8Ty()), bytes,
                             llvm::Align(element_bytes));
       return;
     }
-    EmitLoop(Emit(Expr(0)), bytes, element_bytes, {}, [&](llvm::Value* offset, const Values&) {
-      builder_.CreateStore(value, builder_.CreatePtrAdd(addresses[0], offset));
-      return Values();
-    });
+    const auto repeat = [&](llvm::Value* stored, llvm::Value* from, llvm::Value* to) {
+      const int64_t step = stored->getType()->getPrimitiveSizeInBits() / 8;
+      EmitLoop(from, to, step, {}, [&](llvm::Value* offset, const Values&) {
+        builder_.CreateAlignedStore(stored, builder_.CreatePtrAdd(addresses[0], offset),
+                                    llvm::Align(element_bytes));
+        return Values();
+      });
+    };
+    llvm::Value* done = Emit(Expr(0));
+    if (pool != nullptr && pool->scalar_access_cycles > 0) {
+      llvm::Value* whole_vectors = builder_.CreateAnd(bytes, Emit(Expr(-kVectorBytes)));
+      repeat(builder_.CreateVectorSplat(kVectorBytes / element_bytes, value), done, whole_vectors);
+      done = whole_vectors;
+    }
+    repeat(value, done, bytes);
   });
 }
 

@@ -29,6 +29,7 @@ uint64_t __hexagon_moddi3(uint64_t a, uint64_t b) { return DivideSigned(a, b).re
 // Floating-point values travel in the integer registers.
 uint32_t __hexagon_divsf3(uint32_t a, uint32_t b) { return SoftSingle::Divide(a, b); }
 uint64_t __hexagon_divdf3(uint64_t a, uint64_t b) { return SoftDouble::Divide(a, b); }
+uint64_t __hexagon_muldf3(uint64_t a, uint64_t b) { return SoftDouble::Multiply(a, b); }
 uint32_t __hexagon_sqrtf(uint32_t a) { return SoftSingle::SquareRoot(a); }
 
 }  // extern "C"
