@@ -10,7 +10,7 @@ sluice_library(
         "//backends/cortex_m/runtime:pl081",
         "//core/ir",
         "//core/pass",
-        "//passes/dma",
+        "//plugins/sdk:dma",
         "//third_party:absl",
     ],
 )
