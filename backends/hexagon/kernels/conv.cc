@@ -19,13 +19,14 @@ void StageBytes(uint8_t* to, const uint8_t* from, int32_t bytes, bool aligned) {
 }
 
 void StagePadding(const ConvConstants& k, uint8_t* to, int32_t bytes) {
-  ROLLED for (int32_t i = 0; i < bytes; i += kVectorBytes)
-      Store(to + i, Q6_Vb_vsplat_R(k.pad_value));
+  ROLLED
+  for (int32_t i = 0; i < bytes; i += kVectorBytes) Store(to + i, Q6_Vb_vsplat_R(k.pad_value));
 }
 
 void StagePixels(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32_t pixels) {
   if (k.pixel_pitch == k.channels) return StageBytes(to, from, pixels * k.channels, k.flat != 0);
-  ROLLED for (int32_t x = 0; x < pixels; ++x) {
+  ROLLED
+  for (int32_t x = 0; x < pixels; ++x) {
     StageBytes(to + x * k.pixel_pitch, from + x * k.channels, k.channels, false);
   }
 }
@@ -39,7 +40,8 @@ void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_
   const int32_t right = left + k.width * k.pixel_pitch;
   const int32_t end = first + (rows - 1) * k.row_stride + k.row_span;
   StagePadding(k, to, left);
-  ROLLED for (int32_t y = first; y < end; ++y, to += k.row_pitch) {
+  ROLLED
+  for (int32_t y = first; y < end; ++y, to += k.row_pitch) {
     if (static_cast<uint32_t>(y) < static_cast<uint32_t>(input_rows)) {
       StagePixels(k, to + left, input + y * k.width * k.channels, k.width);
       StagePadding(k, to + right, k.row_pitch - right + left);
@@ -52,8 +54,10 @@ void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_
 // Out of line, as every layer needs it for its last block and none for speed.
 [[gnu::noinline]] void CopyRows(uint8_t* to, int32_t to_pitch, const uint8_t* from,
                                 int32_t from_pitch, int32_t rows, int32_t bytes) {
-  ROLLED for (; rows > 0; --rows, to += to_pitch, from += from_pitch) {
-    ROLLED for (int32_t i = 0; i < bytes; i += kVectorBytes) {
+  ROLLED
+  for (; rows > 0; --rows, to += to_pitch, from += from_pitch) {
+    ROLLED
+    for (int32_t i = 0; i < bytes; i += kVectorBytes) {
       StorePart(to + i, Load(from + i), Min(bytes - i, kVectorBytes));
     }
   }
@@ -73,16 +77,19 @@ class Block {
         window_sums_(sums.windows),
         chunk_(reinterpret_cast<const Vector*>(chunk)),
         weights_(chunk_ + k.vectors * (k.requantisation.per_channel != 0 ? 3 : 1)) {
-    UNROLLED for (int32_t i = 0; i < k.groups * k.vectors; ++i) sums_[i] = chunk_[i % k.vectors];
-    UNROLLED for (uint64_t& pair : sums.windows) pair = 0;
+    UNROLLED
+    for (int32_t i = 0; i < k.groups * k.vectors; ++i) sums_[i] = chunk_[i % k.vectors];
+    UNROLLED
+    for (uint64_t& pair : sums.windows) pair = 0;
   }
 
   void Accumulate(const uint8_t* window) {
     if (k_.unroll_rows != 0) {
-      UNROLLED for (int32_t y = 0; y < k_.filter_rows; ++y)
-          AddRow(window + y * k_.filter_row_pitch);
+      UNROLLED
+      for (int32_t y = 0; y < k_.filter_rows; ++y) AddRow(window + y * k_.filter_row_pitch);
     } else {
-      ROLLED for (int32_t y = 0; y < k_.filter_rows; ++y) AddRow(window + y * k_.filter_row_pitch);
+      AS_WRITTEN
+      for (int32_t y = 0; y < k_.filter_rows; ++y) AddRow(window + y * k_.filter_row_pitch);
     }
   }
 
@@ -90,19 +97,24 @@ class Block {
   void Finish(uint8_t* to, int32_t pitch) {
     const int32_t count = k_.groups * k_.vectors;
     Vector bytes[kMaxConvSums / 4 + 1];
-    UNROLLED for (int32_t i = 0; i < count; i += 4) {
+    UNROLLED
+    for (int32_t i = 0; i < count; i += 4) {
       Vector halves[4];
-      UNROLLED for (int32_t j = 0; j < 4; ++j) halves[j] = Scaled(Min(i + j, count - 1));
+      UNROLLED
+      for (int32_t j = 0; j < 4; ++j) halves[j] = Scaled(Min(i + j, count - 1));
       bytes[i / 4] = bytes[i / 4 + 1] = FinishInOrder(k_.requantisation, halves);
     }
     if (IsContiguous(k_)) {
-      UNROLLED for (int32_t i = 0; i < count; i += 4) {
+      UNROLLED
+      for (int32_t i = 0; i < count; i += 4) {
         Store(to + i * kWordLanes, bytes[i / 4], k_.aligned_output != 0);
       }
       return;
     }
-    UNROLLED for (int32_t group = 0; group < k_.groups; ++group) {
-      UNROLLED for (int32_t i = 0; i < k_.group_bytes; i += kVectorBytes) {
+    UNROLLED
+    for (int32_t group = 0; group < k_.groups; ++group) {
+      UNROLLED
+      for (int32_t i = 0; i < k_.group_bytes; i += kVectorBytes) {
         const int32_t offset = Min(i, Max(k_.group_bytes - kVectorBytes, 0));
         const int32_t at = group * k_.vectors * kWordLanes + offset;
         const Vector* pair = &bytes[at / kVectorBytes];
@@ -126,9 +138,11 @@ class Block {
 
   void AddRow(const uint8_t* row) {
     const int32_t trips = k_.run_words / k_.loop_words;
-    ROLLED for (int32_t run = 0; run < k_.row_runs; ++run) {
+    AS_WRITTEN
+    for (int32_t run = 0; run < k_.row_runs; ++run) {
       const auto* words = reinterpret_cast<const Word*>(row + run * k_.run_pitch);
-      ROLLED for (int32_t trip = 0; trip < trips; ++trip, words += k_.loop_words) {
+      AS_WRITTEN
+      for (int32_t trip = 0; trip < trips; ++trip, words += k_.loop_words) {
         AddWords(words, k_.loop_words);
       }
       AddWords(words, k_.run_words % k_.loop_words);
@@ -137,10 +151,16 @@ class Block {
 
   // One vraddub sums two words each of two groups, so the window sums are kept in pairs.
   void AddWords(const Word* words, int32_t count) {
-    UNROLLED for (int32_t i = 0; i < count; i += 2) {
-      UNROLLED for (int32_t group = 0; group < k_.groups; group += 2) {
-        const uint64_t first = AddWord(words, i, group);
-        const uint64_t second = i + 1 < count ? AddWord(words, i + 1, group) : 0;
+    // Windows overlap, so a group would otherwise reuse the words that its neighbour loaded.
+    const int32_t apart =
+        k_.group_pitch < k_.run_words * 4 ? Max(k_.group_pitch / 8 * 2, 2) : count;
+    UNROLLED
+    for (int32_t i = 0; i < count; i += 2) {
+      const Word* pair = i < apart ? words + i : OpaqueOffset(words, i / apart * apart) + i % apart;
+      UNROLLED
+      for (int32_t group = 0; group < k_.groups; group += 2) {
+        const uint64_t first = AddWord(pair, i, group);
+        const uint64_t second = i + 1 < count ? AddWord(pair + 1, i + 1, group) : 0;
         uint64_t& sums = window_sums_[group / 2];
         sums = __builtin_HEXAGON_A2_vraddub_acc(sums, first, second);
       }
@@ -151,9 +171,11 @@ class Block {
   // Multiplies word `i` for `group` and the one after it, and returns their two words.
   uint64_t AddWord(const Word* words, int32_t i, int32_t group) {
     uint32_t pair[2] = {0, 0};
-    UNROLLED for (int32_t j = 0; j < Min(2, k_.groups - group); ++j) {
-      pair[j] = words[(group + j) * k_.group_pitch / 4 + i];
-      UNROLLED for (int32_t v = 0; v < k_.vectors; ++v) {
+    UNROLLED
+    for (int32_t j = 0; j < Min(2, k_.groups - group); ++j) {
+      pair[j] = words[(group + j) * k_.group_pitch / 4];
+      UNROLLED
+      for (int32_t v = 0; v < k_.vectors; ++v) {
         Vector& sum = sums_[(group + j) * k_.vectors + v];
         sum = Q6_Vuw_vrmpyacc_VuwVubRub(sum, weights_[i * k_.vectors + v], pair[j]);
       }
@@ -165,7 +187,9 @@ class Block {
     const Requantisation& r = k_.requantisation;
     const int32_t group = i / k_.vectors;
     const auto window_sum = static_cast<uint32_t>(window_sums_[group / 2] >> (group % 2 * 32));
-    const Vector sum = Q6_Vw_vsub_VwVw(sums_[i], Q6_V_vsplat_R(window_sum * k_.weight_offset));
+    const uint32_t excess = k_.weight_offset == 128 ? __builtin_HEXAGON_S2_asl_i_r(window_sum, 7)
+                                                    : window_sum * k_.weight_offset;
+    const Vector sum = Q6_Vw_vsub_VwVw(sums_[i], Q6_V_vsplat_R(excess));
     if (r.per_channel == 0) {
       return ScaleToHalves(r, sum, Q6_V_vsplat_R(r.multiplier), Q6_V_vsplat_R(r.shift));
     }
@@ -204,8 +228,8 @@ void ComputeBlock(const ConvConstants& k, const uint8_t* window, const uint8_t* 
   if (__builtin_expect(direct, 1)) return;
   if (k.one_chunk != 0) return CopyRows(to, 0, spare, 0, 1, Min(left, k.groups * k.group_bytes));
   int32_t pixels = 1;
-  UNROLLED for (int32_t group = 1; group < k.groups; ++group) pixels +=
-      left > group * pitch ? 1 : 0;
+  UNROLLED
+  for (int32_t group = 1; group < k.groups; ++group) pixels += left > group * pitch ? 1 : 0;
   CopyRows(to, pitch, spare, k.group_bytes, pixels, destination.channels);
 }
 
@@ -222,27 +246,31 @@ extern "C" void hvx_conv(const ConvConstants* constants, const uint8_t* input, i
   uint8_t* const band = scratch + k.band_offset;
   const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
   const int32_t block_pixels = k.groups * k.group_pixels;
-  ROLLED for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
-    ROLLED for (int32_t y = 0; y < rows; y += k.band_rows) {
+  ROLLED
+  for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
+    ROLLED
+    for (int32_t y = 0; y < rows; y += k.band_rows) {
       const int32_t band_rows = Min(k.band_rows, rows - y);
       StageBand(k, band, input, input_rows, top + y * k.row_stride, band_rows);
       const uint8_t* chunk = weights;
-      ROLLED for (int32_t c = 0; c < channels; c += k.group_bytes, chunk += k.chunk_bytes) {
+      ROLLED
+      for (int32_t c = 0; c < channels; c += k.group_bytes, chunk += k.chunk_bytes) {
         const int32_t chunk_channels = Min(k.group_bytes, channels - c);
         const Destination destination = {
             output + (rows * k.output_width - 1) * output_pixel_pitch + c + chunk_channels,
             output_pixel_pitch, chunk_channels};
-        ROLLED for (int32_t line = 0; line < (k.flat != 0 ? 1 : band_rows); ++line) {
+        ROLLED
+        for (int32_t line = 0; line < (k.flat != 0 ? 1 : band_rows); ++line) {
           const uint8_t* window = band + line * k.row_stride * k.row_pitch;
           uint8_t* to = output + (y + line) * k.output_width * output_pixel_pitch + c;
           int32_t pixels = k.flat != 0 ? band_rows : k.output_width;
-          ROLLED do {
+          AS_WRITTEN
+          do {
             ComputeBlock(k, window, chunk, to, destination, scratch);
             window += k.groups * k.group_pitch;
             to += block_pixels * output_pixel_pitch;
             pixels -= block_pixels;
-          }
-          while (pixels > 0);
+          } while (pixels > 0);
         }
       }
     }

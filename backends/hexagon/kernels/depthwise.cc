@@ -24,7 +24,8 @@ Quad Interleave(const Vector* taps, int32_t count) {
 }
 
 void MultiplyAdd(Quad& sums, const Quad& inputs, const Quad& weights) {
-  UNROLLED for (int32_t j = 0; j < 4; ++j) {
+  UNROLLED
+  for (int32_t j = 0; j < 4; ++j) {
     sums.of[j] = Q6_Vw_vrmpyacc_VwVbVb(sums.of[j], inputs.of[j], weights.of[j]);
   }
 }
@@ -52,10 +53,12 @@ class Phase {
   Phase(const DepthwiseConstants& k, const uint8_t* tables, int32_t phase, Registers& registers)
       : k_(k), tables_(tables + phase), rolling_(registers.weights), kept_(registers.kept) {
     if (k.rolling == 0) return;
-    UNROLLED for (int32_t y = 0; y < k.filter_height; ++y) rolling_[y] = Weights(y, 0);
+    UNROLLED
+    for (int32_t y = 0; y < k.filter_height; ++y) rolling_[y] = Weights(y, 0);
     // Unaligned loads are too slow to repeat; if registers run out, spills are aligned.
     if (k.aligned_tables != 0) return;
-    UNROLLED for (int32_t i = 0; i < FirstWeights(); ++i) kept_[i] = Table(i);
+    UNROLLED
+    for (int32_t i = 0; i < FirstWeights(); ++i) kept_[i] = Table(i);
   }
 
   Quad Biases() const { return Kept(0); }
@@ -64,15 +67,16 @@ class Phase {
     return Table(FirstWeights() + y * ((k_.filter_width + 3) / 4) + x / 4);
   }
 
-  Vector Finish(const Quad& sums) const {
+  Quad Scale(const Quad& sums) const {
     const Requantisation& r = k_.requantisation;
-    Vector halves[4];
-    UNROLLED for (int32_t j = 0; j < 4; ++j) {
-      halves[j] = r.per_channel != 0 ? ScaleToHalves(r, sums.of[j], Kept(1).of[j], Kept(2).of[j])
-                                     : ScaleToHalves(r, sums.of[j], Q6_V_vsplat_R(r.multiplier),
-                                                     Q6_V_vsplat_R(r.shift));
+    Quad halves;
+    UNROLLED
+    for (int32_t j = 0; j < 4; ++j) {
+      halves.of[j] = r.per_channel != 0 ? ScaleToHalves(r, sums.of[j], Kept(1).of[j], Kept(2).of[j])
+                                        : ScaleToHalves(r, sums.of[j], Q6_V_vsplat_R(r.multiplier),
+                                                        Q6_V_vsplat_R(r.shift));
     }
-    return FinishInterleaved(r, halves);
+    return halves;
   }
 
  private:
@@ -80,8 +84,10 @@ class Phase {
 
   Quad Table(int32_t index) const {
     Quad quad;
-    UNROLLED for (int32_t j = 0; j < 4; ++j) {
-      quad.of[j] = Load(tables_ + (index * 4 + j) * k_.table_bytes, k_.aligned_tables != 0);
+    UNROLLED
+    for (int32_t j = 0; j < 4; ++j) {
+      quad.of[j] = Load(OpaqueOffset(tables_, index * 4 * k_.table_bytes) + j * k_.table_bytes,
+                        k_.aligned_tables != 0);
     }
     return quad;
   }
@@ -114,7 +120,8 @@ class Strip {
       const int32_t count = Min(Max(pixel * k.channels - start, 0), kVectorBytes);
       return Q6_Q_vcmp_gt_VubVub(Q6_Vb_vsplat_R(count), lanes);
     };
-    UNROLLED for (int32_t x = 0; x < k.filter_width; ++x) {
+    UNROLLED
+    for (int32_t x = 0; x < k.filter_width; ++x) {
       const int32_t first = FirstInside(x);
       const int32_t end = EndInside(x);
       inside_[x] = first == 0              ? before(end)
@@ -127,29 +134,41 @@ class Strip {
     const int32_t fresh = Min(k_.row_stride, k_.filter_height);
     const int32_t kept = k_.filter_height - fresh;
     Quad window[kMaxRollingRows];
-    UNROLLED for (int32_t y = 0; y < kept; ++y) window[y + fresh] = Inputs(tile_.top + y, 0);
+    UNROLLED
+    for (int32_t y = 0; y < kept; ++y) window[y + fresh] = Inputs(tile_.top + y, 0);
+    // Where registers allow, each row is finished beside the next one's multiplies. The first row
+    // is then stored twice.
+    const bool defer = kept < 2 || k_.aligned_tables != 0;
+    Quad unfinished = phase.RollingWeights(0);
     int32_t row = 0;
-    ROLLED do {
+    AS_WRITTEN
+    do {
       Quad sums = phase.Biases();
-      UNROLLED for (int32_t y = 0; y < k_.filter_height; ++y) {
+      UNROLLED
+      for (int32_t y = 0; y < k_.filter_height; ++y) {
         window[y] = y < kept ? window[y + fresh] : Inputs(tile_.top + row * k_.row_stride + y, 0);
         MultiplyAdd(sums, window[y], phase.RollingWeights(y));
       }
-      Put(row, phase.Finish(sums));
-    }
-    while (++row < tile_.rows);
+      const Quad halves = phase.Scale(sums);
+      Put(defer ? Max(row - 1, 0) : row, defer ? unfinished : halves);
+      unfinished = halves;
+    } while (++row < tile_.rows);
+    if (defer) Put(row - 1, unfinished);
   }
 
   void Sweep(const Phase& phase) const {
-    ROLLED for (int32_t row = 0; row < tile_.rows; ++row) {
+    ROLLED
+    for (int32_t row = 0; row < tile_.rows; ++row) {
       Quad sums = phase.Biases();
-      ROLLED for (int32_t y = 0; y < k_.filter_height; ++y) {
+      ROLLED
+      for (int32_t y = 0; y < k_.filter_height; ++y) {
         const int32_t input_row = tile_.top + row * k_.row_stride + y * k_.row_dilation;
-        UNROLLED for (int32_t x = 0; x < k_.filter_width; x += 4) {
+        UNROLLED
+        for (int32_t x = 0; x < k_.filter_width; x += 4) {
           MultiplyAdd(sums, Inputs(input_row, x), phase.Weights(y, x));
         }
       }
-      Put(row, phase.Finish(sums));
+      Put(row, phase.Scale(sums));
     }
   }
 
@@ -173,7 +192,7 @@ class Strip {
   }
 
   bool IsAligned(int32_t pixel) const {
-    return k_.aligned_input != 0 && (pixel - k_.pad_left) * k_.channels % kVectorBytes == 0;
+    return k_.aligned_input != 0 && (pixel - k_.pad_left) * k_.aligned_tables != 0;
   }
 
   // Up to four taps of one row, from tap `first`.
@@ -184,7 +203,8 @@ class Strip {
                              : padding_ + (-k_.pad_left * k_.channels & (kVectorBytes - 1));
     const int32_t count = Min(k_.filter_width - first, 4);
     Vector taps[4];
-    UNROLLED for (int32_t i = 0; i < count; ++i) {
+    UNROLLED
+    for (int32_t i = 0; i < count; ++i) {
       const int32_t x = first + i;
       taps[i] = Tap(row, x);
       if (FirstInside(x) > 0 || EndInside(x) < k_.output_width) {
@@ -194,7 +214,8 @@ class Strip {
     return Interleave(taps, count);
   }
 
-  void Put(int32_t row, Vector result) const {
+  void Put(int32_t row, const Quad& halves) const {
+    const Vector result = FinishInterleaved(k_.requantisation, halves.of);
     uint8_t* to = output_ + row * k_.output_width * k_.channels;
     if (k_.partial_stores != 0) return StorePart(to, result, bytes_);
     Store(to, result, k_.aligned_output != 0);
@@ -216,20 +237,21 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
   // Strips start below this, but for the one that overlaps, which comes last.
   const int32_t regular_end = overlaps ? k.span / kVectorBytes * kVectorBytes : k.span;
   const int32_t regular = (Min(k.period, regular_end) + kVectorBytes - 1) / kVectorBytes;
-  ROLLED for (int32_t index = 0; index < regular + (overlaps ? 1 : 0); ++index) {
+  ROLLED
+  for (int32_t index = 0; index < regular + (overlaps ? 1 : 0); ++index) {
     const int32_t first = index < regular ? index * kVectorBytes : k.span - kVectorBytes;
     Registers registers;
     const Phase phase(k, tables, static_cast<uint32_t>(first) % k.table_period, registers);
     int32_t start = first;
     int32_t source = by_pixel ? first : first * k.column_stride;
-    ROLLED do {
+    ROLLED
+    do {
       const Strip strip(k, tile, tables, start, source,
                         Min(k.span - (by_pixel ? first : start), kVectorBytes), registers);
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;
-    }
-    while (start < (by_pixel ? row_bytes : regular_end));
+    } while (start < (by_pixel ? row_bytes : regular_end));
   }
 }
 
@@ -242,7 +264,8 @@ extern "C" void hvx_depthwise(const DepthwiseConstants* constants, const uint8_t
                               intptr_t /*row_pitch*/, intptr_t first_row) {
   const DepthwiseConstants& k = *constants;
   const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
-  ROLLED for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
+  ROLLED
+  for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
     ComputeTile(k, {input, input_rows, top, output, rows}, tables);
   }
 }

@@ -12,6 +12,8 @@
 // Loops marked so have trip counts that become constants when the kernel is specialised.
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #define ROLLED _Pragma("clang loop unroll(disable)")
+// For long bodies, where LLVM's software pipeliner takes long and only adds spills.
+#define AS_WRITTEN _Pragma("clang loop unroll(disable) pipeline(disable)")
 
 namespace sluice::hexagon {
 
@@ -21,6 +23,14 @@ using Mask = HVX_VectorPred;
 
 inline int32_t Min(int32_t a, int32_t b) { return a < b ? a : b; }
 inline int32_t Max(int32_t a, int32_t b) { return a > b ? a : b; }
+
+// pointer + count, hidden from the optimiser. It would otherwise keep whatever it has loaded or
+// computed once, and spill far more than it saves.
+template <typename T>
+const T* OpaqueOffset(const T* pointer, int32_t count) {
+  return reinterpret_cast<const T*>(
+      __builtin_HEXAGON_A2_add(reinterpret_cast<intptr_t>(pointer), count * sizeof(T)));
+}
 
 inline Vector LoadAligned(const uint8_t* from) { return *reinterpret_cast<const Vector*>(from); }
 inline void StoreAligned(uint8_t* to, Vector value) { *reinterpret_cast<Vector*>(to) = value; }
