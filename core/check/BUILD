@@ -45,6 +45,8 @@ sluice_library(
     srcs = [
         "bytes.cc",
         "replay.cc",
+        "running.cc",
+        "running.h",
     ],
     hdrs = [
         "bytes.h",

@@ -1,8 +1,6 @@
 #include "core/check/replay.h"
 
 #include <algorithm>
-#include <deque>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -10,6 +8,7 @@
 #include "core/check/bytes.h"
 #include "core/check/effort.h"
 #include "core/check/findings.h"
+#include "core/check/running.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
@@ -51,26 +50,11 @@ class Replayer {
   const std::optional<Byte>& bad_read() const { return bad_read_; }
 
  private:
-  struct Copy {
-    const Op* op;
-    int64_t group;
-    ByteSet bytes[2];
-    absl::InlinedVector<Binding, 3> when;
-    int64_t earlier_waits;
-  };
-  struct Queue {
-    std::deque<Copy> running;
-    int64_t commits = 0;
-    int64_t waits = 0;
-    const Op* last_wait = nullptr;
-    int64_t commits_at_last_wait = 0;
-  };
-
   absl::Status RunRegion(const Region& region);
   absl::Status RunOp(const Op& op);
   absl::Status RunLoop(const Op& loop);
   absl::Status RunAccess(const Op& op);
-  void RunWait(const Op& wait);
+
   void Begin(ValueId buffer);
 
   absl::Status Resolve(const Op* op, const View& view, ByteSet& bytes);
@@ -79,10 +63,6 @@ class Replayer {
                                   const ByteSet& bytes) const;
   absl::Status CheckRead(const Op* op, const View& view, const ByteSet& bytes);
   void Write(const Op& op, const View& view, const ByteSet& bytes);
-  // The oldest running copy with a view for which `conflicts` holds.
-  std::optional<RunningCopy> FindRunning(
-      absl::FunctionRef<bool(const View&, const ByteSet&)> conflicts);
-  std::optional<RunningCopy> FindRunningOn(ValueId buffer);
   absl::Status CheckReturn(const Op* op);
 
   std::optional<int64_t> Eval(const Expr& expr);
@@ -101,7 +81,7 @@ class Replayer {
   bool stuck_ = false;
   bool returned_ = false;
   absl::node_hash_map<const View*, ViewLayout> layouts_;
-  std::map<int64_t, Queue> queues_;
+  RunningCopies running_{places_, effort_};
 
   std::vector<int64_t> lifetimes_;  // For each buffer, the owner that its writes record.
   int64_t last_lifetime_ = kScratchOwner;
@@ -136,7 +116,7 @@ absl::Status Replayer::RunRegion(const Region& region) {
   if (&region == &function_.body) return absl::OkStatus();
   for (const Op& op : region.ops) {
     if (op.kind != OpKind::kAlloc) continue;
-    if (const auto copy = FindRunningOn(op.results[0])) return findings_.EndOfBlock(*copy);
+    if (const auto copy = running_.Using(op.results[0])) return findings_.EndOfBlock(*copy);
   }
   return absl::OkStatus();
 }
@@ -151,14 +131,14 @@ absl::Status Replayer::RunOp(const Op& op) {
       Begin(op.results[0]);
       return absl::OkStatus();
     case OpKind::kFree: {
-      const auto copy = FindRunningOn(op.views[0].buffer);
+      const auto copy = running_.Using(op.views[0].buffer);
       return copy ? findings_.Race(At(&op, op.views.data()), *copy) : absl::OkStatus();
     }
     case OpKind::kCommit:
-      ++queues_[QueueOf(op)].commits;
+      running_.Commit(op);
       return absl::OkStatus();
     case OpKind::kWait:
-      RunWait(op);
+      running_.Wait(op);
       return absl::OkStatus();
     case OpKind::kFor:
       return RunLoop(op);
@@ -209,35 +189,15 @@ absl::Status Replayer::RunAccess(const Op& op) {
   SLUICE_RETURN_IF_ERROR(CheckOperands(op, footprints));
   for (size_t i = 0; i < op.views.size(); ++i) {
     const View& view = op.views[i];
-    const auto copy = FindRunning([&](const View& other, const ByteSet& bytes) {
-      return places_[other.buffer].space == places_[view.buffer].space &&
-             (Writes(view.mode) || Writes(other.mode)) && bytes.Overlaps(footprints[i], effort_);
-    });
+    const auto copy = running_.Against(view, footprints[i]);
     if (copy) return findings_.Race(At(&op, &view), *copy);
     if (Reads(view.mode)) SLUICE_RETURN_IF_ERROR(CheckRead(&op, view, footprints[i]));
   }
   for (size_t i = 0; i < op.views.size(); ++i) {
     if (Writes(op.views[i].mode)) Write(op, op.views[i], footprints[i]);
   }
-  if (op.kind == OpKind::kCopyAsync) {
-    Queue& queue = queues_[QueueOf(op)];
-    queue.running.push_back({&op,
-                             queue.commits,
-                             {footprints[0], footprints[1]},
-                             {indices_.begin(), indices_.end()},
-                             queue.waits});
-  }
+  if (op.kind == OpKind::kCopyAsync) running_.Start(op, footprints, indices_);
   return absl::OkStatus();
-}
-
-void Replayer::RunWait(const Op& wait) {
-  Queue& queue = queues_[QueueOf(wait)];
-  while (!queue.running.empty() && queue.running.front().group < queue.commits - WaitCount(wait)) {
-    queue.running.pop_front();
-  }
-  ++queue.waits;
-  queue.last_wait = &wait;
-  queue.commits_at_last_wait = queue.commits;
 }
 
 void Replayer::Begin(ValueId buffer) {
@@ -343,31 +303,8 @@ void Replayer::Write(const Op& op, const View& view, const ByteSet& bytes) {
   }
 }
 
-std::optional<RunningCopy> Replayer::FindRunning(
-    absl::FunctionRef<bool(const View&, const ByteSet&)> conflicts) {
-  for (const auto& [number, queue] : queues_) {
-    effort_.Spend(1 + queue.running.size());
-    for (const Copy& copy : queue.running) {
-      for (const int side : {1, 0}) {
-        if (!conflicts(copy.op->views[side], copy.bytes[side])) continue;
-        const MissedWait wait{queue.waits > copy.earlier_waits ? queue.last_wait : nullptr,
-                              queue.commits_at_last_wait - copy.group - 1};
-        return RunningCopy{{copy.op, &copy.op->views[side], {copy.when.begin(), copy.when.end()}},
-                           wait};
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<RunningCopy> Replayer::FindRunningOn(ValueId buffer) {
-  return FindRunning([&](const View& view, const ByteSet& bytes) {
-    return view.buffer == buffer && !bytes.empty();
-  });
-}
-
 absl::Status Replayer::CheckReturn(const Op* op) {
-  const auto copy = FindRunning([](const View&, const ByteSet& bytes) { return !bytes.empty(); });
+  const auto copy = running_.Any();
   return copy ? findings_.Return(At(op, nullptr), *copy) : absl::OkStatus();
 }
 
