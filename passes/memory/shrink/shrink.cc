@@ -25,6 +25,9 @@
 namespace sluice::memory {
 namespace {
 
+// What a plan with tiles is taken to need, at the least, beside its whole tensors.
+constexpr int64_t kTileBytes = 4096;
+
 bool IsPlaced(const Attributes& attributes) {
   return attributes.Has(attr::kOffset) || attributes.Has(attr::kTie) ||
          attributes.Has(attr::kPools);
@@ -190,7 +193,9 @@ std::optional<Remark> LayOver(Module& original, PassContext& context, int64_t wh
   Program program = ReadProgram(module, context.goals.io_in_pools, WorkspaceAlign(context.target));
   FindOverlays(module, program);
   const Order order = LowPeakOrder(program);
-  const std::optional<Arrangement> arrangement = Arrange(program, order, whole_peak);
+  const bool is_tiled = &context.target.FastPool() != &context.target.MainPool();
+  const std::optional<Arrangement> arrangement =
+      Arrange(program, order, whole_peak + (is_tiled ? kTileBytes : 0));
   if (!arrangement) return Remark{module.function.location, "that would not lower the peak"};
 
   Explain(module.function, program, *arrangement, context.remarks);

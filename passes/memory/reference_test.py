@@ -1,0 +1,93 @@
+"""The memory that the reference problems and models in $SLUICE_SHARED take."""
+
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+SHARED = Path(os.environ.get("SLUICE_SHARED", "/nonexistent"))
+KIB = 1024
+
+
+@unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no folder")
+class ReferenceTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def sluice(self, *words: object) -> None:
+        command = [os.environ["SLUICE"], *map(str, words)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def height(self, problem: str, *flags: str) -> int:
+        placed = self.scratch / "placed.csv"
+        self.sluice("pack", SHARED / "packing" / f"{problem}.csv", "-o", placed, *flags)
+        with placed.open(newline="") as file:
+            return max(int(row["offset"]) + int(row["size"]) for row in csv.DictReader(file))
+
+    def run_model(self, model: str, *flags: str) -> dict[str, Any]:
+        """Checks the first case's outputs, and returns the report."""
+        folder = SHARED / "models" / model
+        report = self.scratch / "report.json"
+        inputs = [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
+        outputs = [f"--expect={path}" for path in sorted(folder.glob("0.out*"))]
+        self.sluice("run", folder / "model.tflite", *inputs, *outputs, f"--report={report}", *flags)
+        return json.loads(report.read_text())
+
+    def test_problems_reach_their_max_load(self) -> None:
+        loads = {
+            "minimalloc_A": 1048576,
+            "minimalloc_C": 1039360,
+            "minimalloc_E": 1048576,
+            "minimalloc_G": 1048576,
+            "minimalloc_I": 1048576,
+            "tvm_deep_speech": 100352,
+            "iree_mobilebert": 2164224,
+            "somas_resnet50": 1515472556,
+        }
+        self.assertEqual({problem: self.height(problem) for problem in loads}, loads)
+
+    def test_harder_problems_fit_a_capacity(self) -> None:
+        # The last two are half way from first fit to the max load.
+        capacities = {
+            "minimalloc_D": 1048576,
+            "somas_bert_large": 4314157651,
+            "iopddl_S": 1530107286,
+        }
+        for problem, capacity in capacities.items():
+            with self.subTest(problem):
+                self.assertLessEqual(self.height(problem, f"--capacity={capacity}"), capacity)
+
+    def test_models_take_less_than_their_whole_tensors(self) -> None:
+        for model, most in {
+            "resnet8": 36 * KIB,
+            "wake_words": 40 * KIB,
+            "keyword": 10 * KIB,
+        }.items():
+            with self.subTest(model):
+                report = self.run_model(
+                    model, "--target=host", "--optimize=memory", "--io-in-pools"
+                )
+                self.assertLessEqual(report["pools"][0]["used"], most)
+                self.assertLessEqual(report["stack_bytes"], 2 * KIB)
+
+    def test_shrinking_lowers_the_total_on_a_target_with_dma(self) -> None:
+        def total(model: str, goal: str) -> int:
+            report = self.run_model(model, "--target=hexagon-v68", f"--optimize={goal}")
+            return sum(pool["used"] for pool in report["pools"])
+
+        for model in ("keyword", "unet"):
+            with self.subTest(model):
+                self.assertLess(total(model, "memory"), total(model, "speed"))
+
+    def test_a_small_pool_turns_shrinking_on(self) -> None:
+        report = self.run_model("keyword", "--target=cortex-m4", "--pool=sram:10K")
+        self.assertLessEqual(report["pools"][0]["used"], 10 * KIB)
+
+
+if __name__ == "__main__":
+    unittest.main()
