@@ -7,13 +7,15 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from tools.bench import models, pipelining, streaming
+from tools.bench import memory, models, packing, pipelining, streaming
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": models.run,
     "streaming": streaming.run,
     "pipelining": pipelining.run,
+    "memory": memory.run,
+    "packing": packing.run,
 }
 
 

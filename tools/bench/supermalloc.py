@@ -1,4 +1,4 @@
-"""Packs a CSV file with SuperMalloc on one thread, and prints its height and its CPU seconds."""
+"""Packs a CSV file with SuperMalloc, and prints its height and its CPU seconds."""
 
 import csv
 import sys
@@ -6,6 +6,9 @@ import time
 
 from omnimalloc.allocators.supermalloc import SupermallocAllocator
 from omnimalloc.primitives.allocation import Allocation
+
+# Its fastest setting. With fewer threads it never asks for the max load outright, and stays far above.
+THREADS = 6
 
 
 def main(path: str, timeout: str) -> None:
@@ -15,7 +18,7 @@ def main(path: str, timeout: str) -> None:
             for index, row in enumerate(csv.DictReader(file))
         )
     start = time.process_time()
-    result = SupermallocAllocator(timeout=float(timeout), num_threads=1).solve(buffers)
+    result = SupermallocAllocator(timeout=float(timeout), num_threads=THREADS).solve(buffers)
     print(result.peak, time.process_time() - start)
 
 
