@@ -14,6 +14,7 @@
 namespace sluice::pack {
 namespace {
 
+constexpr int64_t kStepsPerChoice = 40;
 constexpr int64_t kFailuresPerRestart = 100;
 constexpr double kPriorityNoise = 2;
 constexpr double kBlameDecay = 0.7;  // At each restart.
@@ -45,6 +46,7 @@ Search::Verdict Search::Fit(int64_t capacity, int64_t& steps) {
   return Verdict::kUnknown;
 }
 
+// Restarts take turns to favour large areas, long lives and large sizes, each with some noise.
 void Search::Shuffle() {
   const int style = restarts_ % 3;
   for (int b = 0; b < sections_.buffer_count(); ++b) {
@@ -57,6 +59,7 @@ void Search::Shuffle() {
   for (double& blame : blame_) blame *= kBlameDecay;
 }
 
+// One depth-first search, which gives up after this many failures.
 Search::Verdict Search::Dive(int64_t capacity, int64_t failures, int64_t& steps) {
   tasks_.clear();
   choices_.clear();
@@ -65,7 +68,7 @@ Search::Verdict Search::Dive(int64_t capacity, int64_t failures, int64_t& steps)
   int task = PushTasks({0, sections_.count()}, kNone, kNone);
   while (task != kNone) {
     PushChoice(task);
-    steps -= 40 + 2 * (tasks_[task].span.end - tasks_[task].span.first);
+    steps -= kStepsPerChoice + 2 * (tasks_[task].span.end - tasks_[task].span.first);
     while (!TryNextOption(choices_.back())) {
       Blame(skyline_.culprit());
       --failures;
@@ -129,6 +132,7 @@ void Search::PushChoice(int task) {
   choices_.push_back({task, tasks_.size(), section, first, options_.size(), skyline_.Mark()});
 }
 
+// Of the sections at the bottom of a valley, the one with the fewest ways on and the most blame.
 int Search::PickSection(Span span) {
   const auto floor = [&](int s) {
     return s < span.first || s >= span.end ? Skyline::kSky : skyline_.section(s).floor;
