@@ -19,7 +19,7 @@ sluice_library(
         "select.cc",
     ],
     hdrs = ["select.h"],
-    visibility = USERS,
+    visibility = USERS + ["//frontends/tflite:__pkg__"],
     deps = [
         "//core/ir",
         "//core/pass",

@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:fuzz.bzl", "sluice_fuzzer")
 load("//tools/bazel:schema.bzl", "sluice_flatbuffer_library")
 
 sluice_flatbuffer_library(
@@ -44,5 +45,39 @@ sluice_library(
         "//core/ir",
         "//core/tensor",
         "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "import_test",
+    srcs = [
+        "import_test.cc",
+        "model_writer.cc",
+        "model_writer.h",
+    ],
+    data = [
+        "//:docs/operators.md",
+        "//testdata/models",
+    ],
+    deps = [
+        ":import",
+        ":lowering",
+        ":schema",
+        "//core/ir:text",
+        "//core/tensor",
+        "//third_party:absl",
+        "//third_party:flatbuffers",
+    ],
+)
+
+sluice_fuzzer(
+    name = "import_fuzzer",
+    srcs = ["import_fuzzer.cc"],
+    corpus = ["//testdata/models:tflite_files"],
+    deps = [
+        ":import",
+        "//backends/portable:select",
+        "//core/ir:text",
+        "//passes/fuse",
     ],
 )

@@ -10,6 +10,7 @@ sluice_library(
     hdrs = ["fuse.h"],
     visibility = [
         "//backends/portable:__pkg__",
+        "//frontends/tflite:__pkg__",
         "//plugins:__subpackages__",
     ],
     deps = [

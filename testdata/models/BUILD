@@ -4,3 +4,9 @@ filegroup(
     srcs = glob(["*/*"]),
     visibility = ["//:__subpackages__"],
 )
+
+filegroup(
+    name = "tflite_files",
+    srcs = glob(["*/model.tflite"]),
+    visibility = ["//frontends/tflite:__pkg__"],
+)

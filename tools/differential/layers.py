@@ -342,9 +342,8 @@ def relu6(net: Network, x: tf.Tensor) -> tf.Tensor:
 
 @float_layer
 def clip(net: Network, x: tf.Tensor) -> tf.Tensor:
-    signed = beside(x, lambda y: tf.maximum(tf.minimum(y, 1.0), -1.0))
-    low, high = net.random.choice([(0.0, 1.0), (-0.7, 2.5)])
-    return beside(signed, lambda y: tf.minimum(tf.maximum(y, low), high))
+    bounds = [(-1.0, 1.0), (0.0, 1.0), (-0.7, 2.5)]
+    return x + sum(tf.minimum(tf.maximum(x, low), high) for low, high in bounds)
 
 
 @float_layer
