@@ -19,3 +19,8 @@ exports_files(
     ],
     visibility = ["//tools/cli:__pkg__"],
 )
+
+exports_files(
+    ["docs/operators.md"],
+    visibility = ["//frontends/tflite:__pkg__"],
+)

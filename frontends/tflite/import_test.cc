@@ -138,7 +138,8 @@ std::string Single(Code code, const TestTensor& input, const std::vector<TestTen
 }
 
 TestTensor Integers(const std::vector<int32_t>& values) {
-  return {.shape = {static_cast<int32_t>(values.size())}, .type = Type::INT32, .data = BytesOf(values)};
+  return {
+      .shape = {static_cast<int32_t>(values.size())}, .type = Type::INT32, .data = BytesOf(values)};
 }
 
 TEST(ImportTest, SaysWhereAndWhyAModelIsWrong) {
@@ -184,8 +185,9 @@ TEST(ImportTest, TakesOldCodesAndFiltersWithoutABias) {
     const int x = writer.Input({.shape = {1, 4, 4, 1}});
     const int weights = writer.Add({.shape = {1, 1, 1, 2}, .data = "ab", .is_outside = true});
     writer.With(schema::CreateDepthwiseOptions, Padding::SAME, 2, 1, Activation::NONE, 1, 1);
-    writer.Operator(Code::DEPTHWISE_CONV_2D, {x, weights, has_placeholder ? writer.Integers({}) : -1},
-                    {writer.Output({})}, /*is_old=*/true);
+    writer.Operator(Code::DEPTHWISE_CONV_2D,
+                    {x, weights, has_placeholder ? writer.Integers({}) : -1}, {writer.Output({})},
+                    /*is_old=*/true);
     const Imported imported(writer);
     EXPECT_EQ(imported.Only<tensor::Depthwise>().bias.Int32s(), std::vector<int32_t>({0, 0}));
     EXPECT_EQ(imported.Only<tensor::Depthwise>().weights.data, "ab");
@@ -227,7 +229,8 @@ TEST(ImportTest, CopiesToOutputsThatAreInputsConstantsOrRepeated) {
 TEST(ImportTest, WidensNarrowWeights) {
   ModelWriter packed;
   const int nibbles = packed.Add({.shape = {1, 3}, .type = Type::INT4, .data = "\x87\x0f"});
-  packed.Operator(Code::FULLY_CONNECTED, {packed.Input({.shape = {3}}), nibbles}, {packed.Output({})});
+  packed.Operator(Code::FULLY_CONNECTED, {packed.Input({.shape = {3}}), nibbles},
+                  {packed.Output({})});
   EXPECT_EQ(Imported(packed).Only<tensor::Conv>().weights.data, BytesOf<int8_t>({7, -8, -1}));
 
   ModelWriter halves;
@@ -245,9 +248,9 @@ TEST(ImportTest, FoldsArithmeticOnShapes) {
   const int x = writer.Input({.shape = {2, 3}});
   int shape = writer.Add({.type = Type::INT32});
   writer.Operator(Code::SHAPE, {x}, {shape});
-  for (const auto& [code, operand] : {std::pair(Code::MUL, std::vector{2}),
-                                      std::pair(Code::ADD, std::vector{1, 0}),
-                                      std::pair(Code::SUB, std::vector{2, 4})}) {
+  for (const auto& [code, operand] :
+       {std::pair(Code::MUL, std::vector{2}), std::pair(Code::ADD, std::vector{1, 0}),
+        std::pair(Code::SUB, std::vector{2, 4})}) {
     const int result = writer.Add({.type = Type::INT32});
     writer.Operator(code, {std::exchange(shape, result), writer.Integers(operand)}, {result});
   }
@@ -268,7 +271,8 @@ TEST(ImportTest, ClampsFromZeroToOne) {
 // At these scales, a multiplier formed in float and one formed in double give different bytes. The
 // expected ones are those of TensorFlow Lite 2.19's reference kernels.
 TEST(ImportTest, RoundsMultipliersAsTheReferenceDoes) {
-  const auto result = [](Code code, float a, const std::vector<float>& b, float output, int32_t sum) {
+  const auto result = [](Code code, float a, const std::vector<float>& b, float output,
+                         int32_t sum) {
     ModelWriter writer;
     const int x = writer.Input({.shape = {1}, .scales = {a}});
     const int y = writer.Add({.shape = {2, 1}, .scales = b, .data = "ab"});
@@ -280,7 +284,8 @@ TEST(ImportTest, RoundsMultipliersAsTheReferenceDoes) {
     return tensor::Rescale(sum, scale.multiplier, scale.shift);
   };
   EXPECT_EQ(result(Code::FULLY_CONNECTED, 0x1.06e176p-4, {0x1.6b0cfap-5}, 0x1.613d7p-3, 6336), 105);
-  EXPECT_EQ(result(Code::FULLY_CONNECTED, 0x1.44c6dp-6, {0x1.370878p-4, 1}, 0x1.1aef64p-3, 8856), 96);
+  EXPECT_EQ(result(Code::FULLY_CONNECTED, 0x1.44c6dp-6, {0x1.370878p-4, 1}, 0x1.1aef64p-3, 8856),
+            96);
   EXPECT_EQ(result(Code::MUL, 0x1.89adfp-4, {0x1.2a9b8ep-4}, 0x1.b62074p-1, 4823), 40);
   EXPECT_EQ(result(Code::PRELU, 0x1.7b83c2p-5, {0x1.0f1038p-4}, 0x1.46f396p-2, 2759), 27);
 }

@@ -60,6 +60,8 @@ absl::Status LowerUnpack(Node& node);
 absl::Status LowerTranspose(Node& node);
 absl::Status LowerDepthToSpace(Node& node);
 absl::Status LowerSpaceToDepth(Node& node);
+absl::Status LowerSpaceToBatch(Node& node);
+absl::Status LowerBatchToSpace(Node& node);
 absl::Status LowerTile(Node& node);
 absl::Status LowerPad(Node& node);
 absl::Status LowerConcatenation(Node& node);

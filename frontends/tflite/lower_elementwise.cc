@@ -19,22 +19,54 @@ using schema::Code;
 using tensor::Binary;
 
 // `op` has all but its shapes, which are aligned at their ends.
-absl::Status EmitBroadcast(Node& node, Binary op) {
+absl::StatusOr<Tensor> Broadcast(Node& node, Binary op) {
   const size_t rank = std::max(op.a.shape.size(), op.b.shape.size());
   Shape shape(std::max<size_t>(rank, 1), 1);
   for (Shape* operand : {&op.a.shape, &op.b.shape}) {
     operand->insert(operand->begin(), shape.size() - operand->size(), 1);
     for (size_t d = 0; d < shape.size(); ++d) shape[d] = std::max(shape[d], (*operand)[d]);
   }
-  return node.Emit(std::move(op), shape, rank == 0 ? Shape{} : shape);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor result,
+                          node.builder().Apply(std::move(op), node.OutputElement(), shape));
+  return result.Reshaped(rank == 0 ? Shape{} : shape);
 }
 
-// A function of one float, as a Binary with a constant.
-absl::Status EmitWithConstant(Node& node, const Tensor& input, Binary::Kind kind, float constant,
-                              tensor::Output finish) {
+// Floats have no tables, so their functions are made of Binaries with a constant.
+absl::StatusOr<Tensor> WithConstant(Node& node, const Tensor& input, Binary::Kind kind,
+                                    float constant, tensor::Output finish = {}) {
   const Tensor b =
       node.builder().Constant(ElementType::kF32, {}, tensor::BytesOf<float>({constant}));
-  return EmitBroadcast(node, {.kind = kind, .a = input, .b = b, .finish = finish});
+  return Broadcast(node, {.kind = kind, .a = input, .b = b, .finish = finish});
+}
+
+// 1 / (1 + exp(-slope * x)) is the first of softmax(slope * x, 0).
+absl::StatusOr<Tensor> FloatLogistic(Builder& builder, const Tensor& input, float slope) {
+  const Shape single = {input.Elements(), 1};
+  const Shape paired = {input.Elements(), 2};
+  SLUICE_ASSIGN_OR_RETURN(
+      const Tensor pairs,
+      builder.Apply(tensor::Pad{.input = input.Reshaped(single), .before = {0, 0}}, input.element,
+                    paired));
+  SLUICE_ASSIGN_OR_RETURN(
+      const Tensor odds,
+      builder.Apply(tensor::Softmax{.input = pairs, .beta = slope}, input.element, paired));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor first,
+                          builder.Apply(tensor::Rearrange::Identity(odds), input.element, single));
+  return first.Reshaped(input.shape);
+}
+
+absl::StatusOr<Tensor> FloatTanh(Node& node) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor unit, FloatLogistic(node.builder(), node.Input(0), 2));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor doubled, WithConstant(node, unit, Binary::Kind::kMul, 2));
+  return WithConstant(node, doubled, Binary::Kind::kSub, 1);
+}
+
+absl::StatusOr<Tensor> FloatHardSwish(Node& node) {
+  SLUICE_ASSIGN_OR_RETURN(const Tensor ramp, WithConstant(node, node.Input(0), Binary::Kind::kAdd,
+                                                          3, {.float_min = 0, .float_max = 6}));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor gate,
+                          WithConstant(node, ramp, Binary::Kind::kMul, 1.0F / 6));
+  return Broadcast(node, {.kind = Binary::Kind::kMul, .a = node.Input(0), .b = gate});
 }
 
 void SetScales(const Node& node, Binary& op) {
@@ -117,14 +149,14 @@ absl::Status LowerBinary(Node& node) {
   }
   SLUICE_ASSIGN_OR_RETURN(op.finish, node.Finish(activation));
   if (op.a.element == ElementType::kI8) SetScales(node, op);
-  return EmitBroadcast(node, std::move(op));
+  return node.Yield(Broadcast(node, std::move(op)));
 }
 
 absl::Status LowerRelu(Node& node) {
   tensor::Output bounds{.float_min = node.code() == Code::RELU_N1_TO_1 ? -1.0F : 0.0F};
   if (node.code() != Code::RELU) bounds.float_max = node.code() == Code::RELU6 ? 6 : 1;
   if (node.Input(0).element == ElementType::kF32) {
-    return EmitWithConstant(node, node.Input(0), Binary::Kind::kAdd, 0, bounds);
+    return node.Yield(WithConstant(node, node.Input(0), Binary::Kind::kAdd, 0, bounds));
   }
   const float output = node.OutputQuantization().scale;
   const float ratio = node.InputQuantization(0).scale / output;
@@ -146,7 +178,7 @@ absl::Status LowerBound(Node& node) {
   if (input.element == ElementType::kF32) {
     tensor::Output bounds;
     (is_upper ? bounds.float_max : bounds.float_min) = std::bit_cast<float>(bound.Int32s()[0]);
-    return EmitWithConstant(node, input, Binary::Kind::kAdd, 0, bounds);
+    return node.Yield(WithConstant(node, input, Binary::Kind::kAdd, 0, bounds));
   }
   // The reference compares stored values, whatever their scales.
   const int32_t stored = static_cast<int8_t>(bound.data[0]);
@@ -157,14 +189,14 @@ absl::Status LowerBound(Node& node) {
 }
 
 absl::Status LowerNegate(Node& node) {
-  return EmitWithConstant(node, node.Input(0), Binary::Kind::kMul, -1, {});
+  return node.Yield(WithConstant(node, node.Input(0), Binary::Kind::kMul, -1));
 }
 
 absl::Status LowerLeakyRelu(Node& node) {
   const float alpha = node.Options<schema::LeakyReluOptions>().alpha();
   if (!std::isfinite(alpha)) return Invalid("alpha is ", alpha);
   if (node.Input(0).element == ElementType::kF32) {
-    return EmitWithConstant(node, node.Input(0), Binary::Kind::kPrelu, alpha, {});
+    return node.Yield(WithConstant(node, node.Input(0), Binary::Kind::kPrelu, alpha));
   }
   const float input = node.InputQuantization(0).scale;
   const float output = node.OutputQuantization().scale;
@@ -174,12 +206,17 @@ absl::Status LowerLeakyRelu(Node& node) {
 }
 
 absl::Status LowerHardSwish(Node& node) {
+  if (node.Input(0).element == ElementType::kF32) return node.Yield(FloatHardSwish(node));
   return EmitTable(node, [&](int32_t x) {
     return HardSwish(x, node.InputQuantization(0).scale, node.OutputQuantization().scale);
   });
 }
 
 absl::Status LowerSigmoid(Node& node) {
+  if (node.Input(0).element == ElementType::kF32) {
+    return node.Yield(node.code() == Code::TANH ? FloatTanh(node)
+                                                : FloatLogistic(node.builder(), node.Input(0), 1));
+  }
   const float inverse_scale = 1 / node.OutputQuantization().scale;
   return EmitTable(node, [&](int32_t x) {
     const float real = node.InputQuantization(0).scale * static_cast<float>(x);

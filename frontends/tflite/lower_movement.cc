@@ -70,6 +70,50 @@ absl::StatusOr<int32_t> PadValue(const Node& node) {
   return ElementBytes(value.element) == 1 ? static_cast<int8_t>(value.data[0]) : value.Int32s()[0];
 }
 
+// `amounts` holds the padding before and after each dimension.
+absl::StatusOr<Tensor> Padded(Builder& builder, const Tensor& input, const Shape& amounts,
+                              int32_t value) {
+  if (std::ranges::count(amounts, 0) == std::ssize(amounts)) {
+    return builder.Reshape(input, input.shape);
+  }
+  tensor::Pad op{.input = input, .value = value};
+  Shape shape = input.shape;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    op.before.push_back(amounts[2 * d]);
+    shape[d] += amounts[2 * d] + amounts[2 * d + 1];
+  }
+  return builder.Apply(std::move(op), input.element, shape);
+}
+
+// The operands of SPACE_TO_BATCH_ND or its inverse. A sequence counts as an image of one column.
+struct Blocks {
+  Tensor image;
+  int64_t height = 1;
+  int64_t width = 1;
+  Shape margins;  // To pad or to crop: two for each of the four dimensions.
+};
+
+absl::StatusOr<Blocks> ReadBlocks(const Node& node) {
+  Tensor image = node.Input(0);
+  const bool is_sequence = image.shape.size() == 3;
+  if (!is_sequence) SLUICE_RETURN_IF_ERROR(node.ExpectRank(0, 4));
+  SLUICE_ASSIGN_OR_RETURN(Shape block, node.Integers(1, image.shape.size() - 2));
+  SLUICE_ASSIGN_OR_RETURN(Shape margins, node.Integers(2, 2 * block.size()));
+  if (std::ranges::min(block) < 1 || std::ranges::min(margins) < 0) {
+    return Invalid("blocks must not be empty, and margins must not be negative");
+  }
+  if (is_sequence) image.shape.insert(image.shape.begin() + 2, 1);
+  block.resize(2, 1);
+  margins.insert(margins.begin(), 2, 0);
+  margins.resize(8, 0);
+  return Blocks{std::move(image), block[0], block[1], std::move(margins)};
+}
+
+absl::Status YieldImage(Node& node, const Tensor& image, Shape shape) {
+  if (node.Input(0).shape.size() == 3) shape.erase(shape.begin() + 2);
+  return node.Yield(image.Reshaped(std::move(shape)));
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> Transpose(Builder& builder, const Tensor& input, const Shape& order) {
@@ -136,18 +180,44 @@ absl::Status LowerTile(Node& node) {
 }
 
 absl::Status LowerPad(Node& node) {
-  tensor::Pad op{.input = node.Input(0)};
-  Shape shape = op.input.shape;
-  SLUICE_ASSIGN_OR_RETURN(const Shape amounts, node.Integers(1, 2 * shape.size()));
-  SLUICE_ASSIGN_OR_RETURN(op.value, PadValue(node));
-  if (std::ranges::count(amounts, 0) == std::ssize(amounts)) {
-    return node.Yield(node.builder().Reshape(op.input, shape));
+  SLUICE_ASSIGN_OR_RETURN(const Shape amounts, node.Integers(1, 2 * node.Input(0).shape.size()));
+  SLUICE_ASSIGN_OR_RETURN(const int32_t value, PadValue(node));
+  return node.Yield(Padded(node.builder(), node.Input(0), amounts, value));
+}
+
+absl::Status LowerSpaceToBatch(Node& node) {
+  SLUICE_ASSIGN_OR_RETURN(const Blocks blocks, ReadBlocks(node));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor padded, Padded(node.builder(), blocks.image, blocks.margins,
+                                                      node.OutputQuantization().zero_point));
+  const Shape& shape = padded.shape;
+  if (shape[1] % blocks.height != 0 || shape[2] % blocks.width != 0) {
+    return Invalid("the blocks do not divide the padded shape ", ShapeText(shape));
   }
+  const int64_t rows = shape[1] / blocks.height;
+  const int64_t columns = shape[2] / blocks.width;
+  const Shape split = {shape[0], rows, blocks.height, columns, blocks.width, shape[3]};
+  SLUICE_ASSIGN_OR_RETURN(const Tensor moved,
+                          Transpose(node.builder(), padded.Reshaped(split), {2, 4, 0, 1, 3, 5}));
+  return YieldImage(node, moved, {Volume(moved.shape, 0, 3), rows, columns, shape[3]});
+}
+
+absl::Status LowerBatchToSpace(Node& node) {
+  SLUICE_ASSIGN_OR_RETURN(const Blocks blocks, ReadBlocks(node));
+  const Shape& input = blocks.image.shape;
+  const int64_t area = blocks.height * blocks.width;
+  if (input[0] % area != 0) return Invalid("the blocks do not divide a batch of ", input[0]);
+  const Shape split = {blocks.height, blocks.width, input[0] / area, input[1], input[2], input[3]};
+  SLUICE_ASSIGN_OR_RETURN(
+      const Tensor moved,
+      Transpose(node.builder(), blocks.image.Reshaped(split), {2, 3, 0, 4, 1, 5}));
+  Shape shape = {input[0] / area, input[1] * blocks.height, input[2] * blocks.width, input[3]};
+  Rearrange crop = Rearrange::Identity(moved.Reshaped(shape));
   for (size_t d = 0; d < shape.size(); ++d) {
-    op.before.push_back(amounts[2 * d]);
-    shape[d] += amounts[2 * d] + amounts[2 * d + 1];
+    crop.starts[d] = blocks.margins[2 * d];
+    shape[d] -= blocks.margins[2 * d] + blocks.margins[2 * d + 1];
   }
-  return node.Emit(std::move(op), shape);
+  SLUICE_ASSIGN_OR_RETURN(const Tensor cropped, node.builder().Apply(crop, moved.element, shape));
+  return YieldImage(node, cropped, shape);
 }
 
 absl::Status LowerConcatenation(Node& node) {

@@ -14,44 +14,41 @@ from tools.differential.networks import Recipe  # noqa: E402
 
 # The models in testdata/models. Together they have every operator.
 COMMITTED = {
-    "filters": Recipe(
-        1, ["conv", "depthwise", "padded_window", "grouped_conv", "conv"], (2, 13, 11, 3)
-    ),
+    "filters": Recipe(1, "conv depthwise padded_window grouped_conv conv", (2, 13, 11, 3)),
     "decoder": Recipe(
         12,
-        ["transpose_conv", "resize_bilinear", "max_pool", "resize_nearest", "average_pool"],
+        "transpose_conv resize_bilinear max_pool resize_nearest average_pool atrous",
         (None, 5, 6, 4),
     ),
-    "arithmetic": Recipe(3, ["add", "mul", "prelu", "sub", "split"], (1, 9, 7, 5), inputs=2),
+    "arithmetic": Recipe(3, "add mul prelu sub split", (1, 9, 7, 5), inputs=2),
     "activations": Recipe(
         4,
-        ["hard_swish", "leaky_relu", "relu", "clip", "relu6", "tanh", "logistic"],
+        "hard_swish leaky_relu relu clip relu6 tanh logistic",
         (1, 8, 8, 6),
         ends="uint8",
     ),
     "slices": Recipe(
         5,
-        ["pad", "strided_slice", "pad_with_value", "crop", "split_unevenly", "concatenate"],
+        "pad strided_slice pad_with_value crop split_unevenly concatenate",
         (2, 9, 10, 7),
     ),
     "layouts": Recipe(
         6,
-        ["transpose", "space_to_depth", "shuffle_channels", "restack", "tile", "depth_to_space"],
+        "transpose space_to_depth shuffle_channels restack tile depth_to_space",
         (1, 5, 4, 3),
         per_channel=False,
     ),
     "classifier": Recipe(
         7,
-        ["dense_per_pixel", "squeeze", "dense", "softmax"],
+        "dense_per_pixel squeeze dense softmax",
         (None, 6, 5, 4),
         ends="float32",
         arg_max=True,
     ),
-    "reductions": Recipe(8, ["mean", "reduce_max", "mean", "reduce_max"], (2, 7, 6, 20)),
+    "reductions": Recipe(8, "mean reduce_max mean reduce_max", (2, 7, 6, 20)),
     "floats": Recipe(
         19,
-        ["conv", "depthwise", "add", "average_pool", "prelu", "clip", "max_pool", "mean"]
-        + ["softmax"],
+        "conv depthwise add tanh average_pool prelu clip hard_swish logistic max_pool mean softmax",
         (1, 12, 10, 3),
         ends="float32",
         quantized=False,
@@ -85,10 +82,10 @@ def main() -> None:
     with contextlib.redirect_stdout(io.StringIO()):
         if arguments.committed:
             for name, recipe in COMMITTED.items():
-                networks.record(networks.convert(recipe), arguments.folder / name, cases=1)
+                networks.record(networks.convert(recipe), arguments.folder / name)
         elif arguments.application:
             model = networks.convert_application(arguments.application)
-            networks.record(model, arguments.folder / arguments.application, cases=1)
+            networks.record(model, arguments.folder / arguments.application)
         else:
             write_random(arguments.folder, arguments.seed, arguments.count)
 

@@ -119,6 +119,18 @@ def depthwise(net: Network, x: tf.Tensor) -> tf.Tensor:
 
 
 @float_layer
+def atrous(net: Network, x: tf.Tensor) -> tf.Tensor:
+    """Dilation as Keras computes it, by moving blocks of the image into the batch and back."""
+    weights = net.weights(3, 3, x.shape[3], net.pick(3, 8), inputs=9 * x.shape[3])
+    if net.chance(0.7):
+        rates = [net.pick(2, 3), net.pick(1, 2, 3)]
+        return net.bias(tf.nn.convolution(x, weights, padding="SAME", dilations=rates))
+    sequence = reshape(x, x.shape[1] * x.shape[2], x.shape[3])
+    result = tf.nn.convolution(sequence, weights[0], padding="SAME", dilations=2)
+    return reshape(net.bias(result), *x.shape[1:3], weights.shape[3])
+
+
+@float_layer
 def transpose_conv(net: Network, x: tf.Tensor) -> tf.Tensor:
     size, stride, channels = net.pick(1, 2, 3, 3, 4, 5), net.pick(1, 2, 2, 3), net.pick(1, 3, 8, 16)
     padding = net.random.choice(["SAME", "VALID"])
@@ -351,16 +363,16 @@ def leaky_relu(net: Network, x: tf.Tensor) -> tf.Tensor:
     return tf.nn.leaky_relu(x, net.random.choice([0.01, 0.1, 0.3, 1.5]))
 
 
-@layer
+@float_layer
 def hard_swish(net: Network, x: tf.Tensor) -> tf.Tensor:
     return x * tf.nn.relu6(x + 3) * (1 / 6)
 
 
-@layer
+@float_layer
 def logistic(net: Network, x: tf.Tensor) -> tf.Tensor:
     return tf.sigmoid(x)
 
 
-@layer
+@float_layer
 def tanh(net: Network, x: tf.Tensor) -> tf.Tensor:
     return tf.tanh(x)

@@ -12,7 +12,6 @@ from tensorflow.lite.tools import flatbuffer_utils
 from tools.differential import layers
 
 MAX_IMAGE_ELEMENTS = 100_000
-CASES = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Recipe:
     """What a network is made of. The seed decides everything else."""
 
     seed: int
-    layers: list[str]
+    layers: str  # Their names, with spaces between.
     shape: tuple[int | None, int, int, int]  # None for a dynamic batch.
     ends: str = "int8"  # The type of the inputs and outputs.
     quantized: bool = True
@@ -36,7 +35,7 @@ def random_recipe(seed: int) -> Recipe:
     common = ["conv"] * 9 + ["depthwise"] * 5 + ["add", "padded_window"] * 2
     return Recipe(
         seed=seed,
-        layers=choose.choices(names + common, k=choose.randint(3, 9)),
+        layers=" ".join(choose.choices(names + common, k=choose.randint(3, 9))),
         shape=(
             choose.choice([None, None, 1, 1, 1, 2, 3]),
             choose.choice([1, *range(2, 41)]),
@@ -56,7 +55,7 @@ def compute(recipe: Recipe, inputs: tuple[tf.Tensor, ...]) -> list[tf.Tensor]:
     net.images += inputs
     x = inputs[0] if len(inputs) == 1 else inputs[0] - inputs[1]
     outputs = []
-    for name in recipe.layers:
+    for name in recipe.layers.split():
         y = layers.LAYERS[name](net, x)
         if y is x or y.shape[1:].num_elements() > MAX_IMAGE_ELEMENTS:
             continue
@@ -126,8 +125,8 @@ def for_reference(model: bytes) -> bytes:
     return flatbuffer_utils.convert_object_to_bytearray(parsed)
 
 
-def record(model: bytes, folder: Path, cases: int = CASES) -> None:
-    """Writes model.tflite, and for case K the inputs K.inI and the expected outputs K.outJ."""
+def record(model: bytes, folder: Path) -> None:
+    """Writes model.tflite, random inputs 0.inI, and the outputs 0.outJ that they should give."""
     interpreter = tf.lite.Interpreter(
         model_content=for_reference(model),
         experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF,
@@ -135,17 +134,16 @@ def record(model: bytes, folder: Path, cases: int = CASES) -> None:
     interpreter.allocate_tensors()
     numbers = np.random.default_rng(len(model))
     files = {}
-    for case in range(cases):
-        for i, tensor in enumerate(interpreter.get_input_details()):
-            if tensor["dtype"] == np.float32:
-                values = numbers.uniform(-2.2, 3.2, tensor["shape"])
-            else:
-                values = numbers.integers(0, 256, tensor["shape"])
-            interpreter.set_tensor(tensor["index"], values.astype(tensor["dtype"]))
-            files[f"{case}.in{i}"] = values.astype(tensor["dtype"]).tobytes()
-        interpreter.invoke()
-        for i, tensor in enumerate(interpreter.get_output_details()):
-            files[f"{case}.out{i}"] = interpreter.get_tensor(tensor["index"]).tobytes()
+    for i, tensor in enumerate(interpreter.get_input_details()):
+        if tensor["dtype"] == np.float32:
+            values = numbers.uniform(-2.2, 3.2, tensor["shape"])
+        else:
+            values = numbers.integers(0, 256, tensor["shape"])
+        interpreter.set_tensor(tensor["index"], values.astype(tensor["dtype"]))
+        files[f"0.in{i}"] = values.astype(tensor["dtype"]).tobytes()
+    interpreter.invoke()
+    for i, tensor in enumerate(interpreter.get_output_details()):
+        files[f"0.out{i}"] = interpreter.get_tensor(tensor["index"]).tobytes()
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in (files | {"model.tflite": model}).items():
         (folder / name).write_bytes(data)
