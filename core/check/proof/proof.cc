@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace sluice::check {
+namespace {
+
+constexpr int64_t kQuestionSteps = 200'000'000;
+constexpr int64_t kShortcutSteps = 300'000;
+
+}  // namespace
 
 Proof::Proof(const Places& places, int64_t steps)
     : places(places),
@@ -16,9 +22,24 @@ Proof::Proof(const Places& places, int64_t steps)
       geometry(places, frames, algebra) {}
 
 bool Proof::Possible(Formula a, Formula b) {
-  const Answer answer = solver.Solve(algebra.And(a, b));
+  const Answer answer = Ask(algebra.And(a, b), kQuestionSteps);
   if (answer.kind == Answer::Kind::kUnknown) effort.Abandon();
   return !answer.impossible();
+}
+
+bool Proof::RuledOut(Formula formula) { return Ask(formula, kShortcutSteps).impossible(); }
+
+Formula Proof::Detail(Formula condition) {
+  if (ignore_details_.IsFalse()) ignore_details_ = algebra.Less(0, algebra.Fresh());
+  return algebra.Or(ignore_details_, condition);
+}
+
+Answer Proof::Ask(Formula formula, int64_t steps) {
+  if (!ignore_details_.IsFalse()) {
+    const Answer rough = solver.Solve(algebra.And(formula, ignore_details_), steps);
+    if (rough.impossible()) return rough;
+  }
+  return solver.Solve(algebra.And(formula, !ignore_details_), steps);
 }
 
 Site Proof::ExampleSite(const Op* op, const View* view, Frame* frame, bool with_parameters) {

@@ -25,7 +25,10 @@ struct Proof {
   // A question that the solver cannot answer abandons the effort.
   bool Possible(Formula a, Formula b = Formula::True());
   // For dropping paths, where no answer does no harm.
-  bool RuledOut(Formula formula) { return solver.Solve(formula).impossible(); }
+  bool RuledOut(Formula formula);
+  // Marks a condition that is seldom needed and costly to reason about. It must not be negated.
+  // Each question is first asked as if all such held.
+  Formula Detail(Formula condition);
   // In the example behind the last Possible.
   int64_t Example(const Term& term) { return solver.ValueOf(term).value_or(0); }
   Site ExampleSite(const Op* op, const View* view, Frame* frame, bool with_parameters = true);
@@ -39,6 +42,11 @@ struct Proof {
   Outline outline;
   Frames frames;
   Geometry geometry;
+
+ private:
+  Answer Ask(Formula formula, int64_t steps);
+
+  Formula ignore_details_ = Formula::False();
 };
 
 // An arbitrary execution of an op: the way down to it from the function's body, and what holds

@@ -117,9 +117,10 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
 
 absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration, Running& running) {
   if (running.empty() || !Matters(op)) return absl::OkStatus();
-  const Formula common = running.size() == 1 ? running.begin()->second : Formula::True();
+  const bool is_single = running.size() == 1;
+  const Formula common = is_single ? running.begin()->second : Formula::True();
   Running inside = running;
-  if (running.size() == 1) inside.begin()->second = Formula::True();
+  if (is_single) inside.begin()->second = Formula::True();
   const Formula outer_context = std::exchange(context_, algebra_.And(context_, common));
   const int64_t changes = changes_;
   SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf ? Branch(op, frame, inside)
@@ -127,7 +128,12 @@ absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration,
   context_ = outer_context;
   if (changes_ == changes) return absl::OkStatus();
   running.clear();
-  for (const auto& [newer, when] : inside) Add({{newer, algebra_.And(common, when)}}, running);
+  // Most programs are safe even if no wait under a guard ever runs.
+  const bool only_waits = iteration == 0 && !proof_.outline.Inside(op).commits[queue_];
+  for (const auto& [newer, when] : inside) {
+    Add({{newer, algebra_.And(common, only_waits && is_single ? proof_.Detail(when) : when)}},
+        running);
+  }
   return absl::OkStatus();
 }
 

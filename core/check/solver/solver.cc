@@ -10,7 +10,6 @@ namespace {
 using Node = Algebra::Node;
 using Variable = Algebra::Variable;
 
-constexpr int64_t kQuestionSteps = 20'000'000;
 constexpr int64_t kFormulaSteps = 5;
 constexpr int kMaxLevels = 1000;
 constexpr int kMaxDepth = 1000;
@@ -19,7 +18,7 @@ constexpr int kLastBit = 63;
 
 }  // namespace
 
-Answer Solver::Solve(Formula formula) {
+Answer Solver::Solve(Formula formula, int64_t steps) {
   if (impossible_.contains(formula) || formula.IsFalse()) return {Answer::Kind::kImpossible};
   constraints_.clear();
   disjunctions_.clear();
@@ -27,7 +26,7 @@ Answer Solver::Solve(Formula formula) {
   active_.clear();
   assumed_order_.clear();
   active_order_.clear();
-  const int64_t steps = std::min(kQuestionSteps, algebra_.effort().left());
+  steps = std::min(steps, algebra_.effort().left());
   effort_ = Effort(steps);
   const Answer answer = Assume(formula, 0, 0);
   algebra_.effort().Spend(steps - effort_.left());

@@ -20,7 +20,8 @@ class Solver {
  public:
   explicit Solver(Algebra& algebra) : algebra_(algebra) {}
 
-  Answer Solve(Formula formula);
+  // It takes at most `steps` of the algebra's effort.
+  Answer Solve(Formula formula, int64_t steps = INT64_MAX);
   // In the solution that Solve has just found. Nothing if that leaves it open.
   std::optional<int64_t> ValueOf(const Term& term) { return ValueOf(term, 0); }
   std::optional<bool> Holds(Formula formula) { return Holds(formula, 0); }
