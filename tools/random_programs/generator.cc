@@ -48,8 +48,8 @@ class Generator {
   Generator(uint64_t seed, const Flavor& flavor) : dice_(seed), flavor_(flavor) {}
 
   Program Run() {
-    const bool sized_at_run_time = dice_.Percent(40);
-    uses_data_ = dice_.Percent(45);
+    const bool sized_at_run_time = dice_.Percent(25);
+    uses_data_ = dice_.Percent(35);
     n_ = sized_at_run_time ? "%n" : StrCat(dice_.Between(0, dice_.Percent(70) ? 12 : 30));
     m_ = sized_at_run_time && dice_.Percent(60) ? "%m" : StrCat(dice_.Between(0, 7));
     const int64_t light = dice_.Between(1, 100) * flavor_.row_bytes;
@@ -61,7 +61,7 @@ class Generator {
     ++indent_;
     if (sized_at_run_time) Line("abort_if %n < 0 || %m < 0");
     Scope scope;
-    for (int64_t loops = dice_.Percent(80) ? 1 : 2; loops > 0; --loops) {
+    for (int64_t loops = dice_.Percent(90) ? 1 : 2; loops > 0; --loops) {
       LastingBuffers(scope);
       Statements(scope, dice_.Between(0, 2));
       Loop(scope);
@@ -299,7 +299,7 @@ class Generator {
     if (dice_.Percent(25)) ScalarOp(scope);
     if (dice_.Percent(85)) Fetch(scope);
     Statements(scope, dice_.Between(0, 2));
-    if (scope.loops < 3 && dice_.Percent(scope.loops == 1 ? 28 : 8)) Loop(scope);
+    if (scope.loops < 3 && dice_.Percent(scope.loops == 1 ? 20 : 6)) Loop(scope);
     if (dice_.Percent(85)) Compute(scope);
     Statements(scope, dice_.Between(0, 2));
     if (dice_.Percent(3)) Line("abort_if ", Scalar(scope), " == 1000");

@@ -14,11 +14,13 @@ namespace sluice::random_programs {
 namespace {
 
 constexpr int kMaxFailures = 10;
+constexpr uint64_t kProgressEvery = 5000;
 
 int Test(uint64_t first, uint64_t count, bool mutate) {
   Tally tally;
   int failures = 0;
   for (uint64_t seed = first; seed < first + count && failures < kMaxFailures; ++seed) {
+    if (seed > first && (seed - first) % kProgressEvery == 0) std::cerr << tally.ToString();
     const absl::Status status = TrySeed(seed, mutate, tally);
     if (status.ok()) continue;
     std::cout << status.message() << "\n\n" << std::flush;
