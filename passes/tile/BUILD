@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "tile",
@@ -19,6 +19,20 @@ sluice_library(
         "//core/ir",
         "//core/pass",
         "//core/target",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "tile_test",
+    size = "small",
+    srcs = ["tile_test.cc"],
+    deps = [
+        ":tile",
+        "//core/check",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
         "//third_party:absl",
     ],
 )

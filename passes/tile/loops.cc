@@ -63,17 +63,23 @@ std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
     const int64_t size = plan.tile[axis];
     ranges[axis] = {start, axes[axis] % size == 0 ? size : Min(axes[axis] - start, size)};
   }
-  Op inner = axes.empty() ? call : CallOnTile(module, call, ranges);
-  if (!axes.empty()) inner.attributes.Set(attr::kCycles, plan.call_cycles);
-
   std::vector<Level> levels(plan.loops.size() + 1);
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
-  for (size_t i = 0; i < inner.views.size(); ++i) {
-    const Route& route = plan.routes[i];
-    if (route.through == nullptr) continue;
-    inner.views[i] =
-        ThroughTile(function, call, inner.views[i], *params[i], route, levels[route.level]);
+  Op inner = call;
+  const auto route_views = [&](bool whole) {
+    for (size_t i = 0; i < inner.views.size(); ++i) {
+      const Route& route = plan.routes[i];
+      if (route.through == nullptr || route.whole != whole) continue;
+      inner.views[i] =
+          ThroughTile(function, call, inner.views[i], *params[i], route, levels[route.level]);
+    }
+  };
+  route_views(true);
+  if (!axes.empty()) {
+    inner = CallOnTile(module, inner, ranges);
+    inner.attributes.Set(attr::kCycles, plan.call_cycles);
   }
+  route_views(false);
   for (size_t depth = plan.loops.size(); depth > 0; --depth) {
     const int64_t axis = plan.loops[depth - 1];
     const bool copies = !levels[depth].before.empty();

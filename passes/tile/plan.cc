@@ -15,8 +15,11 @@
 namespace sluice::tile {
 namespace {
 
-// The share of a constant's first load that counts as exposed: prefetch may hide it, or may not.
-constexpr double kConstantExposure = 0.5;
+// What counts of cycles that are expected to be hidden, in case they are not.
+constexpr double kHiddenShare = 0.125;
+
+// Dear enough that any tile that fits is preferred to computing from the main pool.
+constexpr double kSpillCycles = 1 << 24;
 
 struct Operand {
   const ExternParam* param = nullptr;
@@ -27,6 +30,7 @@ struct Operand {
   bool fixed = false;  // It cannot be copied: scratch, or of a shape known only at run time.
   bool resident = false;
   bool wants_fast = false;
+  bool small = false;            // Copying it takes hardly longer than starting to.
   bool usable_in_place = false;  // Its pool, alignment and slack suit the kernel.
 };
 
@@ -44,9 +48,12 @@ std::vector<int64_t> TileSizes(int64_t points, int64_t granule) {
 
 class Planner {
  public:
-  Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
+  Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
           const PassContext& context)
-      : target_(context.target), pipeline_(context.goals.pipeline) {
+      : target_(context.target),
+        pipeline_(context.goals.pipeline),
+        supply_(supply),
+        budget_(context.FastPoolBudget()) {
     const Extern& callee = *module.FindExtern(call.name);
     const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
     const std::span<const int64_t> granules = callee.attributes.Ints(attr::kGranules);
@@ -102,6 +109,11 @@ class Planner {
       operand.strides = *strides;
     }
     operand.wants_fast = Streams(target_) && AllowsPool(param, target_.FastPool());
+    if (operand.wants_fast && !operand.fixed && IsDense(layout)) {
+      const DmaEngine& engine = target_.dma_engines[0];
+      operand.small = ViewBytes(layout).constant() <=
+                      std::min(engine.descriptor_cycles * engine.bytes_per_cycle, budget_ / 32);
+    }
     const Pool* home = buffer.resident ? &target_.FastPool() : target_.FindPool(type.pool);
     if (home == nullptr && !operand.constant) home = &target_.MainPool();
     // The caller's memory has no slack, and no more alignment than its type promises.
@@ -204,6 +216,9 @@ class Planner {
     const bool in_place = aligned && single_up_to(last_cut);
     if (operand.fixed) return in_place || plan.loops.empty() ? std::optional(route) : std::nullopt;
     if (!in_place || !operand.usable_in_place || (operand.wants_fast && !operand.resident)) {
+      if (in_place && operand.small && route.level > 0) {
+        return Route{.through = &target_.FastPool(), .shape = operand.extents, .whole = true};
+      }
       if (!single_up_to(last_uneven)) return std::nullopt;
       route.through = operand.wants_fast ? &target_.FastPool() : &SlowPoolFor(param);
     }
@@ -255,6 +270,7 @@ class Planner {
     double engine = 0;
     double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
     double discount = 0;
+    double spills = 0;
     for (const Operand& operand : operands_) {
       std::optional<Route> route = RouteOf(operand, plan);
       if (!route) return std::nullopt;
@@ -265,25 +281,29 @@ class Planner {
         core += directions * trips[route->level] * target_.dma_engines[0].issue_cycles;
         engine += trips[route->level] * copy;
         ends += copy;
-        if (operand.constant && pipeline_ && (stages > 1 || route->level == 0)) {
-          discount += (1 - kConstantExposure) * copy;
+        if (operand.constant && supply_ == Supply::kAhead && (stages > 1 || route->level == 0)) {
+          discount += (1 - kHiddenShare) * copy;
         }
       }
-      // Dear enough that any tile that fits is preferred.
-      if (route->spilled) core += 4 * (work_cycles_ + trips.back() * CopyCycles(operand, *route));
+      if (route->spilled) spills += kSpillCycles + trips.back() * CopyCycles(operand, *route);
       plan.routes.push_back(*std::move(route));
     }
-    const double cycles = stages > 1 ? std::max(core + ends, engine + call) : core + engine;
+    double cycles = stages > 1 ? std::max(core + ends, engine + call) : core + engine;
+    if (supply_ == Supply::kBottleneck && (stages > 1 || loops.empty())) {
+      cycles = engine + kHiddenShare * (cycles - engine);
+    }
     const auto bounded = [](double value) {
       return static_cast<int64_t>(std::min<double>(value, kMaxCycles));
     };
     plan.call_cycles = bounded(call);
-    plan.cycles = bounded(cycles - discount);
+    plan.cycles = bounded(cycles - discount + spills);
     return plan;
   }
 
   const Target& target_;
   const bool pipeline_;
+  const Supply supply_;
+  const int64_t budget_;
   std::vector<int64_t> axes_;
   std::vector<std::vector<int64_t>> sizes_;
   double work_cycles_ = 0;
@@ -299,8 +319,8 @@ bool Streams(const Target& target) {
 }
 
 std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-                           const PassContext& context) {
-  return Planner(module, call, buffers, context).Run();
+                           Supply supply, const PassContext& context) {
+  return Planner(module, call, buffers, supply, context).Run();
 }
 
 }  // namespace sluice::tile

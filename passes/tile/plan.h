@@ -17,7 +17,8 @@ struct Route {
   const Pool* through = nullptr;  // The pool of the tile that it is copied to or from, if any.
   std::vector<int64_t> shape;     // Of the largest tile.
   int64_t level = 0;              // How many of the loops enclose the tile.
-  bool spilled = false;           // It would be better off in the fast pool, but has no room there.
+  bool whole = false;    // It is small, so all of it is copied at once and cut where it then lies.
+  bool spilled = false;  // It would be better off in the fast pool, but has no room there.
 };
 
 struct Plan {
@@ -30,9 +31,17 @@ struct Plan {
   int64_t fast_bytes = 0;     // For tiles; resident tensors come on top.
 };
 
+// How the call's constants stand with prefetch.
+enum class Supply : uint8_t {
+  kAhead,       // They can arrive while earlier calls compute.
+  kLate,        // The call waits for them.
+  kBottleneck,  // A later call will wait for its own whatever this one does, so only DMA time
+                // counts.
+};
+
 // The plans that no other beats in both cycles and bytes, smallest first. There is at least one.
 std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-                           const PassContext& context);
+                           Supply supply, const PassContext& context);
 
 bool Streams(const Target& target);
 

@@ -18,7 +18,9 @@ struct Step {
   int64_t position = 0;
   const Op* op = nullptr;
   int64_t room = 0;  // What resident tensors leave of the budget.
+  int64_t constant_bytes = 0;
   int64_t next_constant_bytes = 0;
+  Supply supply = Supply::kLate;
   std::map<std::vector<bool>, std::vector<Plan>> plans;  // By which operands are resident.
 };
 
@@ -36,12 +38,15 @@ class Chooser {
         if (buffer.kind == Buffer::Kind::kConstant) constant_bytes += buffer.bytes;
       }
       if (!steps_.empty()) steps_.back().next_constant_bytes = constant_bytes;
-      steps_.push_back({position, &op, context.FastPoolBudget() - Overhead(op)});
+      steps_.push_back({position, &op, context.FastPoolBudget() - Overhead(op), constant_bytes});
     }
   }
 
   std::map<int64_t, Plan> Run() {
-    if (Streams(context_.target)) ChooseResidents();
+    if (Streams(context_.target)) {
+      if (context_.goals.pipeline) ForeseeSupply();
+      ChooseResidents();
+    }
     std::map<int64_t, Plan> plans;
     for (Step& step : steps_) {
       if (step.op->kind == OpKind::kCall) plans.emplace(step.position, *Best(step).first);
@@ -74,6 +79,29 @@ class Chooser {
       });
     }
     return bytes;
+  }
+
+  // What prefetch can be expected to hold of later calls' constants.
+  int64_t PrefetchBytes() const { return context_.FastPoolBudget() / 3; }
+
+  // Runs the engine, fetching only constants, against the core.
+  void ForeseeSupply() {
+    const DmaEngine& engine = context_.target.dma_engines[0];
+    int64_t core_time = 0;
+    int64_t engine_time = 0;
+    Step* waiting = nullptr;  // The last call, if it waited.
+    for (Step& step : steps_) {
+      if (step.op->kind != OpKind::kCall) continue;
+      if (step.constant_bytes > 0) {
+        engine_time = std::max(engine_time, core_time - PrefetchBytes() / engine.bytes_per_cycle) +
+                      engine.Cycles(1, step.constant_bytes);
+      }
+      const bool waits = engine_time > core_time;
+      step.supply = waits ? Supply::kLate : Supply::kAhead;
+      if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
+      waiting = waits ? &step : nullptr;
+      core_time = std::max(core_time, engine_time) + CallCycles(module_, *step.op);
+    }
   }
 
   std::span<Step> LifeOf(const Buffer& buffer) {
@@ -132,7 +160,7 @@ class Chooser {
   // What a plan costs the next step, by leaving no room to prefetch its constants.
   int64_t Crowding(const Step& step, const Plan& plan) const {
     if (!Streams(context_.target) || !context_.goals.pipeline) return 0;
-    const int64_t wanted = std::min(step.next_constant_bytes, context_.FastPoolBudget() / 3);
+    const int64_t wanted = std::min(step.next_constant_bytes, PrefetchBytes());
     return step.room - plan.fast_bytes >= wanted
                ? 0
                : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
@@ -143,7 +171,7 @@ class Chooser {
     std::vector<bool> residents;
     for (const View& view : step.op->views) residents.push_back(buffers_[view.buffer].resident);
     std::vector<Plan>& plans = step.plans[residents];
-    if (plans.empty()) plans = PlansFor(module_, *step.op, buffers_, context_);
+    if (plans.empty()) plans = PlansFor(module_, *step.op, buffers_, step.supply, context_);
     std::pair<const Plan*, int64_t> best = {
         &plans.front(), std::numeric_limits<int32_t>::max() + plans.front().cycles};
     for (const Plan& plan : plans) {

@@ -12,7 +12,7 @@ namespace {
 // Each line of the scratch buffer misses the cache once, so bands are kept about this small.
 constexpr int64_t kBandBytes = 4096;
 // Multiplies in straight-line code: enough to hide the ends of a loop's body, yet small.
-constexpr int64_t kUnrolledMultiplies = 160;
+constexpr int64_t kUnrolledMultiplies = 192;
 constexpr int64_t kMaxVectors = 8;
 constexpr int64_t kVectorRegisters = 32;
 
