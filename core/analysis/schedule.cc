@@ -13,9 +13,6 @@
 namespace sluice {
 namespace {
 
-// The analysis is quadratic in this.
-constexpr int64_t kMaxBodyOps = 10'000;
-
 // When an op runs, counted from the start of its iteration.
 struct Moment {
   int64_t stage = 0;

@@ -20,6 +20,9 @@
 
 namespace sluice {
 
+// Finding a loop's dependences is quadratic in this.
+inline constexpr int64_t kMaxBodyOps = 10'000;
+
 struct Place {
   int64_t stage = 0;
   int64_t cluster = 0;

@@ -24,8 +24,8 @@ namespace sluice {
 namespace {
 
 constexpr int64_t kMaxUnrolledOps = 20'000;
-// After this many ops, loops are no longer followed iteration by iteration.
-constexpr int64_t kMaxSteps = 2'000'000;
+// A nest may be visited this many times over. After that, each loop in it is taken in one stride.
+constexpr int64_t kMaxVisits = 100;
 constexpr int64_t kQuestionsPerOp = 4;
 // Each loop that a copy outlives can split it into a case for each trip count.
 constexpr int kMaxSplits = 2;
@@ -131,6 +131,7 @@ class Follower {
     for (const Op& op : region.ops) {
       if (op.kind == OpKind::kAlloc) live.insert(op.results[0]);
       if (op.kind == OpKind::kFree) live.erase(op.views[0].buffer);
+      if (&region == &function_.body) steps_left_ = kMaxUnrolledOps + kMaxVisits * CountOps(op);
       Follow(op, flights);
     }
     for (const ValueId buffer : live) NeedEnded(&region, buffer, flights);
@@ -139,7 +140,7 @@ class Follower {
   }
 
   void Follow(const Op& op, Flights& flights) {
-    ++steps_;
+    --steps_left_;
     switch (op.kind) {
       case OpKind::kFor:
         return IsPlain(op) ? FollowAccess(op, &op, flights) : FollowLoop(op, flights);
@@ -208,7 +209,7 @@ class Follower {
     const bool starts_copies = starting_ && Contains(loop, OpKind::kCopyAsync);
     if (flights.empty() && !starts_copies) return scope_.BindResults(loop);
     const Expr trips = scope_.Resolve(TripCount(loop));
-    if (trips.IsConstant() && steps_ < kMaxSteps &&
+    if (trips.IsConstant() && steps_left_ > 0 &&
         trips.constant() * UnrolledOps(loop.regions[0]) <= kMaxUnrolledOps) {
       return Unroll(loop, trips.constant(), flights);
     }
@@ -267,12 +268,12 @@ class Follower {
         horizon = std::max(horizon, slots.IsConstant() ? slots.constant() : 1);
       }
     });
-    horizon = steps_ < kMaxSteps ? std::min(horizon, kMaxStages) + 2 : 0;
+    horizon = std::min(horizon, kMaxStages) + 2;
     const Expr first = start ? *start + 1 : 0;
 
     // Following a copy that grows no older would teach nothing.
     const auto ageing = std::ranges::stable_partition(flights, [&](const Flight& flight) {
-      return !committed.contains(flight.queue) || flight.splits >= kMaxSplits;
+      return steps_left_ <= 0 || !committed.contains(flight.queue) || flight.splits >= kMaxSplits;
     });
     Flights followed(ageing.begin(), ageing.end());
     flights.erase(ageing.begin(), ageing.end());
@@ -287,7 +288,7 @@ class Follower {
                               : footprint.Given(exits)));
     };
     int64_t done = 0;
-    for (; done < horizon && !followed.empty(); ++done) {
+    for (; done < horizon && !followed.empty() && steps_left_ > 0; ++done) {
       for (const Flight& flight : followed) leave_after(done, flight);
       FollowIteration(loop, first + done, followed);
     }
@@ -357,7 +358,7 @@ class Follower {
   std::vector<Expr> facts_;  // That the iterations being followed run.
   bool starting_ = true;     // Whether the copies that are met are to be followed too.
   int64_t next_id_ = 0;
-  int64_t steps_ = 0;
+  int64_t steps_left_ = 0;
 };
 
 }  // namespace

@@ -28,6 +28,7 @@ def cases() -> list[tuple[str, str]]:
 @needs_shared
 class WaitsTest(ToolCase):
     def test_no_wait_can_be_deleted(self) -> None:
+        deleted = 0
         for model, size in cases():
             target = ["--target=hexagon-v68", f"--pool=vtcm:{size}"]
             source = SHARED / "models" / model / "model.tflite"
@@ -35,11 +36,14 @@ class WaitsTest(ToolCase):
             self.sluice("check", self.write("whole.sir", program), *target)
             lines = program.split("\n")
             waits = [i for i, line in enumerate(lines) if re.match(r" *wait q", line)]
-            self.assertTrue(waits)
+            self.assertEqual(bool(waits), "copy.async" in program)
             for i in waits:
                 with self.subTest(model=model, size=size, line=i + 1):
                     mutant = self.write("mutant.sir", "\n".join(lines[:i] + lines[i + 1 :]))
                     self.assertIn("running", self.sluice("check", mutant, *target, status=1))
+            deleted += len(waits)
+        self.assertGreater(deleted, 100)
+        print(f"deleted {deleted} waits")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,9 @@ namespace {
 
 using Part = Piece::Part;
 
+// Guards, commits and waits come on top of these.
+constexpr int64_t kMaxAddedOps = kMaxOps / 5;
+
 bool IsExpandable(const Op& op) { return HasPins(op) && !Obstacle(op); }
 
 absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundings& surroundings) {
@@ -49,6 +52,45 @@ absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundi
     if (placed && !Respects(schedule, dependence)) return IllegalSchedule(module, loop, dependence);
   }
   return absl::OkStatus();
+}
+
+// About how many ops expanding the loops in `op` makes of it.
+double ExpandedOps(const Op& op) {
+  double inside = 0;
+  for (const Region& region : op.regions) {
+    for (const Op& inner : region.ops) inside += ExpandedOps(inner);
+  }
+  return 1 + inside * (HasPins(op) ? CountStages(WrittenSchedule(op)) : 1);
+}
+
+absl::Status CheckSize(const Module& module) {
+  double added = 0;
+  for (const Op& op : module.function.body.ops) {
+    added += ExpandedOps(op) - CountOps(op);
+    if (added <= kMaxAddedOps) continue;
+    return ErrorAt(
+        module, op.location,
+        absl::StrCat("pipelining would add more than ", kMaxAddedOps,
+                     " ops to the program; use fewer stages, or on fewer levels of a nest"));
+  }
+  return absl::OkStatus();
+}
+
+// A loop around the present one, or that one itself.
+struct Level {
+  ValueId index = -1;
+  int64_t trips = 1;  // Of all but the outermost.
+};
+
+// How many iterations of the last of `levels` have run, modulo `count`.
+Expr Version(const std::vector<Level>& levels, int64_t count) {
+  Expr ordinal = 0;
+  int64_t weight = 1;
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+    ordinal = Expr::Value(level->index) * weight + ordinal;
+    weight = weight * (level->trips % count) % count;
+  }
+  return Mod(ordinal, count);
 }
 
 // Makes the loop count its iterations from 0, in steps of 1.
@@ -115,7 +157,7 @@ class Pipeliner {
         ops.push_back(std::move(op));
         continue;
       }
-      SLUICE_ASSIGN_OR_RETURN(Expansion expansion, ExpandLoop(std::move(op), std::nullopt));
+      SLUICE_ASSIGN_OR_RETURN(Expansion expansion, ExpandLoop(std::move(op), {}));
       ops.insert(ops.end(), expansion.buffers.begin(), expansion.buffers.end());
       for (Piece& piece : expansion.pieces) ops.push_back(std::move(piece.op));
       for (const Op& buffer : expansion.buffers) {
@@ -131,37 +173,31 @@ class Pipeliner {
   // A scheduled loop on its way to being expanded.
   struct Work {
     Op loop;
-    Expr ordinal;  // Counts iterations, and picks their versions.
+    std::vector<Level> levels;  // Those whose iterations its versions rotate through.
     std::set<ValueId> locals;
     std::vector<Position> positions;
     std::vector<bool> async;
     std::vector<Op> buffers;
   };
 
-  // `earlier` is how many iterations of this loop ran in earlier iterations of those around it.
-  // With that known, its versions go on rotating from one run to the next, and no more are needed
-  // to overlap the two.
-  absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::optional<Expr>& earlier) {
+  // The loop's versions go on rotating through the iterations of `around`, so that no more of them
+  // are needed to overlap one run of it with the next.
+  absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::vector<Level>& around) {
     Normalise(loop, function_);
-    Work work = {.ordinal = earlier.value_or(0) + Expr::Value(loop.regions[0].args[0]),
-                 .locals = surroundings_.buffers.LocalTo(loop)};
+    Work work = {.levels = around, .locals = surroundings_.buffers.LocalTo(loop)};
+    work.levels.push_back(
+        {loop.regions[0].args[0], around.empty() ? 1 : TripCount(loop).constant()});
     work.loop = std::move(loop);
     SLUICE_RETURN_IF_ERROR(ExpandInnerLoops(work));
     const Schedule schedule = ChooseOverlap(work);
 
     std::map<ValueId, int64_t> versions =
         CountVersions(work.loop, schedule, work.async, work.locals);
-    if (!earlier) CapVersions(work.loop, versions);
+    if (around.empty()) CapVersions(work.loop, versions);
     SLUICE_RETURN_IF_ERROR(ApplyVersions(versions, work));
     const std::vector<int64_t> queues = AssignQueues(schedule, work);
     const StepPlan plan = PlanStep(work.loop, schedule, queues);
 
-    for (const StepPlan::Item& item : plan.items) new_ops_ += CountOps(item.op) * plan.stages;
-    if (new_ops_ > kMaxOps) {
-      return ErrorAt(module_, work.loop.location,
-                     absl::StrCat("pipelining this loop would take the program past ", kMaxOps,
-                                  " ops; use fewer stages"));
-    }
     for (const Op& op : work.loop.regions[0].ops) {
       if (IsLifetime(op) && op.kind != OpKind::kFree) work.buffers.push_back(op);
     }
@@ -188,11 +224,11 @@ class Pipeliner {
         append(std::move(ops[i]), std::nullopt, 0);
         continue;
       }
-      std::optional<Expr> earlier;
-      if (!NeedsSecondSet(ops[i])) earlier = work.ordinal * TripCount(ops[i]);
-      SLUICE_ASSIGN_OR_RETURN(Expansion inner, ExpandLoop(std::move(ops[i]), earlier));
+      const bool rotates = !NeedsSecondSet(ops[i]);
+      const std::vector<Level> around = rotates ? work.levels : std::vector<Level>();
+      SLUICE_ASSIGN_OR_RETURN(Expansion inner, ExpandLoop(std::move(ops[i]), around));
       for (Op& buffer : inner.buffers) {
-        if (earlier) {
+        if (rotates) {
           work.buffers.push_back(std::move(buffer));
         } else {
           const ValueId id = buffer.results[0];
@@ -211,7 +247,9 @@ class Pipeliner {
     const bool any_moved = std::ranges::any_of(work.positions, [](const Position& position) {
       return position.part == Part::kPrologue && position.place.stage > 0;
     });
-    if (any_moved) {
+    if (any_moved && CountOps(work.loop) > kMaxBodyOps) {
+      schedule = Arrange(work.positions, /*overlap=*/false);
+    } else if (any_moved) {
       for (const Dependence& dependence :
            DependencesOf(work.loop, work.locals, CountStages(schedule), surroundings_)) {
         const Position& from = work.positions[dependence.from];
@@ -256,7 +294,7 @@ class Pipeliner {
         const auto original = originals.find(view.buffer);
         if (original == originals.end()) continue;
         const int64_t count = versions.at(view.buffer);
-        SelectVersion(view, original->second, count, Mod(work.ordinal, count));
+        SelectVersion(view, original->second, count, Version(work.levels, count));
       }
     });
     return absl::OkStatus();
@@ -288,14 +326,13 @@ class Pipeliner {
   const CostModel costs_;
   const std::vector<PlacementNeeds> needs_;
   QueueSupply queues_;
-  int64_t new_ops_ = 0;
 };
 
 }  // namespace
 
 absl::Status PipelineLoops(Module& module, PassContext& context) {
   if (!context.goals.pipeline) return absl::OkStatus();
-  absl::Status status;
+  absl::Status status = CheckSize(module);
   const Surroundings surroundings(module.function);
   Walk(module.function.body, [&](const Op& op) {
     if (status.ok() && IsExpandable(op)) status = CheckSchedule(module, op, surroundings);

@@ -211,10 +211,27 @@ class Prefetcher {
     for (const size_t definition : definitions) {
       size_t& position = nodes_[definition].position;
       if (position <= node.position) continue;
-      if (ops_[definition].kind == OpKind::kAlloc)
+      if (ops_[definition].kind == OpKind::kAlloc) {
         Occupy(ops_[definition].results[0], node.position, position);
+      }
       position = node.position;
     }
+  }
+
+  // How long the stores that no work has hidden yet will take, or 0 if none reads the freed buffer.
+  double StoreTimeBefore(size_t free) const {
+    double time = 0;
+    bool reads_buffer = false;
+    for (size_t i = free; i-- > 0 && free - i < kMaxReach;) {
+      WalkOp(ops_[i], [&](const Op& op) {
+        const bool async = op.kind == OpKind::kCopyAsync || &op == nodes_[i].copy;
+        if (!async || costs_.DirectionOf(op) == Direction::kIn) return;
+        time += costs_.CostOf(op).engine;
+        reads_buffer |= op.views[0].buffer == ops_[free].views[0].buffer;
+      });
+      if (nodes_[i].is_work) break;
+    }
+    return reads_buffer ? time : 0;
   }
 
   // A `free` waits for the copies of its buffer, so it goes after enough work to hide the last
@@ -222,14 +239,8 @@ class Prefetcher {
   void DelayFree(size_t free) {
     const ValueId buffer = ops_[free].views[0].buffer;
     if (IsPlaced(ops_[definitions_.at(buffer)].attributes)) return;
-    double left = 0;
-    bool stores_buffer = false;
-    for (size_t i = free; i-- > 0 && !nodes_[i].is_work && free - i < kMaxReach;) {
-      if (nodes_[i].copy == nullptr || nodes_[i].is_load) continue;
-      left += nodes_[i].busy;
-      stores_buffer |= nodes_[i].copy->views[0].buffer == buffer;
-    }
-    if (!stores_buffer) return;
+    double left = StoreTimeBefore(free);
+    if (left == 0) return;
     size_t position = free;
     for (size_t i = free + 1;
          left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {

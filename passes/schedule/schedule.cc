@@ -38,13 +38,17 @@ void Raise(PoolBytes& peak, const PoolBytes& other) {
   for (size_t p = 0; p < peak.size(); ++p) peak[p] = std::max(peak[p], other[p]);
 }
 
-int64_t NestLevels(const Op& loop) {
+// The most scheduled loops that lie one within another, inside `parent`.
+int64_t NestLevels(const Op& parent) {
   int64_t levels = 0;
-  for (const Op& op : loop.regions[0].ops) {
-    if (HasPins(op)) levels = std::max(levels, 1 + NestLevels(op));
+  for (const Region& region : parent.regions) {
+    for (const Op& op : region.ops)
+      levels = std::max(levels, NestLevels(op) + (HasPins(op) ? 1 : 0));
   }
   return levels;
 }
+
+bool HasScheduledChild(const Op& loop) { return std::ranges::any_of(loop.regions[0].ops, HasPins); }
 
 // The depth that the user asks for, by `num_stages` or by pinning an op past stage 0.
 absl::StatusOr<std::optional<int64_t>> RequestedStages(const Module& module, const Op& loop) {
@@ -151,8 +155,7 @@ class Scheduler {
     if (!Contains(loop, OpKind::kCopy)) return "it has no copy to overlap";
     const std::vector<bool> async = AsyncOps(loop, costs_);
     const int64_t copies = std::ranges::count(async, true);
-    const int64_t levels = NestLevels(loop);
-    if (copies == 0 && levels == 0) {
+    if (copies == 0 && !HasScheduledChild(loop)) {
       if (!costs_.HasEngine()) return "the target has no DMA engine";
       return "each of its copies stays synchronous";
     }
@@ -163,14 +166,17 @@ class Scheduler {
     }
     const Expr trips = surroundings_.scope.Resolve(TripCount(loop));
     if (trips.IsConstant() && trips.constant() < 2) return "it runs at most once";
-    if (levels >= kMaxNestLevels) return absl::StrCat(levels, " levels inside it are pipelined");
+    if (const int64_t levels = NestLevels(loop); levels >= kMaxNestLevels) {
+      return absl::StrCat(levels, " levels inside it are pipelined already");
+    }
     for (const Op& inner : loop.regions[0].ops) {
       if (NeedsSecondSet(inner) && std::ranges::any_of(inner.regions[0].ops, NeedsSecondSet)) {
         return "the innermost loop's buffers would double again; num_stages = 2 asks for that";
       }
     }
     const Cost cost = IterationCost(loop, async);
-    if (levels == 0 && std::min(cost.core, cost.engine) <= kBookkeepingCycles * copies) {
+    if (!HasScheduledChild(loop) &&
+        std::min(cost.core, cost.engine) <= kBookkeepingCycles * copies) {
       return "overlap would save fewer cycles than it takes to track the copies";
     }
     return std::nullopt;
@@ -189,7 +195,7 @@ class Scheduler {
 
   // A load can queue behind all of an iteration's copies, so it starts that much compute ahead.
   int64_t StagesToHide(const Op& loop, const LoopScheduler& scheduler, const Cost& cost) const {
-    const double steps = NestLevels(loop) > 0 ? 1 : cost.engine / std::max(cost.core, 1.0);
+    const double steps = HasScheduledChild(loop) ? 1 : cost.engine / std::max(cost.core, 1.0);
     const auto lead = static_cast<int64_t>(std::clamp<double>(std::ceil(steps), 1, kMaxLead));
     int64_t stages = std::min(1 + lead * scheduler.longest_chain(), kMaxStages);
     const Expr trips = surroundings_.scope.Resolve(TripCount(loop));
