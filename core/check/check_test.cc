@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/ir/parser.h"
 #include "gtest/gtest.h"
@@ -240,6 +241,33 @@ TEST(CheckTest, AnOutputInAPoolMustSurviveUntilTheReturn) {
     EXPECT_TRUE(absl::StrContains(Verdict(Edited(Edited(program, "WHEN", when), "SIZE", "5")),
                                   "returned after %t overwrote"));
   }
+}
+
+TEST(CheckTest, OrdersProductsOfRunTimeValues) {
+  const std::string program =
+      R"(func @f(%m: index, %k: index, in %a: i8[%m * %k] slow, out %c: i8[%m * %k] slow) {
+      abort_if %k < 0
+      for %i = 0 to %m {
+        copy.async q0 %a[%i * %k +: %k] -> %c[%i * %k +: %k]
+        commit q0
+        wait q0, 2
+      }
+      wait q0, 0
+    })";
+  EXPECT_EQ(Verdict(program), "accepted");
+  EXPECT_TRUE(absl::StrContains(Verdict(Edited(program, "+: %k]", "+: %k + 1]")), "out of bounds"));
+  EXPECT_TRUE(
+      absl::StrContains(Verdict(Edited(program, "%c[%i", "%c[%i / 2")), "is written while"));
+}
+
+TEST(CheckTest, ArithmeticOnDataNeedNotFitAProof) {
+  std::string hash = "%h0 = load %index[%i]";
+  for (int i = 1; i < 80; ++i) {
+    absl::StrAppend(&hash, ";%v", i, " = load %index[%i]; %h", i, " = let %h", i - 1, " * 31 + %v",
+                    i);
+  }
+  EXPECT_TRUE(Accepts(Rows(hash + "; store %h79 -> %x[%h79 mod 16]")));
+  EXPECT_TRUE(Gives("out of bounds", Rows(hash + "; store 0 -> %x[%h79 mod 17]")));
 }
 
 TEST(CheckTest, ProvesALoopTooLongToReplay) {

@@ -13,6 +13,7 @@ namespace {
 constexpr int kMaxDepth = 600;
 // Recurrences are followed exactly for this many iterations from the start.
 constexpr int64_t kExactIterations = 32;
+constexpr size_t kMaxParts = 32;
 constexpr int64_t kFrameSteps = 200;
 constexpr int64_t kValueSteps = 30;
 
@@ -68,7 +69,10 @@ Term Frames::Eval(const Expr& expr, Frame* frame) {
     }
   }
   --depth_;
-  return algebra_.Abandons(value) ? Term(0) : value;
+  // Checksums and the like outgrow a term, but seldom reach a subscript.
+  if (value.overflowed() || value.parts().size() > kMaxParts)
+    return algebra_.Fresh(algebra_.RangeOf(value));
+  return value;
 }
 
 Term Frames::Combine(Expr::Kind kind, const Term& a, const Term& b) {

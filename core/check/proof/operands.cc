@@ -35,9 +35,11 @@ class Operands {
 
   absl::Status ProveInBounds(const View& view) {
     const Box& box = BoxOf(view);
-    for (const Box::Side& side : box.sides) {
-      if (!proof_.Possible(facts_, algebra_.Less(side.extent, 0))) continue;
-      return proof_.findings.NegativeExtent(Example(view), proof_.Example(side.extent));
+    for (size_t d = 0; d < box.sides.size(); ++d) {
+      const Term& extent = box.sides[d].extent;
+      if (!proof_.Possible(facts_, algebra_.Less(extent, 0))) continue;
+      return WithAdvice(proof_.findings.NegativeExtent(Example(view), proof_.Example(extent)),
+                        view.subscripts[d]);
     }
     const Formula facts = algebra_.And(facts_, box.nonempty);
     for (size_t d = 0; d < box.sides.size(); ++d) {
@@ -47,17 +49,25 @@ class Operands {
       if (!below && !proof_.Possible(facts, algebra_.LessEqual(size, side.last))) continue;
       const int64_t index = proof_.Example(below ? side.start : side.last);
       return WithAdvice(proof_.findings.OutOfBounds(Example(view), d, index, proof_.Example(size)),
-                        view.subscripts[d].start);
+                        view.subscripts[d]);
     }
     return absl::OkStatus();
   }
 
-  absl::Status WithAdvice(absl::Status error, const Expr& index) {
+  // The load or call that the expression takes a value from, if a short chain of `let` shows one.
+  const Op* DataBehind(const Expr& expr, int lets) {
     const Op* source = nullptr;
-    ForEachValue(index, [&](ValueId value) {
+    ForEachValue(expr, [&](ValueId value) {
       const Op* op = proof_.outline[value].op;
-      if (op != nullptr && (op->kind == OpKind::kLoad || op->kind == OpKind::kCall)) source = op;
+      if (op == nullptr || source != nullptr || !proof_.effort.Spend(1)) return;
+      if (op->kind == OpKind::kLoad || op->kind == OpKind::kCall) source = op;
+      if (op->kind == OpKind::kLet && lets > 0) source = DataBehind(op->scalars[0], lets - 1);
     });
+    return source;
+  }
+
+  absl::Status WithAdvice(absl::Status error, const Subscript& subscript) {
+    const Op* source = DataBehind(subscript.start + subscript.extent.value_or(0), /*lets=*/2);
     if (source == nullptr) return error;
     return WithNote(error, proof_.places.module(), source->location,
                     "this may give any value; bound it with min and max, mod, `if` or `abort_if`");

@@ -13,7 +13,9 @@ using Kind = Algebra::Variable::Kind;
 // These also bound the memory that an effort can fill.
 constexpr int64_t kVariableSteps = 200;
 constexpr int64_t kNodeSteps = 100;
-constexpr size_t kMaxParts = 64;
+constexpr size_t kMaxMonomials = 32;
+// A product is ordered against this many of the first that share a factor with it.
+constexpr size_t kMaxMultiples = 4;
 
 // Splits a term into divisor * whole + rest, moving only the factors that divide evenly.
 std::pair<Term, Term> SplitMultiples(const Term& term, int64_t divisor) {
@@ -113,21 +115,36 @@ Term Algebra::Select(Formula condition, const Term& then, const Term& otherwise)
 }
 
 Term Algebra::Product(const Term& a, const Term& b) {
-  if (Abandons(a) || Abandons(b)) return 0;
+  if (a.parts().size() * b.parts().size() > kMaxMonomials) return Fresh(RangeOf(a) * RangeOf(b));
   Term sum = Term::Combine(a.constant(), b, b.constant(), a - a.constant());
   for (const Term::Part& x : a.parts()) {
     for (const Term::Part& y : b.parts()) {
-      const auto [first, second] = std::minmax(x.var, y.var);
-      const Term product = Intern({.kind = Kind::kProduct,
-                                   .a = Term::Of(first),
-                                   .b = Term::Of(second),
-                                   .range = variables_[first].range * variables_[second].range})
-                               .first;
-      sum = sum + product * x.factor * y.factor;
-      if (Abandons(sum)) return 0;
+      sum = sum + ProductOf(std::min(x.var, y.var), std::max(x.var, y.var)) * x.factor * y.factor;
     }
   }
   return sum;
+}
+
+Term Algebra::ProductOf(Var x, Var y) {
+  const auto [product, is_new] = Intern({.kind = Kind::kProduct,
+                                         .a = Term::Of(x),
+                                         .b = Term::Of(y),
+                                         .range = variables_[x].range * variables_[y].range});
+  if (!is_new) return product;
+  for (const auto& [shared, own] : {std::pair(x, y), std::pair(y, x)}) {
+    const Term size = Term::Of(shared);
+    const Term count = Term::Of(own);
+    std::vector<std::pair<Term, Term>>& multiples = multiples_[shared];
+    if (multiples.empty()) multiples.emplace_back(0, 0);
+    for (const auto& [other_count, other] : multiples) {
+      const Formula below = Or(LessEqual(other_count, count), LessEqual(product + size, other));
+      const Formula above = Or(LessEqual(count, other_count), LessEqual(other + size, product));
+      const Formula level = Or(!Equal(count, other_count), Equal(product, other));
+      Define(product, Or(Less(size, 0), And(And(below, above), level)));
+    }
+    if (multiples.size() < kMaxMultiples) multiples.emplace_back(count, product);
+  }
+  return product;
 }
 
 Range Algebra::RangeOf(const Term& term) const {
@@ -207,7 +224,7 @@ Formula Algebra::Intern(Node::Kind kind, const Term& term) {
 
 bool Algebra::Abandons(const Term& term) {
   effort_.Spend(1 + term.parts().size());
-  if (!term.overflowed() && term.parts().size() <= kMaxParts) return false;
+  if (!term.overflowed()) return false;
   effort_.Abandon();
   return true;
 }

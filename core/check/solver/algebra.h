@@ -8,6 +8,7 @@
 #include <deque>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/check/effort.h"
@@ -67,7 +68,7 @@ class Algebra {
   Term Min(const Term& a, const Term& b);
   Term Max(const Term& a, const Term& b) { return Min(a * -1, b * -1) * -1; }
   Term Select(Formula condition, const Term& then, const Term& otherwise);
-  // Of a product of two variables only the range is known.
+  // Of a product of two variables only its range, and its order among its like, are known.
   Term Product(const Term& a, const Term& b);
   Range RangeOf(const Term& term) const;
 
@@ -81,13 +82,14 @@ class Algebra {
   const Variable& operator[](Var var) const { return variables_[var]; }
   const Node& operator[](Formula formula) const { return nodes_[formula.node()]; }
   Effort& effort() { return effort_; }
-  // Abandons the effort if the term overflowed or has too many parts, and says so.
-  bool Abandons(const Term& term);
 
  private:
+  Term ProductOf(Var x, Var y);
   // The variable for an operation, and whether it is new and so still needs its definition.
   std::pair<Term, bool> Intern(Variable variable);
   Formula Intern(Node::Kind kind, const Term& term);
+  // Abandons the effort if the term overflowed, and says so.
+  bool Abandons(const Term& term);
 
   Effort& effort_;
   std::deque<Variable> variables_;
@@ -95,6 +97,8 @@ class Algebra {
   absl::flat_hash_map<std::tuple<Variable::Kind, Term, Term, Formula>, Var> operations_;
   absl::flat_hash_map<std::pair<Node::Kind, Term>, int32_t> atoms_;
   absl::flat_hash_map<std::pair<Formula, Formula>, int32_t> conjunctions_;
+  // For a variable, some of its products, each after its other factor.
+  absl::flat_hash_map<Var, std::vector<std::pair<Term, Term>>> multiples_;
 };
 
 }  // namespace sluice::check

@@ -121,6 +121,24 @@ TEST(SolverTest, AgreesWithBruteForce) {
   EXPECT_GT(possible + impossible, kFormulas * 98 / 100);
 }
 
+TEST(SolverTest, WhatItKnowsOfProductsIsTrue) {
+  for (int64_t i = 0; i < 125; ++i) {
+    const Values v = {i % 5 - 2, i / 5 % 5 - 2, i / 25 - 2};
+    Effort effort(1'000'000);
+    Algebra algebra(effort);
+    const Term terms[] = {algebra.Fresh(), algebra.Fresh(), algebra.Fresh()};
+    Formula truth = Formula::True();
+    for (int a = 0; a < 3; ++a) {
+      truth = algebra.And(truth, algebra.Equal(terms[a], v[a]));
+      for (int b = 0; b < 3; ++b) {
+        truth = algebra.And(truth, algebra.Equal(algebra.Product(terms[a] + 1, terms[b] * 2),
+                                                 (v[a] + 1) * v[b] * 2));
+      }
+    }
+    EXPECT_TRUE(Solver(algebra).Solve(truth).possible()) << i;
+  }
+}
+
 TEST(SolverTest, KnowsIntegersWithoutBounds) {
   Effort effort(1'000'000);
   Algebra algebra(effort);
