@@ -1,7 +1,6 @@
 #include "core/analysis/scope.h"
 
 #include <optional>
-#include <vector>
 
 #include "core/analysis/walk.h"
 #include "core/ir/ops.h"
@@ -56,12 +55,6 @@ Expr Scope::BindIteration(const Op& loop, const Expr& iteration) {
   Bind(loop.regions[0].args[0], index);
   for (const ValueId carried : CarriedValues(loop)) Bind(carried, Unknown());
   return And(LessEqual(0, iteration), LoopStep(loop) > 0 ? Less(index, bound) : Less(bound, index));
-}
-
-void Scope::BindAll(std::span<const ValueId> scalars, std::span<const Expr> exprs) {
-  std::vector<Expr> resolved;
-  for (const Expr& expr : exprs) resolved.push_back(Resolve(expr));
-  for (size_t i = 0; i < scalars.size(); ++i) Bind(scalars[i], resolved[i]);
 }
 
 }  // namespace sluice

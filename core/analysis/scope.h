@@ -3,8 +3,6 @@
 #ifndef CORE_ANALYSIS_SCOPE_H_
 #define CORE_ANALYSIS_SCOPE_H_
 
-#include <span>
-
 #include "absl/container/flat_hash_map.h"
 #include "core/ir/ir.h"
 
@@ -28,8 +26,6 @@ class Scope {
   // For the loop's iteration number `iteration`, from 0; carried values become unknowns. Returns the
   // condition that the iteration runs.
   Expr BindIteration(const Op& loop, const Expr& iteration);
-  // Binds `scalars` to `exprs`, all resolved before any is bound.
-  void BindAll(std::span<const ValueId> scalars, std::span<const Expr> exprs);
 
  private:
   const Scope* outer_ = nullptr;

@@ -2,6 +2,7 @@
 // from before the loop are followed through its first iterations, and copies that it starts through
 // the iterations after an arbitrary one; those still running then are taken to meet every later
 // one.
+// Carried values and the results of `if` count as unknown, since the checker may not know them either.
 
 #include "passes/pipeline/hazards.h"
 
@@ -9,7 +10,6 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -186,13 +186,10 @@ class Follower {
 
   void FollowIf(const Op& op, Flights& flights) {
     const Expr condition = scope_.Resolve(op.scalars[0]);
-    if (condition.IsConstant()) {
-      const Region& taken = op.regions[condition.Is(0) ? 1 : 0];
-      Follow(taken, flights);
-      return scope_.BindAll(op.results, taken.yields);
-    }
     const std::vector<Op>& then = op.regions[0].ops;
-    if (op.attributes.Has(attr::kGuard) && then.size() == 1 && op.regions[1].ops.empty() &&
+    if (condition.IsConstant()) {
+      Follow(op.regions[condition.Is(0) ? 1 : 0], flights);
+    } else if (op.attributes.Has(attr::kGuard) && then.size() == 1 && op.regions[1].ops.empty() &&
         (IsCopy(then[0]) || IsPlain(then[0]))) {
       // Waiting outside a guard costs nothing, and spares the other path a wait of its own.
       FollowAccess(then[0], &op, flights);
@@ -225,23 +222,15 @@ class Follower {
   }
 
   void Unroll(const Op& loop, int64_t trips, Flights& flights) {
-    std::vector<Expr> carried;
-    for (const Expr& first : std::span(loop.scalars).subspan(kLoopBounds)) {
-      carried.push_back(scope_.Resolve(first));
-    }
     const std::set<int64_t> committed = QueuesCommittedIn(loop);
     const Progress outer = progress_;
     for (int64_t iteration = 0; iteration < trips; ++iteration) {
       progress_ = {is_static_ ? iteration : 0, &committed};
       scope_.BindIteration(loop, iteration);
-      for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(CarriedValues(loop)[i], carried[i]);
       Follow(loop.regions[0], flights);
-      for (size_t i = 0; i < carried.size(); ++i) {
-        carried[i] = scope_.Resolve(loop.regions[0].yields[i]);
-      }
     }
     progress_ = outer;
-    for (size_t i = 0; i < carried.size(); ++i) scope_.Bind(loop.results[i], carried[i]);
+    scope_.BindResults(loop);
   }
 
   void FollowIteration(const Op& loop, const Expr& iteration, Flights& flights,
