@@ -40,8 +40,8 @@ struct Surroundings {
 };
 
 // The dependences that a pipeline of up to `stages` stages could break; some that others imply are
-// left out. Each iteration has its own `locals`. `alloc`, `constant` and `free` have none. A user of
-// a `let` also depends directly on the ops that the `let` is computed from.
+// left out. Each iteration has its own `locals`. `alloc`, `constant` and `free` have none. A user
+// of a `let` also depends directly on the ops that the `let` is computed from.
 std::vector<Dependence> DependencesOf(const Op& loop, const std::set<ValueId>& locals,
                                       int64_t stages, const Surroundings& surroundings);
 

@@ -23,8 +23,8 @@ class Scope {
   void Bind(ValueId scalar, const Expr& meaning);
   // For one run of `op`: a `let` gets its value, and any other result an unknown.
   void BindResults(const Op& op);
-  // For the loop's iteration number `iteration`, from 0; carried values become unknowns. Returns the
-  // condition that the iteration runs.
+  // For the loop's iteration number `iteration`, from 0; carried values become unknowns. Returns
+  // the condition that the iteration runs.
   Expr BindIteration(const Op& loop, const Expr& iteration);
 
  private:

@@ -2,7 +2,8 @@
 // from before the loop are followed through its first iterations, and copies that it starts through
 // the iterations after an arbitrary one; those still running then are taken to meet every later
 // one.
-// Carried values and the results of `if` count as unknown, since the checker may not know them either.
+// Carried values and the results of `if` count as unknown, since the checker may not know them
+// either.
 
 #include "passes/pipeline/hazards.h"
 
@@ -190,7 +191,7 @@ class Follower {
     if (condition.IsConstant()) {
       Follow(op.regions[condition.Is(0) ? 1 : 0], flights);
     } else if (op.attributes.Has(attr::kGuard) && then.size() == 1 && op.regions[1].ops.empty() &&
-        (IsCopy(then[0]) || IsPlain(then[0]))) {
+               (IsCopy(then[0]) || IsPlain(then[0]))) {
       // Waiting outside a guard costs nothing, and spares the other path a wait of its own.
       FollowAccess(then[0], &op, flights);
     } else {

@@ -1,8 +1,8 @@
-#include "passes/pipeline/pipeline.h"
+#include "plugins/sdk/plugin.h"
 
 #include "passes/pipeline/insert_waits.h"
+#include "passes/pipeline/pipeline.h"
 #include "passes/pipeline/prefetch.h"
-#include "plugins/sdk/plugin.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   plugin.passes.push_back(

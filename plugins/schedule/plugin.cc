@@ -1,6 +1,6 @@
-#include "passes/schedule/schedule.h"
-
 #include "plugins/sdk/plugin.h"
+
+#include "passes/schedule/schedule.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   plugin.passes.push_back({.name = "schedule",
