@@ -40,8 +40,10 @@ def compile_flags(files: list[Path]) -> dict[Path, list[str]]:
     """The flags of each source in the packages of `files`. Builds the headers they need."""
     packages = " + ".join(sorted({package_of(file) + ":all" for file in files}))
     targets = f'kind("cc_.*|sluice_bitcode", {packages})'
-    generated = rf'filter("\.h$", kind("generated file", deps({targets})))'
-    precompiled = f"kind(precompiled_header, deps({targets}))"
+    # Following a test itself would load Bazel's coverage tools, which have to be fetched.
+    needed = f'deps({targets} - kind("cc_test", {targets}) + labels(deps, {targets}))'
+    generated = rf'filter("\.h$", kind("generated file", {needed}))'
+    precompiled = f"kind(precompiled_header, {needed})"
     headers = bazel("query", "--noimplicit_deps", f"{generated} + {precompiled}").split()
     if headers:
         bazel("build", *headers)
