@@ -1,6 +1,6 @@
 """All the writable memory of each model on the host, with its inputs and outputs in the pool."""
 
-from tools.bench.harness import Bench, print_table
+from tools.bench.harness import Argument, Bench, print_table
 
 KIB = 1024
 GOALS = {"resnet8": 36 * KIB, "wake_words": 40 * KIB, "keyword": 10 * KIB}
@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
         name = model.parent.name
         if not bench.wants(name):
             continue
-        command = ["run", model, "--target=host", "--io-in-pools"]
+        command: list[Argument] = ["run", model, "--target=host", "--io-in-pools"]
         command += [f"--input={path}" for path in sorted(model.parent.glob("0.in*"))]
         command += [f"--expect={path}" for path in sorted(model.parent.glob("0.out*"))]
         whole = bench.report(*command)["pools"][0]["used"]

@@ -2,7 +2,7 @@
 
 import pathlib
 
-from tools.bench.harness import HERE, Bench, measure, print_table
+from tools.bench.harness import HERE, Argument, Bench, measure, print_table
 
 MIB = 1 << 20
 SECONDS = 20
@@ -13,7 +13,7 @@ LARGEST = ["somas_bert_large", "iopddl_S"]
 
 def pack(bench: Bench, problem: pathlib.Path, *flags: str) -> tuple[int, int, float]:
     """The height, the lower bound and the CPU seconds."""
-    command = ["pack", problem, "-o", bench.scratch / "placed.csv", *flags]
+    command: list[Argument] = ["pack", problem, "-o", bench.scratch / "placed.csv", *flags]
     report, usage = bench.report_and_usage(*command)
     bench.at_most(f"{problem.stem}'s time in seconds", usage.cpu_seconds, SECONDS)
     bench.at_most(f"{problem.stem}'s memory in MiB", usage.peak_bytes / MIB, 1024)

@@ -7,7 +7,7 @@ import time
 from omnimalloc.allocators.supermalloc import SupermallocAllocator
 from omnimalloc.primitives.allocation import Allocation
 
-# Its fastest setting. With fewer threads it never asks for the max load outright, and stays far above.
+# Its best setting here. With fewer threads it never asks for the max load outright.
 THREADS = 6
 
 

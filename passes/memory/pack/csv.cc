@@ -95,9 +95,10 @@ absl::StatusOr<int64_t> ParseNumber(const std::string& field, const char* what) 
     digits = digits.substr(0, digits.rfind('.'));
   }
   int64_t value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, hex ? 16 : 10);
-  if (signed_twice || stop != end || error == std::errc::invalid_argument) {
+  const auto [stop, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), value, hex ? 16 : 10);
+  if (signed_twice || stop != digits.data() + digits.size() ||
+      error == std::errc::invalid_argument) {
     return Invalid(what, " is ", Shown(field), ", not a whole number in plain digits");
   }
   if (error != std::errc() || value > kMaxTime || value < -kMaxTime) {

@@ -26,7 +26,7 @@ absl::Status CheckPins(const Problem& problem) {
     pins.push_back(*buffer.pin);
   }
   const absl::Status status = Validate(pinned, pins);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("the pinned ", status.message()));
 }
 
