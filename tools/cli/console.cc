@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <new>
 
 #include "absl/base/config.h"
 #include "absl/strings/ascii.h"
@@ -113,6 +114,10 @@ bool FinishOutput() {
 }
 
 void InstallCrashHandler() {
+  std::set_new_handler([] {
+    PrintAside("sluice: error: out of memory\n");
+    _exit(1);
+  });
 #ifndef ABSL_HAVE_ADDRESS_SANITIZER
   // A stack of its own, as the fault may be that the other is full.
   static std::array<char, 1 << 16> memory;

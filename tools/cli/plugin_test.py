@@ -125,8 +125,9 @@ class ScriptedTest(ToolCase):
     def test_a_pass_that_changes_the_result_is_caught_on_noise(self) -> None:
         run = ["run", str(STREAM), TARGET, LINK, "--arg=n=3"]
         self.script("", *run)
-        output = self.script("miscompile", *run, status=1)
-        self.assertIn("'c' differs from the unoptimised program", output)
+        for script in ["miscompile", "miscompile-instead"]:
+            output = self.script(script, *run, status=1)
+            self.assertIn("'c' differs from the unoptimised program", output)
 
     def test_a_pass_runs_in_its_place(self) -> None:
         order = re.findall(r"\d s  (.*)", self.lower("", "--time-passes"))

@@ -59,6 +59,18 @@ bool Applies(const Step& step, const Module& module, const LowerOptions& options
   return true;
 }
 
+// With the passes that plugins have replaced back in their places.
+Registry WithoutReplacements(const Registry& registry) {
+  Registry original = registry;
+  for (RegisteredPass& pass : original.passes) {
+    if (IsBuiltIn(pass.replaces) ||
+        std::ranges::count(registry.passes, pass.replaces, &RegisteredPass::name) > 0) {
+      pass.replaces.clear();
+    }
+  }
+  return original;
+}
+
 class Lowerer {
  public:
   Lowerer(const Registry& registry, const Target& target, const LowerOptions& options,
@@ -116,7 +128,9 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
   if (last != steps.end()) steps.erase(last + 1, steps.end());
   const auto select = std::ranges::find(steps, "select", &Step::name);
 
-  Lowerer lowerer(registry, target, options, manager);
+  const Registry passes =
+      options.plain && !ContentsOf(module).foreign_ops ? WithoutReplacements(registry) : registry;
+  Lowerer lowerer(passes, target, options, manager);
   Lowered start = {.module = std::move(module), .goals = options.goals};
   SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
   const size_t kept = manager.records().size();

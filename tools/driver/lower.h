@@ -20,8 +20,8 @@ inline constexpr char kImportStep[] = "import";
 struct LowerOptions {
   Goals goals;
   bool check = true;
-  // Leaves out fusion, and the passes that plugins put between the steps, unless the program has
-  // ops that only they can know.
+  // Leaves out fusion, and the passes that plugins put between or in place of the steps, unless the
+  // program has ops that only they can know.
   bool plain = false;
   std::string stop_after;  // A step's name; empty for the last.
 };

@@ -30,7 +30,7 @@ class PlanDescriber {
  public:
   PlanDescriber(const Module& module, const Target& target, report::Report& report)
       : module_(module), function_(module.function), report_(report) {
-    const std::span<const int64_t> bounds = function_.attributes.Ints("lower_bounds");
+    const std::span<const int64_t> bounds = function_.attributes.Ints(attr::kLowerBounds);
     for (size_t i = 0; i < target.pools.size(); ++i) {
       report::Pool* pool = pools_[target.pools[i].name] = report.add_pools();
       pool->set_name(target.pools[i].name);
@@ -71,7 +71,7 @@ class PlanDescriber {
     buffer->set_layer(-1);
     buffer->set_type(Print(function_, type.array));
     // A planner may know of a shorter life than from `alloc` to `free`.
-    const std::span<const int64_t> live = attributes.Ints("live");
+    const std::span<const int64_t> live = attributes.Ints(attr::kLive);
     buffer->set_start(live.size() == 2 ? live[0] : time_);
     buffer->set_end(live.size() == 2 ? live[1] : 0);
   }

@@ -17,7 +17,9 @@ static sluice_status run_pass(void* user, sluice_pass_call* call) {
   call->host->report(call->host, SLUICE_REMARK, NULL, text);
   if (is("bad-range")) call->module->ops.rows[0].views.count = 1000000;
   if (is("bad-op")) call->module->ops.rows[0].kind = "wait";
-  if (is("miscompile")) call->module->regions.rows[call->module->body].ops.count = 0;
+  if (is("miscompile") || is("miscompile-instead")) {
+    call->module->regions.rows[call->module->body].ops.count = 0;
+  }
   if (is("crash")) raise(SIGSEGV);
   if (is("silent")) return SLUICE_FAILED;
   if (is("never-fits") || (is("fits-with-memory") && !call->optimize_memory) ||
@@ -74,6 +76,8 @@ const sluice_plugin* sluice_plugin_init(void) {
     pass.replaces = "check";
   } else if (is("miscompile")) {
     pass.after = "check";
+  } else if (is("miscompile-instead")) {
+    pass.replaces = "lower-dma";
   } else {
     pass.after = is("nowhere") ? "shedule" : "plan-memory";
   }
