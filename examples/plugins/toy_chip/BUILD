@@ -22,6 +22,7 @@ sluice_embed(
 sluice_plugin(
     name = "toy_chip",
     srcs = ["toy_chip.cc"],
+    includes = ["."],  # For the headers of the two embedded files.
     visibility = ["//visibility:public"],
     deps = [
         ":description",

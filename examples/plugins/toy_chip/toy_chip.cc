@@ -4,10 +4,10 @@
 #include <string>
 
 #include "backends/host/run.h"
-#include "examples/plugins/toy_chip/description.h"
-#include "examples/plugins/toy_chip/runtime.h"
+#include "description.h"
 #include "passes/dma/lower.h"
 #include "plugins/sdk/plugin.h"
+#include "runtime.h"
 
 namespace sluice {
 namespace {
