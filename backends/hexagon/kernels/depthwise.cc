@@ -183,12 +183,26 @@ class Strip {
 
   Vector Tap(const uint8_t* row, int32_t x) const {
     const int32_t pixel = x * k_.column_dilation;
+    if (k_.gather == Gather::kPixel && k_.span > k_.channels)
+      return Pixels(row + pixel * k_.channels);
     if (k_.gather != Gather::kDealt) return Load(row + pixel * k_.channels, IsAligned(pixel));
     const int32_t even = pixel / 2 * 2;
     const uint8_t* from = row + even * k_.channels;
     const VectorPair dealt = Q6_W_vdeal_VVR(Load(from + kVectorBytes, IsAligned(even)),
                                             Load(from, IsAligned(even)), -k_.channels);
     return pixel == even ? Q6_V_lo_W(dealt) : Q6_V_hi_W(dealt);
+  }
+
+  // Shifts each pixel in from the top. The last shift brings the first pixel to the bottom.
+  Vector Pixels(const uint8_t* first) const {
+    const int32_t count = k_.span / k_.channels;
+    Vector pixels = Load(first + k_.channels - kVectorBytes);
+    UNROLLED
+    for (int32_t i = 1; i < count; ++i) {
+      const int32_t shift = i + 1 < count ? k_.channels : kVectorBytes - i * k_.channels;
+      pixels = Q6_V_valign_VVR(Load(first + i * k_.column_stride * k_.channels), pixels, shift);
+    }
+    return pixels;
   }
 
   bool IsAligned(int32_t pixel) const {
@@ -246,8 +260,8 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
     int32_t source = by_pixel ? first : first * k.column_stride;
     ROLLED
     do {
-      const Strip strip(k, tile, tables, start, source,
-                        Min(k.span - (by_pixel ? first : start), kVectorBytes), registers);
+      const int32_t bytes = Min(Min(k.span - first, row_bytes - start), kVectorBytes);
+      const Strip strip(k, tile, tables, start, source, bytes, registers);
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;

@@ -23,7 +23,7 @@ inline constexpr int32_t kMaxRollingRows = 3;
 enum class Gather : int32_t {
   kFlat,   // At stride 1 they are contiguous.
   kDealt,  // At stride 2, with a small power of two of channels, they are every other pixel.
-  kPixel,  // Otherwise a strip keeps to one pixel.
+  kPixel,  // Otherwise a strip is part of one pixel, or whole pixels that are loaded one by one.
 };
 
 // Where tap `tap`, of `taps` that are interleaved, ends up in a word of sum `j`.
@@ -50,7 +50,7 @@ struct DepthwiseConstants {
   Gather gather;
   int32_t rolling;  // The filter's weights, and the rows that windows share, stay in registers.
   // Strips that are `period` bytes apart share their constants. A span is what strips must cover
-  // without crossing its end: a row, or a pixel.
+  // without crossing its end: a row, or with Gather::kPixel, one or more pixels.
   int32_t period;
   int32_t span;
   int32_t partial_stores;  // Otherwise the last strip of a span overlaps the one before it.

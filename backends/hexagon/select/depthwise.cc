@@ -10,20 +10,30 @@
 #include "backends/hexagon/select/declare.h"
 #include "backends/hexagon/select/filter.h"
 #include "core/ir/integers.h"
+#include "core/ir/limits.h"
 
 namespace sluice::hexagon {
 namespace {
 
 using tensor::Depthwise;
 
+constexpr int32_t kMaxGatheredPixels = 8;
+
 int64_t TapGroups(const DepthwiseConstants& k) { return DivideUp(k.filter_width, 4); }
 int64_t FirstWeights(const DepthwiseConstants& k) {
   return k.requantisation.per_channel != 0 ? 3 : 1;
 }
+int64_t GatheredPixels(const DepthwiseConstants& k) {
+  return k.gather == Gather::kPixel ? k.span / k.channels : 1;
+}
+// The bytes from the start of one tap's first load to the end of its last.
+int64_t LoadReach(const DepthwiseConstants& k) {
+  if (k.gather == Gather::kDealt) return 2 * kVectorBytes;
+  return (GatheredPixels(k) - 1) * k.column_stride * k.channels + kVectorBytes;
+}
 // From a strip's first tap to the end of the vectors that its last one loads.
 int64_t TapReach(const DepthwiseConstants& k) {
-  return int64_t{k.filter_width - 1} * k.column_dilation * k.channels +
-         (k.gather == Gather::kDealt ? 2 : 1) * kVectorBytes;
+  return int64_t{k.filter_width - 1} * k.column_dilation * k.channels + LoadReach(k);
 }
 
 void LayOutStrips(DepthwiseConstants& k) {
@@ -31,9 +41,11 @@ void LayOutStrips(DepthwiseConstants& k) {
   k.gather = k.column_stride == 1 ? Gather::kFlat : dealt ? Gather::kDealt : Gather::kPixel;
   const bool by_pixel = k.gather == Gather::kPixel;
   const int64_t row_bytes = k.output_width * k.channels;
-  k.span = by_pixel ? k.channels : row_bytes;
-  k.period = by_pixel ? k.channels : std::lcm(k.channels, kVectorBytes);
-  k.partial_stores = k.span < kVectorBytes || k.span % 4 != 0;
+  const int64_t pixels = std::clamp<int64_t>(kVectorBytes / k.channels, 1,
+                                             std::min(k.output_width, kMaxGatheredPixels));
+  k.span = by_pixel ? pixels * k.channels : row_bytes;
+  k.period = by_pixel ? k.span : std::lcm(k.channels, kVectorBytes);
+  k.partial_stores = k.span < kVectorBytes || k.span % 4 != 0 || row_bytes % k.span != 0;
   k.table_period = std::lcm(k.channels, 4);
 
   int64_t last_phase = 0;
@@ -47,7 +59,7 @@ void LayOutStrips(DepthwiseConstants& k) {
   k.table_bytes = last_phase + kVectorBytes;
   k.lanes_offset =
       RoundUp((FirstWeights(k) + k.filter_height * TapGroups(k)) * 4 * k.table_bytes, kVectorBytes);
-  k.aligned_output = k.span % kVectorBytes == 0;
+  k.aligned_output = k.span % kVectorBytes == 0 && k.partial_stores == 0;
   k.aligned_input = k.aligned_output != 0 && k.width * k.channels % kVectorBytes == 0;
 }
 
@@ -108,12 +120,15 @@ struct Cost {
 };
 
 Cost CostOf(const DepthwiseConstants& k) {
-  const int64_t strips = k.output_width * k.channels / k.span * DivideUp(k.span, kVectorBytes);
+  const int64_t strips =
+      DivideUp(k.output_width * k.channels, k.span) * DivideUp(k.span, kVectorBytes);
   const int64_t phases = DivideUp(std::min(k.period, k.span), kVectorBytes);
   const int64_t per_vector = k.rolling != 0
-                                 ? 10 + 4 * k.filter_height + 5 * std::min(k.row_stride, 3)
+                                 ? 11 + 4 * k.filter_height + 8 * std::min(k.row_stride, 3)
                                  : 16 + k.filter_height * (3 + 8 * TapGroups(k));
-  return {strips * per_vector, 30 + 25 * strips + 25 * phases};
+  const int64_t gathering = (GatheredPixels(k) - 1) * k.filter_width *
+                            (k.rolling != 0 ? std::min(k.row_stride, 3) : k.filter_height);
+  return {strips * (per_vector + gathering), 30 + 25 * strips + 25 * phases};
 }
 
 }  // namespace
@@ -125,6 +140,7 @@ bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
     return false;
   }
   const DepthwiseConstants k = ConstantsOf(depthwise);
+  if (LoadReach(k) > kMaxAlign / 2) return false;
   std::string packed = PackTables(depthwise, k);
   const tensor::Shape table_shape = {std::ssize(packed)};
   const tensor::Tensor tables =
@@ -132,8 +148,8 @@ bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
   const tensor::Tensor rows = AsRows(depthwise.output);
 
   ExternParam input = InputRowsParam(depthwise);
-  input.underread = k.pad_left * k.channels;
-  input.overread = depthwise.columns.pad_after * k.channels + 2 * kVectorBytes;
+  input.underread = k.pad_left * k.channels + (GatheredPixels(k) > 1 ? kVectorBytes : 0);
+  input.overread = depthwise.columns.pad_after * k.channels + LoadReach(k);
   if (k.aligned_input != 0) input.align = kVectorBytes;
   ExternParam weights = BytesParam(Mode::kIn, table_shape, {});
   weights.align = kVectorBytes;
