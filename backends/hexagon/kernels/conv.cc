@@ -66,7 +66,7 @@ void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_
 // Apart from Block, whose own fields must become values before these can be indexed by constants.
 struct Sums {
   Vector lanes[kMaxConvSums];
-  uint64_t windows[kMaxConvGroups / 2];
+  uint64_t columns[kMaxConvColumns / 2];
 };
 
 class Block {
@@ -74,13 +74,13 @@ class Block {
   Block(const ConvConstants& k, const uint8_t* chunk, Sums& sums)
       : k_(k),
         sums_(sums.lanes),
-        window_sums_(sums.windows),
+        column_sums_(sums.columns),
         chunk_(reinterpret_cast<const Vector*>(chunk)),
         weights_(chunk_ + k.vectors * (k.requantisation.per_channel != 0 ? 3 : 1)) {
     UNROLLED
     for (int32_t i = 0; i < k.groups * k.vectors; ++i) sums_[i] = chunk_[i % k.vectors];
     UNROLLED
-    for (uint64_t& pair : sums.windows) pair = 0;
+    for (uint64_t& pair : sums.columns) pair = 0;
   }
 
   void Accumulate(const uint8_t* window) {
@@ -149,44 +149,55 @@ class Block {
     }
   }
 
-  // One vraddub sums two words each of two groups, so the window sums are kept in pairs.
+  // A column is the words at one group's place.
+  int32_t Columns() const { return k_.groups + k_.overlap - 1; }
+
+  // One vraddub sums two words each of two columns, so their sums are kept in pairs.
   void AddWords(const Word* words, int32_t count) {
-    // Windows overlap, so a group would otherwise reuse the words that its neighbour loaded.
+    // Where runs overlap, a column would otherwise reuse the words that its neighbour loaded.
     const int32_t apart =
         k_.group_pitch < k_.run_words * 4 ? Max(k_.group_pitch / 8 * 2, 2) : count;
     UNROLLED
     for (int32_t i = 0; i < count; i += 2) {
       const Word* pair = i < apart ? words + i : OpaqueOffset(words, i / apart * apart) + i % apart;
       UNROLLED
-      for (int32_t group = 0; group < k_.groups; group += 2) {
-        const uint64_t first = AddWord(pair, i, group);
-        const uint64_t second = i + 1 < count ? AddWord(pair + 1, i + 1, group) : 0;
-        uint64_t& sums = window_sums_[group / 2];
+      for (int32_t column = 0; column < Columns(); column += 2) {
+        const uint64_t first = AddWord(pair, i, column);
+        const uint64_t second = i + 1 < count ? AddWord(pair + 1, i + 1, column) : 0;
+        uint64_t& sums = column_sums_[column / 2];
         sums = __builtin_HEXAGON_A2_vraddub_acc(sums, first, second);
       }
     }
-    weights_ += count * k_.vectors;
+    weights_ += count * k_.overlap * k_.vectors;
   }
 
-  // Multiplies word `i` for `group` and the one after it, and returns their two words.
-  uint64_t AddWord(const Word* words, int32_t i, int32_t group) {
-    uint32_t pair[2] = {0, 0};
+  // Multiplies word `i` of `column` and of the one after it, and returns the two.
+  uint64_t AddWord(const Word* words, int32_t i, int32_t column) {
+    const uint32_t low = Multiply(words, i, column);
+    return uint64_t{column + 1 < Columns() ? Multiply(words, i, column + 1) : 0} << 32 | low;
+  }
+
+  uint32_t Multiply(const Word* words, int32_t i, int32_t column) {
+    const uint32_t word = words[column * k_.group_pitch / 4];
+    const int32_t count = k_.overlap * k_.vectors;
     UNROLLED
-    for (int32_t j = 0; j < Min(2, k_.groups - group); ++j) {
-      pair[j] = words[(group + j) * k_.group_pitch / 4];
-      UNROLLED
-      for (int32_t v = 0; v < k_.vectors; ++v) {
-        Vector& sum = sums_[(group + j) * k_.vectors + v];
-        sum = Q6_Vuw_vrmpyacc_VuwVubRub(sum, weights_[i * k_.vectors + v], pair[j]);
-      }
+    for (int32_t j = 0; j < count; ++j) {
+      const int32_t group = column - j / k_.vectors;
+      if (group < 0 || group >= k_.groups) continue;
+      Vector& sum = sums_[group * k_.vectors + j % k_.vectors];
+      sum = Q6_Vuw_vrmpyacc_VuwVubRub(sum, weights_[i * count + j], word);
     }
-    return uint64_t{pair[1]} << 32 | pair[0];
+    return word;
   }
 
   Vector Scaled(int32_t i) const {
     const Requantisation& r = k_.requantisation;
-    const int32_t group = i / k_.vectors;
-    const auto window_sum = static_cast<uint32_t>(window_sums_[group / 2] >> (group % 2 * 32));
+    uint32_t window_sum = 0;
+    UNROLLED
+    for (int32_t j = 0; j < k_.overlap; ++j) {
+      const int32_t column = i / k_.vectors + j;
+      window_sum += static_cast<uint32_t>(column_sums_[column / 2] >> (column % 2 * 32));
+    }
     const uint32_t excess = k_.weight_offset == 128 ? __builtin_HEXAGON_S2_asl_i_r(window_sum, 7)
                                                     : window_sum * k_.weight_offset;
     const Vector sum = Q6_Vw_vsub_VwVw(sums_[i], Q6_V_vsplat_R(excess));
@@ -199,7 +210,7 @@ class Block {
 
   const ConvConstants& k_;
   Vector* sums_;
-  uint64_t* window_sums_;
+  uint64_t* column_sums_;
   const Vector* chunk_;
   const Vector* weights_;
 };

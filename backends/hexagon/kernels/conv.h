@@ -20,6 +20,7 @@
 namespace sluice::hexagon {
 
 inline constexpr int32_t kMaxConvGroups = 8;
+inline constexpr int32_t kMaxConvColumns = 10;  // groups + overlap - 1
 inline constexpr int32_t kMaxConvSums = 24;
 
 struct ConvConstants {
@@ -47,6 +48,9 @@ struct ConvConstants {
   int32_t row_runs;
   int32_t run_pitch;
   int32_t run_words;
+  // Above 1, a run is one group's pitch, and the window also takes the runs of the next groups.
+  // Each word then serves this many groups, and has weights for each in turn.
+  int32_t overlap;
   int32_t loop_words;  // Of a run, for each trip of its loop.
   int32_t unroll_rows;
 

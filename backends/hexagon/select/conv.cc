@@ -64,11 +64,13 @@ void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t 
     for (int64_t x = 0; x < width; ++x) {
       const bool apart = k.row_runs > 1;
       const int64_t column = apart ? 0 : pixel * conv.columns.stride + x * conv.columns.dilation;
-      const int64_t first =
-          (y * k.row_runs + (apart ? x : 0)) * k.run_words * 4 + column * k.pixel_pitch;
+      const int64_t run = y * k.row_runs + (apart ? x : 0);
+      const int64_t first = column * k.pixel_pitch;
       for (int64_t at = first; at < first + k.channels; ++at, ++weight) {
+        const int64_t word =
+            (run * k.run_words + at / 4 % k.run_words) * k.overlap + at / 4 / k.run_words;
+        words[word * step + at % 4] = static_cast<char>(*weight ^ 0x80);
         sum += static_cast<int8_t>(*weight) - conv.weight_zero_point;
-        words[at / 4 * step + at % 4] = static_cast<char>(*weight ^ 0x80);
       }
     }
   }

@@ -73,13 +73,24 @@ class Chooser {
     k.vectors = DivideUp(group_bytes, kWordLanes);
     k.one_chunk = group_bytes >= outputs_;
     LayOutWindow(k);
-    for (k.groups = 1; k.groups <= kMaxConvGroups; ++k.groups) {
+    k.overlap = 1;
+    TryBlocks(k);
+    if (k.row_runs > 1 || k.run_words * 4 <= k.group_pitch) return;
+    k.overlap = DivideUp(k.run_words * 4, k.group_pitch);
+    k.run_words = k.group_pitch / 4;
+    TryBlocks(k);
+  }
+
+  void TryBlocks(ConvConstants k) {
+    for (k.groups = 1; k.groups <= kMaxConvGroups && Columns(k) <= kMaxConvColumns; ++k.groups) {
       const int64_t sums = k.groups * k.vectors;
       // Two words of weights are live beside the sums.
-      if (sums > kMaxConvSums || sums + 2 * k.vectors >= kVectorRegisters) break;
+      if (sums > kMaxConvSums || sums + 2 * k.overlap * k.vectors >= kVectorRegisters) break;
       Try(k);
     }
   }
+
+  static int64_t Columns(const ConvConstants& k) { return k.groups + k.overlap - 1; }
 
   void LayOutWindow(ConvConstants& k) const {
     const tensor::Slide& columns = conv_.columns;
@@ -96,7 +107,8 @@ class Chooser {
   }
 
   static void Unroll(ConvConstants& k) {
-    const int64_t most = std::max<int64_t>(kUnrolledMultiplies / (k.groups * k.vectors) / 2 * 2, 2);
+    const int64_t most =
+        std::max<int64_t>(kUnrolledMultiplies / (k.groups * k.overlap * k.vectors) / 2 * 2, 2);
     const int64_t trips = DivideUp(k.run_words, most);
     k.loop_words = trips == 1 ? k.run_words : most;
     // A length that divides the run leaves no tail to compile.
@@ -121,14 +133,14 @@ class Chooser {
     k.band_offset = RoundUp(k.groups * k.vectors * kWordLanes + kVectorBytes, kVectorBytes);
     // The last block of a row may reach a block past it, and staging spills a vector.
     blocking.scratch_bytes = k.band_offset + (StagedRows(k, k.band_rows) + 1) * k.row_pitch +
-                             int64_t{k.groups} * k.group_pitch + 2 * kVectorBytes;
+                             Columns(k) * k.group_pitch + 2 * kVectorBytes;
   }
 
   static double BlockCycles(const ConvConstants& k) {
-    const double sums = k.groups * k.vectors;
+    const double weights = k.overlap * k.vectors;
     // Two slots multiply and two load, but only one of them a vector.
-    const double per_word = std::max(
-        {sums / 2 + DivideUp(k.groups, 2) / 4.0, (k.groups + k.vectors) / 1.7, k.vectors * 1.0});
+    const double per_word = std::max({k.groups * weights / 2 + DivideUp(Columns(k), 2) / 4.0,
+                                      (Columns(k) + weights) / 1.7, weights});
     const int64_t trips = k.run_words / k.loop_words;
     const double run = k.run_words * per_word + (trips > 1 ? kPerLoop : 0) +
                        (k.unroll_rows != 0 ? 0 : trips * kPerTrip);
@@ -148,7 +160,7 @@ class Chooser {
   void Try(const ConvConstants& constants) {
     ConvBlocking blocking{constants, DivideUp(outputs_, constants.group_bytes)};
     ConvConstants& k = blocking.constants;
-    const int64_t chunk_bytes = (int64_t{k.filter_rows} * k.row_runs * k.run_words +
+    const int64_t chunk_bytes = (int64_t{k.filter_rows} * k.row_runs * k.run_words * k.overlap +
                                  (k.requantisation.per_channel != 0 ? 3 : 1)) *
                                 k.vectors * kVectorBytes;
     Unroll(k);
