@@ -12,10 +12,15 @@ using Word [[gnu::may_alias]] = uint32_t;
 
 void StageBytes(uint8_t* to, const uint8_t* from, int32_t bytes, bool aligned) {
   const Vector sign = Q6_Vb_vsplat_R(0x80);
-#pragma clang loop unroll_count(2)
-  for (int32_t i = 0; i < bytes; i += kVectorBytes) {
-    Store(to + i, Q6_V_vxor_VV(Load(from + i), sign), aligned);
+  int32_t i = 0;
+  AS_WRITTEN
+  for (; i + kVectorBytes < bytes; i += 2 * kVectorBytes) {
+    const Vector first = Load(from + i);
+    const Vector second = Load(from + i + kVectorBytes);
+    Store(to + i, Q6_V_vxor_VV(first, sign), aligned);
+    Store(to + i + kVectorBytes, Q6_V_vxor_VV(second, sign), aligned);
   }
+  if (i < bytes) Store(to + i, Q6_V_vxor_VV(Load(from + i), sign), aligned);
 }
 
 void StagePadding(const ConvConstants& k, uint8_t* to, int32_t bytes) {
