@@ -7,13 +7,32 @@ namespace sluice::hexagon {
 namespace {
 
 constexpr int32_t kAddShift = 20;
+constexpr int32_t kMaxBatch = 4;
 
-// Stores result(i) for each vector of `bytes` bytes, at offset i.
+// Stores result(i) for each vector of `bytes` bytes, at offset i. The results of a batch share
+// packets, which those of one chain of operations cannot.
 template <typename Result>
-void Map(uint8_t* output, int32_t bytes, bool ragged, const Result& result) {
-  const int32_t whole = bytes & -kVectorBytes;
-  ROLLED for (int32_t i = 0; i < whole; i += kVectorBytes) StoreAligned(output + i, result(i));
-  if (ragged && whole < bytes) Q6_vmem_QRIV(Q6_Q_vsetq_R(bytes), output + whole, result(whole));
+void Map(uint8_t* output, int32_t bytes, int32_t batch, const Result& result) {
+  const int32_t batched = bytes & -(batch * kVectorBytes);
+  ROLLED for (int32_t i = 0; i < batched; i += batch * kVectorBytes) {
+    Vector results[kMaxBatch];
+    UNROLLED for (int32_t j = 0; j < batch; ++j) results[j] = result(i + j * kVectorBytes);
+    UNROLLED for (int32_t j = 0; j < batch; ++j)
+        StoreAligned(output + i + j * kVectorBytes, results[j]);
+  }
+  ROLLED for (int32_t i = batched; i < bytes; i += kVectorBytes) {
+    Q6_vmem_QRIV(Q6_Q_vsetq2_R(Min(bytes - i, kVectorBytes)), output + i, result(i));
+  }
+}
+
+// Entries `first` to `end` of a table of 256 bytes, which has been shuffled as vlut32 wants it.
+Vector LookUp(Vector indices, const Vector* table, int32_t first, int32_t end) {
+  constexpr int32_t kPart = 32;
+  Vector result = Q6_Vb_vlut32_VbVbR(indices, table[first / kVectorBytes], first / kPart);
+  UNROLLED for (int32_t i = first + kPart; i < end; i += kPart) {
+    result = Q6_Vb_vlut32or_VbVbVbR(result, indices, table[i / kVectorBytes], i / kPart);
+  }
+  return result;
 }
 
 Vector HighBytes(Vector halves) { return Q6_Vb_vshuffo_VbVb(Q6_V_vzero(), halves); }
@@ -94,6 +113,43 @@ Vector Exact(const BinaryConstants& k, Vector a, Vector b) {
   return FinishInterleaved(k.requantisation, halves);
 }
 
+// Byte j of 128 floats' keys goes to planes[j].
+void DealKeys(const uint8_t* floats, Vector* planes) {
+  Vector keys[4];
+  UNROLLED for (int32_t i = 0; i < 4; ++i) {
+    const Vector bits = LoadAligned(floats + i * kVectorBytes);
+    keys[i] = Q6_V_vmux_QVV(Q6_Q_vcmp_gt_VwVw(Q6_V_vzero(), bits),
+                            Q6_Vw_vsub_VwVw(Q6_V_vsplat_R(INT32_MIN), bits), bits);
+  }
+  const VectorPair first = Q6_W_vdeal_VVR(keys[1], keys[0], -1);
+  const VectorPair second = Q6_W_vdeal_VVR(keys[3], keys[2], -1);
+  UNROLLED for (int32_t j = 0; j < 2; ++j) {
+    const VectorPair pair = Q6_W_vdeal_VVR(Half(second, j), Half(first, j), -1);
+    planes[j] = Q6_V_lo_W(pair);
+    planes[j + 2] = Q6_V_hi_W(pair);
+  }
+}
+
+// How many thresholds each of 128 floats reaches.
+Vector Search(const uint8_t* floats, const Vector* tree) {
+  Vector keys[4];
+  DealKeys(floats, keys);
+  const Vector one = Q6_Vb_vsplat_R(1);
+  Vector node = one;
+  UNROLLED for (int32_t level = 0; level < 8; ++level) {
+    Mask below;
+    UNROLLED for (int32_t j = 0; j < 4; ++j) {
+      const Vector threshold = LookUp(node, tree + 2 * j, 1 << level, 2 << level);
+      if (j > 0) below = Q6_Q_vcmp_eqand_QVbVb(below, threshold, keys[j]);
+      below = j == 0  ? Q6_Q_vcmp_gt_VubVub(threshold, keys[j])
+              : j < 3 ? Q6_Q_vcmp_gtor_QVubVub(below, threshold, keys[j])
+                      : Q6_Q_vcmp_gtor_QVbVb(below, threshold, keys[j]);
+    }
+    node = Q6_Vb_condacc_QnVbVb(below, Q6_Vb_vadd_VbVb(node, node), one);
+  }
+  return node;
+}
+
 }  // namespace
 
 // The output may be an operand, but each vector is read before it is written.
@@ -106,7 +162,7 @@ extern "C" void hvx_binary(const BinaryConstants& k, const uint8_t* __restrict a
     const uint8_t* x = k.a_period != 0 ? a : a + start;
     const uint8_t* y = k.b_period != 0 ? b : b + start;
     const int32_t count = period != 0 ? Min(period, bytes - start) : bytes;
-    Map(output + start, count, k.ragged != 0, [&](int32_t i) {
+    Map(output + start, count, k.kind == BinaryConstants::kLinear ? kMaxBatch : 1, [&](int32_t i) {
       return k.kind == BinaryConstants::kLinear ? Linear(k, LoadAligned(x + i), LoadAligned(y + i))
                                                 : Exact(k, LoadAligned(x + i), LoadAligned(y + i));
     });
@@ -116,16 +172,17 @@ extern "C" void hvx_binary(const BinaryConstants& k, const uint8_t* __restrict a
 }
 
 extern "C" void hvx_lookup(const LookupConstants& k, const uint8_t* __restrict input, intptr_t,
-                           const uint8_t* table, uint8_t* __restrict output, intptr_t bytes) {
-  const Vector low = Q6_Vb_vshuff_Vb(LoadAligned(table));
-  const Vector high = Q6_Vb_vshuff_Vb(LoadAligned(table + kVectorBytes));
-  Map(output, bytes, k.ragged != 0, [&](int32_t i) {
-    const Vector indices = LoadAligned(input + i);
-    Vector result = Q6_Vb_vlut32_VbVbR(indices, low, 0);
-    UNROLLED for (int32_t part = 1; part < 8; ++part) {
-      result = Q6_Vb_vlut32or_VbVbVbR(result, indices, part < 4 ? low : high, part);
-    }
-    return result;
+                           const Vector* __restrict table, uint8_t* __restrict output,
+                           intptr_t bytes) {
+  Map(output, bytes, k.batch,
+      [&](int32_t i) { return LookUp(LoadAligned(input + i), table, 0, kTableBytes); });
+}
+
+extern "C" void hvx_quantize(const QuantizeConstants& k, const uint8_t* __restrict input, intptr_t,
+                             const Vector* __restrict tree, uint8_t* __restrict output,
+                             intptr_t bytes) {
+  Map(output, bytes, 1, [&](int32_t i) {
+    return Q6_Vb_vadd_VbVb(Search(input + 4 * i, tree), Q6_Vb_vsplat_R(k.lowest));
   });
 }
 

@@ -45,7 +45,6 @@ struct BinaryConstants {
   };
 
   Kind kind;
-  int32_t ragged;  // The last tile ends inside a vector.
   // If one of these is not 0, that operand is only this many bytes, and repeats.
   int32_t a_period;
   int32_t b_period;
@@ -56,8 +55,17 @@ struct BinaryConstants {
   LinearForm linear;
 };
 
+// A table has the halves of each of its two vectors interleaved.
+inline constexpr int32_t kTableBytes = 256;
+
 struct LookupConstants {
-  int32_t ragged;
+  int32_t batch;  // Vectors in each iteration.
+};
+
+// The thresholds are a search tree whose node n has the children 2 * n and 2 * n + 1, in a table
+// for each byte of their keys. A float's key is its magnitude's bits, with its sign.
+struct QuantizeConstants {
+  int32_t lowest;
 };
 
 }  // namespace sluice::hexagon

@@ -46,6 +46,15 @@ struct GatherConstants {
   int32_t terms;
 };
 
+// A concatenation of rows so short that a block has several. The terms follow; their plane 0 is in
+// the first input, and plane 1 in the second.
+struct InterleaveConstants {
+  int32_t a_bytes;
+  int32_t b_bytes;
+  int32_t block_rows;
+  int32_t terms;
+};
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_KERNELS_GATHER_H_

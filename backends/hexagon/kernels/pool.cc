@@ -80,6 +80,22 @@ Range Inside(const PoolConstants::Slide& slide, int32_t start, int32_t extent) {
   return {Max(start, 0), Min(start + slide.size, extent) - Max(start, 0)};
 }
 
+// The pixels that one vector gives, from column `x` of the output on.
+int32_t PixelsFrom(const PoolConstants& k, int32_t x) {
+  const PoolConstants::Slide& slide = k.columns;
+  if (k.pixels == 1 || slide.is_padded == 0) return k.pixels;
+  if (x * slide.stride < slide.pad_before) return 1;
+  const int32_t last_inside = (k.width + slide.pad_before - slide.size) / slide.stride;
+  return Min(Max(last_inside + 1 - x, 1), k.pixels);
+}
+
+Vector CloseUp(const PoolConstants& k, Vector pixels) {
+  if (k.network == GatherTerm::kNone) return pixels;
+  const Vector controls = Load(reinterpret_cast<const uint8_t*>(k.controls));
+  return k.network == GatherTerm::kDelta ? Q6_V_vdelta_VV(pixels, controls)
+                                         : Q6_V_vrdelta_VV(pixels, controls);
+}
+
 }  // namespace
 
 extern "C" void hvx_pool(const PoolConstants& k, const uint8_t* input, intptr_t images,
@@ -92,16 +108,18 @@ extern "C" void hvx_pool(const PoolConstants& k, const uint8_t* input, intptr_t 
   ROLLED for (int32_t image = 0; image < images; ++image, input += image_stride) {
     ROLLED for (int32_t y = 0; y < output_rows; ++y) {
       const Range rows = Inside(k.rows, top + y * k.rows.stride, input_rows);
-      ROLLED for (int32_t x = 0; x < k.output_width; ++x, output += channels) {
+      ROLLED for (int32_t x = 0; x < k.output_width;) {
         const Range columns =
             Inside(k.columns, x * k.columns.stride - k.columns.pad_before, k.width);
         const uint8_t* corner = input + rows.first * row_stride + columns.first * column_stride;
         ROLLED for (int32_t c = 0; c < channels; c += kVectorBytes) {
           const Patch patch = {corner + c, rows.count, columns.count, row_stride, column_stride};
-          StoreBefore(output + c,
-                      k.kind == PoolConstants::kMax ? Largest(k, patch) : Mean(k, patch), end);
+          const Vector result = k.kind == PoolConstants::kMax ? Largest(k, patch) : Mean(k, patch);
+          StoreBefore(output + x * channels + c, CloseUp(k, result), end);
         }
+        x += PixelsFrom(k, x);
       }
+      output += k.output_width * channels;
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "backends/hexagon/kernels/constants.h"
+#include "backends/hexagon/kernels/gather.h"
 
 namespace sluice::hexagon {
 
@@ -33,6 +34,11 @@ struct PoolConstants {
   int32_t output_width;
   Slide rows;
   Slide columns;
+  // With few channels, one vector has this many pixels that need no padding. They are a stride
+  // apart until `controls` closes them up.
+  int32_t pixels;
+  GatherTerm::Network network;
+  int32_t controls[kWordLanes];
   int32_t bias;
   Requantisation requantisation;
 };

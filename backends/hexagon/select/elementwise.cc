@@ -1,7 +1,10 @@
 #include "backends/hexagon/select/elementwise.h"
 
+#include <bit>
 #include <numeric>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,7 +24,8 @@ using tensor::Tensor;
 
 // In packets, as measured on the generated code.
 constexpr int64_t kCallCycles = 25;
-constexpr int64_t kLookupCycles = 8;
+constexpr int64_t kLookupCycles = 9;
+constexpr int64_t kQuantizeCycles = 80;
 constexpr int64_t kExactCycles = 24;
 
 // Tiles start on multiples of a period, so a long one would not fit a small VTCM.
@@ -80,6 +84,34 @@ std::optional<BinaryConstants> ArithmeticOf(const Binary& op) {
   return k;
 }
 
+// Calls a kernel that maps each element of `input` to a byte, with the help of tables.
+void CallWithTables(std::string_view kernel, std::vector<int64_t> constants, const Tensor& input,
+                    std::string_view tables, const Tensor& output, int64_t vector_cycles,
+                    tensor::Emitter& emitter) {
+  std::string shuffled(tables.size(), '\0');
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const size_t lane = i % kVectorBytes;
+    shuffled[i] = tables[i - lane + lane / 2 + lane % 2 * kVectorBytes / 2];
+  }
+  const Shape table_shape = {std::ssize(tables)};
+  const Tensor table =
+      emitter.Constant("table", ElementType::kI8, table_shape, std::move(shuffled));
+  ExternParam table_param = BytesParam(Mode::kIn, table_shape, {});
+  table_param.align = kVectorBytes;
+
+  const int64_t count = output.Elements();
+  const int64_t element_bytes = ElementBytes(input.element);
+  ExternParam from = FlatParam(Mode::kIn, count);
+  from.element = input.element;
+  from.overread *= element_bytes;
+  ExternParam to = FlatParam(Mode::kOut, count);
+  to.element = output.element;
+  if (input.element == output.element) to.in_place = {0};
+  Call(DeclareKernel(kernel, std::move(constants), {from, table_param, to}, kCallCycles),
+       {emitter.In(Flat(input)), emitter.In(table), emitter.Out(Flat(output))}, count, kVectorBytes,
+       vector_cycles, emitter);
+}
+
 }  // namespace
 
 bool EmitBinary(const Binary& op, tensor::Emitter& emitter) {
@@ -88,7 +120,6 @@ bool EmitBinary(const Binary& op, tensor::Emitter& emitter) {
   if (!k) return false;
   const Binary simple = tensor::Collapsed(op);
   const int64_t bytes = op.output.Elements();
-  k->ragged = bytes % kVectorBytes != 0;
   k->b_period = PeriodOf(simple.b, simple.output);
   k->a_period = k->b_period != 0 ? 0 : PeriodOf(simple.a, simple.output);
   const std::optional<Tensor> a = Broadcast(simple.a, simple.output.shape, k->a_period, emitter);
@@ -113,16 +144,23 @@ bool EmitBinary(const Binary& op, tensor::Emitter& emitter) {
 
 bool EmitLookup(const tensor::Lookup& op, tensor::Emitter& emitter) {
   if (ElementBytes(op.output.element) != 1) return false;
-  const int64_t bytes = op.output.Bytes();
-  ExternParam table = BytesParam(Mode::kIn, op.table.shape, {});
-  table.align = kVectorBytes;
-  ExternParam output = FlatParam(Mode::kOut, bytes);
-  output.in_place = {0};
-  Call(DeclareKernel("hvx_lookup", FieldsOf(LookupConstants{bytes % kVectorBytes != 0}),
-                     {FlatParam(Mode::kIn, bytes), table, output}, kCallCycles),
-       {emitter.In(AsBytes(op.input, {bytes})), emitter.In(AsBytes(op.table, op.table.shape)),
-        emitter.Out(AsBytes(op.output, {bytes}))},
-       bytes, kVectorBytes, kLookupCycles, emitter);
+  const LookupConstants k = {.batch = op.output.Bytes() < 8 * kVectorBytes ? 1 : 4};
+  CallWithTables("hvx_lookup", FieldsOf(k), op.input, op.table.data, op.output, kLookupCycles,
+                 emitter);
+  return true;
+}
+
+bool EmitQuantize(const tensor::Quantize& op, tensor::Emitter& emitter) {
+  const std::vector<int32_t> thresholds = op.thresholds.Int32s();
+  std::string tree(sizeof(int32_t) * kTableBytes, '\0');
+  for (uint32_t node = 1; node < kTableBytes; ++node) {
+    const uint32_t level = std::bit_floor(node);
+    const int32_t bits = thresholds[(2 * (node - level) + 1) * (kTableBytes / 2 / level) - 1];
+    const int32_t key = bits < 0 ? INT32_MIN - bits : bits;
+    for (size_t j = 0; j < sizeof(key); ++j) tree[j * kTableBytes + node] = key >> (8 * j);
+  }
+  const QuantizeConstants k = {.lowest = op.output.element == ElementType::kI8 ? INT8_MIN : 0};
+  CallWithTables("hvx_quantize", FieldsOf(k), op.input, tree, op.output, kQuantizeCycles, emitter);
   return true;
 }
 

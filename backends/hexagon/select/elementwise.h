@@ -1,4 +1,4 @@
-// Elementwise operators on bytes.
+// Elementwise operators that give bytes.
 
 #ifndef BACKENDS_HEXAGON_SELECT_ELEMENTWISE_H_
 #define BACKENDS_HEXAGON_SELECT_ELEMENTWISE_H_
@@ -11,6 +11,7 @@ namespace sluice::hexagon {
 // Each returns false if no HVX kernel suits the operator.
 bool EmitBinary(const tensor::Binary& op, tensor::Emitter& emitter);
 bool EmitLookup(const tensor::Lookup& op, tensor::Emitter& emitter);
+bool EmitQuantize(const tensor::Quantize& op, tensor::Emitter& emitter);
 
 }  // namespace sluice::hexagon
 

@@ -148,6 +148,13 @@ std::vector<int64_t> ConstantsOf(const Walk& walk, const Blocking& blocking, int
   return FieldsOf(k, blocking.routing.terms);
 }
 
+std::pair<ExternParam, tensor::Tensor> Controls(const Routing& routing, tensor::Emitter& emitter) {
+  const tensor::Shape shape = {std::ssize(routing.controls)};
+  ExternParam param = BytesParam(Mode::kIn, shape, {});
+  param.align = kVectorBytes;
+  return {param, emitter.Constant("controls", ElementType::kI8, shape, routing.controls)};
+}
+
 }  // namespace
 
 bool EmitRearrange(const Rearrange& op, tensor::Emitter& emitter) {
@@ -163,11 +170,7 @@ bool EmitRearrange(const Rearrange& op, tensor::Emitter& emitter) {
   input.strided = true;
   input.underread = std::max<int64_t>(-blocking->phantom_bytes, 0);
   input.overread = std::max<int64_t>(blocking->phantom_bytes, 0) + kVectorBytes;
-  const tensor::Shape control_shape = {std::ssize(blocking->routing.controls)};
-  ExternParam controls = BytesParam(Mode::kIn, control_shape, {});
-  controls.align = kVectorBytes;
-  const tensor::Tensor table =
-      emitter.Constant("controls", ElementType::kI8, control_shape, blocking->routing.controls);
+  const auto [controls, table] = Controls(blocking->routing, emitter);
   const tensor::Tensor output = AsBytes(op.output, {rows, bytes / rows});
   emitter.Call(
       DeclareKernel("hvx_gather", ConstantsOf(walk, *blocking, bytes / rows),
@@ -176,6 +179,34 @@ bool EmitRearrange(const Rearrange& op, tensor::Emitter& emitter) {
                     kCallCycles),
       {emitter.In(AsBytes(op.input, walk.input_shape)), emitter.In(table), emitter.Out(output)},
       {0}, {rows}, blocking->cycles);
+  return true;
+}
+
+bool EmitInterleave(const tensor::Tensor& a, const tensor::Tensor& b, const tensor::Tensor& output,
+                    tensor::Emitter& emitter) {
+  const int64_t rows = output.shape[0];
+  InterleaveConstants k = {};
+  k.a_bytes = a.shape[1];
+  k.b_bytes = b.shape[1];
+  k.block_rows = std::min(kVectorBytes / output.shape[1], rows);
+  if (k.block_rows < 2) return false;
+  std::vector<Displacement> sources;
+  for (int32_t row = 0; row < k.block_rows; ++row) {
+    for (int32_t i = 0; i < k.a_bytes; ++i) sources.push_back({0, row * k.a_bytes + i});
+    for (int32_t i = 0; i < k.b_bytes; ++i) sources.push_back({1, row * k.b_bytes + i});
+  }
+  const std::optional<Routing> routing = RouteLanes(sources, kMaxTerms);
+  if (!routing) return false;
+  k.terms = std::ssize(routing->terms);
+
+  const auto [controls, table] = Controls(*routing, emitter);
+  std::vector<ExternParam> params = {BytesParam(Mode::kIn, a.shape, {Window()}),
+                                     BytesParam(Mode::kIn, b.shape, {Window()}), controls,
+                                     BytesParam(Mode::kOut, output.shape, {Window()})};
+  params[0].overread = params[1].overread = 2 * kVectorBytes;
+  emitter.Call(DeclareKernel("hvx_interleave", FieldsOf(k, routing->terms), params, kCallCycles),
+               {emitter.In(a), emitter.In(b), emitter.In(table), emitter.Out(output)}, {}, {rows},
+               DivideUp(rows, k.block_rows) * (kBlockCycles + k.terms * kTermCycles));
   return true;
 }
 

@@ -11,6 +11,10 @@ namespace sluice::hexagon {
 // Returns false if the operator has too many dimensions.
 bool EmitRearrange(const tensor::Rearrange& op, tensor::Emitter& emitter);
 
+// Joins the rows of two matrices of bytes. Returns false unless a vector holds several.
+bool EmitInterleave(const tensor::Tensor& a, const tensor::Tensor& b, const tensor::Tensor& output,
+                    tensor::Emitter& emitter);
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_SELECT_GATHER_H_

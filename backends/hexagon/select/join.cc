@@ -6,6 +6,7 @@
 #include "backends/hexagon/kernels/constants.h"
 #include "backends/hexagon/kernels/join.h"
 #include "backends/hexagon/select/declare.h"
+#include "backends/hexagon/select/gather.h"
 
 namespace sluice::hexagon {
 namespace {
@@ -60,6 +61,7 @@ bool EmitConcat(const tensor::Concat& op, tensor::Emitter& emitter) {
   const Tensor a = InRows(op.a, rows);
   const Tensor b = InRows(op.b, rows);
   const Tensor output = InRows(op.output, rows);
+  if (EmitInterleave(a, b, output, emitter)) return true;
   Call(DeclareKernel("hvx_concat", {a.shape[1], b.shape[1]},
                      {PieceParam(Mode::kIn, a, 0), PieceParam(Mode::kIn, b, a.shape[1]),
                       PieceParam(Mode::kOut, output, 0)},

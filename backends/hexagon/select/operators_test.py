@@ -1,6 +1,7 @@
 """Random operators other than convolutions give the same bytes on HVX as the portable kernels."""
 
 import math
+import struct
 import unittest
 
 from backends.hexagon.select.random_program import Program, Tensor, compare_with_portable
@@ -67,6 +68,21 @@ class Operators(Program):
         element = self.random.choice(["i8", "u8"])
         table = self.constant([256], self.random.randbytes(256), element)
         self.op("lookup", [self.input(shape), table], Tensor(shape, element), {})
+
+    def quantize(self) -> None:
+        shape = self.shape(2, 4000)
+        step, first = self.real(), self.zero_point() - 127
+        thresholds = [(first + i) * step for i in range(255)]
+        special = [*thresholds, -0.0, math.inf, -math.inf]
+        values = [
+            self.random.choice([self.random.choice(special), self.random.uniform(-300, 300) * step])
+            for _ in range(math.prod(shape))
+        ]
+        operands = [
+            self.input(shape, "f32", struct.pack(f"<{len(values)}f", *values)),
+            self.constant([255], struct.pack("<255f", *thresholds), "f32"),
+        ]
+        self.op("quantize", operands, Tensor(shape, self.random.choice(["i8", "u8"])), {})
 
     def pool(self) -> None:
         pick = self.random.choice
@@ -144,6 +160,7 @@ class Operators(Program):
         self.every_pair()
         self.broadcast()
         self.lookup()
+        self.quantize()
         self.pool()
         self.reduce()
         self.rearrange()

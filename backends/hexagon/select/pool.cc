@@ -1,11 +1,14 @@
 #include "backends/hexagon/select/pool.h"
 
+#include <cstring>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "backends/hexagon/kernels/pool.h"
 #include "backends/hexagon/select/declare.h"
 #include "backends/hexagon/select/filter.h"
+#include "backends/hexagon/select/routing.h"
 #include "core/ir/integers.h"
 
 namespace sluice::hexagon {
@@ -28,6 +31,21 @@ PoolConstants::Slide SlideOf(int64_t size, const tensor::Slide& slide) {
           static_cast<int32_t>(slide.pad_before), slide.pad_before + slide.pad_after > 0};
 }
 
+void ShareVectors(PoolConstants& k, int64_t channels) {
+  k.pixels = 1;
+  std::vector<Displacement> sources;
+  for (int64_t start = 0;
+       start + channels <= kVectorBytes && sources.size() < k.output_width * channels;
+       start += k.columns.stride * channels) {
+    for (int64_t c = 0; c < channels; ++c) sources.push_back({0, static_cast<int32_t>(start + c)});
+  }
+  const std::optional<Routing> routing = RouteLanes(sources, 1);
+  if (sources.empty() || !routing) return;
+  k.pixels = std::ssize(sources) / channels;
+  k.network = routing->terms[0].network;
+  std::memcpy(k.controls, routing->controls.data(), sizeof(k.controls));
+}
+
 // `k` has the arithmetic, and `op` the geometry.
 bool Emit(const Pool& op, PoolConstants k, tensor::Emitter& emitter) {
   k.width = op.input.shape[2];
@@ -40,6 +58,7 @@ bool Emit(const Pool& op, PoolConstants k, tensor::Emitter& emitter) {
       window > (padded ? kMaxPaddedWindow : kMaxWindow)) {
     return false;
   }
+  ShareVectors(k, op.input.shape[3]);
   std::vector<int32_t> multipliers;
   if (k.kind == PoolConstants::kAverage) {
     k.requantisation.multiplier = AverageMultiplier(window);
@@ -57,7 +76,8 @@ bool Emit(const Pool& op, PoolConstants k, tensor::Emitter& emitter) {
   callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, 1, kVectorBytes});
 
   const tensor::Shape& shape = op.output.shape;
-  const int64_t vectors = tensor::Volume(shape, 0, 3) * DivideUp(shape[3], kVectorBytes);
+  const int64_t vectors =
+      shape[0] * shape[1] * DivideUp(shape[2], k.pixels) * DivideUp(shape[3], kVectorBytes);
   const int64_t each = window + (k.kind == PoolConstants::kMax ? kLargestCycles : kMeanCycles) +
                        (padded ? kPaddingCycles : 0);
   emitter.Call(std::move(callee), {emitter.In(op.input), emitter.Out(op.output)}, {0},

@@ -26,6 +26,9 @@ class Selector {
   }
   bool Emit(const tensor::Binary& op, tensor::Emitter& emitter) { return EmitBinary(op, emitter); }
   bool Emit(const tensor::Lookup& op, tensor::Emitter& emitter) { return EmitLookup(op, emitter); }
+  bool Emit(const tensor::Quantize& op, tensor::Emitter& emitter) {
+    return EmitQuantize(op, emitter);
+  }
   bool Emit(const tensor::Pool& op, tensor::Emitter& emitter) { return EmitPool(op, emitter); }
   bool Emit(const tensor::Reduce& op, tensor::Emitter& emitter) { return EmitReduce(op, emitter); }
   bool Emit(const tensor::Rearrange& op, tensor::Emitter& emitter) {
