@@ -7,11 +7,12 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from tools.bench import memory, models, packing, pipelining, streaming
+from tools.bench import layers, memory, models, packing, pipelining, streaming
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": models.run,
+    "layers": layers.run,
     "streaming": streaming.run,
     "pipelining": pipelining.run,
     "memory": memory.run,
