@@ -235,6 +235,7 @@ class Prefetcher {
   }
 
   // A `free` waits for the copies of its buffer, so it goes after enough work to hide the last
+  // store. Where there is no room for that, it at least lets the next loads queue up behind the
   // store.
   void DelayFree(size_t free) {
     const ValueId buffer = ops_[free].views[0].buffer;
@@ -244,9 +245,9 @@ class Prefetcher {
     size_t position = free;
     for (size_t i = free + 1;
          left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {
-      if (!nodes_[i].is_work) continue;
-      left -= costs_.CostOf(ops_[i]).core;
-      position = i + 1;
+      if (nodes_[i].is_work) left -= costs_.CostOf(ops_[i]).core;
+      if (nodes_[i].is_work || nodes_[i].is_load || ops_[i].kind == OpKind::kCommit)
+        position = i + 1;
     }
     Occupy(buffer, free + 1, position);
     nodes_[free].position = position;
