@@ -68,7 +68,7 @@ absl::StatusOr<Tensor> Builder::Apply(tensor::Operator op, ElementType element, 
     SLUICE_RETURN_IF_ERROR(Reserve(output.Bytes()));
     return Constant(element, std::move(shape), Evaluate(op));
   }
-  const Tensor result = output = NewBuffer(absl::StrCat("t", layer_), element, std::move(shape));
+  Tensor result = output = NewBuffer(absl::StrCat("t", layer_), element, std::move(shape));
   SLUICE_RETURN_IF_ERROR(Append(std::move(op)));
   return result;
 }

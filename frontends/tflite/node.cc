@@ -124,7 +124,7 @@ absl::Status Node::Yield(absl::StatusOr<Tensor> result) {
   return absl::OkStatus();
 }
 
-absl::Status Node::Emit(tensor::Operator op, Shape shape, std::optional<Shape> as) {
+absl::Status Node::Emit(tensor::Operator op, Shape shape, const std::optional<Shape>& as) {
   SLUICE_ASSIGN_OR_RETURN(const Tensor result,
                           builder_.Apply(std::move(op), OutputElement(), std::move(shape)));
   return Yield(result.Reshaped(as.value_or(result.shape)));

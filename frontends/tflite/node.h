@@ -67,7 +67,8 @@ class Node {
 
   // These give the next output. Emit applies `op` for a result of `shape`, to be read as `as`.
   absl::Status Yield(absl::StatusOr<Tensor> result);
-  absl::Status Emit(tensor::Operator op, Shape shape, std::optional<Shape> as = std::nullopt);
+  absl::Status Emit(tensor::Operator op, Shape shape,
+                    const std::optional<Shape>& as = std::nullopt);
   const std::vector<Tensor>& results() const { return results_; }
 
  private:
