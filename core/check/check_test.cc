@@ -270,6 +270,21 @@ TEST(CheckTest, ArithmeticOnDataNeedNotFitAProof) {
   EXPECT_TRUE(Gives("out of bounds", Rows(hash + "; store 0 -> %x[%h79 mod 17]")));
 }
 
+TEST(CheckTest, AChainOfRemaindersDoesNotStallAProof) {
+  EXPECT_TRUE(Accepts(Rows(R"(%v = load %index[%i]
+      %sum = for %j = 0 to 9 carry(%s = 3) {; yield (%s + %v) mod 7; }
+      copy.async q0 %a[%i, 0 +: 4] -> %x[min(%sum, 2) +: 4]; commit q0
+      fill 0 -> %x[%sum + 4 +: 4]; wait q0, 0)")));
+}
+
+TEST(CheckTest, TakesAShortLoopTripByTrip) {
+  const std::string program = Rows(R"(%t = alloc i8[17] fast
+      %last = for %j = 0 to 16 carry(%at = 1) {; store 0 -> %t[%at]; yield %at * 3 mod 17; }
+      copy %t[1 +: 16] -> %c[%i])");
+  EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(Gives("nothing wrote", Edited(program, "* 3", "* 2")));
+}
+
 TEST(CheckTest, ProvesALoopTooLongToReplay) {
   const std::string loop =
       "%x = alloc i8[16] fast; for %i = 0 to 1000000000000 {; store 0 -> %x[%i mod 16]; }";

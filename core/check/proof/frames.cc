@@ -26,8 +26,12 @@ Range RangeOfElement(ElementType element) {
 
 }  // namespace
 
-Frames::Frames(const Function& function, Outline& outline, Algebra& algebra)
-    : function_(function), outline_(outline), algebra_(algebra), frames_(1) {
+Frames::Frames(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips)
+    : function_(function),
+      outline_(outline),
+      algebra_(algebra),
+      unrolled_trips_(unrolled_trips),
+      frames_(1) {
   for (const Param& param : function.params) {
     if (!function.IsBuffer(param.value)) continue;
     for (const Expr& extent : function.TypeOf(param.value).array.shape) {
@@ -115,6 +119,12 @@ Term Frames::Trips(Frame* parent, const Op& loop) {
   return algebra_.Max(algebra_.Div(distance + (size - 1), size), 0);
 }
 
+std::optional<int64_t> Frames::UnrolledTrips(Frame* parent, const Op& loop) {
+  const Term trips = Trips(parent, loop);
+  if (!trips.IsConstant() || trips.constant() > unrolled_trips_) return std::nullopt;
+  return trips.constant();
+}
+
 Formula Frames::Runs(Frame* frame) {
   if (!std::exchange(frame->linked_to_previous, true)) {
     for (const int position : Opaque(frame)) {
@@ -189,7 +199,8 @@ Term Frames::Carried(Frame* frame, int position) {
   const Op& loop = *frame->loop;
   const Term& iteration = frame->iteration;
   if (!outline_.IsRecurrent(loop.regions[0].args[position + 1]) ||
-      (iteration.IsConstant() && iteration.constant() <= kExactIterations)) {
+      (iteration.IsConstant() &&
+       iteration.constant() <= std::max(kExactIterations, unrolled_trips_))) {
     return Received(frame, position);
   }
   return RecurrencesOf(frame->parent, loop).At(position, iteration, algebra_);

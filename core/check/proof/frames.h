@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -32,7 +33,9 @@ struct Frame {
 
 class Frames {
  public:
-  Frames(const Function& function, Outline& outline, Algebra& algebra);
+  // Loops with a constant number of trips, up to `unrolled_trips`, are to be taken one trip at a
+  // time.
+  Frames(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips);
 
   Frame* Root() { return &frames_.front(); }
   Frame* Iteration(Frame* parent, const Op& loop, const Term& iteration);
@@ -42,6 +45,8 @@ class Frames {
   Term Eval(const Expr& expr, Frame* frame);
   Formula Holds(const Expr& expr, Frame* frame) { return algebra_.NonZero(Eval(expr, frame)); }
   Term Trips(Frame* parent, const Op& loop);
+  // The trips of such a loop.
+  std::optional<int64_t> UnrolledTrips(Frame* parent, const Op& loop);
 
   // The loop runs this iteration.
   Formula Runs(Frame* frame);
@@ -65,6 +70,7 @@ class Frames {
   const Function& function_;
   Outline& outline_;
   Algebra& algebra_;
+  int64_t unrolled_trips_;
   std::deque<Frame> frames_;
   absl::flat_hash_map<std::tuple<Frame*, const Op*, Term>, Frame*> iterations_;
   absl::node_hash_map<std::pair<Frame*, const Op*>, Recurrences> recurrences_;

@@ -10,7 +10,7 @@ constexpr int64_t kShortcutSteps = 300'000;
 
 }  // namespace
 
-Proof::Proof(const Places& places, int64_t steps)
+Proof::Proof(const Places& places, int64_t steps, int64_t unrolled_trips)
     : places(places),
       function(places.module().function),
       findings(places, /*certain=*/false),
@@ -18,7 +18,7 @@ Proof::Proof(const Places& places, int64_t steps)
       algebra(effort),
       solver(algebra),
       outline(function),
-      frames(function, outline, algebra),
+      frames(function, outline, algebra, unrolled_trips),
       geometry(places, frames, algebra) {}
 
 bool Proof::Possible(Formula a, Formula b) {

@@ -20,7 +20,7 @@
 namespace sluice::check {
 
 struct Proof {
-  Proof(const Places& places, int64_t steps);
+  Proof(const Places& places, int64_t steps, int64_t unrolled_trips);
 
   // A question that the solver cannot answer abandons the effort.
   bool Possible(Formula a, Formula b = Formula::True());

@@ -1,5 +1,8 @@
 #include "core/check/proof/prove.h"
 
+#include <optional>
+#include <utility>
+
 #include "core/check/proof/proof.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
@@ -7,9 +10,12 @@
 namespace sluice::check {
 namespace {
 
+constexpr int64_t kMaxUnrolledTrips = 1024;
+
 class Prover {
  public:
-  Prover(const Places& places, int64_t steps) : proof_(places, steps), algebra_(proof_.algebra) {}
+  Prover(const Places& places, int64_t steps, int64_t unrolled_trips)
+      : proof_(places, steps, unrolled_trips), algebra_(proof_.algebra) {}
 
   absl::Status Run() {
     // Races and reads rely on every view being in bounds.
@@ -58,7 +64,6 @@ class Prover {
   }
 
   absl::Status VisitOp(const Op& op, Frame* frame) {
-    const Formula before = here_.facts;
     switch (op.kind) {
       case OpKind::kLet:
         // In program order, so that a long chain of them is never evaluated all at once.
@@ -67,15 +72,10 @@ class Prover {
       case OpKind::kAbortIf:
         Assume(!proof_.frames.Holds(op.scalars[0], frame));
         return absl::OkStatus();
-      case OpKind::kFor: {
-        Frame*& any = iterations_[&op];
-        if (any == nullptr) any = proof_.frames.AnyIteration(frame, op);
-        Assume(proof_.frames.Runs(any));
-        const absl::Status status = VisitRegion(op.regions[0], any);
-        here_.facts = before;
-        return status;
-      }
+      case OpKind::kFor:
+        return VisitLoop(op, frame);
       case OpKind::kIf: {
+        const Formula before = here_.facts;
         const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
         Formula after = Formula::False();
         for (const int branch : {0, 1}) {
@@ -91,6 +91,22 @@ class Prover {
       default:
         return Ask(op);
     }
+  }
+
+  absl::Status VisitLoop(const Op& loop, Frame* parent) {
+    Frames& frames = proof_.frames;
+    const Formula before = here_.facts;
+    const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
+    for (int64_t trip = 0; trip < trips.value_or(1) && !proof_.effort.exhausted(); ++trip) {
+      Frame* frame =
+          trips ? frames.Iteration(parent, loop, trip) : any_iterations_[{parent, &loop}];
+      if (frame == nullptr)
+        frame = any_iterations_[{parent, &loop}] = frames.AnyIteration(parent, loop);
+      Assume(frames.Runs(frame));
+      SLUICE_RETURN_IF_ERROR(VisitRegion(loop.regions[0], frame));
+      here_.facts = before;
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Ask(const Op& op) {
@@ -111,11 +127,16 @@ class Prover {
   Question question_ = Question::kOperands;
   Execution here_;
   Location location_;
-  absl::flat_hash_map<const Op*, Frame*> iterations_;
+  absl::flat_hash_map<std::pair<Frame*, const Op*>, Frame*> any_iterations_;
 };
 
 }  // namespace
 
-absl::Status Prove(const Places& places, int64_t steps) { return Prover(places, steps).Run(); }
+absl::Status Prove(const Places& places, int64_t steps) {
+  absl::Status general = Prover(places, steps, /*unrolled_trips=*/0).Run();
+  if (general.ok()) return general;
+  // Trip by trip, the subscripts of a short loop are constants, however they are computed.
+  return Prover(places, steps / 4, kMaxUnrolledTrips).Run().ok() ? absl::OkStatus() : general;
+}
 
 }  // namespace sluice::check

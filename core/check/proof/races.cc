@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "core/check/proof/proof.h"
@@ -158,6 +159,8 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
   int64_t left = contents.commits[queue_] ? std::min(largest_wait_, kMaxUnrolledGroups) + 1 : 0;
   if (contents.waits[queue_]) ++left;
   if (contents.nested[queue_]) left += contents.period;
+  const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
+  if (trips) left = *trips + 1;
   Running after;
   for (; left > 0 && !running.empty() && !proof_.effort.exhausted(); --left) {
     Frame* frame = frames.Iteration(parent, loop, iteration);
@@ -167,7 +170,7 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
     SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, frame, running));
     iteration = iteration + 1;
     if (!contents.nested[queue_]) {
-      if (changes_ == changes) break;
+      if (changes_ == changes && !trips) break;
     } else if (changes_ != changes) {
       std::erase_if(running, [&](const auto& entry) {
         return proof_.RuledOut(algebra_.And(context_, entry.second));

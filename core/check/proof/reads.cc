@@ -120,7 +120,10 @@ absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& o
   const Outline::Contents& contents = proof_.outline.Inside(loop);
   const bool covers = contents.covered.contains(buffer_);
   Formula before = Formula::False();
-  for (int64_t count = 0; covers && count <= contents.period && !open.IsFalse(); ++count) {
+  const int64_t latest =
+      frames_.UnrolledTrips(parent, loop).value_or(covers ? contents.period : -1) + 1;
+  for (int64_t count = 0; count < latest && !open.IsFalse() && !proof_.effort.exhausted();
+       ++count) {
     const Formula is_start = algebra_.LessEqual(end, 0);
     before = algebra_.Or(before, algebra_.And(open, is_start));
     end = end - 1;

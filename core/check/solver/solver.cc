@@ -16,12 +16,22 @@ constexpr int kMaxDepth = 1000;
 // Deeper splits share this bit.
 constexpr int kLastBit = 63;
 
+// Chains of these, as a checksum makes, are hard to solve, and their range is usually enough.
+bool IsRemainderOfRemainder(const Algebra& algebra, const Variable& variable) {
+  return variable.kind == Variable::Kind::kMod &&
+         std::ranges::any_of(variable.a.parts(), [&](const Term::Part& part) {
+           return algebra[part.var].kind == Variable::Kind::kMod ||
+                  algebra[part.var].kind == Variable::Kind::kSelect;
+         });
+}
+
 }  // namespace
 
 Answer Solver::Solve(Formula formula, int64_t steps) {
   if (impossible_.contains(formula) || formula.IsFalse()) return {Answer::Kind::kImpossible};
   constraints_.clear();
   disjunctions_.clear();
+  deferred_.clear();
   assumed_.clear();
   active_.clear();
   assumed_order_.clear();
@@ -38,12 +48,14 @@ Answer Solver::Solve(Formula formula, int64_t steps) {
 Answer Solver::Assume(Formula formula, Reasons reasons, int level) {
   const size_t constraints = constraints_.size();
   const size_t disjunctions = disjunctions_.size();
+  const size_t deferred = deferred_.size();
   const size_t assumed = assumed_order_.size();
   const size_t active = active_order_.size();
   const Answer answer =
       Add(formula, reasons) ? Search(level) : Answer{Answer::Kind::kImpossible, reasons};
   if (answer.possible()) return answer;
   constraints_.resize(constraints);
+  deferred_.resize(deferred, Formula::True());
   disjunctions_.erase(disjunctions_.begin() + disjunctions, disjunctions_.end());
   for (; assumed_order_.size() > assumed; assumed_order_.pop_back())
     assumed_.erase(assumed_order_.back());
@@ -64,7 +76,11 @@ Answer Solver::Search(int level) {
         node.kind == Node::Kind::kAnd && (assumed_.contains(!node.a) || assumed_.contains(!node.b));
     return !is_split && Holds(disjunction.formula, 0) != true;
   });
-  if (broken == disjunctions_.end()) return linear;
+  if (broken == disjunctions_.end()) {
+    const auto needed = std::ranges::find_if(
+        deferred_, [&](Formula definition) { return !assumed_.contains(definition); });
+    return needed == deferred_.end() ? linear : Assume(*needed, 0, level + 1);
+  }
 
   const Node& node = algebra_[broken->formula];
   const bool is_inequality = node.kind == Node::Kind::kZero;
@@ -119,7 +135,11 @@ void Solver::Activate(const Term& term, std::vector<Disjunction>& pending) {
     const Term self = Term::Of(part.var);
     if (variable.range.HasLow()) constraints_.push_back({self - variable.range.low});
     if (variable.range.HasHigh()) constraints_.push_back({variable.range.high - self});
-    pending.push_back({variable.definition, 0});
+    if (IsRemainderOfRemainder(algebra_, variable) && variable.definition != Formula::True()) {
+      deferred_.push_back(variable.definition);
+    } else {
+      pending.push_back({variable.definition, 0});
+    }
   }
 }
 

@@ -51,6 +51,7 @@ class Solver {
 
   std::vector<Constraint> constraints_;
   std::vector<Disjunction> disjunctions_;
+  std::vector<Formula> deferred_;  // Definitions that are assumed only when all else holds.
   absl::flat_hash_map<Formula, Reasons> assumed_;
   absl::flat_hash_set<Var> active_;  // Variables whose ranges and definitions are assumed.
   std::vector<Formula> assumed_order_;
