@@ -84,7 +84,10 @@ sluice_python_test(
 
 sluice_fuzzer(
     name = "sir_fuzzer",
-    srcs = ["sir_fuzzer.cc"],
+    srcs = [
+        "sir_fuzzer.cc",
+        "text_mutator.cc",
+    ],
     corpus = [
         "//testdata/check:programs",
         "//testdata/ir:programs",
