@@ -14,13 +14,16 @@ constexpr int32_t kMaxBatch = 4;
 template <typename Result>
 void Map(uint8_t* output, int32_t bytes, int32_t batch, const Result& result) {
   const int32_t batched = bytes & -(batch * kVectorBytes);
-  ROLLED for (int32_t i = 0; i < batched; i += batch * kVectorBytes) {
+  ROLLED
+  for (int32_t i = 0; i < batched; i += batch * kVectorBytes) {
     Vector results[kMaxBatch];
-    UNROLLED for (int32_t j = 0; j < batch; ++j) results[j] = result(i + j * kVectorBytes);
-    UNROLLED for (int32_t j = 0; j < batch; ++j)
-        StoreAligned(output + i + j * kVectorBytes, results[j]);
+    UNROLLED
+    for (int32_t j = 0; j < batch; ++j) results[j] = result(i + j * kVectorBytes);
+    UNROLLED
+    for (int32_t j = 0; j < batch; ++j) StoreAligned(output + i + j * kVectorBytes, results[j]);
   }
-  ROLLED for (int32_t i = batched; i < bytes; i += kVectorBytes) {
+  ROLLED
+  for (int32_t i = batched; i < bytes; i += kVectorBytes) {
     Q6_vmem_QRIV(Q6_Q_vsetq2_R(Min(bytes - i, kVectorBytes)), output + i, result(i));
   }
 }
@@ -29,7 +32,8 @@ void Map(uint8_t* output, int32_t bytes, int32_t batch, const Result& result) {
 Vector LookUp(Vector indices, const Vector* table, int32_t first, int32_t end) {
   constexpr int32_t kPart = 32;
   Vector result = Q6_Vb_vlut32_VbVbR(indices, table[first / kVectorBytes], first / kPart);
-  UNROLLED for (int32_t i = first + kPart; i < end; i += kPart) {
+  UNROLLED
+  for (int32_t i = first + kPart; i < end; i += kPart) {
     result = Q6_Vb_vlut32or_VbVbVbR(result, indices, table[i / kVectorBytes], i / kPart);
   }
   return result;
@@ -42,7 +46,8 @@ Vector Linear(const BinaryConstants& k, Vector a, Vector b) {
   const Vector sign = Q6_Vb_vsplat_R(0x80);
   const VectorPair operands = Q6_W_vcombine_VV(Q6_V_vxor_VV(b, sign), Q6_V_vxor_VV(a, sign));
   VectorPair sum;
-  UNROLLED for (int32_t i = 0; i < form.digit_count; ++i) {
+  UNROLLED
+  for (int32_t i = 0; i < form.digit_count; ++i) {
     const LinearForm::Digit& digit = form.digits[i];
     const uint32_t weights = ((digit.a & 0xFFU) | (digit.b & 0xFFU) << 8) * 0x10001U;
     const Vector bias = Q6_Vh_vsplat_R(digit.bias);
@@ -54,7 +59,8 @@ Vector Linear(const BinaryConstants& k, Vector a, Vector b) {
                     operands, weights);
   }
   Vector result = Q6_Vb_vasr_VhVhR_sat(Q6_V_hi_W(sum), Q6_V_lo_W(sum), form.shift);
-  UNROLLED for (int32_t i = 0; i < form.exception_count; ++i) {
+  UNROLLED
+  for (int32_t i = 0; i < form.exception_count; ++i) {
     const LinearForm::Exception& exception = form.exceptions[i];
     const Mask found = Q6_Q_vcmp_eqand_QVbVb(Q6_Q_vcmp_eq_VbVb(a, Q6_Vb_vsplat_R(exception.a)), b,
                                              Q6_Vb_vsplat_R(exception.b));
@@ -93,7 +99,8 @@ Vector Exact(const BinaryConstants& k, Vector a, Vector b) {
   const VectorPair xs = Centred(a, k.a.zero_point);
   const VectorPair ys = Centred(b, k.b.zero_point);
   Vector halves[4];
-  UNROLLED for (int32_t j = 0; j < 4; ++j) {
+  UNROLLED
+  for (int32_t j = 0; j < 4; ++j) {
     const Vector x = Half(Q6_Ww_vsxt_Vh(Half(xs, j % 2)), j / 2);
     Vector words;
     if (k.kind == BinaryConstants::kAdd || k.kind == BinaryConstants::kSub) {
@@ -116,14 +123,16 @@ Vector Exact(const BinaryConstants& k, Vector a, Vector b) {
 // Byte j of 128 floats' keys goes to planes[j].
 void DealKeys(const uint8_t* floats, Vector* planes) {
   Vector keys[4];
-  UNROLLED for (int32_t i = 0; i < 4; ++i) {
+  UNROLLED
+  for (int32_t i = 0; i < 4; ++i) {
     const Vector bits = LoadAligned(floats + i * kVectorBytes);
     keys[i] = Q6_V_vmux_QVV(Q6_Q_vcmp_gt_VwVw(Q6_V_vzero(), bits),
                             Q6_Vw_vsub_VwVw(Q6_V_vsplat_R(INT32_MIN), bits), bits);
   }
   const VectorPair first = Q6_W_vdeal_VVR(keys[1], keys[0], -1);
   const VectorPair second = Q6_W_vdeal_VVR(keys[3], keys[2], -1);
-  UNROLLED for (int32_t j = 0; j < 2; ++j) {
+  UNROLLED
+  for (int32_t j = 0; j < 2; ++j) {
     const VectorPair pair = Q6_W_vdeal_VVR(Half(second, j), Half(first, j), -1);
     planes[j] = Q6_V_lo_W(pair);
     planes[j + 2] = Q6_V_hi_W(pair);
@@ -136,9 +145,11 @@ Vector Search(const uint8_t* floats, const Vector* tree) {
   DealKeys(floats, keys);
   const Vector one = Q6_Vb_vsplat_R(1);
   Vector node = one;
-  UNROLLED for (int32_t level = 0; level < 8; ++level) {
+  UNROLLED
+  for (int32_t level = 0; level < 8; ++level) {
     Mask below;
-    UNROLLED for (int32_t j = 0; j < 4; ++j) {
+    UNROLLED
+    for (int32_t j = 0; j < 4; ++j) {
       const Vector threshold = LookUp(node, tree + 2 * j, 1 << level, 2 << level);
       if (j > 0) below = Q6_Q_vcmp_eqand_QVbVb(below, threshold, keys[j]);
       below = j == 0  ? Q6_Q_vcmp_gt_VubVub(threshold, keys[j])
@@ -158,7 +169,8 @@ extern "C" void hvx_binary(const BinaryConstants& k, const uint8_t* __restrict a
                            intptr_t bytes) {
   const int32_t period = k.a_period + k.b_period;
   int32_t start = 0;
-  ROLLED do {
+  ROLLED
+  do {
     const uint8_t* x = k.a_period != 0 ? a : a + start;
     const uint8_t* y = k.b_period != 0 ? b : b + start;
     const int32_t count = period != 0 ? Min(period, bytes - start) : bytes;
@@ -167,8 +179,7 @@ extern "C" void hvx_binary(const BinaryConstants& k, const uint8_t* __restrict a
                                                 : Exact(k, LoadAligned(x + i), LoadAligned(y + i));
     });
     start += period;
-  }
-  while (period != 0 && start < bytes);
+  } while (period != 0 && start < bytes);
 }
 
 extern "C" void hvx_lookup(const LookupConstants& k, const uint8_t* __restrict input, intptr_t,

@@ -14,7 +14,8 @@ template <typename Constants, typename Locate>
 Vector Block(const Constants& k, const uint8_t* controls, const Locate& locate) {
   const auto* terms = reinterpret_cast<const GatherTerm*>(&k + 1);
   Vector block;
-  UNROLLED for (int32_t i = 0; i < k.terms; ++i) {
+  UNROLLED
+  for (int32_t i = 0; i < k.terms; ++i) {
     const Vector control = LoadAligned(controls + i * kVectorBytes);
     Vector bytes = Load(locate(terms[i].start));
     if (terms[i].network == GatherTerm::kDelta) bytes = Q6_V_vdelta_VV(bytes, control);
@@ -31,22 +32,22 @@ uint8_t* Nest(const GatherConstants& k, const uint8_t* input, int32_t plane_stri
   int32_t left = loop.count != 0 ? loop.count : rows;
   const int32_t step = Bytes(loop.step, plane_stride);
   if constexpr (kLevel + 1 < kGatherLoops) {
-    ROLLED do {
+    ROLLED
+    do {
       output = Nest<kLevel + 1>(k, input, plane_stride, controls, rows, output, end);
       input += step;
-    }
-    while (--left > 0);
+    } while (--left > 0);
     return output;
   } else {
     uint8_t* next = output + left * k.item_bytes;
-    ROLLED do {
+    ROLLED
+    do {
       const auto locate = [&](Displacement at) { return input + Bytes(at, plane_stride); };
       StoreBefore(output, Block(k, controls, locate), end);
       input += step;
       output += k.block_items * k.item_bytes;
       left -= k.block_items;
-    }
-    while (left > 0);
+    } while (left > 0);
     return next;
   }
 }
@@ -66,7 +67,8 @@ extern "C" void hvx_interleave(const InterleaveConstants& k, const uint8_t* a, i
                                uint8_t* output, intptr_t rows) {
   const int32_t row_bytes = k.a_bytes + k.b_bytes;
   const uint8_t* end = output + rows * row_bytes;
-  ROLLED for (int32_t row = 0; row < rows; row += k.block_rows) {
+  ROLLED
+  for (int32_t row = 0; row < rows; row += k.block_rows) {
     const auto locate = [&](Displacement at) {
       return (at.planes == 0 ? a + row * k.a_bytes : b + row * k.b_bytes) + at.bytes;
     };

@@ -49,19 +49,20 @@ Vector Mean(const PoolConstants& k, const Patch& patch) {
   VectorPair odd = even;
   const int32_t band = kShortSumTerms / k.columns.size;
   int32_t row = 0;
-  ROLLED do {
+  ROLLED
+  do {
     VectorPair sums = Q6_W_vcombine_VV(zero, zero);
     Scan(patch, row, k.rows.size <= band ? patch.rows : Min(row + band, patch.rows),
          [&](Vector bytes) { sums = Q6_Wh_vmpyacc_WhVbVb(sums, bytes, Q6_Vb_vsplat_R(1)); });
     even = Q6_Ww_vaddacc_WwVhVh(even, Q6_V_lo_W(sums), zero);
     odd = Q6_Ww_vaddacc_WwVhVh(odd, Q6_V_hi_W(sums), zero);
     row += band;
-  }
-  while (k.rows.size > band && row < patch.rows);
+  } while (k.rows.size > band && row < patch.rows);
 
   const Requantisation& r = k.requantisation;
   Vector halves[4] = {Q6_V_lo_W(even), Q6_V_lo_W(odd), Q6_V_hi_W(even), Q6_V_hi_W(odd)};
-  UNROLLED for (Vector& words : halves) {
+  UNROLLED
+  for (Vector& words : halves) {
     words = k.kind == PoolConstants::kAverage
                 ? AverageToHalves(k, words, patch.rows * patch.columns)
                 : ScaleToHalves(r, words, Q6_V_vsplat_R(r.multiplier), Q6_V_vsplat_R(r.shift));
@@ -105,14 +106,18 @@ extern "C" void hvx_pool(const PoolConstants& k, const uint8_t* input, intptr_t 
   __builtin_assume(images > 0 && output_rows > 0 && channels > 0);
   const uint8_t* end = output + images * output_rows * k.output_width * channels;
   const int32_t top = Min(first_row * k.rows.stride - k.rows.pad_before, 0);
-  ROLLED for (int32_t image = 0; image < images; ++image, input += image_stride) {
-    ROLLED for (int32_t y = 0; y < output_rows; ++y) {
+  ROLLED
+  for (int32_t image = 0; image < images; ++image, input += image_stride) {
+    ROLLED
+    for (int32_t y = 0; y < output_rows; ++y) {
       const Range rows = Inside(k.rows, top + y * k.rows.stride, input_rows);
-      ROLLED for (int32_t x = 0; x < k.output_width;) {
+      ROLLED
+      for (int32_t x = 0; x < k.output_width;) {
         const Range columns =
             Inside(k.columns, x * k.columns.stride - k.columns.pad_before, k.width);
         const uint8_t* corner = input + rows.first * row_stride + columns.first * column_stride;
-        ROLLED for (int32_t c = 0; c < channels; c += kVectorBytes) {
+        ROLLED
+        for (int32_t c = 0; c < channels; c += kVectorBytes) {
           const Patch patch = {corner + c, rows.count, columns.count, row_stride, column_stride};
           const Vector result = k.kind == PoolConstants::kMax ? Largest(k, patch) : Mean(k, patch);
           StoreBefore(output + x * channels + c, CloseUp(k, result), end);

@@ -1,6 +1,7 @@
 load("//tools/bazel:bitcode.bzl", "sluice_object")
 load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 # QEMU has no sanitizer runtime to lend to what it loads.
 UNSANITIZED = ["-fno-sanitize=all"]
@@ -97,4 +98,11 @@ sluice_test(
     size = "small",
     srcs = ["machine_test.cc"],
     deps = [":machine"],
+)
+
+sluice_python_test(
+    name = "simulator_test",
+    src = "simulator_test.py",
+    data = ["//:sluice"],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )
