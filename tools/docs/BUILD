@@ -11,18 +11,12 @@ sluice_python_test(
         "//:sluice",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
-    tags = [
-        "external",
-        "manual",
-    ],
+    tags = ["external"],
 )
 
 sluice_python_test(
     name = "reference_test",
     src = "reference_test.py",
     data = ["markdown.py"],
-    tags = [
-        "external",
-        "manual",
-    ],
+    tags = ["external"],
 )

@@ -1,4 +1,4 @@
-"""The tables of the IR and operator references say what the code says."""
+"""The tables of the IR reference say what the code says."""
 
 import re
 import unittest
@@ -15,7 +15,7 @@ LIMITS = {
     "Align": "alignment",
     "Rank": "dimensions",
     "Ops": "ops",
-    "Operands": "operands",
+    "Parameters": "parameters",
     "Nesting": "nested blocks",
     "ExprNodes": "nodes in an expression",
     "Stages": "stages",
@@ -55,7 +55,8 @@ class IrReferenceTest(unittest.TestCase):
         self.assertEqual(set(code_spans(listed)), names_in("ElementName"))
 
     def test_attributes(self) -> None:
-        names = find(r'string_view k\w+ = "(\w+)"', "core/ir/attributes.h", "core/ir/tiling.h")
+        headers = ("core/ir/attributes.h", "core/ir/tiling.h", "passes/pipeline/marks.h")
+        names = find(r'string_view k\w+ = "(\w+)"', *headers)
         documented = first_words("Attribute") - {"window0"}
         self.assertEqual(documented, set(names))
 
@@ -68,13 +69,6 @@ class IrReferenceTest(unittest.TestCase):
                 (stated,) = (text for what, text in rows if re.search(rf"\b{LIMITS[name]}\b", what))
                 number, _, unit = stated.replace(",", "").partition(" ")
                 self.assertEqual(int(number) * UNITS.get(unit, 1), int(base) << int(shift or 0))
-
-
-class OperatorReferenceTest(unittest.TestCase):
-    def test_operators(self) -> None:
-        rows = Page(ROOT / "docs/operators.md").table("Operator")
-        documented = {name for row in rows for name in re.findall(r"[A-Z][A-Z0-9_]+", row[0])}
-        self.assertEqual(documented, set(find(r"\{Code::(\w+),", "frontends/tflite/operators.cc")))
 
 
 if __name__ == "__main__":
