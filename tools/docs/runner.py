@@ -59,6 +59,7 @@ class Reader:
             "PAGE_STATE": str(folder / "state"),
             "PATH": f"{self.tool.parent}:{os.environ['PATH']}",
         }
+        self.env.pop("SLUICE", None)  # A reader has not set it, and Makefiles would heed it.
 
     @staticmethod
     def _outputs(_folder: str, names: list[str]) -> list[str]:

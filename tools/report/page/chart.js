@@ -69,7 +69,7 @@ function layerBands(view, spans, bottom) {
     const label = String(span.layer);
     return [
       index % 2 === 0 && svg('rect', {class: 'band', x, width, y: 2, height: bottom - 2}),
-      width > 7 * label.length &&
+      width > 7 * label.length + 4 &&
           svg('text', {class: 'axis middle', x: x + width / 2, y: 15}, label),
     ];
   };

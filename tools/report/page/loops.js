@@ -77,7 +77,7 @@ function loopsSection(report) {
         lead,
         pipelined > 0 &&
             ' Time runs to the right, and a cell holds the iteration that its stage works on: ' +
-                'what stands in one column overlaps. Pale cells fill and drain the pipeline.'
+                'a copy runs on, beside later cells, until one needs it. Pale cells fill and drain the pipeline.'
       ],
       html('div', {}, report.loops.map((loop) => loopView(report, loop))));
 }
