@@ -42,8 +42,9 @@ struct Argument {
 };
 
 struct Outcome {
-  int64_t status = 0;               // What `abort_if` returned, or 0.
-  std::vector<Argument> arguments;  // As the function left them; `in` buffers are as they were given.
+  int64_t status = 0;  // What `abort_if` returned, or 0.
+  std::vector<Argument>
+      arguments;  // As the function left them; `in` buffers are as they were given.
 
   bool operator==(const Outcome&) const = default;
 };

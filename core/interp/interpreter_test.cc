@@ -74,7 +74,8 @@ TEST(InterpreterTest, LateCopiesFinishOnlyWhenAWaitForcesThem) {
 
 TEST(InterpreterTest, FreeingTheSourceOfALateCopySpoilsIt) {
   const std::string program =
-      "%x = alloc i8[8] vtcm\ncopy %a -> %x\ncopy.async q0 %x -> %c\ncommit q0\nfree %x\nwait q0, 0";
+      "%x = alloc i8[8] vtcm\ncopy %a -> %x\ncopy.async q0 %x -> %c\ncommit q0\nfree %x\nwait q0, "
+      "0";
   EXPECT_EQ(Result(program), "abcdefgh");
   EXPECT_NE(Result(program, kLate), "abcdefgh");
 }
@@ -96,7 +97,8 @@ TEST(InterpreterTest, PlacedAndTiedBuffersShareBytes) {
 }
 
 TEST(InterpreterTest, AnUnknownKernelHashesWhatItReads) {
-  const std::string same = Result("call @f(%a[0 +: 3], %c[0 +: 4])\ncall @f(%a[0 +: 3], %c[4 +: 4])");
+  const std::string same =
+      Result("call @f(%a[0 +: 3], %c[0 +: 4])\ncall @f(%a[0 +: 3], %c[4 +: 4])");
   EXPECT_EQ(same.substr(0, 4), same.substr(4));
   EXPECT_NE(same.substr(0, 4), Result("call @f(%a[1 +: 3], %c[0 +: 4])").substr(0, 4));
 }

@@ -79,7 +79,8 @@ Expr And(const Expr& a, const Expr& b);
 Expr Or(const Expr& a, const Expr& b);
 Expr Select(const Expr& condition, const Expr& then, const Expr& otherwise);
 
-// constant + the sum of factor * atom, where an atom is a value or an expression that is not linear.
+// constant + the sum of factor * atom, where an atom is a value or an expression that is not
+// linear.
 struct LinearExpr {
   struct Term {
     Expr atom;

@@ -116,8 +116,8 @@ struct Op {
 inline constexpr int64_t kDynamic = -1;
 
 // The C function receives, for each parameter in order: a scalar as an intptr_t; an address as a
-// pointer; an array as a pointer, then each kDynamic extent, then, if it is `strided`, the stride in
-// bytes of every dimension but the last, all as intptr_t.
+// pointer; an array as a pointer, then each kDynamic extent, then, if it is `strided`, the stride
+// in bytes of every dimension but the last, all as intptr_t.
 struct ExternParam {
   enum class Kind : uint8_t {
     kScalar,

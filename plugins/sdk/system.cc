@@ -55,10 +55,9 @@ struct Pipe {
   }
 };
 
-absl::Status SystemError(const std::string& path, const char* action,
-                         int number = errno) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      path, ": error: cannot ", action, " it: ", std::strerror(number)));
+absl::Status SystemError(const std::string& path, const char* action, int number = errno) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, ": error: cannot ", action, " it: ", std::strerror(number)));
 }
 
 // Returns the bytes appended: 0 at the end, negative on an error.
@@ -72,9 +71,8 @@ ssize_t AppendSome(int descriptor, std::string& bytes) {
   return count;
 }
 
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments,
-                            const std::string& directory, int output,
-                            int errors) {
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const std::string& directory,
+                            int output, int errors) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) argv.push_back(argument.data());
@@ -84,22 +82,19 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments,
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
-                                   O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (!directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
   }
   pid_t child = 0;
-  const int error =
-      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return SystemError(arguments[0], "run", error);
   return child;
 }
 
 // Reads both pipes to their ends. False if the deadline comes first.
-bool Drain(int output, int errors, Clock::time_point deadline,
-           ProcessResult& result) {
+bool Drain(int output, int errors, Clock::time_point deadline, ProcessResult& result) {
   std::array<pollfd, 2> pipes = {{{output, POLLIN, 0}, {errors, POLLIN, 0}}};
   const std::array<std::string*, 2> texts = {&result.output, &result.errors};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
@@ -138,14 +133,12 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
     if (count < 0) return SystemError(path, "read");
     if (count == 0) return bytes;
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": error: the file is larger than the limit of ",
-                   kMaxFileBytes >> 30, " GiB"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      path, ": error: the file is larger than the limit of ", kMaxFileBytes >> 30, " GiB"));
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {
-  const Descriptor file(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (file.get() < 0) return SystemError(path, "write");
   while (!bytes.empty()) {
     const ssize_t count = write(file.get(), bytes.data(), bytes.size());
@@ -172,49 +165,41 @@ absl::StatusOr<std::string> FindTool(const std::vector<std::string>& names,
     }
   }
   return absl::FailedPreconditionError(absl::StrCat(
-      names.front(), " is not on the PATH; install the Debian package ",
-      std::string(package)));
+      names.front(), " is not on the PATH; install the Debian package ", std::string(package)));
 }
 
-absl::StatusOr<ProcessResult> RunProcess(
-    const std::vector<std::string>& arguments, const ProcessOptions& options) {
+absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& arguments,
+                                         const ProcessOptions& options) {
   Pipe output;
   Pipe errors;
   if (!output.Open() || !errors.Open()) return SystemError(arguments[0], "run");
-  SLUICE_ASSIGN_OR_RETURN(
-      const pid_t child,
-      Spawn(arguments, options.directory, output.to.get(), errors.to.get()));
+  SLUICE_ASSIGN_OR_RETURN(const pid_t child,
+                          Spawn(arguments, options.directory, output.to.get(), errors.to.get()));
   output.to.Reset();
   errors.to.Reset();
 
-  const Clock::time_point deadline =
-      Clock::now() + std::chrono::seconds(options.timeout_seconds);
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(options.timeout_seconds);
   ProcessResult result;
   int status = 0;
   if (!Drain(output.from.get(), errors.from.get(), deadline, result) ||
       !AwaitExit(child, deadline, status)) {
     kill(child, SIGKILL);
     waitpid(child, &status, 0);
-    return absl::DeadlineExceededError(
-        absl::StrCat(arguments[0], " was stopped after running for ",
-                     options.timeout_seconds, " s"));
+    return absl::DeadlineExceededError(absl::StrCat(arguments[0], " was stopped after running for ",
+                                                    options.timeout_seconds, " s"));
   }
   result.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  result.exit_code =
-      result.signal != 0 ? 128 + result.signal : WEXITSTATUS(status);
+  result.exit_code = result.signal != 0 ? 128 + result.signal : WEXITSTATUS(status);
   return result;
 }
 
-absl::Status RunTool(const std::vector<std::string>& arguments,
-                     const ProcessOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const ProcessResult result,
-                          RunProcess(arguments, options));
+absl::Status RunTool(const std::vector<std::string>& arguments, const ProcessOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(arguments, options));
   if (result.exit_code == 0) return absl::OkStatus();
   const std::string printed = result.output + result.errors;
-  return absl::FailedPreconditionError(absl::StrCat(
-      arguments[0], " failed with status ", result.exit_code,
-      printed.empty() ? "" : ":\n",
-      absl::StripTrailingAsciiWhitespace(printed)));
+  return absl::FailedPreconditionError(absl::StrCat(arguments[0], " failed with status ",
+                                                    result.exit_code, printed.empty() ? "" : ":\n",
+                                                    absl::StripTrailingAsciiWhitespace(printed)));
 }
 
 }  // namespace sluice::sdk

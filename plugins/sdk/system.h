@@ -36,13 +36,11 @@ struct ProcessResult {
 
 // Runs the file `arguments[0]`, without a shell and with nothing to read. It
 // is an error if it cannot start or outlasts the timeout, but not if it fails.
-absl::StatusOr<ProcessResult> RunProcess(
-    const std::vector<std::string>& arguments,
-    const ProcessOptions& options = {});
+absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& arguments,
+                                         const ProcessOptions& options = {});
 
 // The same, but its failure is an error that quotes what it printed.
-absl::Status RunTool(const std::vector<std::string>& arguments,
-                     const ProcessOptions& options = {});
+absl::Status RunTool(const std::vector<std::string>& arguments, const ProcessOptions& options = {});
 
 }  // namespace sluice::sdk
 

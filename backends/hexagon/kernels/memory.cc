@@ -11,7 +11,8 @@ namespace sluice::hexagon {
 extern "C" void* memset(void* destination, int value, size_t size) {
   auto* to = static_cast<uint8_t*>(destination);
   const Vector bytes = Q6_Vb_vsplat_R(value);
-  ROLLED for (; size >= sizeof(Vector); size -= sizeof(Vector), to += sizeof(Vector)) {
+  ROLLED
+  for (; size >= sizeof(Vector); size -= sizeof(Vector), to += sizeof(Vector)) {
     Store(to, bytes);
   }
   if (size > 0) StorePart(to, bytes, size);
@@ -22,11 +23,13 @@ extern "C" void* memcpy(void* destination, const void* source, size_t size) {
   auto* to = static_cast<uint8_t*>(destination);
   const auto* from = static_cast<const uint8_t*>(source);
   if (size < sizeof(Vector)) {
-    ROLLED for (size_t i = 0; i < size; ++i) to[i] = from[i];
+    ROLLED
+    for (size_t i = 0; i < size; ++i) to[i] = from[i];
     return destination;
   }
   const size_t last = size - sizeof(Vector);
-  ROLLED for (size_t i = 0; i < last; i += sizeof(Vector)) Store(to + i, Load(from + i));
+  ROLLED
+  for (size_t i = 0; i < last; i += sizeof(Vector)) Store(to + i, Load(from + i));
   Store(to + last, Load(from + last));
   return destination;
 }

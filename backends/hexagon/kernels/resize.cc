@@ -36,7 +36,8 @@ Vector Interpolate(const uint8_t* above, const uint8_t* below, int32_t row_weigh
   const Blend top = across(above);
   const Blend bottom = across(below);
   Vector sums[4];
-  UNROLLED for (int32_t j = 0; j < 4; ++j) {
+  UNROLLED
+  for (int32_t j = 0; j < 4; ++j) {
     const Vector sum =
         Q6_Vw_vmpyiacc_VwVwRh(Q6_Vw_vmpyi_VwRh(top.words[j], (kOne - row_weight) * 0x10001),
                               bottom.words[j], row_weight * 0x10001);
@@ -57,14 +58,18 @@ extern "C" void hvx_resize(const ResizeConstants& k, const uint8_t* input, intpt
   const int32_t row_bytes = k.width * k.channels;
   const uint8_t* end = output + images * rows * k.output_width * k.channels;
   const int32_t top = Max(first_row * k.step - k.pad, 0) / k.divisor;
-  ROLLED for (int32_t image = 0; image < images; ++image, input += input_rows * row_bytes) {
-    ROLLED for (int32_t y = 0; y < rows; ++y) {
+  ROLLED
+  for (int32_t image = 0; image < images; ++image, input += input_rows * row_bytes) {
+    ROLLED
+    for (int32_t y = 0; y < rows; ++y) {
       const ResizeTap row = taps[y];
       const uint8_t* above = input + (row.low - top) * row_bytes;
       const uint8_t* below = input + (row.high - top) * row_bytes;
-      ROLLED for (int32_t x = 0; x < k.output_width; ++x, output += k.channels) {
+      ROLLED
+      for (int32_t x = 0; x < k.output_width; ++x, output += k.channels) {
         const ResizeTap column = columns[x];
-        ROLLED for (int32_t c = 0; c < k.channels; c += kVectorBytes) {
+        ROLLED
+        for (int32_t c = 0; c < k.channels; c += kVectorBytes) {
           StoreBefore(output + c,
                       k.blends != 0
                           ? Interpolate(above + c, below + c, row.weight, column, k.channels)
