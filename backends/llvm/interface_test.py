@@ -116,9 +116,13 @@ class InterfaceTest(ToolCase):
         self.assertRegex(sections, r"\.bss\.net\.dram +NOBITS")
 
     def test_every_way_to_use_pools_runs_on_every_kind_of_target(self) -> None:
-        flags = ["--static-pools", "--io-in-pools", "--external-constants"]
+        flags = ["--static-pools", "--io-in-pools", "--external-constants", "--report=r.json"]
         for target in ("host", "cortex-m33", "hexagon-v68"):
             self.assertIn("matches", self.sluice("run", DIGITS, f"--target={target}", *flags))
+            report = json.loads((self.scratch / "r.json").read_text())
+            self.assertTrue(
+                0 < report["run"]["stack_bytes"] <= report["stack_bytes"], report["run"]
+            )
 
     @needs_shared
     def test_hexagon_code_uses_dma_and_hvx_in_little_stack(self) -> None:
