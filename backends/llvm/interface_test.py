@@ -156,8 +156,9 @@ class InterfaceTest(ToolCase):
         vtcm, ddr = (
             max(self.macro(case.name, f"{pool}_SIZE") for case in cases) for pool in ("VTCM", "DDR")
         )
+        pools = f"scratch i8[{vtcm}], scratch i8[{ddr}]"
         program = f"""
-extern @both(in i8[490], in i8[3072], out i8[12], out i8[10], scratch i8[{vtcm}], scratch i8[{ddr}]) -> index
+extern @both(in i8[490], in i8[3072], out i8[12], out i8[10], {pools}) -> index
 func @f(in %audio: i8[490], in %image: i8[3072], out %words: i8[12], out %classes: i8[10]) {{
   %vtcm = alloc i8[{vtcm}] vtcm
   %ddr = alloc i8[{ddr}] ddr

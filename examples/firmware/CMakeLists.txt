@@ -26,5 +26,5 @@ target_compile_options(firmware.elf PRIVATE ${CPU} -O2 -ffreestanding)
 target_link_options(firmware.elf PRIVATE ${CPU} -nostdlib -T "${PROJECT_SOURCE_DIR}/board.ld")
 
 add_custom_target(run
-  COMMAND qemu-system-arm -M mps2-an386 -nodefaults -display none -semihosting -kernel firmware.elf
+  COMMAND qemu-system-arm -M mps2-an386 -display none -nic user,restrict=on -semihosting -kernel firmware.elf
   DEPENDS firmware.elf)

@@ -11,7 +11,7 @@ CFLAGS = -mcpu=cortex-m4 -mfloat-abi=$(FLOAT_ABI) -O2 -Wall -Wextra -ffreestandi
 LDFLAGS = -nostdlib -T board.ld -Wl,--fatal-warnings
 
 run: $(OUT)/firmware-$(FLOAT_ABI).elf
-	qemu-system-arm -M mps2-an386 -nodefaults -display none -semihosting -kernel $<
+	qemu-system-arm -M mps2-an386 -display none -nic user,restrict=on -semihosting -kernel $<
 
 $(OUT)/firmware-$(FLOAT_ABI).elf: main.c startup.c startup.h board.ld $(OUT)/libdigits.a
 	$(CC) $(CFLAGS) -I$(OUT) -DSAMPLE='"$(SAMPLE)"' main.c startup.c $(LDFLAGS) -L$(OUT) -ldigits -lgcc -o $@
