@@ -22,7 +22,7 @@ absl::StatusOr<std::unique_ptr<GuardedMemory>> GuardedMemory::Create(int64_t byt
   const int64_t unit = std::max<int64_t>(sysconf(_SC_PAGESIZE), align);
   const int64_t open_bytes = RoundUp(bytes, unit);
   const int64_t total = open_bytes + unit + 2 * kGuardBytes;
-  const absl::Status no_memory =
+  absl::Status no_memory =
       absl::ResourceExhaustedError(absl::StrCat("cannot map ", bytes, " bytes for the run"));
   void* start = mmap(nullptr, total, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return no_memory;
