@@ -43,8 +43,8 @@ Expr RandomExpr(std::mt19937& random, int depth) {
 }
 
 TEST(Solver, NeverRefutesWhatHoldsSomewhere) {
-  std::mt19937 random(1);
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int seed = 0; seed < 1000; ++seed) {
+    std::mt19937 random(seed);
     const std::vector<int64_t> point = {static_cast<int64_t>(random() % 21) - 10,
                                         static_cast<int64_t>(random() % 21) - 10};
     std::vector<Expr> conditions;
@@ -53,7 +53,7 @@ TEST(Solver, NeverRefutesWhatHoldsSomewhere) {
       const int64_t value = *Evaluate(expr, [&](ValueId id) { return point[id]; });
       conditions.push_back(i == 0 ? Less(expr, value + 1) : Equal(expr, value));
     }
-    ASSERT_TRUE(MayHold(conditions)) << "trial " << trial;
+    ASSERT_TRUE(MayHold(conditions)) << "seed " << seed;
   }
 }
 

@@ -222,7 +222,8 @@ class Prefetcher {
   double StoreTimeBefore(size_t free) const {
     double time = 0;
     bool reads_buffer = false;
-    for (size_t i = free; i-- > 0 && free - i < kMaxReach;) {
+    const size_t first = free - std::min(free, kMaxReach);
+    for (size_t i = free; i-- > first;) {
       WalkOp(ops_[i], [&](const Op& op) {
         const bool async = op.kind == OpKind::kCopyAsync || &op == nodes_[i].copy;
         if (!async || costs_.DirectionOf(op) == Direction::kIn) return;

@@ -60,4 +60,12 @@ def run(bench: Bench) -> None:
             check = bench.sluice("check", pipelined, TARGET)
             bench.at_most(f"the seconds for {name}", passes.cpu_seconds + check.cpu_seconds, 5)
             rows.append([name, f"{passes.cpu_seconds:.2f}", f"{check.cpu_seconds:.2f}"])
-    print_table("Pipelining a large loop body, in CPU seconds", ["", "Passes", "Check"], rows)
+    if bench.shared:
+        name, flags = "mobilenet_v2 at 256K, from import on", [TARGET, "--pool=vtcm:256K"]
+        model = bench.shared / "models" / "mobilenet_v2" / "model.tflite"
+        passes = bench.sluice("compile", model, *flags, "--stop-after=plan-memory")
+        pipelined.write_text(passes.output)
+        check = bench.sluice("check", pipelined, *flags)
+        bench.at_most("the seconds to check mobilenet_v2", check.cpu_seconds, 2)
+        rows.append([name, f"{passes.cpu_seconds:.2f}", f"{check.cpu_seconds:.2f}"])
+    print_table("Pipelining and checking, in CPU seconds", ["", "Passes", "Check"], rows)
