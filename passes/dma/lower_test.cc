@@ -105,7 +105,7 @@ class LateEngine {
 absl::StatusOr<Module> Lowered(const std::string& text, const DmaEngine& limits) {
   absl::StatusOr<Module> module = ParseModule(text, "test.sir");
   if (!module.ok()) return module;
-  const absl::Status status = LowerCopies(*module, TargetWith(limits), {"1d", "2d", "wait"});
+  absl::Status status = LowerCopies(*module, TargetWith(limits), {"1d", "2d", "wait"});
   if (!status.ok()) return status;
   return ParseModule(Print(*module), "lowered.sir");
 }

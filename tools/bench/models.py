@@ -48,16 +48,18 @@ def percent(report: Report, cause: str) -> float:
     return float(100 * report["run"][cause] / report["run"]["cycles"])
 
 
-def limit(report: Report) -> float:
+def limit(report: Report, folder: pathlib.Path) -> float:
     """The multiplier's limit, or DMA's if the constants cannot arrive as fast."""
     run = report["run"]
     constants = sum(pool["constant_bytes"] for pool in report["pools"])
+    # Repacking may enlarge them, which is no excuse.
+    constants = min(constants, (folder / "model.tflite").stat().st_size)
     fed = report["macs"] * run["dma_bytes_per_cycle"] / max(constants, 1)
     return float(min(run["peak_macs_per_cycle"], fed))
 
 
 def measure_speed(bench: Bench, model: Model, folder: pathlib.Path) -> list[list[str]]:
-    baseline = run_model(bench, folder, *BASELINE)
+    baseline = f"{speed(run_model(bench, folder, *BASELINE)):.1f}" if bench.peers else "-"
     rows = []
     for small in (False, True):
         size = model.small_vtcm if small else "4M"
@@ -76,10 +78,10 @@ def measure_speed(bench: Bench, model: Model, folder: pathlib.Path) -> list[list
             bench.at_most(
                 f"{what}: % of stalls and misses", stalls + misses, model.stalls_and_misses
             )
-        speeds = [speed(report), speed(plain), speed(baseline), limit(report)]
+        speeds = [f"{speed(report):.1f}", f"{speed(plain):.1f}", baseline]
         rows.append(
             [model.name, size, f"{cycles:,}"]
-            + [f"{value:.1f}" for value in speeds]
+            + [*speeds, f"{limit(report, folder):.1f}"]
             + [f"{stalls:.1f}%", f"{misses:.1f}%"]
         )
     return rows
