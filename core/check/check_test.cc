@@ -285,6 +285,13 @@ TEST(CheckTest, TakesAShortLoopTripByTrip) {
   EXPECT_TRUE(Gives("nothing wrote", Edited(program, "* 3", "* 2")));
 }
 
+TEST(CheckTest, AWriteDoesNotCoverThePaddingOfItsSlot) {
+  const std::string program =
+      Rows("%t = alloc i16[2] fast align 4 slots; fill 0 -> (%t as i8[2]); %v = load %t[%i mod 2]");
+  EXPECT_TRUE(Gives("nothing wrote", program));
+  EXPECT_TRUE(Accepts(Edited(program, "as i8[2]", "as i8[2, 2]")));
+}
+
 TEST(CheckTest, ProvesALoopTooLongToReplay) {
   const std::string loop =
       "%x = alloc i8[16] fast; for %i = 0 to 1000000000000 {; store 0 -> %x[%i mod 16]; }";

@@ -146,8 +146,9 @@ void Places::FindSharers(std::vector<ValueId> buffers) {
   for (ValueId id : buffers) {
     Place& place = places_[id];
     if (furthest != nullptr && furthest->space != place.space) furthest = nullptr;
-    if (furthest != nullptr && end(*furthest) > place.offset)
+    if (furthest != nullptr && end(*furthest) > place.offset) {
       furthest->is_alone = place.is_alone = false;
+    }
     if (furthest == nullptr || end(place) > end(*furthest)) furthest = &place;
   }
 }
@@ -185,8 +186,9 @@ absl::Status Places::CheckReservedBytes(std::span<const ValueId> buffers) const 
     const bool is_state = place.op != nullptr && place.op->attributes.Has(attr::kDmaState);
     if (place.is_alone || !(is_state || is_input(place))) continue;
     for (ValueId id : buffers) {
-      if (id == reserved || !ShareBytes(id, reserved) || !(is_state || is_input(places_[id])))
+      if (id == reserved || !ShareBytes(id, reserved) || !(is_state || is_input(places_[id]))) {
         continue;
+      }
       return WithNote(BufferError(*module_, places_[id].location, id, " lies over ",
                                   is_state ? "the DMA engine's state" : "another input"),
                       *module_, place.location, "which is placed here");

@@ -55,8 +55,9 @@ std::optional<RunningCopy> RunningCopies::Against(const View& view, const ByteSe
     const Index& index = IndexOf(view, side);
     for (auto entry = index.by_begin.upper_bound(bytes.begin() - index.longest);
          entry != index.by_begin.end() && entry->first < bytes.end() && effort_.Spend(1); ++entry) {
-      if (entry->second->bytes[side].Overlaps(bytes, effort_))
+      if (entry->second->bytes[side].Overlaps(bytes, effort_)) {
         return Describe(*entry->second, side);
+      }
     }
   }
   return std::nullopt;

@@ -250,8 +250,9 @@ class Parser {
     if (lexer_.Accept("let")) return {.kind = kLet, .scalars = {operands_.ParseExpr()}};
     if (lexer_.Accept("abort_if")) return {.kind = kAbortIf, .scalars = {operands_.ParseExpr()}};
     if (lexer_.Accept("load")) return {.kind = kLoad, .views = {operands_.ParseView(Mode::kIn)}};
-    if (lexer_.Accept("free"))
+    if (lexer_.Accept("free")) {
       return {.kind = kFree, .views = {operands_.ParseView(Mode::kScratch)}};
+    }
     if (lexer_.At("store") || lexer_.At("fill")) {
       return {.kind = lexer_.Take().text == "store" ? kStore : kFill,
               .scalars = {operands_.ParseExpr()},

@@ -69,8 +69,9 @@ std::string Declaration(const ExternParam& param) {
   if (param.underread != 0) StrAppend(&text, " underread ", param.underread);
   if (param.overread != 0) StrAppend(&text, " overread ", param.overread);
   if (param.strided) text += " strided";
-  if (!param.in_place.empty())
+  if (!param.in_place.empty()) {
     StrAppend(&text, " inplace(", absl::StrJoin(param.in_place, ", "), ")");
+  }
   if (!param.pools.empty()) StrAppend(&text, " pools(", absl::StrJoin(param.pools, ", "), ")");
   return text + Suffix(param.attributes);
 }
@@ -244,8 +245,9 @@ class Printer {
 
   void AppendOp(const Op& op, const std::string& indent) {
     out_ += indent;
-    if (!op.results.empty())
+    if (!op.results.empty()) {
       out_ += Join(op.results, [&](ValueId id) { return Define(id); }) + " = ";
+    }
     const size_t outer = scope_.size();
     StrAppend(&out_, std::string(OpName(op)), OperandText(op), Suffix(op.attributes));
     for (const Region& region : op.regions) {
@@ -290,8 +292,9 @@ std::string Print(const Module& module, PrintOptions options) {
 
   std::set<int64_t> blobs;
   Walk(module.function.body, [&](const Op& op) {
-    if (options.blobs && op.kind == OpKind::kConstant)
+    if (options.blobs && op.kind == OpKind::kConstant) {
       blobs.insert(*op.attributes.Int(attr::kBlob));
+    }
   });
   if (!blobs.empty()) text += "\n";
   for (const int64_t id : blobs) {

@@ -202,8 +202,9 @@ class Verifier {
 
   Fault ArrayFault(const ArrayType& array, bool may_vary) const {
     if (array.element > ElementType::kF32) return "the element type is unknown";
-    if (array.shape.size() > kMaxRank)
+    if (array.shape.size() > kMaxRank) {
       return StrCat("an array may have at most ", kMaxRank, " dimensions");
+    }
     int64_t bytes = ElementBytes(array.element);
     for (const Expr& extent : array.shape) {
       if (Fault fault = ExprFault(extent)) return fault;
@@ -226,8 +227,9 @@ class Verifier {
     if (Fault fault = ArrayFault(type.array, is_param)) return fault;
     if (Fault fault = AlignFault(type.align)) return fault;
     if (type.slots) {
-      if (is_param || type.array.shape.empty())
+      if (is_param || type.array.shape.empty()) {
         return "'slots' needs a first dimension, and is not for parameters";
+      }
       if (BufferBytes(type).constant() > kMaxBufferBytes) return TooLarge();
     }
     return type.pool.empty() ? std::nullopt : PoolNameFault(type.pool);
@@ -290,8 +292,9 @@ class Verifier {
     if (view.mode != (op.kind == OpKind::kLoad ? Mode::kIn : Mode::kOut)) {
       return name + " has a view of the wrong mode";
     }
-    if (layout.element == ElementType::kF32)
+    if (layout.element == ElementType::kF32) {
       return name + " works on integers; view floats 'as' i32";
+    }
     if (op.kind != OpKind::kFill && !layout.extents.empty()) {
       return StrCat(name, " works on one element, but ", Print(function_, view), " is an array");
     }
@@ -334,8 +337,9 @@ class Verifier {
 
   Fault FreeFault(const Op& op, const Region& region) {
     const ValueId id = op.views[0].buffer;
-    if (op.views[0] != WholeView(function_, id, Mode::kScratch))
+    if (op.views[0] != WholeView(function_, id, Mode::kScratch)) {
       return "'free' takes a whole buffer";
+    }
     if (states_[id].allocated_in != &region) return "'free' must be in the block of its 'alloc'";
     states_[id].phase = State::kFreed;
     return std::nullopt;
@@ -393,15 +397,18 @@ class Verifier {
     for (const ValueId arg : region.args) SLUICE_RETURN_IF_ERROR(At(owner, Define(arg, false)));
     for (const Op& op : region.ops) {
       SLUICE_RETURN_IF_ERROR(At(op.location, OpFault(op, region)));
-      for (const Region& inner : op.regions)
+      for (const Region& inner : op.regions) {
         SLUICE_RETURN_IF_ERROR(VerifyRegion(inner, op.location));
+      }
       if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) continue;
-      for (const ValueId id : op.results)
+      for (const ValueId id : op.results) {
         SLUICE_RETURN_IF_ERROR(At(op.location, Define(id, false)));
+      }
     }
     for (const Expr& yield : region.yields) SLUICE_RETURN_IF_ERROR(At(owner, ExprFault(yield)));
-    for (; scope_.size() > outer; scope_.pop_back())
+    for (; scope_.size() > outer; scope_.pop_back()) {
       states_[scope_.back()].phase = State::kOutOfScope;
+    }
     --nesting_;
     return absl::OkStatus();
   }

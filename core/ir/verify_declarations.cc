@@ -63,8 +63,9 @@ Fault ParamFault(const Module& module, const Extern& callee, const ExternParam& 
   }
   if (param.shape.size() > kMaxRank) return StrCat("it has more than ", kMaxRank, " dimensions");
   for (const int64_t extent : param.shape) {
-    if (!Within(extent, kDynamic, kMaxBufferBytes))
+    if (!Within(extent, kDynamic, kMaxBufferBytes)) {
       return StrCat("the extent ", extent, " is out of range");
+    }
   }
   if (Fault fault = AlignFault(param.align)) return fault;
   if (!Within(param.underread, 0, kMaxAlign) || !Within(param.overread, 0, kMaxAlign)) {
@@ -100,8 +101,9 @@ Fault ArgumentFault(const Function& function, const View& view, const ExternPara
     return StrCat("is ", Print(function, ArrayType{layout.element, layout.extents}),
                   ", but must be ", std::string(ElementName(param.element)), "[", wanted, "]");
   }
-  if (!param.strided && !IsDense(layout))
+  if (!param.strided && !IsDense(layout)) {
     return "may have gaps, but its parameter is not 'strided'";
+  }
   if (!layout.extents.empty() && !layout.extents.back().Is(1) &&
       !layout.strides.back().Is(ElementBytes(layout.element))) {
     return "has gaps in its last dimension";

@@ -36,8 +36,9 @@ void StageInOrder(Region& body, Dice& dice) {
       op.attributes.Set(attr::kStage, stage);
       op.attributes.Set(attr::kCluster, later_stages_first ? kLastStage - stage : stage);
     }
-    if (dice.Percent(IsCopy(op) ? 50 : 15))
+    if (dice.Percent(IsCopy(op) ? 50 : 15)) {
       stage = std::min(stage + dice.Between(1, 2), kLastStage);
+    }
   }
 }
 

@@ -251,8 +251,9 @@ class Generator {
     inner.row = index;
     inner.rows = StrCat(dice_.Percent(70) ? step : dice_.Between(1, 4));
     if (dice_.Percent(15)) return StrCat(n_, " - 1 to -1 step ", -step);
-    if (step > 1 && dice_.Percent(60))
+    if (step > 1 && dice_.Percent(60)) {
       inner.rows = StrCat("min(", step, ", ", n_, " - ", index, ")");
+    }
     return StrCat(dice_.Percent(75) ? 0 : dice_.Between(1, 2), " to ", n_, " step ", step);
   }
 
@@ -281,8 +282,9 @@ class Generator {
     inner.scalars.push_back(index);
     Body(inner);
     Publish(inner, scope.tiles.size(), scope.scalars.size() + carried.size() + 1);
-    if (inner.tiles.size() > scope.tiles.size() && dice_.Percent(15))
+    if (inner.tiles.size() > scope.tiles.size() && dice_.Percent(15)) {
       Line("free ", inner.tiles.back().buffer);
+    }
     std::vector<std::string> yields;
     for (const std::string& value : carried) {
       yields.push_back(dice_.OneOf<std::string>(

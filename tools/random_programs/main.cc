@@ -50,8 +50,9 @@ int main(int argc, char** argv) {
       argc == 4 && absl::SimpleAtoi(argv[2], &first) && absl::SimpleAtoi(argv[3], &count);
   const std::string command = valid ? argv[1] : "";
   if (command == "print") return sluice::random_programs::PrintPrograms(first, count);
-  if (command == "test" || command == "mutate")
+  if (command == "test" || command == "mutate") {
     return sluice::random_programs::Test(first, count, command == "mutate");
+  }
   std::cerr << "usage: random_programs test|mutate|print FIRST_SEED COUNT\n";
   return 2;
 }

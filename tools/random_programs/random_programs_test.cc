@@ -24,8 +24,9 @@ TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
     const absl::Status status = TrySeed(seed, /*mutate=*/true, tally);
     ASSERT_TRUE(status.ok()) << status.message();
   }
-  for (const Tally::Mutants& mutants : tally.mutants)
+  for (const Tally::Mutants& mutants : tally.mutants) {
     EXPECT_GT(mutants.rejected, 0) << tally.ToString();
+  }
 }
 
 TEST(ReduceTest, KeepsOnlyWhatTheFailureNeeds) {

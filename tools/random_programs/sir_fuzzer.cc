@@ -47,8 +47,9 @@ bool SuitsInterpreter(const Module& module) {
   for (const Param& param : function.params) suits &= lies_low(param.attributes);
   Walk(function.body, [&](const Op& op) {
     suits &= lies_low(op.attributes);
-    for (const View& view : op.views)
+    for (const View& view : op.views) {
       suits &= view.mode != Mode::kScratch || view.buffer >= function.params.size();
+    }
   });
   return suits;
 }

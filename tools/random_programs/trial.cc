@@ -57,8 +57,9 @@ Verdict Compare(const Module& module, const Runs& runs, const std::vector<Outcom
       {Completion::kEager, "eager"}, {Completion::kLate, "late"}, {Completion::kRandom, "random"}};
   for (const auto& [completion, name] : kCompletions) {
     const auto outcomes = Outcomes(module, runs, completion, 1);
-    if (!outcomes.ok())
+    if (!outcomes.ok()) {
       return Failed(StrCat("it does not run with ", name, " copies"), outcomes.status());
+    }
     if (*outcomes != expected) return Failure{StrCat("the result is wrong with ", name, " copies")};
   }
   return std::nullopt;
@@ -194,8 +195,9 @@ std::string Tally::ToString() const {
 absl::Status TrySeed(uint64_t seed, bool mutate, Tally& tally) {
   const Program program = Generate(seed);
   auto source = ParseModule(program.text, StrCat("seed ", seed));
-  if (!source.ok())
+  if (!source.ok()) {
     return absl::InternalError(StrCat(source.status().message(), "\n", program.text));
+  }
   Dice dice(~seed);
   const bool randomly_scheduled = dice.Percent(35) && ScheduleAtRandom(*source, dice);
   Compiled compiled;

@@ -35,8 +35,9 @@ Frames::Frames(const Function& function, Outline& outline, Algebra& algebra, int
   for (const Param& param : function.params) {
     if (!function.IsBuffer(param.value)) continue;
     for (const Expr& extent : function.TypeOf(param.value).array.shape) {
-      if (extent.kind() == Expr::Kind::kValue)
+      if (extent.kind() == Expr::Kind::kValue) {
         Root()->values[extent.value()] = algebra.Fresh({.low = 0});
+      }
     }
   }
 }
@@ -74,8 +75,9 @@ Term Frames::Eval(const Expr& expr, Frame* frame) {
   }
   --depth_;
   // Checksums and the like outgrow a term, but seldom reach a subscript.
-  if (value.overflowed() || value.parts().size() > kMaxParts)
+  if (value.overflowed() || value.parts().size() > kMaxParts) {
     return algebra_.Fresh(algebra_.RangeOf(value));
+  }
   return value;
 }
 
@@ -148,8 +150,9 @@ Formula Frames::EndsAt(Frame* frame) {
 }
 
 void Frames::Link(const Term& value, Formula when, const Term& equal) {
-  if (value == equal || value.parts().size() != 1 || value != Term::Of(value.parts()[0].var))
+  if (value == equal || value.parts().size() != 1 || value != Term::Of(value.parts()[0].var)) {
     return;
+  }
   algebra_.Define(value, algebra_.Or(!when, algebra_.Equal(value, equal)));
 }
 
@@ -162,8 +165,9 @@ Formula Frames::IsShortOfBound(Frame* frame) {
 
 Term Frames::ValueOf(ValueId value, Frame* frame) {
   while (frame->loop != outline_[value].loop) frame = frame->parent;
-  if (const auto known = frame->values.find(value); known != frame->values.end())
+  if (const auto known = frame->values.find(value); known != frame->values.end()) {
     return known->second;
+  }
   algebra_.effort().Spend(kValueSteps);
   const Term term = Compute(value, frame);
   return frame->values.try_emplace(value, term).first->second;
@@ -233,8 +237,9 @@ const Recurrences& Frames::RecurrencesOf(Frame* parent, const Op& loop) {
   }
   const Region& body = loop.regions[0];
   std::vector<Term> first;
-  for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i)
+  for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i) {
     first.push_back(Eval(loop.scalars[i], parent));
+  }
   auto step = [&](std::span<const Term> carried) {
     Frame* frame = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
     for (size_t i = 0; i < carried.size(); ++i) frame->values[body.args[i + 1]] = carried[i];

@@ -65,19 +65,17 @@ std::vector<Term> Geometry::IndicesIn(const View& view, const Point& point) {
     indices.push_back(algebra_.Div(rest, stride));
     rest = algebra_.Mod(rest, stride);
   }
-  // An array without dimensions is treated as one of a single element.
-  if (indices.empty())
-    indices.push_back(algebra_.Div(rest, ElementBytes(IndexedArray(function_, view).element)));
+  indices.push_back(algebra_.Div(rest, ElementBytes(IndexedArray(function_, view).element)));
   return indices;
 }
 
 Formula Geometry::Contains(const Box& box, const Point& point) {
   const View& view = *box.view;
   const std::vector<Term> indices = IndicesIn(view, point);
-  if (box.sides.empty() && !indices.empty()) return algebra_.Equal(indices[0], 0);
+
   const std::vector<Expr>& shape = IndexedArray(function_, view).shape;
   const bool same_array = IndexSameArray(view, *point.view);
-  Formula contains = Formula::True();
+  Formula contains = same_array ? Formula::True() : algebra_.Equal(indices.back(), 0);
   for (size_t d = 0; d < box.sides.size() && !contains.IsFalse(); ++d) {
     const Box::Side& side = box.sides[d];
     const Subscript& subscript = view.subscripts[d];

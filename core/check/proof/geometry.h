@@ -40,7 +40,8 @@ class Geometry {
 
   const Box& BoxOf(const View& view, Frame* frame);
   Point AnyByteOf(const Box& box);
-  // The point's indices in the array that `view` selects from, which must share its space.
+  // The point's indices in the array that `view` selects from, which must share its space. Unless
+  // that is the point's own array, one more follows, which is 0 if the byte lies in an element.
   std::vector<Term> IndicesIn(const View& view, const Point& point);
   Formula Contains(const Box& box, const Point& point);
 

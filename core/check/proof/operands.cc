@@ -22,8 +22,9 @@ class Operands {
     for (size_t i = 0; i < op_.views.size(); ++i) {
       SLUICE_RETURN_IF_ERROR(ProveInBounds(op_.views[i]));
       if (!params.empty()) SLUICE_RETURN_IF_ERROR(ProveKernelOperand(op_.views[i], *params[i]));
-      for (size_t j = 0; j < i && proof_.effort.Spend(1); ++j)
+      for (size_t j = 0; j < i && proof_.effort.Spend(1); ++j) {
         SLUICE_RETURN_IF_ERROR(ProveDisjoint(i, j));
+      }
     }
     return absl::OkStatus();
   }
@@ -98,8 +99,9 @@ class Operands {
         place.planned && place.offset + *place.bytes + param.overread <= place.pool->size;
     const Term limit =
         place.callers ? Eval(BufferBytes(proof_.function.TypeOf(view.buffer))) : place.pool->size;
-    if (has_room || !proof_.Possible(facts, algebra_.Less(limit, end + param.overread)))
+    if (has_room || !proof_.Possible(facts, algebra_.Less(limit, end + param.overread))) {
       return absl::OkStatus();
+    }
     return proof_.findings.SlackOutside(Example(view), /*before=*/false, param.overread);
   }
 

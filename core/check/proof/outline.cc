@@ -40,8 +40,9 @@ Outline::Outline(const Function& function)
 
 void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
   for (const Op& op : region.ops) {
-    for (int i = 0; i < op.results.size(); ++i)
+    for (int i = 0; i < op.results.size(); ++i) {
       definitions_[op.results[i]] = {&op, &region, loop, i};
+    }
     for (const View& view : op.views) {
       contents.touched.insert(view.buffer);
       if (op.kind == OpKind::kFree) continue;
@@ -63,11 +64,13 @@ void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
     Contents& inner = contents_[&op];
     if (op.kind == OpKind::kFor) depths_.emplace(&op, depths_[loop] + 1);
     for (const Region& body : op.regions) {
-      for (int i = 0; i < body.args.size(); ++i)
+      for (int i = 0; i < body.args.size(); ++i) {
         definitions_[body.args[i]] = {&op, &body, &op, i, true};
+      }
       inner.period = std::clamp<int64_t>(body.args.size(), inner.period, kMaxPeriod);
-      for (const Expr& yield : body.yields)
+      for (const Expr& yield : body.yields) {
         inner.period = std::max(inner.period, LargestModulus(yield));
+      }
       Read(body, op.kind == OpKind::kFor ? &op : loop, inner);
     }
     Merge(inner, contents);

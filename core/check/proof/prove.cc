@@ -100,8 +100,9 @@ class Prover {
     for (int64_t trip = 0; trip < trips.value_or(1) && !proof_.effort.exhausted(); ++trip) {
       Frame* frame =
           trips ? frames.Iteration(parent, loop, trip) : any_iterations_[{parent, &loop}];
-      if (frame == nullptr)
+      if (frame == nullptr) {
         frame = any_iterations_[{parent, &loop}] = frames.AnyIteration(parent, loop);
+      }
       Assume(frames.Runs(frame));
       SLUICE_RETURN_IF_ERROR(VisitRegion(loop.regions[0], frame));
       here_.facts = before;

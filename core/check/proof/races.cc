@@ -219,16 +219,18 @@ void RaceProof::Commit(Running& running) {
   if (running.begin()->first == largest_wait_) return;
   ++changes_;
   Running older;
-  for (const auto& [newer, when] : running)
+  for (const auto& [newer, when] : running) {
     Add({{std::min(newer + 1, largest_wait_), when}}, older);
+  }
   running = std::move(older);
 }
 
 void RaceProof::Wait(const Op& wait, Running& running) {
   if (running.rbegin()->first >= WaitCount(wait)) ++changes_;
   running.erase(running.lower_bound(WaitCount(wait)), running.end());
-  for (const auto& [newer, when] : running)
+  for (const auto& [newer, when] : running) {
     missed_waits_.push_back({{&wait, newer}, algebra_.And(context_, when)});
+  }
   proof_.effort.Spend(10 * running.size());
 }
 

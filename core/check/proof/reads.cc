@@ -131,8 +131,9 @@ absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& o
     open = algebra_.And(algebra_.And(open, !is_start), frames_.Runs(frame));
     const Formula at_end = open;
     SLUICE_RETURN_IF_ERROR(Ops(body, frame, open));
-    if (open != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, open)))
+    if (open != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, open))) {
       open = Formula::False();
+    }
   }
   if (!open.IsFalse() && Spoils(loop)) {
     Frame* frame = frames_.AnyIteration(parent, loop);
@@ -186,8 +187,9 @@ void ReadProof::FindCandidates(const Region& region, Frame* frame, Search& searc
       if (view.buffer != buffer_ || view.mode != Mode::kOut) continue;
       const std::vector<Term> indices = proof_.geometry.IndicesIn(view, point_);
       const Box& box = proof_.geometry.BoxOf(view, frame);
-      for (size_t d = 0; d < box.sides.size(); ++d)
+      for (size_t d = 0; d < box.sides.size(); ++d) {
         Invert(box.sides[d].start, indices[d], search, 0);
+      }
     }
     if (op.regions.empty() || !proof_.outline.Inside(op).covered.contains(buffer_)) continue;
     Frame* inner = op.kind == OpKind::kFor ? frames_.AnyIteration(frame, op) : frame;
@@ -206,8 +208,9 @@ void ReadProof::Invert(const Term& start, Term index, Search& search, int depth)
     for (const Term::Part& part : start.parts()) {
       const Algebra::Variable& variable = algebra_[part.var];
       if (variable.kind != Algebra::Variable::Kind::kMin &&
-          variable.kind != Algebra::Variable::Kind::kSelect)
+          variable.kind != Algebra::Variable::Kind::kSelect) {
         continue;
+      }
       for (const Term& arm : {variable.a, variable.b}) {
         Invert(start + (arm - Term::Of(part.var)) * part.factor, index, search, depth + 1);
       }

@@ -29,8 +29,9 @@ void Recurrences::FindForms(Step step, Algebra& algebra) {
   for (size_t i = 0; i < values_.size() && algebra.effort().Spend(values_.size()); ++i) {
     Recurrence& value = values_[i];
     value.increment = algebra.RangeOf(next[i] - now[i]);
-    if (const Term sum = next[i] + now[i]; sum.IsConstant())
+    if (const Term sum = next[i] + now[i]; sum.IsConstant()) {
       value.cycle = {value.first, sum - value.first};
+    }
     if (next[i].parts().size() != 1 || next[i] != Term::Of(next[i].parts()[0].var)) continue;
 
     const Algebra::Variable& variable = algebra[next[i].parts()[0].var];

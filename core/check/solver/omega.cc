@@ -28,8 +28,9 @@ std::optional<Answer> Normalize(Constraints& constraints) {
     const int64_t gcd = term.Gcd();
     if (gcd == 1) continue;
     const int64_t rest = gcd == 0 ? term.constant() : term.constant() % gcd;
-    if (constraint.equality ? rest != 0 : gcd == 0 && rest < 0)
+    if (constraint.equality ? rest != 0 : gcd == 0 && rest < 0) {
       return Impossible(constraint.reasons);
+    }
     if (gcd != 0) term = term.DividedBy(gcd);
   }
   std::erase_if(constraints,

@@ -57,10 +57,12 @@ Answer Solver::Assume(Formula formula, Reasons reasons, int level) {
   constraints_.resize(constraints);
   deferred_.resize(deferred, Formula::True());
   disjunctions_.erase(disjunctions_.begin() + disjunctions, disjunctions_.end());
-  for (; assumed_order_.size() > assumed; assumed_order_.pop_back())
+  for (; assumed_order_.size() > assumed; assumed_order_.pop_back()) {
     assumed_.erase(assumed_order_.back());
-  for (; active_order_.size() > active; active_order_.pop_back())
+  }
+  for (; active_order_.size() > active; active_order_.pop_back()) {
     active_.erase(active_order_.back());
+  }
   return answer;
 }
 
