@@ -101,7 +101,7 @@ class Lowerer {
       if (percent < 100) {
         lowered.goals.fast_pool_budget = std::max<int64_t>(1, fast.size * percent / 100);
       }
-      const absl::Status status = RunSteps(steps, lowered);
+      absl::Status status = RunSteps(steps, lowered);
       if (status.ok()) return lowered;
       first_error.Update(status);
       if (!absl::IsResourceExhausted(status)) return status;
