@@ -16,7 +16,7 @@ namespace {
 // Numbers of every length, with both signs.
 template <typename Unsigned>
 std::vector<Unsigned> Samples() {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   std::vector<Unsigned> samples = {0, 1, std::numeric_limits<Unsigned>::max()};
   for (int i = 0; i < 100; ++i) {
     const Unsigned sample = static_cast<Unsigned>(random()) >> i % (sizeof(Unsigned) * 8);

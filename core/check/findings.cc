@@ -42,7 +42,7 @@ absl::Status Findings::Overwritten(const Site& read, const Site& write) const {
   const std::string cause = scratch ? "it was used as scratch"
                                     : StrCat(Name(other), " overwrote its bytes",
                                              pool == nullptr ? "" : " in " + pool->name);
-  const absl::Status error = WithNote(
+  absl::Status error = WithNote(
       Error(read,
             StrCat(Text(read), Is(), read.op == nullptr ? "returned" : "read", " after ", cause)),
       module_, write.op->location, StrCat(Text(write), " is written here", When(write)));
@@ -67,8 +67,8 @@ absl::Status Findings::OutOfBounds(const Site& site, int dimension, int64_t inde
 
 absl::Status Findings::Misaligned(const Site& site, int64_t align) const {
   const Place& place = places_[site.view->buffer];
-  const absl::Status error = Error(site, StrCat(Text(site), Is(), "misaligned: @", site.op->name,
-                                                " needs it to start on a multiple of ", align));
+  absl::Status error = Error(site, StrCat(Text(site), Is(), "misaligned: @", site.op->name,
+                                          " needs it to start on a multiple of ", align));
   if (!place.callers || place.align >= align) return error;
   return WithNote(error, module_, place.location,
                   StrCat("the caller aligns ", Name(site.view->buffer), " only to ", place.align,

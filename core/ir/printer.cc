@@ -113,7 +113,7 @@ class Printer {
   }
 
   std::string Text(const View& view) const {
-    const std::string base =
+    std::string base =
         view.as ? StrCat("(", Name(view.buffer), " as ", Text(*view.as), ")") : Name(view.buffer);
     if (SelectsAll(function_, view)) return base;
     const std::vector<Expr>& shape = IndexedArray(function_, view).shape;

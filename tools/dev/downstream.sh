@@ -79,7 +79,8 @@ test_replacement() {
 # Module mode builds Sluice from source, with the system's default compiler and none of our flags.
 test_module() {
   enter_monorepo module
-  cp -r "$WORK/examples/plugins" . # They too must need only what is public.
+  mkdir examples
+  cp -r "$WORK/examples/plugins" examples # They too must need only what is public.
   test_monorepo
 }
 

@@ -16,6 +16,7 @@ enum class Cut : uint8_t { kDelete, kUnwrap, kUnschedule };
 
 // False if that would change nothing.
 bool Apply(Function& function, const Spot& spot, Cut cut) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the original is erased below.
   const Op op = spot.op();
   if (cut == Cut::kUnschedule) {
     if (op.kind != OpKind::kFor) return false;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -54,10 +55,12 @@ std::string ChangeOperand(std::string text, Dice& dice) {
 std::string MoveLine(const std::string& text, Dice& dice) {
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
   const auto from = lines.begin() + dice.Between(0, lines.size() - 1);
-  const std::string line = *from;
+  std::string line = *from;
   const bool keep = dice.Percent(40);
   if (!keep) lines.erase(from);
-  if (keep || dice.Percent(60)) lines.insert(lines.begin() + dice.Between(0, lines.size()), line);
+  if (keep || dice.Percent(60)) {
+    lines.insert(lines.begin() + dice.Between(0, lines.size()), std::move(line));
+  }
   return absl::StrJoin(lines, "\n");
 }
 

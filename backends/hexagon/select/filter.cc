@@ -47,8 +47,8 @@ bool HasModestGeometry(const tensor::Filter& filter) {
   };
   const double row_bytes =
       reach(filter.input.shape[2], filter.columns) * static_cast<double>(filter.input.shape[3]);
-  return row_bytes <= kMaxAlign / 2 &&
-         row_bytes * reach(filter.input.shape[1], filter.rows) <= kMaxBufferBytes / 4;
+  return row_bytes <= kMaxAlign / 2.0 &&
+         row_bytes * reach(filter.input.shape[1], filter.rows) <= kMaxBufferBytes / 4.0;
 }
 
 }  // namespace sluice::hexagon

@@ -240,7 +240,7 @@ TEST(Timing, TellsVectorsFromScalarsInOnePacket) {
 TEST(Timing, TheCacheMatchesAList) {
   Cache cache({8 * 128, 128, 32});
   std::list<uint32_t> newest_first;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (int i = 0; i < 20000; ++i) {
     const uint32_t line = random() % 14;
     const bool present = newest_first.remove(line) != 0;

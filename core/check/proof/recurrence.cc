@@ -87,7 +87,7 @@ Term Recurrences::At(int position, const Term& iteration, Algebra& algebra) cons
   if (HasClosedForm(position)) {
     Term sum = value.first + iteration * value.increment.low;
     if (value.modulus == 0) return sum;
-    const Term wrapped = algebra.Mod(sum, value.modulus);
+    Term wrapped = algebra.Mod(sum, value.modulus);
     // Only a first value that is out of range differs from its remainder.
     if (algebra.Mod(value.first, value.modulus) == value.first) return wrapped;
     return algebra.Select(algebra.LessEqual(iteration, 0), value.first, wrapped);

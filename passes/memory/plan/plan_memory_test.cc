@@ -223,7 +223,7 @@ TEST(PlanMemory, KeepsTheMeaningAndFitsTheCapacityThatItNames) {
     if (absl::IsResourceExhausted(status)) {
       ++overflows;
       const std::string message(status.message());
-      context.target = Chip(std::atoi(message.c_str() + message.find("=fast:") + 6));
+      context.target = Chip(std::stoll(message.substr(message.find("=fast:") + 6)));
       after = before;
       status = PlanMemory(after, context);
     }

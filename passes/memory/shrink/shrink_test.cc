@@ -126,7 +126,7 @@ Shrunk ShrinkAndRun(const Module& before, bool io_in_pools = true, int64_t align
   Shrunk shrunk;
   for (const Remark& remark : context.remarks) {
     absl::StrAppend(&shrunk.remarks, remark.text, "\n");
-    if (remark.text.starts_with("ram: ")) shrunk.bytes = std::atoi(remark.text.c_str() + 5);
+    if (remark.text.starts_with("ram: ")) shrunk.bytes = std::stoll(remark.text.substr(5));
   }
   return shrunk;
 }
