@@ -142,7 +142,14 @@ class Verifier {
   };
 
   absl::Status At(Location location, const Fault& fault) const {
-    return fault ? ErrorAt(module_, location, *fault) : absl::OkStatus();
+    if (!fault) return absl::OkStatus();
+    const absl::Status error = ErrorAt(module_, location, *fault);
+    return past_limit_ ? absl::OutOfRangeError(error.message()) : error;
+  }
+
+  Fault PastLimit(std::string text) const {
+    past_limit_ = true;
+    return text;
   }
 
   Fault FunctionFault() const {
@@ -187,7 +194,7 @@ class Verifier {
       }
     }
     if (!operands.empty() && std::ranges::all_of(operands, &Expr::IsConstant)) {
-      return "this arithmetic overflows 64 bits";
+      return PastLimit("this arithmetic overflows 64 bits");
     }
     for (const Expr& operand : operands) {
       if (Fault fault = NodeFault(operand)) return fault;
@@ -197,13 +204,13 @@ class Verifier {
 
   Fault ExprFault(const Expr& expr) const {
     if (IsWithinLimit(expr)) return NodeFault(expr);
-    return StrCat("an expression may have at most ", kMaxExprNodes, " nodes");
+    return PastLimit(StrCat("an expression may have at most ", kMaxExprNodes, " nodes"));
   }
 
   Fault ArrayFault(const ArrayType& array, bool may_vary) const {
     if (array.element > ElementType::kF32) return "the element type is unknown";
     if (array.shape.size() > kMaxRank) {
-      return StrCat("an array may have at most ", kMaxRank, " dimensions");
+      return PastLimit(StrCat("an array may have at most ", kMaxRank, " dimensions"));
     }
     int64_t bytes = ElementBytes(array.element);
     for (const Expr& extent : array.shape) {
@@ -219,8 +226,8 @@ class Verifier {
     return std::nullopt;
   }
 
-  static std::string TooLarge() {
-    return StrCat("a buffer may have at most ", kMaxBufferBytes, " bytes");
+  Fault TooLarge() const {
+    return PastLimit(StrCat("a buffer may have at most ", kMaxBufferBytes, " bytes"));
   }
 
   Fault TypeFault(const BufferType& type, bool is_param) const {
@@ -377,7 +384,9 @@ class Verifier {
   }
 
   Fault OpFault(const Op& op, const Region& region) {
-    if (++ops_ > kMaxOps) return StrCat("there may be at most ", kMaxOps, " ops");
+    if (++ops_ > kMaxOps) {
+      return PastLimit(StrCat("there may be at most ", kMaxOps, " ops"));
+    }
     if (Fault fault = FormFault(op)) return fault;
     if (Fault fault = AttributesFault(module_, op.attributes)) return fault;
     for (const Expr& scalar : op.scalars) {
@@ -391,7 +400,7 @@ class Verifier {
 
   absl::Status VerifyRegion(const Region& region, Location owner) {
     if (++nesting_ > kMaxNesting) {
-      return ErrorAt(module_, owner, StrCat("blocks may be nested at most ", kMaxNesting, " deep"));
+      return At(owner, PastLimit(StrCat("blocks may be nested at most ", kMaxNesting, " deep")));
     }
     const size_t outer = scope_.size();
     for (const ValueId arg : region.args) SLUICE_RETURN_IF_ERROR(At(owner, Define(arg, false)));
@@ -420,6 +429,7 @@ class Verifier {
   std::vector<ValueId> scope_;
   int64_t ops_ = 0;
   int64_t nesting_ = 0;
+  mutable bool past_limit_ = false;  // The first fault ends the run, so this describes it.
 };
 
 }  // namespace

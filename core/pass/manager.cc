@@ -37,6 +37,9 @@ absl::Status PassManager::Run(const RegisteredPass& pass, const Goals& goals, Mo
 
   SLUICE_RETURN_IF_ERROR(status);
   if (!valid.ok()) {
+    if (absl::IsOutOfRange(valid)) {
+      return absl::InvalidArgumentError(absl::StrCat(valid.message(), ", after ", title));
+    }
     return pass.origin.Fault(
         absl::StrCat(title, " returned invalid IR\n",
                      absl::StrReplaceAll(valid.message(), {{": error: ", ": note: "}})));

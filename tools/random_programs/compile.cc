@@ -87,7 +87,7 @@ absl::Status RunPass(const NamedPass& pass, Module& module) {
   PassContext context{.target = TestTarget()};
   SLUICE_RETURN_IF_ERROR(pass.run(module, context));
   const absl::Status valid = Verify(module);
-  return valid.ok() ? valid : absl::InternalError(valid.message());
+  return valid.ok() || absl::IsOutOfRange(valid) ? valid : absl::InternalError(valid.message());
 }
 
 bool ScheduleAtRandom(Module& module, Dice& dice) {

@@ -23,7 +23,7 @@ struct NamedPass {
 // From schedule to plan-memory.
 std::span<const NamedPass> Passes();
 
-// Runs the pass on TestTarget. It is an absl::InternalError if the result does not verify.
+// Runs the pass on TestTarget. It is an absl::InternalError if the result is malformed.
 absl::Status RunPass(const NamedPass& pass, Module& module);
 
 // Writes random stages and clusters on the ops of loops, and keeps those that the pipeliner takes
