@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
@@ -51,9 +52,12 @@ absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
     return error(" is aligned to ", place.align, ", and cannot lie at offset ", place.offset);
   }
   if (place.planned && place.pool == nullptr) return error(" has an offset but no pool");
-  if (place.planned && place.offset + *place.bytes > place.pool->size) {
+  if (!place.planned) return absl::OkStatus();
+  const bool is_constant = place.op != nullptr && place.op->kind == OpKind::kConstant;
+  place.pool_end = is_constant && place.pool->constants_apart ? kMaxPoolBytes : place.pool->size;
+  if (place.offset + *place.bytes > place.pool_end) {
     return error(" ends at byte ", place.offset + *place.bytes, " of ", type.pool, ", which has ",
-                 place.pool->size);
+                 place.pool_end);
   }
   return absl::OkStatus();
 }

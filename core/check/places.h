@@ -23,6 +23,7 @@ struct Place {
   int64_t offset = 0;
   std::optional<int64_t> bytes;  // Unknown for a parameter of run-time shape.
   const Pool* pool = nullptr;    // Null until a pass chooses one.
+  int64_t pool_end = 0;          // What its offset and its slack must stay below.
   bool planned = false;          // `offset` counts from the start of the pool.
   bool callers = false;          // It lies in the caller's own memory.
   int64_t align = 1;             // What its type promises.

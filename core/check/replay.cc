@@ -275,7 +275,7 @@ absl::Status Replayer::CheckKernelOperand(const Op& op, const View& view, const 
   if (param.underread > bytes.begin()) {
     return findings_.SlackOutside(At(&op, &view), /*before=*/true, param.underread);
   }
-  if (param.overread > (place.callers ? *place.bytes : place.pool->size) - bytes.end()) {
+  if (param.overread > (place.callers ? *place.bytes : place.pool_end) - bytes.end()) {
     return findings_.SlackOutside(At(&op, &view), /*before=*/false, param.overread);
   }
   return absl::OkStatus();

@@ -11,6 +11,7 @@ namespace sluice {
 
 inline constexpr int64_t kMaxFileBytes = int64_t{1} << 30;
 inline constexpr int64_t kMaxBufferBytes = int64_t{1} << 30;
+inline constexpr int64_t kMaxPoolBytes = int64_t{1} << 48;
 inline constexpr int64_t kMaxAlign = int64_t{1} << 20;
 inline constexpr int64_t kMaxRank = 12;
 inline constexpr int64_t kMaxOps = 1'000'000;

@@ -17,8 +17,6 @@ namespace {
 
 using absl::StrCat;
 
-constexpr int64_t kMaxOffset = int64_t{1} << 48;
-
 bool Within(int64_t value, int64_t low, int64_t high) { return value >= low && value <= high; }
 
 // An empty list has no type of its own in the text form.
@@ -164,8 +162,8 @@ Fault AttributesFault(const Module& module, const Attributes& attributes) {
                   {attr::kNumStages, 1, kMaxStages},
                   {attr::kCycles, 0, kMaxCycles},
                   {attr::kLayer, 0, std::ssize(module.layers) - 1},
-                  {attr::kOffset, 0, kMaxOffset},
-                  {attr::kTieOffset, 0, kMaxOffset},
+                  {attr::kOffset, 0, kMaxPoolBytes},
+                  {attr::kTieOffset, 0, kMaxPoolBytes},
                   {attr::kTileStart, 0, kMaxRank - 1},
                   {attr::kTileCount, 0, kMaxRank - 1}};
   for (const auto& [name, value] : attributes.entries()) {

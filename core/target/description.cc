@@ -76,7 +76,8 @@ Target ToTarget(const machine::Machine& machine) {
                             .application_only = pool.application_only(),
                             .section = pool.section(),
                             .cycles_per_kib = pool.cycles_per_kib(),
-                            .scalar_access_cycles = pool.scalar_access_cycles()});
+                            .scalar_access_cycles = pool.scalar_access_cycles(),
+                            .constants_apart = pool.constants_apart()});
   }
   for (const machine::DmaEngine& engine : machine.dma_engine()) {
     target.dma_engines.push_back({.name = engine.name(),

@@ -12,8 +12,6 @@
 
 namespace sluice {
 
-inline constexpr int64_t kMaxPoolBytes = int64_t{1} << 48;
-
 struct Description {
   std::string source;  // For messages. A file that it extends is found from here.
   std::string text;

@@ -17,7 +17,7 @@ struct Access {
 };
 
 // One memory. It may hold a workspace, which the application passes in, and constants, which are
-// linked into it; the two share `size` and have separate offsets.
+// linked into it; the two have separate offsets.
 struct Pool {
   std::string name;
   int64_t size = 0;
@@ -29,6 +29,7 @@ struct Pool {
   std::string section;
   int64_t cycles_per_kib = 0;        // What the core pays to stream through it.
   int64_t scalar_access_cycles = 0;  // Added to each scalar load or store.
+  bool constants_apart = false;      // Its constants do not count towards `size`.
 
   bool HasWorkspace() const { return core.write || dma.write; }
 };

@@ -12,6 +12,8 @@ namespace sluice::tile {
 namespace {
 
 constexpr int kImprovementRounds = 3;
+// In plans looked up. Only graphs with hundreds of live tensors reach it.
+constexpr int64_t kSwapBudget = 1'000'000;
 
 // A top-level op that uses buffers.
 struct Step {
@@ -114,12 +116,12 @@ class Chooser {
     for (Step& step : LifeOf(buffer)) step.room += buffer.resident ? -buffer.bytes : buffer.bytes;
   }
 
-  bool Fits(const Buffer& buffer) {
-    return std::ranges::all_of(LifeOf(buffer),
-                               [&](const Step& s) { return s.room >= buffer.bytes; });
+  bool HasRoom(const Buffer& buffer, int64_t bytes) {
+    return std::ranges::all_of(LifeOf(buffer), [&](const Step& s) { return s.room >= bytes; });
   }
 
-  // Smallest first while they fit; then each changes sides if that saves cycles.
+  // Smallest first while they fit; then each changes sides, alone or with a rival, if that saves
+  // cycles.
   void ChooseResidents() {
     std::vector<Buffer*> candidates;
     for (Buffer& buffer : buffers_) {
@@ -129,24 +131,38 @@ class Chooser {
     }
     std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
     for (Buffer* buffer : candidates) {
-      if (Fits(*buffer)) Flip(*buffer);
+      if (HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
     }
     std::ranges::reverse(candidates);
     for (int round = 0; round < kImprovementRounds; ++round) {
       bool improved = false;
       for (Buffer* buffer : candidates) {
-        if (!buffer->resident && !Fits(*buffer)) continue;
-        const int64_t before = CyclesDuring(*buffer);
-        Flip(*buffer);
-        const int64_t after = CyclesDuring(*buffer);
-        if (after < before || (after == before && buffer->resident)) {
-          improved = true;
-        } else {
-          Flip(*buffer);
+        improved |= TryFlipping({buffer});
+        for (Buffer* rival : candidates) {
+          if (buffer->resident || evaluations_ > kSwapBudget) break;
+          if (rival->resident && rival->first_use <= buffer->last_use &&
+              buffer->first_use <= rival->last_use) {
+            improved |= TryFlipping({rival, buffer});
+          }
         }
       }
       if (!improved) break;
     }
+  }
+
+  // Keeps the change if it saves cycles. Only the last buffer may be one that enters.
+  bool TryFlipping(std::initializer_list<Buffer*> flipped) {
+    const Buffer& first = **flipped.begin();
+    const Buffer& last = **std::rbegin(flipped);
+    const Buffer both = {.first_use = std::min(first.first_use, last.first_use),
+                         .last_use = std::max(first.last_use, last.last_use)};
+    const int64_t before = CyclesDuring(both);
+    for (Buffer* buffer : flipped) Flip(*buffer);
+    const bool fits = !last.resident || HasRoom(last, 0);
+    // A tie goes to a tensor that enters without displacing another.
+    if (fits && CyclesDuring(both) < before + (first.resident ? 1 : 0)) return true;
+    for (Buffer* buffer : flipped) Flip(*buffer);
+    return false;
   }
 
   int64_t CyclesDuring(const Buffer& buffer) {
@@ -168,6 +184,7 @@ class Chooser {
 
   // The cheapest plan that fits, and its cost. If none does, the smallest: the planner will say so.
   std::pair<const Plan*, int64_t> Best(Step& step) {
+    ++evaluations_;
     std::vector<bool> residents;
     for (const View& view : step.op->views) residents.push_back(buffers_[view.buffer].resident);
     std::vector<Plan>& plans = step.plans[residents];
@@ -186,6 +203,7 @@ class Chooser {
   const PassContext& context_;
   std::vector<Buffer>& buffers_;
   std::vector<Step> steps_;
+  int64_t evaluations_ = 0;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ void AssignPool(const auto& from, auto& to) {
   Assign(from.core, to.core);
   Assign(from.dma, to.dma);
   Assign(from.holds_constants, to.holds_constants);
+  Assign(from.constants_apart, to.constants_apart);
   Assign(from.application_only, to.application_only);
   Assign(from.cycles_per_kib, to.cycles_per_kib);
   Assign(from.scalar_access_cycles, to.scalar_access_cycles);

@@ -89,15 +89,17 @@ std::string Summarise(const Job& job, const Product& product, double seconds) {
   std::string text = absl::StrFormat("%s for %s, compiled in %.2f s\n", Printable(report.source()),
                                      Printable(report.target()), seconds);
   for (const report::Pool& pool : report.pools()) {
+    const Pool& described = *job.target.FindPool(pool.name());
+    const std::string capacity = ", of " + ShortSize(pool.size());
     std::vector<std::string> parts;
-    if (job.target.FindPool(pool.name())->HasWorkspace()) {
-      parts.push_back(Counted(pool.used(), "byte"));
+    if (described.HasWorkspace()) {
+      parts.push_back(Counted(pool.used(), "byte") + (described.constants_apart ? capacity : ""));
     }
     if (pool.constant_bytes() > 0 || parts.empty()) {
       parts.push_back(Counted(pool.constant_bytes(), "byte") + " of constants");
     }
-    text += Row(pool.name(),
-                absl::StrCat(absl::StrJoin(parts, " and "), ", of ", ShortSize(pool.size())));
+    text += Row(pool.name(), described.constants_apart ? absl::StrJoin(parts, ", and ")
+                                                       : absl::StrJoin(parts, " and ") + capacity);
   }
   const Library& library = product.library;
   text += Row("code", Counted(library.code_bytes, "byte"));

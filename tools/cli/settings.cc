@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/limits.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"

@@ -96,9 +96,9 @@ class Operands {
     }
     // Being in bounds, a view that starts in a buffer of static size also ends in it.
     const bool has_room =
-        place.planned && place.offset + *place.bytes + param.overread <= place.pool->size;
+        place.planned && place.offset + *place.bytes + param.overread <= place.pool_end;
     const Term limit =
-        place.callers ? Eval(BufferBytes(proof_.function.TypeOf(view.buffer))) : place.pool->size;
+        place.callers ? Eval(BufferBytes(proof_.function.TypeOf(view.buffer))) : place.pool_end;
     if (has_room || !proof_.Possible(facts, algebra_.Less(limit, end + param.overread))) {
       return absl::OkStatus();
     }

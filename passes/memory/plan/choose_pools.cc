@@ -25,6 +25,7 @@ double SavingPerByte(const Block& block) { return Saving(block) / std::max(Size(
 
 // What a block takes of a pool over time.
 std::vector<pack::Gap> Claims(const Block& block, const Pool& pool, int64_t duration) {
+  if (block.IsConstant() && pool.constants_apart) return {};
   std::vector<pack::Gap> claims = pack::Holds(block.shape);
   for (pack::Gap& claim : claims) {
     claim.window_upper = RoundUp(claim.window_upper, pool.align);

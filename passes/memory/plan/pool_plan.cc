@@ -88,6 +88,7 @@ absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Bloc
   }
   SLUICE_ASSIGN_OR_RETURN(plan.constants.packing, pack::Solve(ProblemOf(plan.constants, pool),
                                                               "constants", LayOutConstants, {}));
+  if (!pool.constants_apart) plan.counted_constant_bytes = plan.constants.packing.height;
 
   // The first try ignores the capacity. So a pool of the size that it reports is sure to do, and
   // even a roomy pool gets a low plan, which reuses the cache's lines.
@@ -95,7 +96,7 @@ absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Bloc
   pack::Packing& packing = plan.workspace.packing;
   SLUICE_ASSIGN_OR_RETURN(
       packing, pack::Solve(problem, packer.name, packer.algorithm, {.steps = packer.steps}));
-  const int64_t room = pool.size - plan.constants.packing.height;
+  const int64_t room = pool.size - plan.counted_constant_bytes;
   if (packing.height <= room || packing.lower_bound > room) return plan;
 
   SLUICE_ASSIGN_OR_RETURN(
@@ -108,13 +109,15 @@ absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Bloc
 
 absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan) {
   std::vector<const Tenant*> live = LiveAtPeak(plan.workspace);
-  for (const Block* block : plan.constants.blocks) live.push_back(block->members.front().tenant);
+  for (const Block* block : plan.constants.blocks) {
+    if (!pool.constants_apart) live.push_back(block->members.front().tenant);
+  }
   std::ranges::stable_sort(live, {}, [](const Tenant* tenant) { return -tenant->bytes; });
 
   std::string text = absl::StrCat("pool ", pool.name, " is too small: it has ", pool.size,
                                   " bytes, and ", plan.Bytes(), " would do");
-  if (plan.constants.packing.height > 0) {
-    absl::StrAppend(&text, ", ", plan.constants.packing.height, " of them for constants");
+  if (plan.counted_constant_bytes > 0) {
+    absl::StrAppend(&text, ", ", plan.counted_constant_bytes, " of them for constants");
   }
   absl::StrAppend(&text, " (--pool=", pool.name, ":", plan.Bytes(), ")");
   absl::Status error = ErrorAt(module, module.function.location, text);

@@ -32,8 +32,9 @@ struct Area {
 struct PoolPlan {
   Area workspace;
   Area constants;
+  int64_t counted_constant_bytes = 0;  // Those that take of the pool's size.
 
-  int64_t Bytes() const { return workspace.packing.height + constants.packing.height; }
+  int64_t Bytes() const { return workspace.packing.height + counted_constant_bytes; }
 };
 
 // If the plan is larger than the pool, a pool of that size would do.

@@ -255,6 +255,7 @@ typedef struct sluice_pool {
   int32_t application_only;
   int64_t cycles_per_kib;
   int64_t scalar_access_cycles;
+  int64_t constants_apart;
 } sluice_pool;
 
 typedef struct sluice_dma_engine {
