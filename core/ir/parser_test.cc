@@ -147,9 +147,9 @@ TEST(ParserTest, AnyNameOrNumberSurvivesPrinting) {
   std::string every_byte;
   for (int byte = 0; byte < 256; ++byte) every_byte += static_cast<char>(byte);
   Attributes& attributes = module.function.attributes;
-  attributes.Set("text", every_byte);
-  attributes.Set("integers", std::vector<int64_t>{INT64_MIN, INT64_MAX});
-  attributes.Set("reals", std::vector<double>{0.1, -1e300, 5e-324, 3, double{1e-7F}});
+  attributes.Set("x_text", every_byte);
+  attributes.Set("x_integers", std::vector<int64_t>{INT64_MIN, INT64_MAX});
+  attributes.Set("x_reals", std::vector<double>{0.1, -1e300, 5e-324, 3, double{1e-7F}});
   const auto parsed = ParseModule(Print(module), "t.sir");
   ASSERT_TRUE(parsed.ok()) << parsed.status();
   EXPECT_EQ(parsed->function.attributes, attributes);

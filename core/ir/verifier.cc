@@ -388,7 +388,10 @@ class Verifier {
       return PastLimit(StrCat("there may be at most ", kMaxOps, " ops"));
     }
     if (Fault fault = FormFault(op)) return fault;
-    if (Fault fault = AttributesFault(module_, op.attributes)) return fault;
+    if (Fault fault = AttributesFault(module_, op.attributes, op.kind == OpKind::kOther))
+      return fault;
+    if (op.kind != OpKind::kFor && op.attributes.Has(attr::kNumStages))
+      return "'num_stages' belongs on a 'for'";
     for (const Expr& scalar : op.scalars) {
       if (Fault fault = ExprFault(scalar)) return fault;
     }

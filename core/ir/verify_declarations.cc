@@ -38,6 +38,16 @@ Fault IntegerListFault(const Attributes& attributes, std::string_view name, int6
   return StrCat("'", std::string(name), "' must be a list of integers from ", low, " to ", high);
 }
 
+bool IsKnownAttribute(std::string_view name) {
+  using namespace attr;  // NOLINT(google-build-using-namespace)
+  constexpr std::string_view kKnown[] = {
+      kStage, kCluster,   kNumStages, kCycles,    kKernel,    kConstants,   kLayer,      kBlob,
+      kPools, kOffset,    kTie,       kTieOffset, kLive,      kLowerBounds, kDmaState,   kName,
+      kScale, kZeroPoint, kAxes,      kGranules,  kTileStart, kTileCount,   "auto_wait", "guard"};
+  return name.starts_with("x_") || name.starts_with("window") ||
+         std::ranges::count(kKnown, name) > 0;
+}
+
 Fault WindowFault(const ExternParam& param) {
   const std::vector<Window> windows = WindowsOf(param);
   const auto named = std::ranges::count_if(param.attributes.entries(), [](const auto& entry) {
@@ -109,6 +119,17 @@ Fault ArgumentFault(const Function& function, const View& view, const ExternPara
   return std::nullopt;
 }
 
+// Whether the tiles of a call write all of an `out` view between them.
+bool WindowsCover(const ExternParam& param, std::span<const int64_t> axes,
+                  std::span<const int64_t> shape) {
+  return std::ranges::all_of(WindowsOf(param), [&](const Window& w) {
+    const int64_t points = axes[w.axis];
+    return (points == 1 || w.step < w.span + w.divisor) &&
+           WindowSubscript(w, {0, points}, shape[w.dimension], points)
+               .extent->Is(shape[w.dimension]);
+  });
+}
+
 Fault AxesFault(const Function& function, const Op& call, const Extern& callee) {
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
   if (axes.empty()) return std::nullopt;
@@ -123,10 +144,14 @@ Fault AxesFault(const Function& function, const Op& call, const Extern& callee) 
     if (last_axis >= axes.size()) {
       return StrCat("@", callee.name, " uses axis ", last_axis, ", which 'axes' does not give");
     }
-    if (param.kind != ExternParam::Kind::kScalar &&
-        !StaticShape(LayoutOf(function, *view++).extents)) {
-      return "a call with 'axes' needs views of constant shape";
+    if (param.kind == ExternParam::Kind::kScalar) continue;
+    const auto shape = StaticShape(LayoutOf(function, *view).extents);
+    if (!shape) return "a call with 'axes' needs views of constant shape";
+    if (param.mode == Mode::kOut && !WindowsCover(param, axes, *shape)) {
+      return StrCat("over these 'axes', the windows of ", Print(function, *view),
+                    " leave some of it unwritten");
     }
+    ++view;
   }
   return std::nullopt;
 }
@@ -152,7 +177,7 @@ Fault PoolNameFault(std::string_view name) {
   return StrCat("'", std::string(name), "' cannot be a pool's name");
 }
 
-Fault AttributesFault(const Module& module, const Attributes& attributes) {
+Fault AttributesFault(const Module& module, const Attributes& attributes, bool open) {
   const struct {
     std::string_view name;
     int64_t low;
@@ -168,6 +193,9 @@ Fault AttributesFault(const Module& module, const Attributes& attributes) {
                   {attr::kTileCount, 0, kMaxRank - 1}};
   for (const auto& [name, value] : attributes.entries()) {
     if (!IsIdentifier(name)) return StrCat("'", name, "' cannot be an attribute's name");
+    if (!open && !IsKnownAttribute(name)) {
+      return StrCat("there is no attribute '", name, "'; one of your own must start with 'x_'");
+    }
     for (const auto& rule : integers) {
       if (name == rule.name && !Within(attributes.Int(name).value_or(-1), rule.low, rule.high)) {
         if (name == attr::kLayer) return "'layer' must be the number of a 'layer' line";

@@ -17,7 +17,8 @@ bool IsIdentifier(std::string_view text);
 std::string TooManyParameters();
 Fault AlignFault(int64_t align);
 Fault PoolNameFault(std::string_view name);
-Fault AttributesFault(const Module& module, const Attributes& attributes);
+// With `open`, as on an op of a frontend's or a plugin's, any name will do.
+Fault AttributesFault(const Module& module, const Attributes& attributes, bool open = false);
 Fault ExternFault(const Module& module, const Extern& callee);
 // The call's views are valid, and the callee has no fault.
 Fault CallFault(const Function& function, const Op& call, const Extern& callee);

@@ -74,6 +74,8 @@ TEST(Description, ErrorsPointAtTheField) {
             "t:2:22: error: pool 'rom' is described twice");
   EXPECT_EQ(ErrorInExtension("dma_engine { name: 'e' state_pool: 'fats' }"),
             "t:2:24: error: unknown pool 'fats'; did you mean 'fast'?");
+  EXPECT_NE(ErrorInExtension("dma_engine { name: 'f' max_length: 1 }").find("one DMA engine"),
+            std::string::npos);
   EXPECT_EQ(ErrorInExtension("dma_engine { name: 'e' bytes_per_cycle: 0 }"),
             "t:2:24: error: bytes_per_cycle is 0, but must be from 1 to 1048576");
   EXPECT_EQ(ErrorInExtension("pool { name: 'fast' core: READ }"),

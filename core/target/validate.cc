@@ -34,6 +34,11 @@ class Validator {
     for (const machine::Pool& pool : machine.pool()) ValidatePool(pool);
     for (const machine::DmaEngine& engine : machine.dma_engine()) ValidateEngine(engine);
     prefix_.clear();
+    if (machine.dma_engine_size() > 1) {
+      Require(false, absl::StrCat("dma_engine.", machine.dma_engine(1).name(), ".name"),
+              absl::StrCat("Sluice drives one DMA engine, and this machine already has '",
+                           machine.dma_engine(0).name(), "'"));
+    }
     Require(std::ranges::count(machine.pool(), machine::READ_WRITE, &machine::Pool::core) > 0,
             "pool", "a machine needs a pool that the core can read and write");
     return status_;

@@ -87,6 +87,8 @@ class ReferenceTest(unittest.TestCase):
     def test_a_small_pool_turns_shrinking_on(self) -> None:
         report = self.run_model("keyword", "--target=cortex-m4", "--pool=sram:10K")
         self.assertLessEqual(report["pools"][0]["used"], 10 * KIB)
+        report = self.run_model("resnet8", "--target=host", "--pool=ram:40K")
+        self.assertLessEqual(report["pools"][0]["used"], 40 * KIB)
 
 
 if __name__ == "__main__":

@@ -46,6 +46,18 @@ std::vector<int64_t> TileSizes(int64_t points, int64_t granule) {
   return sizes;
 }
 
+// Tiles must not overwrite each other's results, and only a whole call has one value to return.
+bool CanCut(const Op& call, const Extern& callee, int64_t axis) {
+  const auto keeps_tiles_apart = [&](const Window& w) {
+    return w.axis == axis && w.span <= w.step && w.divisor == 1;
+  };
+  return call.results.empty() &&
+         std::ranges::all_of(ViewParams(callee), [&](const ExternParam* param) {
+           return param->mode != Mode::kOut ||
+                  std::ranges::any_of(WindowsOf(*param), keeps_tiles_apart);
+         });
+}
+
 class Planner {
  public:
   Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
@@ -59,7 +71,8 @@ class Planner {
     const std::span<const int64_t> granules = callee.attributes.Ints(attr::kGranules);
     axes_.assign(axes.begin(), axes.end());
     for (size_t axis = 0; axis < axes.size(); ++axis) {
-      sizes_.push_back(TileSizes(axes[axis], granules.empty() ? 1 : granules[axis]));
+      const int64_t granule = granules.empty() ? 1 : granules[axis];
+      sizes_.push_back(TileSizes(axes[axis], CanCut(call, callee, axis) ? granule : axes[axis]));
     }
     work_cycles_ = CallCycles(module, call);
     if (!axes.empty()) fixed_cycles_ = callee.attributes.Int(attr::kCycles).value_or(0);

@@ -56,7 +56,10 @@ absl::Status Select(Module& module, PassContext& context) {
   return portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
     const auto emit = [&](const auto& typed) { return selector.Emit(typed, emitter); };
     if (kernels == "hvx" && std::visit(emit, op)) return;
-    portable::EmitKernel(op, {context.target.MainPool().name}, emitter);
+    const std::string& pool = context.target.MainPool().name;
+    context.remarks.push_back(
+        {emitter.location(), "no HVX kernel: the portable one computes from " + pool});
+    portable::EmitKernel(op, {pool}, emitter);
   });
 }
 
