@@ -10,6 +10,7 @@ sluice_library(
         "//backends/cortex_m/runtime:pl081",
         "//core/ir",
         "//core/pass",
+        "//plugins/api",
         "//plugins/sdk:dma",
         "//third_party:absl",
     ],

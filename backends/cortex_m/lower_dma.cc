@@ -14,6 +14,7 @@
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
 #include "passes/dma/lower.h"
+#include "sluice_plugin.h"
 
 namespace sluice::cortex_m {
 namespace {
@@ -23,8 +24,6 @@ using Ops = std::vector<Op>;
 // Backend options.
 constexpr const char* kStartFunction = "dma_start_function";
 constexpr const char* kWaitFunction = "dma_wait_function";
-
-constexpr int64_t kDmaErrorStatus = -1;
 
 template <typename... Text>
 absl::Status TargetError(const Target& target, const Text&... text) {
@@ -178,7 +177,8 @@ class ApplicationCalls {
       } else if (kernel == runtime_.wait) {
         const Expr in_flight = op.scalars[1] - op.scalars[0];
         const Expr failed = Result(MakeCall(wait_, {}, {in_flight}, op.location), "failed", ops);
-        ops.push_back(MakeLet(op.results[0], Select(failed, kDmaErrorStatus, 0), op.location));
+        ops.push_back(MakeLet(op.results[0], Select(failed, int64_t{SLUICE_RUNTIME_DMA_ERROR}, 0),
+                              op.location));
       } else {
         ops.push_back(std::move(op));
       }

@@ -21,7 +21,7 @@ sluice_library(
     deps = [
         "//core/ir",
         "//core/pass:backend",
-        "//plugins/sdk:system",
+        "//core/support:system",
         "//third_party:absl",
     ],
 )

@@ -20,7 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/host/guarded_memory.h"
 #include "core/ir/status_macros.h"
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 
 namespace sluice::host {
 namespace {
@@ -102,11 +102,11 @@ class Runner {
   absl::StatusOr<RunResult> Run() {
     const std::string library = request_.work_directory + "/library.so";
     SLUICE_ASSIGN_OR_RETURN(const std::string linker,
-                            sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+                            os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
     std::vector<std::string> command = {linker,        "-shared", "-Bsymbolic",
                                         "--threads=1", "-o",      library};
     command.insert(command.end(), request_.objects.begin(), request_.objects.end());
-    SLUICE_RETURN_IF_ERROR(sdk::RunTool(command));
+    SLUICE_RETURN_IF_ERROR(os::RunTool(command));
 
     SLUICE_ASSIGN_OR_RETURN(structs_[0], Lay("the input ", request_.inputs, /*read_only=*/true));
     SLUICE_ASSIGN_OR_RETURN(structs_[1], Lay("the output ", request_.outputs, /*read_only=*/false));

@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/llvm/op_emitter.h"
+#include "core/analysis/walk.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
@@ -49,19 +50,12 @@ llvm::Value* Field(Builder& builder, llvm::Value* fields, int64_t index) {
   return builder.CreateConstInBoundsGEP1_64(builder.getPtrTy(), fields, index);
 }
 
-void WalkOp(const Op& op, absl::FunctionRef<void(const Op&)> visit) {
-  visit(op);
-  for (const Region& region : op.regions) Walk(region, visit);
-}
-
 std::vector<std::span<const Op>> CutIntoParts(std::span<const Op> ops) {
   std::vector<std::span<const Op>> parts;
   size_t start = 0;
   int64_t size = 0;
   for (size_t i = 0; i < ops.size(); ++i) {
-    WalkOp(ops[i], [&](const Op& op) {
-      size += op.kind != OpKind::kAlloc && op.kind != OpKind::kFree && op.kind != OpKind::kConstant;
-    });
+    WalkOp(ops[i], [&](const Op& op) { size += !IsLifetime(op); });
     if (size < kOpsInPart && i + 1 < ops.size()) continue;
     parts.push_back(ops.subspan(start, i + 1 - start));
     start = i + 1;

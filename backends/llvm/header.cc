@@ -9,12 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "backends/llvm/names.h"
 #include "core/ir/views.h"
+#include "core/target/common_options.h"
 
 namespace sluice::codegen {
 namespace {
-
-// The backend option in which a machine description says what the caller must set up.
-constexpr const char* kCallerOwes = "caller_owes";
 
 std::string PointerType(ElementType element, bool read_only) {
   const std::string name(ElementName(element));

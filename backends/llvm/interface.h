@@ -14,13 +14,14 @@
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
 #include "core/target/target.h"
+#include "sluice_plugin.h"
 
 namespace sluice {
 
 // What NAME_run returns, besides the values of the program's own `abort_if`s.
 enum class RunStatus : int8_t {
   kOk = 0,
-  kDma = -1,  // DMA runtimes return this.
+  kDma = SLUICE_RUNTIME_DMA_ERROR,
   kNullPool = -2,
   kMisalignedPool = -3,
   kNullArgument = -4,

@@ -18,11 +18,11 @@
 #include "backends/llvm/user_code.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
+#include "core/support/system.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -131,7 +131,7 @@ class LibraryBuilder {
       if (folder == nullptr) return absl::OkStatus();
       std::string text;
       llvm::raw_string_ostream(text) << code;
-      return sdk::WriteFile(absl::StrCat(folder, "/", name, suffix), text);
+      return os::WriteFile(absl::StrCat(folder, "/", name, suffix), text);
     };
     SLUICE_RETURN_IF_ERROR(keep_ir(".in.ll"));
     SLUICE_RETURN_IF_ERROR(machine_.Optimize(code, Counter(progress, "optimise", code)));
@@ -144,7 +144,7 @@ class LibraryBuilder {
     SLUICE_RETURN_IF_ERROR(keep_ir(".opt.ll"));
     if (folder != nullptr) {
       SLUICE_ASSIGN_OR_RETURN(const std::string assembly, machine_.EmitAssembly(code));
-      SLUICE_RETURN_IF_ERROR(sdk::WriteFile(absl::StrCat(folder, "/", name, ".s"), assembly));
+      SLUICE_RETURN_IF_ERROR(os::WriteFile(absl::StrCat(folder, "/", name, ".s"), assembly));
     }
     SLUICE_ASSIGN_OR_RETURN(std::string bytes,
                             machine_.EmitObject(code, Counter(progress, "emit", code)));

@@ -13,8 +13,8 @@
 #include "core/interp/interpreter.h"
 #include "core/ir/parser.h"
 #include "core/ir/status_macros.h"
+#include "core/support/system.h"
 #include "gtest/gtest.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -48,7 +48,7 @@ class LibraryTest : public testing::Test {
 
   void Link(const std::string& name, const std::string& text) {
     options_.link.push_back(folder_ + "/" + name);
-    ASSERT_TRUE(sdk::WriteFile(options_.link.back(), text).ok());
+    ASSERT_TRUE(os::WriteFile(options_.link.back(), text).ok());
   }
 
   absl::Status Compile(const std::string& text) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/ir/status_macros.h"
+#include "core/target/common_options.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -24,9 +25,6 @@
 
 namespace sluice::codegen {
 namespace {
-
-// The backend option that holds flags for LLVM, separated by spaces.
-constexpr const char* kLlvmOptions = "llvm_options";
 
 void InitializeLlvm() {
   [[maybe_unused]] static const bool once = [] {

@@ -13,8 +13,8 @@
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
+#include "core/support/system.h"
 #include "llvm/IR/Module.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -79,7 +79,7 @@ absl::Status WriteAdapter(const Target& target, const Interface& interface,
     const std::unique_ptr<llvm::Module> code = machine.NewModule("adapter");
     codegen::AddRunAdapter(interface, *code);
     const absl::StatusOr<std::string> object = machine.EmitObject(*code);
-    return object.ok() ? sdk::WriteFile(path, *object) : object.status();
+    return object.ok() ? os::WriteFile(path, *object) : object.status();
   });
 }
 
@@ -107,7 +107,7 @@ absl::StatusOr<RunRequest> MakeRunRequest(const Module& module, const Target& ta
     if (block.is_field) request.pools.push_back(DescribePool(module, block));
   }
   SLUICE_RETURN_IF_ERROR(WriteAdapter(target, interface, request.objects[0]));
-  SLUICE_RETURN_IF_ERROR(sdk::WriteFile(request.objects[1], library.archive.bytes));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(request.objects[1], library.archive.bytes));
   return request;
 }
 

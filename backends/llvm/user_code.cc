@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "backends/llvm/llvm_status.h"
 #include "core/ir/status_macros.h"
+#include "core/support/system.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
@@ -18,7 +19,6 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice::codegen {
 namespace {
@@ -51,16 +51,15 @@ std::vector<std::string> TargetFlags(const Machine& machine) {
 absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptions& options,
                                      const OutputFile& header, const Machine& machine) {
   const std::string clang_name = absl::StrCat("clang-", LLVM_VERSION_MAJOR);
-  SLUICE_ASSIGN_OR_RETURN(const std::string clang,
-                          sdk::FindTool({clang_name, "clang"}, clang_name));
+  SLUICE_ASSIGN_OR_RETURN(const std::string clang, os::FindTool({clang_name, "clang"}, clang_name));
   llvm::SmallString<128> created;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("sluice", created)) {
     return absl::UnavailableError("cannot create a temporary folder: " + error.message());
   }
   const std::string folder(created);
   const absl::Cleanup remove = [&] { std::ignore = llvm::sys::fs::remove_directories(folder); };
-  SLUICE_RETURN_IF_ERROR(sdk::WriteFile(folder + "/string.h", kStringHeader));
-  SLUICE_RETURN_IF_ERROR(sdk::WriteFile(folder + "/" + header.name, header.bytes));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/string.h", kStringHeader));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + header.name, header.bytes));
 
   std::vector<std::string> command = TargetFlags(machine);
   command.insert(command.begin(), clang);
@@ -70,7 +69,7 @@ absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptio
   command.insert(command.end(), options.copts.begin(), options.copts.end());
   command.insert(command.end(), {"-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-",
                                  path.starts_with('-') ? "./" + path : path});
-  SLUICE_ASSIGN_OR_RETURN(sdk::ProcessResult result, sdk::RunProcess(command));
+  SLUICE_ASSIGN_OR_RETURN(os::ProcessResult result, os::RunProcess(command));
   if (result.exit_code != 0) {
     return FileError(path, absl::StrCat("clang cannot compile it for ", machine.target().name, "\n",
                                         llvm::StringRef(result.errors).rtrim().str()));
@@ -152,7 +151,7 @@ absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,
                                                  llvm::Module& code) {
   UserCodeLinker linker(machine, code);
   for (const std::string& path : options.link) {
-    SLUICE_ASSIGN_OR_RETURN(std::string bytes, sdk::ReadFile(path));
+    SLUICE_ASSIGN_OR_RETURN(std::string bytes, os::ReadFile(path));
     if (path.ends_with(".c")) {
       SLUICE_ASSIGN_OR_RETURN(bytes, CompileC(path, options, header, machine));
     }

@@ -77,7 +77,7 @@ sluice_test(
     deps = [
         ":native_kernels",
         ":select",
-        "//core/interp",
+        "//core/interp:for_tests",
         "//core/ir",
         "//core/ir:text",
         "//frontends/tflite:import",

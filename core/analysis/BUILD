@@ -10,7 +10,6 @@ sluice_library(
         "schedule.cc",
         "scope.cc",
         "solver.cc",
-        "walk.cc",
     ],
     hdrs = [
         "buffers.h",
@@ -20,15 +19,26 @@ sluice_library(
         "schedule.h",
         "scope.h",
         "solver.h",
-        "walk.h",
     ],
     visibility = [
         "//passes:__subpackages__",
     ],
     deps = [
+        ":walk",
         "//core/ir",
         "//core/ir:text",
         "//core/target",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "walk",
+    srcs = ["walk.cc"],
+    hdrs = ["walk.h"],
+    visibility = ["//backends/llvm:__pkg__"],
+    deps = [
+        "//core/ir",
         "//third_party:absl",
     ],
 )

@@ -4,7 +4,7 @@ sluice_library(
     name = "check",
     srcs = ["check.cc"],
     hdrs = ["check.h"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":common",
         ":replay",
@@ -13,6 +13,14 @@ sluice_library(
         "//core/target",
         "//third_party:absl",
     ],
+)
+
+# A pass may be tested with the checker, but shares no code with it.
+sluice_library(
+    name = "for_tests",
+    testonly = True,
+    visibility = ["//:__subpackages__"],
+    deps = [":check"],
 )
 
 sluice_library(

@@ -10,12 +10,20 @@ sluice_library(
         "queues.h",
     ],
     hdrs = ["interpreter.h"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         "//core/ir",
         "//core/ir:text",
         "//third_party:absl",
     ],
+)
+
+# A pass may be tested with the interpreter, but shares no code with it.
+sluice_library(
+    name = "for_tests",
+    testonly = True,
+    visibility = ["//:__subpackages__"],
+    deps = [":interp"],
 )
 
 sluice_test(

@@ -41,6 +41,7 @@ sluice_library(
         ":packing",
         ":pass",
         "//core/support:suggest",
+        "//core/target:common_options",
         "//core/target:description",
         "//third_party:absl",
     ],
@@ -59,17 +60,23 @@ sluice_library(
     deps = [
         ":registry",
         "//core/ir",
+        "//core/support:system",
         "//plugins/api",
         "//plugins/codec",
-        "//plugins/sdk:system",
         "//third_party:absl",
     ],
 )
 
 sluice_library(
     name = "manager",
-    srcs = ["manager.cc"],
-    hdrs = ["manager.h"],
+    srcs = [
+        "manager.cc",
+        "verify_pools.cc",
+    ],
+    hdrs = [
+        "manager.h",
+        "verify_pools.h",
+    ],
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":pass",

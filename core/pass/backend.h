@@ -84,8 +84,10 @@ struct Backend {
   PassFunction lower_dma = nullptr;       // Null where the core does every copy.
   std::vector<std::string_view> bitcode;  // Kernels and runtime.
   absl::StatusOr<RunResult> (*run)(const RunRequest& request) = nullptr;
-  std::map<std::string, std::string>
-      options;  // Each key that its passes take, with a line of help.
+  // Keys, each with a line of help: those that --option may set for its passes, and those that a
+  // machine description may set.
+  std::map<std::string, std::string> options;
+  std::map<std::string, std::string> backend_options;
 };
 
 }  // namespace sluice

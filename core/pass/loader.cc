@@ -14,9 +14,8 @@
 #include "core/ir/status_macros.h"
 #include "core/pass/activity.h"
 #include "core/pass/plugin_calls.h"
+#include "core/support/system.h"
 #include "plugins/codec/arena.h"
-#include "plugins/codec/packer.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -65,14 +64,11 @@ class Registrar {
     SLUICE_RETURN_IF_ERROR(CheckName("packing algorithm", name, Owner(registry_.packers, name)));
     const std::string title = absl::StrCat("the packing algorithm '", name, "'");
     if (given.run == nullptr) return Refuse(origin_, title + " has no function");
-    registry_.packers[name] = {.help = Text(given.help),
-                               .origin = origin_,
-                               .run = [run = codec::ImportPacker(given), title, origin = origin_](
-                                          const pack::Problem& problem, const pack::Goal& goal) {
-                                 const Activity activity(absl::StrCat(title, " of ", origin.path),
-                                                         origin.shipped);
-                                 return run(problem, goal);
-                               }};
+    registry_.packers[name] = {
+        .help = Text(given.help),
+        .origin = origin_,
+        .run = std::bind_front(CallPacker,
+                               Callee<decltype(given.run)>{given.run, given.user, title, origin_})};
     return absl::OkStatus();
   }
 
@@ -84,6 +80,7 @@ class Registrar {
     backend.select = Wrap("select", given.select, given.user);
     backend.lower_dma = Wrap("lower-dma", given.lower_dma, given.user);
     backend.select.options = backend.lower_dma.options = codec::DecodeSettings(Rows(given.options));
+    backend.backend_options = codec::DecodeSettings(Rows(given.backend_options));
     for (const sluice_bytes& bytes : Rows(given.bitcode)) {
       backend.bitcode.push_back(codec::View(bytes));
     }
@@ -209,7 +206,7 @@ absl::StatusOr<Registry> LoadRegistry(const std::string& home,
     SLUICE_RETURN_IF_ERROR(Open({file}, opened, registry));
   }
   for (const fs::path& file : FilesIn(fs::path(home) / "targets", ".textproto")) {
-    SLUICE_ASSIGN_OR_RETURN(std::string text, sdk::ReadFile(file));
+    SLUICE_ASSIGN_OR_RETURN(std::string text, os::ReadFile(file));
     SLUICE_RETURN_IF_ERROR(
         Registrar({file}, registry).AddTarget(file.stem(), {file, std::move(text)}));
   }

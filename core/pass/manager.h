@@ -41,13 +41,11 @@ class PassManager {
   const std::vector<PassRecord>& records() const { return records_; }
 
  private:
+  const Registry& registry_;
+  Target target_;
   PassSettings settings_;
-  PassContext base_;
   std::vector<PassRecord> records_;
 };
-
-// Whether the target has every pool that the program's buffers name.
-absl::Status VerifyPools(const Module& module, const Target& target);
 
 }  // namespace sluice
 

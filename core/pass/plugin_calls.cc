@@ -64,7 +64,7 @@ class Host : public sluice_host {
     }
   }
 
-  const Module* module_;  // Null in a run.
+  const Module* module_;  // Null outside a pass.
   codec::Arena arena_;
   std::vector<Remark> remarks_;
   std::vector<std::string> errors_;
@@ -104,6 +104,14 @@ absl::Status CallPass(const Callee<sluice_pass_function>& callee, Module& module
   result->source = module.source;
   module = *std::move(result);
   return absl::OkStatus();
+}
+
+absl::StatusOr<pack::Solution> CallPacker(const Callee<decltype(sluice_packer::run)>& callee,
+                                          const pack::Problem& problem, const pack::Goal& goal) {
+  Host host(nullptr);
+  sluice_pack_call& call = codec::EncodePackCall(problem, goal, host.arena());
+  SLUICE_RETURN_IF_ERROR(host.Invoke(callee, call));
+  return codec::DecodeSolution(call);
 }
 
 absl::StatusOr<RunResult> CallRun(const Callee<decltype(sluice_backend::run)>& callee,

@@ -26,6 +26,9 @@ struct Callee {
 absl::Status CallPass(const Callee<sluice_pass_function>& callee, Module& module,
                       PassContext& context);
 
+absl::StatusOr<pack::Solution> CallPacker(const Callee<decltype(sluice_packer::run)>& callee,
+                                          const pack::Problem& problem, const pack::Goal& goal);
+
 absl::StatusOr<RunResult> CallRun(const Callee<decltype(sluice_backend::run)>& callee,
                                   const RunRequest& request);
 

@@ -1,15 +1,25 @@
 #include "core/pass/registry.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/support/suggest.h"
+#include "core/target/common_options.h"
 
 namespace sluice {
 
 absl::Status Origin::Fault(const std::string& text) const {
   return {shipped ? absl::StatusCode::kInternal : absl::StatusCode::kInvalidArgument,
           path.empty() ? text : absl::StrCat(path, ": error: ", text)};
+}
+
+pack::Algorithm RegisteredPacker::AsAlgorithm(absl::Status& failure) const {
+  return [this, &failure](const pack::Problem& problem, const pack::Goal& goal) {
+    absl::StatusOr<pack::Solution> solution = run(problem, goal);
+    failure = solution.status();
+    return std::move(solution).value_or(pack::Solution());
+  };
 }
 
 const RegisteredPass* Registry::FindPass(std::string_view name) const {
@@ -37,6 +47,20 @@ absl::StatusOr<RegisteredBackend> Registry::BackendOf(const Target& target) cons
   backend.bitcode.insert(backend.bitcode.end(), portable->second.bitcode.begin(),
                          portable->second.bitcode.end());
   return backend;
+}
+
+absl::Status Registry::CheckBackendOptions(const Target& target, const std::string& source) const {
+  const auto backend = backends.find(target.backend);
+  if (backend == backends.end()) return absl::OkStatus();
+  std::vector<std::string> known = NamesOf(backend->second.backend_options);
+  known.insert(known.end(), {kCallerOwes, kLlvmOptions});
+  for (const auto& [name, value] : target.backend_options) {
+    if (std::ranges::find(known, name) != known.end()) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(source, ": error: for the backend '", target.backend,
+                     "': ", UnknownName("backend_option", name, known)));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Registry::Missing(const std::string& what) const {

@@ -40,7 +40,10 @@ struct RegisteredPass {
 struct RegisteredPacker {
   std::string help;
   Origin origin;
-  pack::Algorithm run;
+  std::function<absl::StatusOr<pack::Solution>(const pack::Problem&, const pack::Goal&)> run;
+
+  // An algorithm cannot say why it failed, so this one leaves that in `failure`.
+  pack::Algorithm AsAlgorithm(absl::Status& failure) const;
 };
 
 // Any of its three functions may be empty.
@@ -49,6 +52,7 @@ struct RegisteredBackend {
   RegisteredPass select;
   RegisteredPass lower_dma;
   std::vector<std::string_view> bitcode;
+  std::map<std::string, std::string> backend_options;  // The help of each key.
   std::function<absl::StatusOr<RunResult>(const RunRequest&)> run;
 };
 
@@ -63,6 +67,8 @@ struct Registry {
   const RegisteredPass* FindPass(std::string_view name) const;
   // With what it borrows from the backend "portable".
   absl::StatusOr<RegisteredBackend> BackendOf(const Target& target) const;
+  // Refuses a backend_option that nothing would read, if the target's backend is loaded.
+  absl::Status CheckBackendOptions(const Target& target, const std::string& source) const;
   // An error that says that no plugin provides `what`.
   absl::Status Missing(const std::string& what) const;
 };

@@ -1,5 +1,16 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
 
+sluice_library(
+    name = "system",
+    srcs = ["system.cc"],
+    hdrs = ["system.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)
+
 # For the host alone: it uses LLVM.
 sluice_library(
     name = "suggest",

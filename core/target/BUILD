@@ -8,6 +8,15 @@ sluice_library(
     visibility = ["//:__subpackages__"],
 )
 
+sluice_library(
+    name = "common_options",
+    hdrs = ["common_options.h"],
+    visibility = [
+        "//backends/llvm:__pkg__",
+        "//core/pass:__pkg__",
+    ],
+)
+
 sluice_proto_library(
     name = "machine_proto",
     src = "machine.proto",
@@ -32,7 +41,7 @@ sluice_library(
         ":target",
         "//core/ir",
         "//core/support:suggest",
-        "//plugins/sdk:system",
+        "//core/support:system",
         "//third_party:absl",
         "//third_party:protobuf",
         "//third_party:re2",
@@ -45,6 +54,6 @@ sluice_test(
     deps = [
         ":description",
         "//core/support:suggest",
-        "//plugins/sdk:system",
+        "//core/support:system",
     ],
 )

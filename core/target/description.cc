@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
+#include "core/support/system.h"
 #include "core/target/machine_text.h"
 #include "core/target/validate.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -26,7 +26,7 @@ absl::StatusOr<Description> Find(const std::string& name, const fs::path& folder
   if (name.find_first_of("./") == std::string::npos && !fs::is_regular_file(path, ignored)) {
     return absl::NotFoundError(UnknownName("target", name, NamesOf(catalog)));
   }
-  SLUICE_ASSIGN_OR_RETURN(std::string text, sdk::ReadFile(path));
+  SLUICE_ASSIGN_OR_RETURN(std::string text, os::ReadFile(path));
   return Description{path, std::move(text)};
 }
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/support/suggest.h"
+#include "core/support/system.h"
 #include "gtest/gtest.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 namespace {
@@ -49,9 +49,9 @@ TEST(Description, ANewPoolGoesLastUnlessAllAreListed) {
 
 TEST(Description, AFileExtendsOneBesideIt) {
   const std::string folder = testing::TempDir();
-  ASSERT_TRUE(sdk::WriteFile(folder + "/base.txtpb", kBase).ok());
+  ASSERT_TRUE(os::WriteFile(folder + "/base.txtpb", kBase).ok());
   ASSERT_TRUE(
-      sdk::WriteFile(folder + "/chip.txtpb", "\xEF\xBB\xBF# c\rextends: 'base.txtpb'\r\n").ok());
+      os::WriteFile(folder + "/chip.txtpb", "\xEF\xBB\xBF# c\rextends: 'base.txtpb'\r\n").ok());
   const Target target = LoadTarget(folder + "/chip.txtpb", {}).value().target;
   EXPECT_EQ(target.name, "chip");
   EXPECT_EQ(target.cpu, "old");

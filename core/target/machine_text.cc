@@ -183,9 +183,11 @@ absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
 }
 
 LocatedMachine Extend(LocatedMachine base, const LocatedMachine& extension) {
-  const machine::Machine old = base.machine;
+  machine::Machine old = base.machine;
   const machine::Machine& changes = extension.machine;
   base.machine.MergeFrom(changes);
+  // Another backend would refuse them.
+  if (!old.backend().empty() && old.backend() != base.machine.backend()) old.clear_backend_option();
   *base.machine.mutable_pool() = MergeByName(old.pool(), changes.pool());
   *base.machine.mutable_dma_engine() = MergeByName(old.dma_engine(), changes.dma_engine());
   *base.machine.mutable_backend_option() =

@@ -25,6 +25,7 @@ sluice_library(
         "//backends:__subpackages__",
         "//frontends:__subpackages__",
         "//passes/fuse:__pkg__",
+        "//plugins/sdk:__pkg__",
     ],
     deps = [
         "//core/ir",

@@ -25,7 +25,7 @@ sluice_test(
     srcs = ["lower_test.cc"],
     deps = [
         ":dma",
-        "//core/interp",
+        "//core/interp:for_tests",
         "//core/ir:text",
         "//third_party:absl",
     ],

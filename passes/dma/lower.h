@@ -35,7 +35,7 @@ struct Runtime {
   // intptr_t (state, count, submitted)
   //
   // Returns 0 once the first `count` descriptors have ended; the last of them has not been waited
-  // for before. After an error it stops the engine and returns the library's status.
+  // for before. After an error it stops the engine and returns SLUICE_RUNTIME_DMA_ERROR.
   std::string wait;
   // If there are any, each function first takes a pointer to these, as 32-bit integers.
   std::vector<int64_t> constants;

@@ -2,27 +2,16 @@
 
 import csv
 import json
-import os
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 from typing import Any
 
-SHARED = Path(os.environ.get("SLUICE_SHARED", "/nonexistent"))
+from tools.testing.tool_case import SHARED, ToolCase, needs_shared
+
 KIB = 1024
 
 
-@unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no folder")
-class ReferenceTest(unittest.TestCase):
-    def setUp(self) -> None:
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def sluice(self, *words: object) -> None:
-        command = [os.environ["SLUICE"], *map(str, words)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, 0, result.stderr)
-
+@needs_shared
+class ReferenceTest(ToolCase):
     def height(self, problem: str, *flags: str) -> int:
         placed = self.scratch / "placed.csv"
         self.sluice("pack", SHARED / "packing" / f"{problem}.csv", "-o", placed, *flags)
@@ -31,12 +20,8 @@ class ReferenceTest(unittest.TestCase):
 
     def run_model(self, model: str, *flags: str) -> dict[str, Any]:
         """Checks the first case's outputs, and returns the report."""
-        folder = SHARED / "models" / model
-        report = self.scratch / "report.json"
-        inputs = [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
-        outputs = [f"--expect={path}" for path in sorted(folder.glob("0.out*"))]
-        self.sluice("run", folder / "model.tflite", *inputs, *outputs, f"--report={report}", *flags)
-        return json.loads(report.read_text())
+        self.run_shared_model(model, "--report=report.json", *flags)
+        return json.loads(self.read("report.json"))
 
     def test_problems_reach_their_max_load(self) -> None:
         loads = {

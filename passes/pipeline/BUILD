@@ -42,8 +42,8 @@ sluice_test(
     data = ["//testdata/pipeline:loops"],
     deps = [
         ":pipeline",
-        "//core/check",
-        "//core/interp",
+        "//core/check:for_tests",
+        "//core/interp:for_tests",
         "//core/ir",
         "//core/ir:text",
         "//core/pass",

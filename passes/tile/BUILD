@@ -29,8 +29,8 @@ sluice_test(
     srcs = ["tile_test.cc"],
     deps = [
         ":tile",
-        "//core/check",
-        "//core/interp",
+        "//core/check:for_tests",
+        "//core/interp:for_tests",
         "//core/ir",
         "//core/ir:text",
         "//third_party:absl",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 CURRENT = Path("plugins/api")
 FROZEN = CURRENT / "v1_0"
-FROZEN_SHA256 = "091582999ddb474ac3917d16adda52fff29fdc72baf0736e8522f0d31fb2b0e2"
+FROZEN_SHA256 = "19c96f0a11a2b4f4c36d2f27eb9a1b0427a0647f273d34a231461ea3db517f1a"
 
 
 def measure(folder: Path, expressions: list[str]) -> dict[str, int]:

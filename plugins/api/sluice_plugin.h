@@ -13,9 +13,10 @@
  *
  * Growth. A struct that starts with `struct_size` is passed by pointer, and whoever makes one sets
  * that to its sizeof. A later minor version may append fields, for which zero means what happened
- * before. Other structs never change. It may also add op kinds, attributes and constants: leave
- * those that you do not know as they are. A host loads a plugin of its own major version and the
- * same or an older minor one.
+ * before. Other structs never change: more is said of their rows in attributes, or in a new table
+ * beside theirs. It may also add op kinds, attributes and constants: leave those that you do not
+ * know as they are. A host loads a plugin of its own major version and the same or an older minor
+ * one.
  *
  * A `const char*` ends with a zero byte. From the host it is never null; from a plugin, null is "".
  */
@@ -129,7 +130,8 @@ typedef struct sluice_attribute {
   sluice_range items;
 } sluice_attribute;
 
-/* A scalar, or a buffer, which alone uses the fields after `is_buffer`. */
+/* A scalar, or a buffer, which alone uses the fields after `is_buffer`. Its attributes are those
+ * of the param or the op that defines it. */
 typedef struct sluice_value {
   const char* name;
   int32_t is_buffer;
@@ -303,6 +305,7 @@ typedef struct sluice_pack_gap {
 } sluice_pack_gap;
 
 typedef struct sluice_pack_buffer {
+  size_t struct_size;
   int64_t lower; /* Live on [lower, upper). */
   int64_t upper;
   int64_t size;
@@ -316,7 +319,8 @@ typedef struct sluice_pack_buffer {
 /* Sizes, alignments and pins add up to at most 2^60. The caller validates the answer. */
 typedef struct sluice_pack_call {
   size_t struct_size;
-  SLUICE_ARRAY(const sluice_pack_buffer) buffers;
+  sluice_host* host; /* A pass that calls a packer hands on its own. */
+  SLUICE_ARRAY(const sluice_pack_buffer* const) buffers;
   int64_t good_enough; /* It may stop at the first packing that is no higher. */
   int64_t capacity;    /* A higher packing serves only to say how much would do. */
   int64_t steps;       /* The work allowed, at a few nanoseconds a step. */
@@ -366,15 +370,18 @@ typedef struct sluice_pass {
 
 /* ---- Backends ---- */
 
+/* What a runtime's wait, and so the library, returns after an error of the DMA engine. */
+enum { SLUICE_RUNTIME_DMA_ERROR = -1 };
+
 enum {
   SLUICE_FIELD_SCALAR, /* Holds `value`. */
-  SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes that the harness provides, starting with `data`.
-                        */
+  SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes from the harness, which start with `data`. */
   SLUICE_FIELD_MAPPED  /* sluice_map sets it; the harness then copies `data` there. */
 };
 
 /* A field of the generated inputs, outputs or pools struct. Each is as wide as a pointer. */
 typedef struct sluice_run_field {
+  size_t struct_size;
   int32_t kind;
   const char* name;
   const char* pool;
@@ -385,6 +392,7 @@ typedef struct sluice_run_field {
 } sluice_run_field;
 
 typedef struct sluice_run_counters {
+  size_t struct_size;
   int64_t packets;
   int64_t cycles;
   int64_t dma_stall_cycles;
@@ -416,9 +424,9 @@ typedef struct sluice_run_call {
   const sluice_target* target;
   SLUICE_ARRAY(const char* const) objects; /* Paths. */
   const char* work_directory;              /* The host removes it afterwards. */
-  SLUICE_ARRAY(const sluice_run_field) inputs;
-  SLUICE_ARRAY(const sluice_run_field) outputs;
-  SLUICE_ARRAY(const sluice_run_field) pools;
+  SLUICE_ARRAY(const sluice_run_field* const) inputs;
+  SLUICE_ARRAY(const sluice_run_field* const) outputs;
+  SLUICE_ARRAY(const sluice_run_field* const) pools;
   int64_t seed;
   int32_t dma;
   int32_t wants_trace;
@@ -427,8 +435,8 @@ typedef struct sluice_run_call {
   int32_t returned;                         /* What sluice_entry did. */
   SLUICE_ARRAY(const sluice_bytes) results; /* The bytes of each output. */
   int64_t stack_bytes;
-  sluice_run_counters total;
-  SLUICE_ARRAY(const sluice_run_counters) layers;
+  const sluice_run_counters* total;
+  SLUICE_ARRAY(const sluice_run_counters* const) layers;
   SLUICE_ARRAY(const sluice_trace_event) trace;
 } sluice_run_call;
 
@@ -442,6 +450,8 @@ typedef struct sluice_backend {
   /* Kernels and runtime, from the LLVM release that `sluice --version` names, or an older one. */
   SLUICE_ARRAY(const sluice_bytes) bitcode;
   SLUICE_ARRAY(const sluice_setting) options; /* Of select and lower-dma, as a pass's. */
+  /* Each backend_option that a machine description may set, with a line of help. */
+  SLUICE_ARRAY(const sluice_setting) backend_options;
 } sluice_backend;
 
 /* ---- The plugin ---- */

@@ -122,7 +122,7 @@ TEST(PackerCodec, CarriesTheProblemAndTheAnswer) {
                           goal.capacity};
   };
   Arena arena;
-  const pack::Algorithm imported = ImportPacker(*ExportPacker("echo", "", echo, arena));
+  const pack::Algorithm imported = ImportPacker(*ExportPacker("echo", "", echo, arena), nullptr);
   const pack::Problem problem = {{.slack = 1, .lowest = 20, .gaps = {{0, 1, 0, 300}}}, {.pin = 0}};
   const pack::Solution solution = imported(problem, {.capacity = 9, .steps = 1});
   EXPECT_EQ(solution.offsets, (std::vector<int64_t>{321, 100}));

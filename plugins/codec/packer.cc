@@ -10,7 +10,8 @@ constexpr int64_t kNoPin = -1;
 
 sluice_status ServePacker(void* user, sluice_pack_call* call) {
   pack::Problem problem;
-  for (const sluice_pack_buffer& row : Rows(call->buffers)) {
+  for (const sluice_pack_buffer* given : Rows(call->buffers)) {
+    const sluice_pack_buffer row = Widen(given);
     pack::Buffer buffer = {.lower = row.lower,
                            .upper = row.upper,
                            .size = row.size,
@@ -43,33 +44,41 @@ const sluice_packer* ExportPacker(const char* name, const char* help,
   return packer;
 }
 
-pack::Algorithm ImportPacker(const sluice_packer& packer) {
-  return [run = packer.run, user = packer.user](const pack::Problem& problem,
-                                                const pack::Goal& goal) -> pack::Solution {
-    Arena arena;
-    pack::Solution solution;
-    solution.offsets.resize(problem.size());
-    auto* call = arena.New<sluice_pack_call>();
-    arena.Fill(call->buffers, problem, [&](const pack::Buffer& buffer) {
-      sluice_pack_buffer row = {buffer.lower,
-                                buffer.upper,
-                                buffer.size,
-                                buffer.alignment,
-                                buffer.slack,
-                                buffer.lowest,
-                                buffer.pin.value_or(kNoPin)};
-      arena.Fill(row.gaps, buffer.gaps, [](const pack::Gap& gap) {
-        return sluice_pack_gap{gap.lower, gap.upper, gap.window_lower, gap.window_upper};
-      });
-      return row;
+sluice_pack_call& EncodePackCall(const pack::Problem& problem, const pack::Goal& goal,
+                                 Arena& arena) {
+  auto* call = arena.New<sluice_pack_call>();
+  arena.Fill(call->buffers, problem, [&](const pack::Buffer& buffer) {
+    auto* row = arena.New<sluice_pack_buffer>();
+    row->lower = buffer.lower;
+    row->upper = buffer.upper;
+    row->size = buffer.size;
+    row->alignment = buffer.alignment;
+    row->slack = buffer.slack;
+    row->lowest = buffer.lowest;
+    row->pin = buffer.pin.value_or(kNoPin);
+    arena.Fill(row->gaps, buffer.gaps, [](const pack::Gap& gap) {
+      return sluice_pack_gap{gap.lower, gap.upper, gap.window_lower, gap.window_upper};
     });
-    call->good_enough = goal.good_enough;
-    call->capacity = goal.capacity;
-    call->steps = goal.steps;
-    call->offsets = solution.offsets.data();
-    if (run(user, call) != SLUICE_OK) return {};
-    solution.lower_bound = call->lower_bound;
-    return solution;
+    return row;
+  });
+  call->good_enough = goal.good_enough;
+  call->capacity = goal.capacity;
+  call->steps = goal.steps;
+  call->offsets = static_cast<int64_t*>(arena.Allocate(problem.size() * sizeof(int64_t)));
+  return *call;
+}
+
+pack::Solution DecodeSolution(const sluice_pack_call& call) {
+  return {{call.offsets, call.offsets + call.buffers.count}, call.lower_bound};
+}
+
+pack::Algorithm ImportPacker(const sluice_packer& packer, sluice_host* host) {
+  return [run = packer.run, user = packer.user, host](const pack::Problem& problem,
+                                                      const pack::Goal& goal) {
+    Arena arena;
+    sluice_pack_call& call = EncodePackCall(problem, goal, arena);
+    call.host = host;
+    return run(user, &call) == SLUICE_OK ? DecodeSolution(call) : pack::Solution();
   };
 }
 

@@ -12,7 +12,12 @@ namespace sluice::codec {
 // The result borrows all three.
 const sluice_packer* ExportPacker(const char* name, const char* help,
                                   const pack::Algorithm& algorithm, Arena& arena);
-pack::Algorithm ImportPacker(const sluice_packer& packer);
+pack::Algorithm ImportPacker(const sluice_packer& packer, sluice_host* host);
+
+// Sets all but `host`.
+sluice_pack_call& EncodePackCall(const pack::Problem& problem, const pack::Goal& goal,
+                                 Arena& arena);
+pack::Solution DecodeSolution(const sluice_pack_call& call);
 
 }  // namespace sluice::codec
 

@@ -12,19 +12,22 @@ static_assert(static_cast<int>(RunField::Kind::kMapped) == SLUICE_FIELD_MAPPED);
 static_assert(static_cast<int>(DmaMode::kRandom) == SLUICE_DMA_RANDOM);
 static_assert(static_cast<int>(TraceEvent::Kind::kDma) == SLUICE_TRACE_DMA);
 
-sluice_run_field EncodeField(const RunField& field) {
-  return {.kind = static_cast<int32_t>(field.kind),
-          .name = field.name.c_str(),
-          .pool = field.pool.c_str(),
-          .value = field.value,
-          .bytes = field.bytes,
-          .align = field.align,
-          .data = Borrow(field.data)};
+const sluice_run_field* EncodeField(const RunField& field, Arena& arena) {
+  auto* row = arena.New<sluice_run_field>();
+  row->kind = static_cast<int32_t>(field.kind);
+  row->name = field.name.c_str();
+  row->pool = field.pool.c_str();
+  row->value = field.value;
+  row->bytes = field.bytes;
+  row->align = field.align;
+  row->data = Borrow(field.data);
+  return row;
 }
 
-std::vector<RunField> DecodeFields(std::span<const sluice_run_field> rows) {
+std::vector<RunField> DecodeFields(std::span<const sluice_run_field* const> rows) {
   std::vector<RunField> fields;
-  for (const sluice_run_field& row : rows) {
+  for (const sluice_run_field* given : rows) {
+    const sluice_run_field row = Widen(given);
     fields.push_back({static_cast<RunField::Kind>(row.kind), Text(row.name), Text(row.pool),
                       row.value, row.bytes, row.align, Text(row.data)});
   }
@@ -42,6 +45,13 @@ To ConvertCounters(const From& from) {
           .dma_bytes = from.dma_bytes};
 }
 
+const sluice_run_counters* EncodeCounters(const RunCounters& counters, Arena& arena) {
+  auto* row = arena.New<sluice_run_counters>();
+  *row = ConvertCounters<sluice_run_counters>(counters);
+  row->struct_size = sizeof(*row);
+  return row;
+}
+
 template <typename To, typename From>
 To ConvertEvent(const From& from) {
   return {static_cast<decltype(To::kind)>(from.kind), from.layer, from.start, from.cycles,
@@ -54,9 +64,10 @@ void EncodeRunRequest(const RunRequest& request, Arena& arena, sluice_run_call& 
   call.target = EncodeTarget(request.target, arena);
   arena.Fill(call.objects, request.objects, [](const std::string& path) { return path.c_str(); });
   call.work_directory = request.work_directory.c_str();
-  arena.Fill(call.inputs, request.inputs, EncodeField);
-  arena.Fill(call.outputs, request.outputs, EncodeField);
-  arena.Fill(call.pools, request.pools, EncodeField);
+  const auto encode = [&](const RunField& field) { return EncodeField(field, arena); };
+  arena.Fill(call.inputs, request.inputs, encode);
+  arena.Fill(call.outputs, request.outputs, encode);
+  arena.Fill(call.pools, request.pools, encode);
   call.seed = request.seed;
   call.dma = static_cast<int32_t>(request.dma);
   call.wants_trace = request.trace;
@@ -80,18 +91,19 @@ void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& cal
   arena.Fill(call.results, result.outputs,
              [&](const std::string& bytes) { return arena.CopyBytes(bytes); });
   call.stack_bytes = result.stack_bytes;
-  call.total = ConvertCounters<sluice_run_counters>(result.total);
-  arena.Fill(call.layers, result.layers, ConvertCounters<sluice_run_counters, RunCounters>);
+  call.total = EncodeCounters(result.total, arena);
+  arena.Fill(call.layers, result.layers,
+             [&](const RunCounters& layer) { return EncodeCounters(layer, arena); });
   arena.Fill(call.trace, result.trace, ConvertEvent<sluice_trace_event, TraceEvent>);
 }
 
 RunResult DecodeRunResult(const sluice_run_call& call) {
   RunResult result = {.status = call.returned,
                       .stack_bytes = call.stack_bytes,
-                      .total = ConvertCounters<RunCounters>(call.total)};
+                      .total = ConvertCounters<RunCounters>(Widen(call.total))};
   for (const sluice_bytes& bytes : Rows(call.results)) result.outputs.push_back(Text(bytes));
-  for (const sluice_run_counters& layer : Rows(call.layers)) {
-    result.layers.push_back(ConvertCounters<RunCounters>(layer));
+  for (const sluice_run_counters* layer : Rows(call.layers)) {
+    result.layers.push_back(ConvertCounters<RunCounters>(Widen(layer)));
   }
   for (const sluice_trace_event& event : Rows(call.trace)) {
     if (event.kind < SLUICE_TRACE_COMPUTE || event.kind > SLUICE_TRACE_DMA) continue;

@@ -22,5 +22,9 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   }
   backend.options[std::string(hexagon::kKernelsOption)] =
       "hvx (the default), or portable for the kernels that run on any CPU.";
+  backend.backend_options = {{"cached_pool", "The pool that the simulator's cache serves."},
+                             {"cache_bytes", "The size of that cache."},
+                             {"cache_line_bytes", "The size of a line."},
+                             {"cache_miss_cycles", "What a miss costs."}};
   plugin.backends.push_back(std::move(backend));
 }

@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -7,11 +7,11 @@ sluice_library(
     srcs = ["entry.cc"],
     hdrs = ["plugin.h"],
     deps = [
-        ":system",
         "//core/ir",
         "//core/pass",
         "//core/pass:backend",
         "//core/pass:packing",
+        "//core/support:system",
         "//core/target",
         "//plugins/api",
         "//plugins/codec",
@@ -19,14 +19,20 @@ sluice_library(
     ],
 )
 
+# The tensor operators as structs, and the portable kernels to fall back on.
 sluice_library(
-    name = "system",
-    srcs = ["system.cc"],
-    hdrs = ["system.h"],
+    name = "select",
     deps = [
-        "//core/ir",
-        "//third_party:absl",
+        "//backends/portable:bitcode",
+        "//backends/portable:select",
+        "//core/tensor",
     ],
+)
+
+# Parses, prints and verifies IR, for a pass's unit test.
+alias(
+    name = "text",
+    actual = "//core/ir:text",
 )
 
 # "passes/dma/lower.h": lowers copies for an engine that runs descriptors in order.
@@ -39,4 +45,14 @@ alias(
 alias(
     name = "native_run",
     actual = "//backends/host:run",
+)
+
+sluice_test(
+    name = "sdk_test",
+    srcs = ["sdk_test.cc"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":select",
+        ":text",
+    ],
 )

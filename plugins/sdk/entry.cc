@@ -34,7 +34,7 @@ PassContext ContextOf(const sluice_pass_call& call) {
                                    .fast_pool_budget = call.fast_pool_budget},
                          .options = codec::DecodeSettings(Rows(call.options))};
   for (const sluice_packer* packer : Rows(call.packers)) {
-    context.packers[packer->name] = codec::ImportPacker(*packer);
+    context.packers[packer->name] = codec::ImportPacker(*packer, call.host);
   }
   return context;
 }
@@ -98,6 +98,7 @@ const sluice_backend* Export(const Backend& backend, Arena& arena) {
   exported->user = const_cast<Backend*>(&backend);
   arena.Fill(exported->bitcode, backend.bitcode, codec::Borrow);
   arena.Fill(exported->options, backend.options, codec::BorrowSetting);
+  arena.Fill(exported->backend_options, backend.backend_options, codec::BorrowSetting);
   return exported;
 }
 

@@ -2,6 +2,8 @@
 
 load(":tool.bzl", "tool_attr")
 
+visibility("//...")
+
 _COPTS = ["-ffreestanding", "-nostdlibinc", "-fno-stack-protector", "-O2", "-Wall", "-Wextra"]
 
 _LANGUAGE_OPTS = {

@@ -2,6 +2,8 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
+visibility("//...")
+
 _COPTS = [
     "-Wall",
     "-Wextra",

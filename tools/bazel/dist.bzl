@@ -1,5 +1,7 @@
 """Lays the tool out as it is installed, so that it finds its files in one way everywhere."""
 
+visibility("//...")
+
 def _copy(ctx, file, path):
     # A copy, not a link: the tool looks beside its real path.
     out = ctx.actions.declare_file("dist/" + path)

@@ -2,6 +2,8 @@
 
 load(":cc.bzl", "sluice_library")
 
+visibility("//...")
+
 _HEADER = """#pragma once
 
 #include "absl/strings/string_view.h"

@@ -2,6 +2,8 @@
 
 load(":cc.bzl", "sluice_binary", "sluice_library")
 
+visibility("//...")
+
 def sluice_fuzzer(name, corpus = [], deps = [], **kwargs):
     """A fuzzer for `./dev fuzz`. Other builds compile its sources but do not link them.
 

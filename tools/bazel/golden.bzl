@@ -2,6 +2,8 @@
 
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
+visibility("//...")
+
 def _quote(word):
     return "'" + word.replace("'", "'\\''") + "'"
 

@@ -3,6 +3,8 @@
 load("@sluice_system//:cc.bzl", "cc")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
+visibility("//...")
+
 def _c_name(ctx):
     name = ctx.attr.c_name or ctx.label.name
     if name[0].isdigit() or not name.replace("_", "").isalnum():

@@ -2,6 +2,8 @@
 
 load(":cc.bzl", "sluice_binary")
 
+visibility("//...")
+
 _VERSION_SCRIPT = Label("//tools/bazel:plugin.lds")
 
 def sluice_plugin(name, linkopts = [], visibility = None, **kwargs):

@@ -1,5 +1,7 @@
 """Tests and programs written in Python, without a dependency on rules_python."""
 
+visibility("//...")
+
 def _python_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(script, '#!/bin/sh\nPYTHONPATH="$PWD" exec python3 -B {} "$@"\n'.format(ctx.file.src.short_path))

@@ -3,6 +3,8 @@
 load(":cc.bzl", "sluice_library")
 load(":tool.bzl", "tool_attr")
 
+visibility("//...")
+
 def _protoc_impl(ctx):
     root = ctx.label.workspace_root or "."
     ctx.actions.run(

@@ -1,5 +1,7 @@
 """The toolchain through which the public rules find the compiler."""
 
+visibility("//...")
+
 TOOLCHAIN_TYPE = Label("//tools/bazel:toolchain_type")
 
 def _toolchain_impl(ctx):

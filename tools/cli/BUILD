@@ -37,10 +37,10 @@ sluice_binary(
         "//core/pass:manager",
         "//core/pass:registry",
         "//core/support:suggest",
+        "//core/support:system",
         "//passes/memory/pack:csv",
         "//passes/memory/pack:solve",
         "//plugins/api",
-        "//plugins/sdk:system",
         "//third_party:absl",
         "//third_party:llvm",
         "//third_party:protobuf",
@@ -55,8 +55,9 @@ sluice_binary(
 )
 
 TEST_DATA = glob(["testdata/*"]) + [
-    "tool_case.py",
+    "fixtures.py",
     "//:sluice",
+    "//tools/testing:tool_case.py",
 ]
 
 sluice_python_test(

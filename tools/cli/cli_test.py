@@ -9,7 +9,8 @@ import struct
 import subprocess
 import unittest
 
-from tools.cli.tool_case import LINK, ROOT, STREAM, TARGET, ToolCase
+from tools.cli.fixtures import LINK, STREAM, TARGET
+from tools.testing.tool_case import ROOT, ToolCase
 
 
 class UsageTest(ToolCase):
@@ -71,8 +72,8 @@ class UsageTest(ToolCase):
 class CompileTest(ToolCase):
     def test_the_same_input_gives_the_same_bytes_in_any_folder(self) -> None:
         for folder in ["a", "b c/d"]:
-            (self.folder / folder).mkdir(parents=True)
-            source = shutil.copy(STREAM, self.folder / folder)
+            (self.scratch / folder).mkdir(parents=True)
+            source = shutil.copy(STREAM, self.scratch / folder)
             self.sluice("compile", source, TARGET, "-o", folder, f"--report={folder}/r.json")
         for name in ["libstream.a", "stream.h", "r.json"]:
             self.assertEqual(self.read(f"a/{name}"), self.read(f"b c/d/{name}"), name)
@@ -94,7 +95,7 @@ class CompileTest(ToolCase):
         self.write("z", "a file where a folder is needed")
         output = self.sluice("compile", STREAM, TARGET, "-o", ".", "--report=z/r.json", status=1)
         self.assertIn("z/r.json: error: cannot write it", output)
-        self.assertEqual(sorted(os.listdir(self.folder)), ["stream.h", "z"])
+        self.assertEqual(sorted(os.listdir(self.scratch)), ["stream.h", "z"])
         self.assertEqual(self.read("stream.h"), b"old")
 
     def test_stop_after_prints_what_check_reads(self) -> None:

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/ir/status_macros.h"
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 #include "tools/cli/usage.h"
 #include "tools/report/html.h"
 #include "tools/report/json.h"
@@ -46,7 +46,7 @@ absl::Status WriteOutputs(const Outputs& outputs) {
     const fs::file_status status = fs::status(path, error);
     // A device or a pipe cannot be replaced, and a folder gives the right error.
     if (path == "/dev/stdout" || (fs::exists(status) && !fs::is_regular_file(status))) {
-      SLUICE_RETURN_IF_ERROR(sdk::WriteFile(path, bytes));
+      SLUICE_RETURN_IF_ERROR(os::WriteFile(path, bytes));
       continue;
     }
     const fs::path destination = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -55,7 +55,7 @@ absl::Status WriteOutputs(const Outputs& outputs) {
     const std::string draft =
         destination.parent_path() / absl::StrCat(".sluice-", getpid(), "-", drafts.size());
     drafts.push_back({draft, destination});
-    if (const absl::Status written = sdk::WriteFile(draft, bytes); !written.ok()) {
+    if (const absl::Status written = os::WriteFile(draft, bytes); !written.ok()) {
       return {written.code(), absl::StrReplaceAll(written.message(), {{draft, path}})};
     }
   }

@@ -26,8 +26,8 @@ namespace {
 // About five seconds.
 constexpr int64_t kSteps = 4'000'000'000;
 
-absl::StatusOr<pack::Algorithm> FindAlgorithm(const std::string& name, const Registry& registry) {
-  if (registry.packers.contains(name)) return registry.packers.at(name).run;
+absl::StatusOr<RegisteredPacker> FindPacker(const std::string& name, const Registry& registry) {
+  if (registry.packers.contains(name)) return registry.packers.at(name);
   if (registry.packers.empty()) return registry.Missing("a packing algorithm");
   return UsageError(UnknownName("packing algorithm", name, NamesOf(registry.packers)));
 }
@@ -82,7 +82,7 @@ absl::Status PackCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const std::string destination, arguments.Require("-o"));
   SLUICE_RETURN_IF_ERROR(CheckReportPaths(arguments));
   const std::string name = arguments.Get("--algorithm", std::string(pack::kDefaultAlgorithm));
-  SLUICE_ASSIGN_OR_RETURN(const pack::Algorithm algorithm, FindAlgorithm(name, registry));
+  SLUICE_ASSIGN_OR_RETURN(const RegisteredPacker packer, FindPacker(name, registry));
   pack::Goal goal = {.steps = kSteps};
   const bool has_capacity = arguments.Has("--capacity");
   if (has_capacity) {
@@ -97,7 +97,10 @@ absl::Status PackCommand(const Arguments& arguments, const Registry& registry) {
     return absl::InvalidArgumentError(absl::StrCat(input.path, ": error: ", text));
   };
   ShowProgress("packing " + Counted(std::ssize(csv.problem), "buffer"));
-  const absl::StatusOr<pack::Packing> packing = pack::Solve(csv.problem, name, algorithm, goal);
+  absl::Status packed;
+  const absl::StatusOr<pack::Packing> packing =
+      pack::Solve(csv.problem, name, packer.AsAlgorithm(packed), goal);
+  SLUICE_RETURN_IF_ERROR(packed);
   if (!packing.ok()) return error(packing.status().message());
   if (packing->height > goal.capacity) return error(WhyTooHigh(*packing, goal.capacity));
 

@@ -8,7 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tools.cli.tool_case import LINK, ROOT, SLUICE, STREAM, TARGET, ToolCase
+from tools.cli.fixtures import LINK, STREAM, TARGET
+from tools.testing.tool_case import ROOT, SLUICE, ToolCase
 
 PREFIX = SLUICE.parent.parent
 SHIPPED = sorted((PREFIX / "lib/sluice/plugins").iterdir())
@@ -32,9 +33,9 @@ class ShippedTest(ToolCase):
                 self.assertNotRegex(needs, b"(?i)llvm|protobuf")
 
     def test_a_missing_scheduler_is_named_and_not_sought_in_the_working_folder(self) -> None:
-        self.tool = shutil.copytree(PREFIX, self.folder / "moved") / "bin/sluice"
-        plugins = self.folder / "moved/lib/sluice/plugins"
-        (plugins / "schedule.so").rename(self.folder / "schedule.so")
+        self.tool = shutil.copytree(PREFIX, self.scratch / "moved") / "bin/sluice"
+        plugins = self.scratch / "moved/lib/sluice/plugins"
+        (plugins / "schedule.so").rename(self.scratch / "schedule.so")
         command = ["compile", str(STREAM), TARGET, "-o", "out"]
         output = self.sluice(*command, status=1)
         self.assertIn("the scheduler (the pass 'schedule') is missing", output)
@@ -49,7 +50,7 @@ class ShippedTest(ToolCase):
             ("gcc", ROOT / "plugins/api/v1_0"),
         ]:
             with self.subTest(compiler=compiler, include=include):
-                build(compiler, PREFILL / "prefill.c", include, self.folder / "p.so", "-pedantic")
+                build(compiler, PREFILL / "prefill.c", include, self.scratch / "p.so", "-pedantic")
                 flags = ["--target=host", "--plugin=p.so", "--option=prefill.value=7"]
                 flags += ["--input", self.write("x", "abcdefgh"), "--output=y"]
                 self.sluice("run", PREFILL / "testdata/padding.sir", *flags)
@@ -58,7 +59,7 @@ class ShippedTest(ToolCase):
     def test_what_is_no_plugin_is_named(self) -> None:
         self.write("text.so", "hello")
         self.write("other.c", "int other(void) { return 0; }")
-        build("cc", self.folder / "other.c", self.folder, self.folder / "other.so")
+        build("cc", self.scratch / "other.c", self.scratch, self.scratch / "other.so")
         for name, text in [
             ("absent.so", "No such file"),
             ("libm.so.6", "No such file"),
@@ -140,8 +141,28 @@ class ScriptedTest(ToolCase):
             remarks = re.findall(r"remark: budget (.*) \[", self.lower(script, "--remarks"))
             self.assertEqual(remarks, [last])
         output = self.lower("never-fits", "--time-passes", status=1)
-        self.assertIn("pool fast is too small", output)
+        self.assertIn("there is no room", output)
         self.assertEqual(output.count("s  scripted"), 12)
+
+    def test_a_packer_says_why_it_failed(self) -> None:
+        problem = self.write("p.csv", "id,lower,upper,size\na,0,1,24\n")
+        output = self.script("", "pack", problem, "--algorithm=refusing", "-o", "o.csv", status=1)
+        self.assertRegex(output, "24 bytes are too many\n.*scripted.so: note: .*'refusing'")
+        output = self.lower("", "--option=plan-memory.algorithm=refusing", status=1)
+        self.assertIn("bytes are too many", output)
+
+    def test_only_declared_backend_options_are_taken(self) -> None:
+        def compile_with(base: str, option: str, status: int) -> str:
+            self.write("t.textproto", f"{base} backend_option {{ name: '{option}' value: '1' }}")
+            words = ["compile", "f.sir", "--target=t.textproto", "--stop-after=parse"]
+            return self.script("", *words, status=status)
+
+        self.write("f.sir", "func @f() {\n}\n")
+        compile_with("extends: 'scripted'", "clock_hertz", 0)
+        compile_with("extends: 'cortex-m4' backend: 'scripted'", "clock_hertz", 0)
+        for typed, meant in [("clock_herz", "clock_hertz"), ("llvm_option", "llvm_options")]:
+            output = compile_with("extends: 'scripted'", typed, 1)
+            self.assertRegex(output, f"^t.textproto: error: .*'{typed}'; did you mean '{meant}'")
 
     def test_a_backends_run_reaches_the_report_the_trace_and_the_verdict(self) -> None:
         run = ["run", str(STREAM), "--target=scripted", "--arg=n=1", LINK]
@@ -149,6 +170,7 @@ class ScriptedTest(ToolCase):
         report = json.loads(self.read("r.json"))
         self.assertEqual(report["run"]["cycles"], 5_000_000_000)
         self.assertEqual((report["run"]["packets"], report["layers"][0]["cycles"]), (0, 70))
+        self.assertEqual(report["run"]["dma_bytes"], 0)
         events = json.loads(self.read("t.json"))["traceEvents"]
         self.assertEqual(
             [(e["tid"], e["name"], e["ts"], e["dur"]) for e in events if e["ph"] == "X"],

@@ -12,7 +12,7 @@
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 #include "tools/cli/console.h"
 #include "tools/cli/usage.h"
 #include "tools/tensors/files.h"
@@ -79,7 +79,7 @@ absl::Status WrongCount(const std::string& flag, size_t given, const std::string
 }
 
 absl::StatusOr<std::string> ReadTensor(const std::string& path, const tensors::Spec& spec) {
-  SLUICE_ASSIGN_OR_RETURN(const std::string file, sdk::ReadFile(path));
+  SLUICE_ASSIGN_OR_RETURN(const std::string file, os::ReadFile(path));
   return tensors::FromFile(path, spec, file);
 }
 

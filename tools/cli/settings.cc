@@ -84,6 +84,7 @@ absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& re
   SLUICE_ASSIGN_OR_RETURN(const std::string name, arguments.Require("--target"));
   absl::StatusOr<DescribedTarget> described = LoadTarget(name, registry.targets);
   if (!described.ok()) return UnknownIsUsage(described.status());
+  SLUICE_RETURN_IF_ERROR(registry.CheckBackendOptions(described->target, name));
   for (const std::string& setting : arguments.All("--pool")) {
     SLUICE_RETURN_IF_ERROR(SetCapacity(setting, described->target));
   }

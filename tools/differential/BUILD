@@ -7,6 +7,7 @@ DATA = [
     "//examples/digits:input.bin",
     "//examples/digits:model.tflite",
     "//testdata/models",
+    "//tools/testing:tool_case.py",
 ]
 
 ENV = {"SLUICE": "$(rootpath //:sluice)"}

@@ -1,18 +1,14 @@
 """Whole models give the reference's outputs, through the tool as it ships."""
 
 import os
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
 from tools.differential import compare
+from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, needs_shared
 
-SLUICE = os.environ["SLUICE"]
-SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 FULL_MATRIX = "SLUICE_FULL_MATRIX" in os.environ
-
-needs_shared = unittest.skipUnless(SHARED.is_dir(), "$SLUICE_SHARED does not name a folder")
+DMA_MODES = ["late", "eager"]
 
 
 def models_in(folder: Path) -> list[Path]:
@@ -21,43 +17,45 @@ def models_in(folder: Path) -> list[Path]:
     return models
 
 
-def configurations(capacities: list[str]) -> list[str]:
-    """The host, then Hexagon at its default capacity and at each of these."""
+def configurations(capacities: list[str], turn: int) -> list[str]:
+    """The host, then Hexagon at its default capacity and at each of these.
+
+    The slice alternates the DMA modes, from one capacity to the next and from turn to turn.
+    """
+    all_flags = ["--target=host"]
     pools = ["", *(f"--pool=vtcm:{capacity}" for capacity in capacities)]
-    hexagon = [
-        f"--target=hexagon-v68 {pool} --dma={dma}" for pool in pools for dma in ("late", "eager")
-    ]
-    return ["--target=host", *hexagon]
+    for i, pool in enumerate(pools, start=turn):
+        modes = DMA_MODES if FULL_MATRIX else [DMA_MODES[i % len(DMA_MODES)]]
+        all_flags += [f"--target=hexagon-v68 {pool} --dma={mode}" for mode in modes]
+    return all_flags
 
 
-class ModelsTest(unittest.TestCase):
+class ModelsTest(ToolCase):
     def check(self, model: Path, all_flags: list[str]) -> None:
-        """The slice leaves out eager copies, and gives each configuration one case in turn."""
+        """The slice gives each configuration one case in turn."""
         cases = compare.cases_of(model)
         runs = [(flags, case) for flags in all_flags for case in cases]
         if not FULL_MATRIX:
-            kept = [flags for flags in all_flags if "eager" not in flags]
-            runs = [(flags, cases[i % len(cases)]) for i, flags in enumerate(kept)]
+            runs = [(flags, cases[i % len(cases)]) for i, flags in enumerate(all_flags)]
         for flags, case in runs:
             with self.subTest(model=model.name, flags=flags, case=case):
-                if failure := compare.run_case(SLUICE, model, case, flags.split()):
+                if failure := compare.run_case(str(SLUICE), model, case, flags.split()):
                     self.fail(failure)
 
     def test_every_operator(self) -> None:
-        for model in models_in(Path("testdata/models")):
-            self.check(model, [*configurations(["6K"]), "--target=cortex-m33 --pool=sram:2K"])
+        for turn, model in enumerate(models_in(ROOT / "testdata/models")):
+            self.check(model, [*configurations(["6K"], turn), "--target=cortex-m33 --pool=sram:2K"])
 
     def test_example(self) -> None:
-        command = [SLUICE, "run", "examples/digits/model.tflite", "--target=hexagon-v68"]
-        command += ["--input=examples/digits/input.bin", "--expect=examples/digits/expected.bin"]
-        result = subprocess.run(command, capture_output=True, text=True)
-        self.assertEqual(result.returncode, 0, result.stderr)
+        digits = ROOT / "examples/digits"
+        files = [f"--input={digits}/input.bin", f"--expect={digits}/expected.bin"]
+        self.sluice("run", digits / "model.tflite", "--target=hexagon-v68", *files)
 
     @needs_shared
     def test_shared_models(self) -> None:
-        for model in models_in(SHARED / "models"):
+        for turn, model in enumerate(models_in(SHARED / "models")):
             is_large = (model / "model.tflite").stat().st_size > 1 << 20
-            self.check(model, configurations(["256K"] if is_large else ["64K", "16K"]))
+            self.check(model, configurations(["256K"] if is_large else ["64K", "16K"], turn))
 
     @needs_shared
     def test_later_hexagons(self) -> None:
@@ -68,13 +66,11 @@ class ModelsTest(unittest.TestCase):
     def test_refusals(self) -> None:
         causes = {"int16_conv": "CONV_2D on int16", "lstm": "UNIDIRECTIONAL_SEQUENCE_LSTM"}
         for name, cause in causes.items():
-            with self.subTest(name), tempfile.TemporaryDirectory() as folder:
+            with self.subTest(name):
                 model = SHARED / f"models-unsupported/{name}.tflite"
-                command = [SLUICE, "compile", str(model), "--target=host", "-o", folder]
-                result = subprocess.run(command, capture_output=True, text=True)
-                self.assertEqual(result.returncode, 1)
-                self.assertIn(f"{cause} (1 use: operator 0)", result.stderr)
-                self.assertEqual(os.listdir(folder), [])
+                output = self.sluice("compile", model, "--target=host", "-o", ".", status=1)
+                self.assertIn(f"{cause} (1 use: operator 0)", output)
+                self.assertEqual(os.listdir(self.scratch), [])
 
 
 if __name__ == "__main__":

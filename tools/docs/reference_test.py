@@ -6,12 +6,13 @@ import unittest
 from tools.docs.markdown import ROOT, Page, code_spans
 
 IR = Page(ROOT / "docs/ir.md")
-UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+UNITS = {"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 
 # Each limit of core/ir/limits.h, and the words that its row has.
 LIMITS = {
     "FileBytes": "a file",
     "BufferBytes": "a buffer",
+    "PoolBytes": "a pool",
     "Align": "alignment",
     "Rank": "dimensions",
     "Ops": "ops",
@@ -69,6 +70,26 @@ class IrReferenceTest(unittest.TestCase):
                 (stated,) = (text for what, text in rows if re.search(rf"\b{LIMITS[name]}\b", what))
                 number, _, unit = stated.replace(",", "").partition(" ")
                 self.assertEqual(int(number) * UNITS.get(unit, 1), int(base) << int(shift or 0))
+
+
+class TensorOpsTest(unittest.TestCase):
+    rows = Page(ROOT / "docs/plugins.md").table("Tensor op", "Struct")
+
+    def test_names(self) -> None:
+        names = find(r'\{"(\w+)", \w+\{', "core/tensor/codec.cc")
+        documented = [name for row in self.rows for name in code_spans(row[0])]
+        self.assertEqual(documented, [f"tensor.{name}" for name in names])
+
+    def test_inputs_and_attributes(self) -> None:
+        for _, struct, inputs, attributes in self.rows:
+            (body,) = find(rf"\nstruct {struct.strip('`')} \{{(.*?)\n\}};", "core/tensor/tensor.h")
+            body = re.sub(r"//.*|static .*|const;|(?s:struct .*?\};)", "", body)
+            fields = re.findall(r"(\w+)(?: = [\w:]+)?;", body)
+            with self.subTest(struct):
+                stated = code_spans(inputs) + code_spans(attributes)
+                self.assertEqual(
+                    stated, [name for name in fields if name not in ("kind", "output")]
+                )
 
 
 if __name__ == "__main__":

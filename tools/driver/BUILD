@@ -20,9 +20,9 @@ sluice_library(
         "//core/pass:manager",
         "//core/pass:registry",
         "//core/support:suggest",
+        "//core/support:system",
         "//core/target",
         "//frontends/tflite:import",
-        "//plugins/sdk:system",
         "//third_party:absl",
     ],
 )

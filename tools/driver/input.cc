@@ -6,14 +6,14 @@
 #include "core/ir/parser.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
-#include "core/pass/manager.h"
+#include "core/pass/verify_pools.h"
+#include "core/support/system.h"
 #include "frontends/tflite/import.h"
-#include "plugins/sdk/system.h"
 
 namespace sluice {
 
 absl::StatusOr<Input> ReadInput(const std::string& path) {
-  SLUICE_ASSIGN_OR_RETURN(std::string bytes, sdk::ReadFile(path == "-" ? "/dev/stdin" : path));
+  SLUICE_ASSIGN_OR_RETURN(std::string bytes, os::ReadFile(path == "-" ? "/dev/stdin" : path));
   const bool is_text =
       absl::EndsWithIgnoreCase(path, ".sir") ||
       (bytes.find('\0') == std::string::npos && absl::StrContains(bytes, "func @"));

@@ -4,7 +4,6 @@
 #include <span>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
@@ -89,8 +88,8 @@ class Lowerer {
     return absl::OkStatus();
   }
 
-  // Tries ever smaller budgets for as long as it is the fast pool that overflows. The error is the
-  // first attempt's, which speaks of the whole capacity.
+  // Tries ever smaller budgets for as long as something does not fit. The error is the first
+  // attempt's, which speaks of the whole capacity.
   absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Lowered& start) {
     const Pool& fast = target_.FastPool();
     const size_t kept = manager_.records().size();
@@ -105,7 +104,7 @@ class Lowerer {
       if (status.ok()) return lowered;
       first_error.Update(status);
       if (!absl::IsResourceExhausted(status)) return status;
-      if (&fast == &target_.MainPool() || !absl::StrContains(status.message(), fast.name)) break;
+      if (&fast == &target_.MainPool()) break;
     }
     return first_error;
   }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path.cwd()
 SLUICE = ROOT / os.environ["SLUICE"]
-SHARED = Path(os.environ.get("SLUICE_SHARED", "/nonexistent"))
+SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no folder")
 
@@ -16,17 +16,23 @@ needs_shared = unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no fold
 class ToolCase(unittest.TestCase):
     def setUp(self) -> None:
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.tool = SLUICE
+        self.env = dict(os.environ)
 
-    def write(self, name: str, text: str) -> Path:
+    def write(self, name: str, content: str | bytes) -> Path:
         path = self.scratch / name
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def read(self, name: str) -> bytes:
+        return (self.scratch / name).read_bytes()
 
     def command(self, *words: object, status: int = 0) -> str:
         """Checks the exit status, and returns what was printed on both streams."""
         result = subprocess.run(
             [str(word) for word in words],
             cwd=self.scratch,
+            env=self.env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -36,7 +42,7 @@ class ToolCase(unittest.TestCase):
         return result.stdout
 
     def sluice(self, *words: object, status: int = 0) -> str:
-        return self.command(SLUICE, *words, status=status)
+        return self.command(self.tool, *words, status=status)
 
     def run_shared_model(self, model: str, *flags: object, status: int = 0) -> str:
         """Runs the model's first case, and compares its outputs."""

@@ -29,7 +29,7 @@ sluice_library(
         ":harness_object",
         "//core/ir",
         "//core/pass:backend",
-        "//plugins/sdk:system",
+        "//core/support:system",
         "//third_party:absl",
     ],
 )

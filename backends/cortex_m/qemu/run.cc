@@ -15,7 +15,7 @@
 #include "backends/cortex_m/qemu/image.h"
 #include "backends/cortex_m/qemu/job.h"
 #include "core/ir/status_macros.h"
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 
 namespace sluice::cortex_m {
 namespace {
@@ -67,9 +67,9 @@ class Runner {
 
   absl::StatusOr<RunResult> Run() {
     SLUICE_ASSIGN_OR_RETURN(const std::string linker,
-                            sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+                            os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
     SLUICE_ASSIGN_OR_RETURN(const std::string qemu,
-                            sdk::FindTool({"qemu-system-arm"}, "qemu-system-arm"));
+                            os::FindTool({"qemu-system-arm"}, "qemu-system-arm"));
     SLUICE_RETURN_IF_ERROR(LayOut());
     SLUICE_RETURN_IF_ERROR(Link(linker));
     SLUICE_RETURN_IF_ERROR(Emulate(qemu));
@@ -159,13 +159,13 @@ sluice_stack_top = %#x;
                         board_.code.address, board_.code.bytes, board_.main.address + used,
                         board_.main.bytes - used, job_address_, stack_ + kStackBytes);
     const absl::string_view harness = CortexMHarnessObject();
-    SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path("harness.o"), {harness.data(), harness.size()}));
-    SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path("board.ld"), script));
+    SLUICE_RETURN_IF_ERROR(os::WriteFile(Path("harness.o"), {harness.data(), harness.size()}));
+    SLUICE_RETURN_IF_ERROR(os::WriteFile(Path("board.ld"), script));
     std::vector<std::string> command = {
         linker,           "--threads=1", "--nmagic",           "--entry=0",      "-T",
         Path("board.ld"), "-o",          Path("firmware.elf"), Path("harness.o")};
     command.insert(command.end(), request_.objects.begin(), request_.objects.end());
-    return sdk::RunTool(command);
+    return os::RunTool(command);
   }
 
   absl::Status Emulate(const std::string& qemu) {
@@ -174,14 +174,14 @@ sluice_stack_top = %#x;
         "-nic", "none", "-semihosting",           "-kernel",     "firmware.elf"};
     for (size_t i = 0; i < images_.size(); ++i) {
       if (images_[i].bytes().empty()) continue;
-      SLUICE_RETURN_IF_ERROR(sdk::WriteFile(Path(absl::StrCat("image", i)), images_[i].bytes()));
+      SLUICE_RETURN_IF_ERROR(os::WriteFile(Path(absl::StrCat("image", i)), images_[i].bytes()));
       command.insert(command.end(),
                      {"-device", absl::StrFormat("loader,file=image%d,addr=%#x,force-raw=on", i,
                                                  images_[i].start())});
     }
-    SLUICE_RETURN_IF_ERROR(sdk::RunTool(command, {.directory = request_.work_directory}));
+    SLUICE_RETURN_IF_ERROR(os::RunTool(command, {.directory = request_.work_directory}));
     for (size_t i = 0; i < images_.size(); ++i) {
-      SLUICE_ASSIGN_OR_RETURN(after_[i], sdk::ReadFile(Path(absl::StrCat(i))));
+      SLUICE_ASSIGN_OR_RETURN(after_[i], os::ReadFile(Path(absl::StrCat(i))));
       SLUICE_RETURN_IF_ERROR(images_[i].CheckUntouched(after_[i]));
     }
     return absl::OkStatus();

@@ -18,6 +18,7 @@ sluice_bitcode(
     hdrs = [
         "pl081.h",
         "//backends/arithmetic",
+        "//plugins/api:sluice_plugin.h",
     ],
     triple = "thumbv7m-none-eabi",
 )

@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#include "plugins/api/sluice_plugin.h"
+
 namespace sluice::cortex_m {
 namespace {
 
@@ -26,8 +28,6 @@ constexpr uint32_t kBurstsOfFour = 1 << 12 | 1 << 15;
 constexpr uint32_t kWidthUnit = 1 << 18 | 1 << 21;  // Times the log of the bytes in a transfer.
 constexpr uint32_t kIncrementBoth = 1 << 26 | 1 << 27;
 constexpr uint32_t kPrivileged = 1 << 28;
-
-constexpr intptr_t kDmaErrorStatus = -1;
 
 struct ChannelRegisters {
   Descriptor current;
@@ -106,7 +106,7 @@ intptr_t sluice_pl081_wait(const Controller* controller, Progress* progress, int
                            intptr_t /*submitted*/) {
   do {
     Advance(*controller, progress);
-    if (progress->failed != 0) return kDmaErrorStatus;
+    if (progress->failed != 0) return SLUICE_RUNTIME_DMA_ERROR;
   } while (static_cast<int32_t>(progress->ended - count) < 0);
   return 0;
 }

@@ -21,6 +21,7 @@ sluice_bitcode(
     hdrs = [
         "ring.h",
         "//backends/arithmetic",
+        "//plugins/api:sluice_plugin.h",
     ],
     copts = [
         "-mv68",

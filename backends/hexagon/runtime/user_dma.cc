@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "backends/hexagon/runtime/ring.h"
+#include "plugins/api/sluice_plugin.h"
 
 namespace sluice::hexagon {
 namespace {
@@ -14,7 +15,6 @@ constexpr uint32_t kOrdered = 1U << 30;
 constexpr uint32_t kDone = 1U << 31;
 constexpr uint32_t kWideType = 9;
 constexpr uint32_t kErrorStatus = 2;
-constexpr intptr_t kDmaFailed = -1;
 
 [[gnu::always_inline]] Descriptor* Slot(const RingConstants* constants, Descriptor* ring,
                                         uintptr_t number) {
@@ -45,7 +45,7 @@ constexpr intptr_t kDmaFailed = -1;
 [[gnu::always_inline]] intptr_t Reset() {
   uint32_t status;
   asm volatile("%0 = dmpause" : "=r"(status) : : "memory");
-  return kDmaFailed;
+  return SLUICE_RUNTIME_DMA_ERROR;
 }
 
 // `descriptor` is null to wait for the whole chain, which needs no load.

@@ -88,7 +88,7 @@ sluice_library(
         "//backends/hexagon/dma",
         "//core/ir",
         "//core/pass:backend",
-        "//plugins/sdk:system",
+        "//core/support:system",
         "//third_party:absl",
     ],
 )

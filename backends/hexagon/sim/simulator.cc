@@ -25,7 +25,7 @@
 #include "backends/hexagon/sim/qemu_plugin_bytes.h"
 #include "core/ir/integers.h"
 #include "core/ir/status_macros.h"
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 
 namespace sluice::hexagon {
 namespace sim {
@@ -41,7 +41,7 @@ std::string PathOf(const RunRequest& request, const char* file) {
 }
 
 absl::Status Write(const RunRequest& request, const char* file, absl::string_view bytes) {
-  return sdk::WriteFile(PathOf(request, file), std::string_view(bytes.data(), bytes.size()));
+  return os::WriteFile(PathOf(request, file), std::string_view(bytes.data(), bytes.size()));
 }
 
 std::string Option(const Target& target, const std::string& name) {
@@ -76,7 +76,7 @@ EngineModel EngineOf(const RunRequest& request) {
 
 absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
   SLUICE_ASSIGN_OR_RETURN(const std::string linker,
-                          sdk::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
+                          os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
   SLUICE_RETURN_IF_ERROR(Write(request, kHarnessFile, HexagonHarnessObject()));
   const std::string program = PathOf(request, kProgramFile);
   std::vector<std::string> command = {linker,
@@ -87,9 +87,9 @@ absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
                                       program,
                                       PathOf(request, kHarnessFile)};
   command.insert(command.end(), request.objects.begin(), request.objects.end());
-  SLUICE_RETURN_IF_ERROR(sdk::RunTool(command));
+  SLUICE_RETURN_IF_ERROR(os::RunTool(command));
 
-  SLUICE_ASSIGN_OR_RETURN(std::string image, sdk::ReadFile(program));
+  SLUICE_ASSIGN_OR_RETURN(std::string image, os::ReadFile(program));
   SLUICE_ASSIGN_OR_RETURN(Functions functions, PrepareExecutable(image, job));
   SLUICE_RETURN_IF_ERROR(Write(request, kProgramFile, image));
   return functions;
@@ -111,7 +111,7 @@ absl::Status Fault(const Functions& functions, uint32_t pc, absl::string_view te
 }
 
 // Why QEMU left no outcome.
-absl::Status Failure(const sdk::ProcessResult& qemu, const Functions& functions, uint32_t pc) {
+absl::Status Failure(const os::ProcessResult& qemu, const Functions& functions, uint32_t pc) {
   const absl::string_view said = absl::StripAsciiWhitespace(qemu.errors);
   if (absl::StrContains(said, "plugin")) {
     return absl::FailedPreconditionError(
@@ -164,7 +164,7 @@ RunResult Measurements(const Outcome& outcome) {
 }  // namespace sim
 
 absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
-  SLUICE_ASSIGN_OR_RETURN(const std::string qemu, sdk::FindTool({"qemu-hexagon"}, "qemu-user"));
+  SLUICE_ASSIGN_OR_RETURN(const std::string qemu, os::FindTool({"qemu-hexagon"}, "qemu-user"));
   SLUICE_ASSIGN_OR_RETURN(sim::Layout layout,
                           sim::LayOut(request, sim::Option(request.target, "cached_pool")));
   sim::Job job = {.engine = sim::EngineOf(request), .trace = request.trace};
@@ -177,16 +177,16 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
 
   // QEMU knows no CPU after v67, but runs their integer code.
   SLUICE_ASSIGN_OR_RETURN(
-      const sdk::ProcessResult process,
-      sdk::RunProcess({qemu, "-cpu", "v67", "-plugin", sim::kPluginFile, sim::kProgramFile},
-                      {request.work_directory, sim::kTimeoutSeconds}));
+      const os::ProcessResult process,
+      os::RunProcess({qemu, "-cpu", "v67", "-plugin", sim::kPluginFile, sim::kProgramFile},
+                     {request.work_directory, sim::kTimeoutSeconds}));
 
   SLUICE_ASSIGN_OR_RETURN(const std::string memory,
-                          sdk::ReadFile(sim::PathOf(request, sim::kMemoryFile)));
+                          os::ReadFile(sim::PathOf(request, sim::kMemoryFile)));
   sim::Control control = {};
   memory.copy(reinterpret_cast<char*>(&control), sizeof(control));
   const std::optional<sim::Outcome> outcome =
-      sim::DecodeOutcome(sdk::ReadFile(sim::PathOf(request, sim::kOutcomeFile)).value_or(""));
+      sim::DecodeOutcome(os::ReadFile(sim::PathOf(request, sim::kOutcomeFile)).value_or(""));
   if (outcome && !outcome->fault.empty()) {
     const bool failed = control.returned && control.result != 0;
     return sim::Fault(

@@ -35,7 +35,7 @@ sluice_test(
     srcs = ["plan_memory_test.cc"],
     deps = [
         ":plan",
-        "//core/interp",
+        "//core/interp:for_tests",
         "//core/ir",
         "//core/ir:text",
         "//third_party:absl",

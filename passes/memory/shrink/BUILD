@@ -28,8 +28,8 @@ sluice_test(
     srcs = ["shrink_test.cc"],
     deps = [
         ":shrink",
-        "//core/check",
-        "//core/interp",
+        "//core/check:for_tests",
+        "//core/interp:for_tests",
         "//core/ir:text",
         "//passes/memory/plan",
         "//third_party:absl",

@@ -7,6 +7,8 @@ load("@rules_cc//cc:action_names.bzl", "ACTION_NAMES")
 load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain")
 load("@sluice_system//:cc.bzl", "cc")
 
+visibility("//...")
+
 def _precompiled_header_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".pch")
     toolchain = find_cc_toolchain(ctx)

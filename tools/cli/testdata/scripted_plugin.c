@@ -24,7 +24,7 @@ static sluice_status run_pass(void* user, sluice_pass_call* call) {
   if (is("silent")) return SLUICE_FAILED;
   if (is("never-fits") || (is("fits-with-memory") && !call->optimize_memory) ||
       (is("fits-in-800") && (call->fast_pool_budget == 0 || call->fast_pool_budget > 800))) {
-    call->host->report(call->host, SLUICE_ERROR, NULL, "pool fast is too small");
+    call->host->report(call->host, SLUICE_ERROR, NULL, "there is no room");
     return SLUICE_DOES_NOT_FIT;
   }
   return SLUICE_OK;
@@ -36,32 +36,52 @@ static sluice_status run_program(void* user, sluice_run_call* call) {
   static const sluice_trace_event trace[] = {{SLUICE_TRACE_DMA, -1, 0, 30, 64},
                                              {SLUICE_TRACE_STALL, -1, 10, 20, 0},
                                              {SLUICE_TRACE_COMPUTE, 0, 30, 70, 0}};
-  static const sluice_run_counters layer = {.cycles = 70};
+  /* From a plugin that knows fewer counters: the last is not read. */
+  static const sluice_run_counters total = {.struct_size = offsetof(sluice_run_counters, dma_bytes),
+                                            .cycles = 5000000000,
+                                            .dma_bytes = 1};
+  static const sluice_run_counters layer = {.struct_size = sizeof layer, .cycles = 70};
+  static const sluice_run_counters* const layers[] = {&layer};
   static sluice_bytes result;
-  result.size = is("short-output") ? 1 : (size_t)call->outputs.rows[0].bytes;
+  result.size = is("short-output") ? 1 : (size_t)call->outputs.rows[0]->bytes;
   result.data = call->host->allocate(call->host, result.size);
   call->results.rows = &result;
   call->results.count = 1;
-  call->total.cycles = 5000000000;
-  call->layers.rows = &layer;
+  call->total = &total;
+  call->layers.rows = layers;
   call->layers.count = 1;
   call->trace.rows = trace;
   call->trace.count = 3;
   return SLUICE_OK;
 }
 
+static sluice_status run_packer(void* user, sluice_pack_call* call) {
+  (void)user;
+  char text[100];
+  snprintf(text, sizeof text, "%d bytes are too many", (int)call->buffers.rows[0]->size);
+  call->host->report(call->host, SLUICE_ERROR, NULL, text);
+  return SLUICE_FAILED;
+}
+
+static const sluice_packer packer = {
+    .struct_size = sizeof packer, .name = "refusing", .run = run_packer};
+static const sluice_setting backend_option = {"clock_hertz", "Nothing reads it."};
 static sluice_pass pass = {.struct_size = sizeof pass, .name = "scripted", .run = run_pass};
-static const sluice_backend backend = {
-    .struct_size = sizeof backend, .name = "scripted", .run = run_program};
+static const sluice_backend backend = {.struct_size = sizeof backend,
+                                       .name = "scripted",
+                                       .run = run_program,
+                                       .backend_options = {&backend_option, 1}};
 static const sluice_setting target = {"scripted",
                                       "backend: 'scripted' pool { name: 'fast' size: 1000 }"
                                       "pool { name: 'ram' size: 100000 holds_constants: true }"};
 static const sluice_pass* const passes[] = {&pass};
+static const sluice_packer* const packers[] = {&packer};
 static const sluice_backend* const backends[] = {&backend};
 static sluice_plugin plugin = {.struct_size = sizeof plugin,
                                .abi_major = SLUICE_ABI_MAJOR,
                                .abi_minor = SLUICE_ABI_MINOR,
                                .passes = {passes, 1},
+                               .packers = {packers, 1},
                                .backends = {backends, 1},
                                .targets = {&target, 1}};
 

@@ -1,4 +1,4 @@
-#include "plugins/sdk/system.h"
+#include "core/support/system.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -20,7 +20,7 @@
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
 
-namespace sluice::sdk {
+namespace sluice::os {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -202,4 +202,4 @@ absl::Status RunTool(const std::vector<std::string>& arguments, const ProcessOpt
                                                     absl::StripTrailingAsciiWhitespace(printed)));
 }
 
-}  // namespace sluice::sdk
+}  // namespace sluice::os

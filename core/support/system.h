@@ -1,7 +1,7 @@
-// Files and processes, for a backend that runs programs.
+// Files and processes.
 
-#ifndef PLUGINS_SDK_SYSTEM_H_
-#define PLUGINS_SDK_SYSTEM_H_
+#ifndef CORE_SUPPORT_SYSTEM_H_
+#define CORE_SUPPORT_SYSTEM_H_
 
 #include <cstdint>
 #include <string>
@@ -11,7 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-namespace sluice::sdk {
+namespace sluice::os {
 
 // Refuses more than 1 GiB.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
@@ -42,6 +42,6 @@ absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& argumen
 // The same, but its failure is an error that quotes what it printed.
 absl::Status RunTool(const std::vector<std::string>& arguments, const ProcessOptions& options = {});
 
-}  // namespace sluice::sdk
+}  // namespace sluice::os
 
-#endif  // PLUGINS_SDK_SYSTEM_H_
+#endif  // CORE_SUPPORT_SYSTEM_H_
