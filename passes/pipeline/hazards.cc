@@ -169,7 +169,8 @@ class Follower {
     for (const Footprint& footprint : footprints) {
       const ValueId storage = buffers_.StorageOf(footprint.view().buffer);
       for (const Flight& flight : flights) {
-        if (flight.storage == storage && test_.MayConflict(*flight.footprint, footprint)) {
+        if (flight.storage == storage && !IsNeededAlready(site, flight) &&
+            test_.MayConflict(*flight.footprint, footprint)) {
           Need(site, flight);
         }
       }
@@ -279,6 +280,7 @@ class Follower {
     };
     int64_t done = 0;
     for (; done < horizon && !followed.empty() && steps_left_ > 0; ++done) {
+      steps_left_ -= std::ssize(followed);  // In a deep nest the cases multiply.
       for (const Flight& flight : followed) leave_after(done, flight);
       FollowIteration(loop, first + done, followed);
     }
@@ -309,11 +311,25 @@ class Follower {
     return flight;
   }
 
-  void Need(const void* site, const Flight& flight) {
+  Wait WaitFor(const Flight& flight) const {
     // A copy from before the loop need not hold up the iterations before the one that meets it.
     const bool predates_loop =
         progress_.iteration > 0 && !progress_.committed->contains(flight.queue);
-    const Wait need = {flight.age - 1, predates_loop ? progress_.iteration : 0};
+    return {flight.age - 1, predates_loop ? progress_.iteration : 0};
+  }
+
+  // If so, whether the copy conflicts changes nothing, and the question is spared.
+  bool IsNeededAlready(const void* site, const Flight& flight) const {
+    const auto waits = needed_.find(site);
+    if (waits == needed_.end()) return false;
+    const auto wait = waits->second.find(flight.queue);
+    const Wait need = WaitFor(flight);
+    return wait != waits->second.end() && wait->second.count <= need.count &&
+           wait->second.from <= need.from;
+  }
+
+  void Need(const void* site, const Flight& flight) {
+    const Wait need = WaitFor(flight);
     Tighten(needed_[site], flight.queue, need);
     Tighten(plan_[site], flight.queue, need);
   }

@@ -18,6 +18,12 @@ TEST(RandomProgramsTest, PassTheCheckerAndKeepTheirMeaning) {
   EXPECT_GT(tally.randomly_scheduled, 0);
 }
 
+// A deep schedule on a nest with run-time trip counts, whose copies split into very many cases.
+TEST(RandomProgramsTest, WaitInsertionIsBounded) {
+  Tally tally;
+  EXPECT_EQ(TrySeed(125629, /*mutate=*/false, tally), absl::OkStatus());
+}
+
 TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
   Tally tally;
   for (uint64_t seed = 1000; seed < 1100; ++seed) {

@@ -1,5 +1,6 @@
 #include "tools/random_programs/trial.h"
 
+#include <iostream>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -139,7 +140,10 @@ Verdict TryAccepted(const Module& mutant, const Runs& runs, std::vector<Outcome>
 
 absl::Status Report(uint64_t seed, const Runs& runs, const Module& module,
                     absl::FunctionRef<Verdict(const Module&)> attempt, const std::string& subject) {
-  const std::string kind = attempt(module)->kind;
+  const Failure first = *attempt(module);
+  const std::string& kind = first.kind;
+  // Reducing can take minutes.
+  std::cerr << "seed " << seed << ": " << subject << kind << "\n" << first.detail << "\nreducing\n";
   const Module reduced = Reduce(module, [&](const Module& smaller) {
     const Verdict verdict = attempt(smaller);
     return verdict && verdict->kind == kind;
