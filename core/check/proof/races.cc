@@ -128,13 +128,15 @@ absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration,
                                                 : Loop(op, frame, iteration, inside));
   context_ = outer_context;
   if (changes_ == changes) return absl::OkStatus();
-  running.clear();
   // Most programs are safe even if no wait under a guard ever runs.
   const bool only_waits = iteration == 0 && !proof_.outline.Inside(op).commits[queue_];
+  Running after;
   for (const auto& [newer, when] : inside) {
-    Add({{newer, algebra_.And(common, only_waits && is_single ? proof_.Detail(when) : when)}},
-        running);
+    Add({{newer, only_waits ? algebra_.And(running.find(newer)->second, proof_.Detail(when))
+                            : algebra_.And(common, when)}},
+        after);
   }
+  running = std::move(after);
   return absl::OkStatus();
 }
 
@@ -171,7 +173,7 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
     iteration = iteration + 1;
     if (!contents.nested[queue_]) {
       if (changes_ == changes && !trips) break;
-    } else if (changes_ != changes) {
+    } else if (changes_ != changes && contents.commits[queue_]) {
       std::erase_if(running, [&](const auto& entry) {
         return proof_.RuledOut(algebra_.And(context_, entry.second));
       });
