@@ -52,7 +52,7 @@ class ShippedTest(ToolCase):
             with self.subTest(compiler=compiler, include=include):
                 build(compiler, PREFILL / "prefill.c", include, self.scratch / "p.so", "-pedantic")
                 flags = ["--target=host", "--plugin=p.so", "--option=prefill.value=7"]
-                flags += ["--input", self.write("x", "abcdefgh"), "--output=y"]
+                flags += ["--input", str(self.write("x", "abcdefgh")), "--output=y"]
                 self.sluice("run", PREFILL / "testdata/padding.sir", *flags)
                 self.assertEqual(self.read("y"), b"\7abcd\7\7efgh\7")
 
