@@ -145,9 +145,13 @@ absl::Status Machine::TargetError(const std::string& text) const {
 }
 
 absl::Status Machine::SetOptions() {
-  const auto flags = target_.backend_options.find(kLlvmOptions);
-  if (flags == target_.backend_options.end()) return absl::OkStatus();
-  for (const absl::string_view word : absl::StrSplit(flags->second, ' ', absl::SkipEmpty())) {
+  // Realigning HVX loads would read bytes outside the slack that kernels declare.
+  std::string flags = "-hvc-va=false";
+  if (const auto own = target_.backend_options.find(kLlvmOptions);
+      own != target_.backend_options.end()) {
+    absl::StrAppend(&flags, " ", own->second);
+  }
+  for (const absl::string_view word : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
     const std::string flag(word);
     const auto [name, value] = llvm::StringRef(flag).ltrim('-').split('=');
     llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
