@@ -10,6 +10,7 @@ sluice_library(
         exclude = [
             "hvx.h",
             "requantise.h",
+            "staging.h",
         ],
     ),
     visibility = ["//backends/hexagon/select:__pkg__"],

@@ -21,6 +21,27 @@ struct Requantisation {
   int32_t max;
 };
 
+// A convolution's geometry, and the band of its input that is staged at a time.
+struct BandConstants {
+  // A 1x1 layer is `flat`: an image one pixel wide, whose blocks run down the rows.
+  int32_t flat;
+  int32_t width;
+  int32_t channels;
+  int32_t output_width;
+  int32_t row_stride;
+  int32_t row_span;  // The input rows from a window's first to its last.
+  int32_t pad_top;
+  int32_t pad_left;
+
+  int32_t pad_value;  // As staged.
+  int32_t band_rows;  // Of output.
+  int32_t pixel_pitch;
+  int32_t row_pitch;
+};
+
+// Which instruction moves bytes between lanes, under a vector of controls.
+enum class Network : int32_t { kNone, kDelta, kReverseDelta };
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_KERNELS_CONSTANTS_H_

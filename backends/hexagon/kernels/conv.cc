@@ -2,58 +2,18 @@
 
 #include "backends/hexagon/kernels/hvx.h"
 #include "backends/hexagon/kernels/requantise.h"
+#include "backends/hexagon/kernels/staging.h"
 
 namespace sluice::hexagon {
 namespace {
 
 using Word [[gnu::may_alias]] = uint32_t;
 
-// The staging functions write whole vectors, in rising order, so each mends the spill of the last.
-
-void StageBytes(uint8_t* to, const uint8_t* from, int32_t bytes, bool aligned) {
-  const Vector sign = Q6_Vb_vsplat_R(0x80);
-  int32_t i = 0;
-  AS_WRITTEN
-  for (; i + kVectorBytes < bytes; i += 2 * kVectorBytes) {
-    const Vector first = Load(from + i);
-    const Vector second = Load(from + i + kVectorBytes);
-    Store(to + i, Q6_V_vxor_VV(first, sign), aligned);
-    Store(to + i + kVectorBytes, Q6_V_vxor_VV(second, sign), aligned);
-  }
-  if (i < bytes) Store(to + i, Q6_V_vxor_VV(Load(from + i), sign), aligned);
-}
-
-void StagePadding(const ConvConstants& k, uint8_t* to, int32_t bytes) {
-  ROLLED
-  for (int32_t i = 0; i < bytes; i += kVectorBytes) Store(to + i, Q6_Vb_vsplat_R(k.pad_value));
-}
-
-void StagePixels(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32_t pixels) {
-  if (k.pixel_pitch == k.channels) return StageBytes(to, from, pixels * k.channels, k.flat != 0);
-  ROLLED
-  for (int32_t x = 0; x < pixels; ++x) {
-    StageBytes(to + x * k.pixel_pitch, from + x * k.channels, k.channels, false);
-  }
-}
-
-// Stages what `rows` rows of output need, from input row `first` on. Rows outside the view are
-// padding.
+// Stages what `rows` rows of output need, from input row `first` on.
 void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                int32_t first, int32_t rows) {
   if (k.flat != 0) return StagePixels(k, to, input + first * k.channels, rows);
-  const int32_t left = k.pad_left * k.pixel_pitch;
-  const int32_t right = left + k.width * k.pixel_pitch;
-  const int32_t end = first + (rows - 1) * k.row_stride + k.row_span;
-  StagePadding(k, to, left);
-  ROLLED
-  for (int32_t y = first; y < end; ++y, to += k.row_pitch) {
-    if (static_cast<uint32_t>(y) < static_cast<uint32_t>(input_rows)) {
-      StagePixels(k, to + left, input + y * k.width * k.channels, k.width);
-      StagePadding(k, to + right, k.row_pitch - right + left);
-    } else {
-      StagePadding(k, to + left, k.row_pitch);
-    }
-  }
+  StageRows(k, to, input, input_rows, first, first + (rows - 1) * k.row_stride + k.row_span, 1);
 }
 
 // Out of line, as every layer needs it for its last block and none for speed.

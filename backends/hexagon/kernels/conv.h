@@ -23,24 +23,9 @@ inline constexpr int32_t kMaxConvGroups = 8;
 inline constexpr int32_t kMaxConvColumns = 10;  // groups + overlap - 1
 inline constexpr int32_t kMaxConvSums = 24;
 
-struct ConvConstants {
-  // A 1x1 layer is `flat`: an image one pixel wide, whose blocks run down the rows.
-  int32_t flat;
-  int32_t width;
-  int32_t channels;
-  int32_t output_width;
-  int32_t row_stride;
-  int32_t row_span;  // The input rows from a window's first to its last.
-  int32_t pad_top;
-  int32_t pad_left;
-  int32_t pad_value;  // As staged.
-
-  // The staged band.
-  int32_t band_rows;  // Of output.
-  int32_t pixel_pitch;
-  int32_t row_pitch;
-  int32_t
-      band_offset;  // In the scratch buffer; a block that cannot be stored whole goes before it.
+struct ConvConstants : BandConstants {
+  // Where the band starts in the scratch buffer. A block that cannot be stored whole goes before it.
+  int32_t band_offset;
 
   // A window is filter_rows x row_runs runs of contiguous words.
   int32_t filter_rows;

@@ -206,7 +206,7 @@ class Strip {
   }
 
   bool IsAligned(int32_t pixel) const {
-    return k_.aligned_input != 0 && (pixel - k_.pad_left) * k_.aligned_tables != 0;
+    return k_.aligned_input != 0 && (pixel - k_.pad_left) * k_.channels % kVectorBytes == 0;
   }
 
   // Up to four taps of one row, from tap `first`.

@@ -17,9 +17,7 @@ Vector Block(const Constants& k, const uint8_t* controls, const Locate& locate) 
   UNROLLED
   for (int32_t i = 0; i < k.terms; ++i) {
     const Vector control = LoadAligned(controls + i * kVectorBytes);
-    Vector bytes = Load(locate(terms[i].start));
-    if (terms[i].network == GatherTerm::kDelta) bytes = Q6_V_vdelta_VV(bytes, control);
-    if (terms[i].network == GatherTerm::kReverseDelta) bytes = Q6_V_vrdelta_VV(bytes, control);
+    const Vector bytes = Permute(Load(locate(terms[i].start)), control, terms[i].network);
     block = i == 0 ? bytes : Q6_V_vmux_QVV(Q6_Q_vcmp_gt_VbVb(Q6_V_vzero(), control), bytes, block);
   }
   return block;

@@ -21,8 +21,6 @@ struct Displacement {
 
 // Each term has a vector of controls, in which bit 7 marks the lanes that it gives.
 struct GatherTerm {
-  enum Network : int32_t { kNone, kDelta, kReverseDelta };
-
   Displacement start;
   Network network;
 };

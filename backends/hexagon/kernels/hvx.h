@@ -44,6 +44,12 @@ inline void Store(uint8_t* to, Vector value, bool aligned = false) {
   *reinterpret_cast<HVX_UVector*>(to) = value;
 }
 
+inline Vector Permute(Vector bytes, Vector control, Network network) {
+  if (network == Network::kNone) return bytes;
+  return network == Network::kDelta ? Q6_V_vdelta_VV(bytes, control)
+                                    : Q6_V_vrdelta_VV(bytes, control);
+}
+
 // Stores the first `bytes` bytes, from 1 to 128, and touches no others.
 inline void StorePart(uint8_t* to, Vector value, int32_t bytes) {
   const auto shift = static_cast<int32_t>(reinterpret_cast<intptr_t>(to));

@@ -91,10 +91,7 @@ int32_t PixelsFrom(const PoolConstants& k, int32_t x) {
 }
 
 Vector CloseUp(const PoolConstants& k, Vector pixels) {
-  if (k.network == GatherTerm::kNone) return pixels;
-  const Vector controls = Load(reinterpret_cast<const uint8_t*>(k.controls));
-  return k.network == GatherTerm::kDelta ? Q6_V_vdelta_VV(pixels, controls)
-                                         : Q6_V_vrdelta_VV(pixels, controls);
+  return Permute(pixels, Load(reinterpret_cast<const uint8_t*>(k.controls)), k.network);
 }
 
 }  // namespace

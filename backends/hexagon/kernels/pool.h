@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "backends/hexagon/kernels/constants.h"
-#include "backends/hexagon/kernels/gather.h"
 
 namespace sluice::hexagon {
 
@@ -37,7 +36,7 @@ struct PoolConstants {
   // With few channels, one vector has this many pixels that need no padding. They are a stride
   // apart until `controls` closes them up.
   int32_t pixels;
-  GatherTerm::Network network;
+  Network network;
   int32_t controls[kWordLanes];
   int32_t bias;
   Requantisation requantisation;

@@ -15,6 +15,12 @@ inline Vector RoundingDoublingHighProduct(Vector a, Vector b) {
   return Q6_Vw_vmpyoacc_VwVwVh_s1_rnd_sat_shift(Q6_Vw_vmpye_VwVuh(a, b), a, b);
 }
 
+// Less one if negative, so that ties go away from zero. That shows only if the clamp lets them by.
+inline Vector HighProduct(const Requantisation& k, Vector sum, Vector multiplier) {
+  const Vector high = RoundingDoublingHighProduct(sum, multiplier);
+  return k.min < k.zero_point ? Q6_Vw_vasracc_VwVwR(high, high, 31) : high;
+}
+
 // Words t for which (t + 1) >> 1 is the scaled sum.
 inline Vector ScaleToHalves(const Requantisation& k, Vector sum, Vector multiplier, Vector shift) {
   const Vector zero = Q6_V_vzero();
@@ -22,13 +28,16 @@ inline Vector ScaleToHalves(const Requantisation& k, Vector sum, Vector multipli
     const Mask no_right_shift = Q6_Q_vcmp_gt_VwVw(zero, shift);
     const Vector left = Q6_Vw_vmax_VwVw(Q6_V_vnot_V(shift), zero);
     const Vector high = RoundingDoublingHighProduct(Q6_Vw_vasl_VwVw(sum, left), multiplier);
-    const Vector shifted = Q6_Vw_vasr_VwVw(Q6_Vw_vadd_VwVw(high, Q6_Vw_vasr_VwR(high, 31)), shift);
+    const Vector shifted = Q6_Vw_vasr_VwVw(Q6_Vw_vasracc_VwVwR(high, high, 31), shift);
     return Q6_V_vmux_QVV(no_right_shift, Q6_Vw_vadd_VwVw_sat(high, high), shifted);
   }
-  Vector high = RoundingDoublingHighProduct(sum, multiplier);
-  // Ties go away from zero, which shows only if negative results survive the clamp.
-  if (k.min < k.zero_point) high = Q6_Vw_vadd_VwVw(high, Q6_Vw_vasr_VwR(high, 31));
-  return Q6_Vw_vasr_VwVw(high, shift);
+  return Q6_Vw_vasr_VwVw(HighProduct(k, sum, multiplier), shift);
+}
+
+// The same, where every lane has one shift.
+inline Vector ScaleToHalves(const Requantisation& k, Vector sum, Vector multiplier, int32_t shift) {
+  if (k.any_shift != 0) return ScaleToHalves(k, sum, multiplier, Q6_V_vsplat_R(shift));
+  return Q6_Vw_vasr_VwR(HighProduct(k, sum, multiplier), shift);
 }
 
 inline Vector RoundHalves(const Requantisation& k, Vector halves) {

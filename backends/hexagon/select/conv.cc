@@ -9,6 +9,8 @@
 #include "backends/hexagon/select/conv_blocking.h"
 #include "backends/hexagon/select/declare.h"
 #include "backends/hexagon/select/filter.h"
+#include "backends/hexagon/select/planar.h"
+#include "backends/hexagon/select/planar_layout.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 
@@ -161,6 +163,11 @@ bool ConvSelector::EmitDense(Conv conv, tensor::Emitter& emitter) {
     return false;
   }
   ConvBlocking blocking = ChooseBlocking(conv, flat, context_.FastPoolBudget());
+  if (const std::optional<PlanarLayout> planar = ChoosePlanarLayout(conv, flat, context_);
+      planar && planar->cycles < blocking.cycles) {
+    EmitPlanar(conv, *planar, context_.target, emitter);
+    return true;
+  }
   ConvConstants& k = blocking.constants;
   if (blocking.chunks == 0 || blocking.scratch_bytes > kMaxBufferBytes ||
       blocking.chunks * k.chunk_bytes > kMaxBufferBytes) {

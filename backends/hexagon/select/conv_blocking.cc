@@ -32,15 +32,7 @@ class Chooser {
   Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes)
       : conv_(conv), outputs_(conv.output.shape[3]), fast_pool_bytes_(fast_pool_bytes) {
     ConvConstants& k = base_;
-    k.flat = flat;
-    k.width = conv.input.shape[2];
-    k.channels = conv.input.shape[3];
-    k.output_width = conv.output.shape[2];
-    k.row_stride = conv.rows.stride;
-    k.row_span = Span(conv.weights.shape[1], conv.rows);
-    k.pad_top = conv.rows.pad_before;
-    k.pad_left = conv.columns.pad_before;
-    k.pad_value = conv.input_zero_point + 128;
+    static_cast<BandConstants&>(k) = GeometryOf(conv, flat);
     k.filter_rows = conv.weights.shape[1];
     k.weight_offset = conv.weight_zero_point + 128;
     k.requantisation = RequantisationOf(conv.scales, conv.finish);
@@ -98,7 +90,7 @@ class Chooser {
     k.run_pitch = columns.dilation * k.pixel_pitch;
     const bool apart = columns.dilation > 1 && k.group_pixels == 1 && k.run_pitch % 4 == 0;
     const int64_t run_pixels =
-        apart ? 1 : (k.group_pixels - 1) * columns.stride + Span(taps, columns);
+        apart ? 1 : (k.group_pixels - 1) * columns.stride + columns.Span(taps);
     k.row_runs = apart ? taps : 1;
     k.run_words = DivideUp((run_pixels - 1) * k.pixel_pitch + k.channels, 4);
     const int64_t row_pixels = k.pad_left + k.width + columns.pad_after;

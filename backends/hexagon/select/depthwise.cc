@@ -153,9 +153,7 @@ bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
   if (k.aligned_input != 0) input.align = kVectorBytes;
   ExternParam weights = BytesParam(Mode::kIn, table_shape, {});
   weights.align = kVectorBytes;
-  ExternParam output = BytesParam(Mode::kOut, rows.shape,
-                                  {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
-  output.strided = true;
+  ExternParam output = OutputRowsParam(depthwise);
   if (k.aligned_output != 0) output.align = kVectorBytes;
 
   const Cost cost = CostOf(k);

@@ -7,6 +7,20 @@
 
 namespace sluice::hexagon {
 
+BandConstants GeometryOf(const tensor::Conv& conv, bool flat) {
+  BandConstants k{};
+  k.flat = flat;
+  k.width = conv.input.shape[2];
+  k.channels = conv.input.shape[3];
+  k.output_width = conv.output.shape[2];
+  k.row_stride = conv.rows.stride;
+  k.row_span = conv.rows.Span(conv.weights.shape[1]);
+  k.pad_top = conv.rows.pad_before;
+  k.pad_left = conv.columns.pad_before;
+  k.pad_value = conv.input_zero_point + 128;
+  return k;
+}
+
 int32_t StoredShift(const tensor::Scale& scale) {
   return scale.multiplier == 0 ? 0 : -scale.shift - 1;
 }
@@ -34,8 +48,15 @@ ExternParam InputRowsParam(const tensor::Filter& filter) {
                                   {.dimension = 1,
                                    .axis = 1,
                                    .step = filter.rows.stride,
-                                   .span = Span(filter.weights.shape[1], filter.rows),
+                                   .span = filter.rows.Span(filter.weights.shape[1]),
                                    .pad = filter.rows.pad_before}});
+  param.strided = true;
+  return param;
+}
+
+ExternParam OutputRowsParam(const tensor::Filter& filter) {
+  ExternParam param = BytesParam(Mode::kOut, AsRows(filter.output).shape,
+                                 {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
   param.strided = true;
   return param;
 }

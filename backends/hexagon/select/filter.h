@@ -12,10 +12,8 @@
 
 namespace sluice::hexagon {
 
-// The inputs from a window's first to its last.
-inline int64_t Span(int64_t taps, const tensor::Slide& slide) {
-  return (taps - 1) * slide.dilation + 1;
-}
+// All but the band's own layout.
+BandConstants GeometryOf(const tensor::Conv& conv, bool flat);
 
 int32_t StoredShift(const tensor::Scale& scale);
 Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
@@ -23,6 +21,8 @@ Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
 
 // The input as [images, rows, bytes of a row], cut on axes 0 and 1.
 ExternParam InputRowsParam(const tensor::Filter& filter);
+// The output likewise.
+ExternParam OutputRowsParam(const tensor::Filter& filter);
 tensor::Tensor AsRows(const tensor::Tensor& image);
 
 // Whether the kernels' 32-bit arithmetic covers the filter's strides, dilations and padding.

@@ -19,13 +19,13 @@ constexpr uint8_t kGivesLane = 0x80;
 // had.
 class Switches {
  public:
-  explicit Switches(GatherTerm::Network network) : network_(network) {}
+  explicit Switches(Network network) : network_(network) {}
 
   bool Connect(int32_t from, int32_t to) {
     for (const bool commit : {false, true}) {
       int32_t lane = to;
       for (int stage = 0; stage < kStages; ++stage) {  // From the last to the first.
-        const int bit = 1 << (network_ == GatherTerm::kDelta ? stage : kStages - 1 - stage);
+        const int bit = 1 << (network_ == Network::kDelta ? stage : kStages - 1 - stage);
         const int cross = (lane ^ from) & bit;
         if ((taken_[lane] & bit) != 0 && (controls_[lane] & bit) != cross) return false;
         if (commit) {
@@ -41,12 +41,12 @@ class Switches {
     return true;
   }
 
-  GatherTerm::Network network() const { return crosses_ ? network_ : GatherTerm::kNone; }
+  Network network() const { return crosses_ ? network_ : Network::kNone; }
   const Lanes& lanes() const { return lanes_; }
   const std::array<uint8_t, kVectorBytes>& controls() const { return controls_; }
 
  private:
-  GatherTerm::Network network_;
+  Network network_;
   std::array<uint8_t, kVectorBytes> controls_ = {};
   std::array<uint8_t, kVectorBytes> taken_ = {};
   Lanes lanes_;
@@ -67,8 +67,8 @@ std::optional<Routing> RouteLanes(std::span<const Displacement> sources, int64_t
         start = source;
       }
     }
-    Switches forward(GatherTerm::kDelta);
-    Switches reverse(GatherTerm::kReverseDelta);
+    Switches forward(Network::kDelta);
+    Switches reverse(Network::kReverseDelta);
     for (size_t lane = 0; lane < sources.size(); ++lane) {
       const int64_t from = int64_t{sources[lane].bytes} - start.bytes;
       if (done[lane] || sources[lane].planes != start.planes || from >= kVectorBytes) continue;

@@ -1,0 +1,94 @@
+#include "backends/hexagon/select/planar.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backends/hexagon/select/declare.h"
+#include "backends/hexagon/select/filter.h"
+
+namespace sluice::hexagon {
+namespace {
+
+constexpr int64_t kCallCycles = 60;
+
+std::vector<int32_t> WordOffsets(const tensor::Conv& conv, const PlanarLayout& layout) {
+  const PlanarConstants& k = layout.constants;
+  const int64_t pixel_bytes = k.split.pixel_bytes;
+  std::vector<int32_t> offsets;
+  for (int64_t row = 0; row < k.row_span; row += conv.rows.dilation) {
+    for (const int64_t word : layout.row_words) {
+      const int64_t lane = (row / k.row_stride * k.row_pitch + word) / pixel_bytes;
+      offsets.push_back(word % pixel_bytes / 4 * k.split.plane_pitch +
+                        row % k.row_stride * k.phase_pitch + lane * 4);
+    }
+  }
+  return offsets;
+}
+
+std::string PackWeights(const tensor::Conv& conv, const PlanarLayout& layout) {
+  const PlanarConstants& k = layout.constants;
+  const std::vector<int64_t>& row_words = layout.row_words;
+  const std::vector<int32_t> biases = conv.bias.Int32s();
+  const int64_t plane_words = kPlanarScaleWords + k.words * kPlaneChannels;
+  std::vector<uint32_t> packed(k.merge.planes * plane_words);
+  const char* weight = conv.weights.data.data();
+  for (int64_t output = 0; output < conv.output.shape[3]; ++output) {
+    uint32_t* lane = &packed[output / kPlaneChannels * plane_words + output % kPlaneChannels];
+    uint32_t bias = biases[output];
+    for (int64_t y = 0; y < conv.weights.shape[1]; ++y) {
+      for (int64_t i = 0; i < conv.weights.shape[2] * k.channels; ++i, ++weight) {
+        const int64_t at = i / k.channels * conv.columns.dilation * k.channels + i % k.channels;
+        const auto word = std::ranges::upper_bound(row_words, at) - 1;
+        const int64_t index = y * std::ssize(row_words) + (word - row_words.begin());
+        lane[kPlanarScaleWords + index * kPlaneChannels] |= uint32_t{static_cast<uint8_t>(*weight)}
+                                                            << (at - *word) * 8;
+        bias -= static_cast<int8_t>(*weight) * k.pad_value;
+      }
+    }
+    lane[0] = bias;
+    lane[kPlaneChannels] = conv.scales[output].multiplier;
+    lane[2 * kPlaneChannels] = StoredShift(conv.scales[output]);
+  }
+  return layout.controls + tensor::BytesOf(packed);
+}
+
+}  // namespace
+
+void EmitPlanar(const tensor::Conv& conv, const PlanarLayout& layout, const Target& target,
+                tensor::Emitter& emitter) {
+  const PlanarConstants& k = layout.constants;
+  std::string packed = PackWeights(conv, layout);
+  const tensor::Shape packed_shape = {std::ssize(packed)};
+  const tensor::Tensor table =
+      emitter.Constant("weights", ElementType::kI8, packed_shape, std::move(packed));
+  View planes = emitter.Out(emitter.Alloc("planes", ElementType::kI8, {layout.scratch_bytes}));
+  planes.mode = Mode::kScratch;
+  emitter.module().function.TypeOf(planes.buffer).pool = target.FastPool().name;
+
+  ExternParam input = InputRowsParam(conv);
+  input.overread = kVectorBytes;
+  if (k.flat != 0) {
+    input.overread += kWordLanes * k.channels;
+    if (k.split.aligned != 0) input.align = kVectorBytes;
+  }
+  ExternParam weights = BytesParam(Mode::kIn, packed_shape, {});
+  weights.align = kVectorBytes;
+  weights.pools = {target.MainPool().name};
+  ExternParam output = OutputRowsParam(conv);
+  if (k.merge.aligned != 0) output.align = kVectorBytes;
+  ExternParam scratch = BytesParam(Mode::kScratch, {layout.scratch_bytes}, {});
+  scratch.align = kVectorBytes;
+
+  Extern callee = DeclareKernel("hvx_planar", FieldsOf(k, WordOffsets(conv, layout)),
+                                {input, weights, output, scratch, TileParam(attr::kTileStart, 1)},
+                                kCallCycles);
+  callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.band_rows});
+  const tensor::Tensor rows = AsRows(conv.output);
+  emitter.Call(std::move(callee),
+               {emitter.In(AsRows(conv.input)), emitter.In(table), emitter.Out(rows), planes}, {0},
+               {rows.shape[0], rows.shape[1]}, layout.cycles);
+}
+
+}  // namespace sluice::hexagon

@@ -1,0 +1,215 @@
+#include "backends/hexagon/select/planar_layout.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "backends/hexagon/select/filter.h"
+#include "backends/hexagon/select/routing.h"
+#include "core/ir/integers.h"
+
+namespace sluice::hexagon {
+namespace {
+
+// Multiplies in a block, which is straight-line code.
+constexpr int64_t kMaxMultiplies = 640;
+constexpr int64_t kMaxScratchBytes = 32768;
+constexpr int64_t kFastPoolShare = 6;
+constexpr int64_t kMaxRowPhases = 4;
+
+// Packets, as measured on the generated code.
+constexpr double kPerResult = 11;
+constexpr double kPerBlock = 5;
+constexpr double kPerPlane = 14;
+constexpr double kPerTransposition = 3;
+constexpr double kPerStagedVector = 2.5;
+constexpr double kPerStagedRow = 8;
+constexpr double kPerMergedRow = 4;
+constexpr double kPerBand = 25;
+constexpr double kPerWeightLine = 32;
+
+// Covers the bytes that a row of the window needs with words that the planes hold.
+std::vector<int64_t> RowWords(const tensor::Conv& conv, int64_t pixel_bytes) {
+  const int64_t channels = conv.input.shape[3];
+  std::vector<int64_t> words;
+  int64_t covered = 0;
+  for (int64_t x = 0; x < conv.weights.shape[2]; ++x) {
+    const int64_t first = x * conv.columns.dilation * channels;
+    for (covered = std::max(covered, first); covered < first + channels;) {
+      words.push_back(covered - covered % pixel_bytes % 4);
+      covered = words.back() + 4;
+    }
+  }
+  return words;
+}
+
+// Sets the network that moves pixels of `from` bytes to places of `to`, and appends its controls.
+// One always does: an aligned run of lanes on the wider side has a run no longer on the other.
+void Route(int64_t from, int64_t to, Transposition& transposition, std::string& controls) {
+  std::vector<Displacement> sources;
+  for (int64_t lane = 0; lane < kWordLanes / transposition.words * to; ++lane) {
+    sources.push_back({0, static_cast<int32_t>(lane / to * from + lane % to)});
+  }
+  const Routing routing = RouteLanes(sources, 1).value();
+  transposition.network = routing.terms[0].network;
+  controls += routing.controls;
+}
+
+Transposition TranspositionOf(int64_t pixel_bytes, int64_t planes) {
+  const auto words = std::bit_ceil<uint64_t>(DivideUp(pixel_bytes, 4));
+  return {.pixel_bytes = static_cast<int32_t>(pixel_bytes),
+          .planes = static_cast<int32_t>(planes),
+          .words = static_cast<int32_t>(words)};
+}
+
+// For 32 pixels.
+double TranspositionCycles(const Transposition& t) {
+  const double stages = std::countr_zero(static_cast<uint32_t>(t.words));
+  const double spills = t.words == kWordLanes ? 0.75 : 0;
+  return kPerTransposition + t.words * (stages / 2 + (t.network != Network::kNone ? 1 : 0) +
+                                        (t.aligned != 0 ? 0.75 : 1.25) + spills);
+}
+
+class Chooser {
+ public:
+  Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes)
+      : conv_(conv), fast_pool_bytes_(fast_pool_bytes) {
+    PlanarConstants& k = base_.constants;
+    static_cast<BandConstants&>(k) = GeometryOf(conv, flat);
+    const int64_t pixel_bytes = conv.columns.stride * k.channels;
+    base_.row_words = RowWords(conv, pixel_bytes);
+    int64_t planes = 0;
+    for (const int64_t word : base_.row_words) planes = std::max(planes, word % pixel_bytes / 4 + 1);
+    const int64_t outputs = conv.output.shape[3];
+    k.split = TranspositionOf(pixel_bytes, planes);
+    k.merge = TranspositionOf(outputs, DivideUp(outputs, kPlaneChannels));
+    Route(pixel_bytes, k.split.words * 4, k.split, base_.controls);
+    Route(k.merge.words * 4, outputs, k.merge, base_.controls);
+    k.split.aligned = kWordLanes / k.split.words * pixel_bytes % kVectorBytes == 0;
+    k.merge.aligned = k.merge.words * 4 == outputs &&
+                      (flat || k.output_width * outputs % kVectorBytes == 0);
+
+    // A row's padding on the right is also the next one's on the left.
+    const int64_t padded = k.width + std::max(conv.columns.pad_before, conv.columns.pad_after);
+    row_lanes_ = std::max<int64_t>(k.output_width, DivideUp(padded, conv.columns.stride));
+    k.pixel_pitch = k.channels;
+    k.row_pitch = row_lanes_ * pixel_bytes;
+    k.phases = std::min(k.row_stride, k.row_span);
+    k.reach = base_.row_words.back() / pixel_bytes;
+    k.words = conv.weights.shape[1] * std::ssize(base_.row_words);
+    k.requantisation = RequantisationOf(conv.scales, conv.finish);
+  }
+
+  std::optional<PlanarLayout> Run() {
+    PlanarConstants k = base_.constants;
+    for (k.vectors = 2; k.vectors <= kMaxPlanarVectors; ++k.vectors) {
+      if (k.vectors * k.words * kPlaneChannels > kMaxMultiplies) break;
+      k.row_lanes = row_lanes_;
+      k.vector_pitch = kVectorBytes;
+      TryBands(k);
+      if (k.flat != 0 || k.output_width > kWordLanes) continue;
+      k.row_lanes = kWordLanes;
+      k.vector_pitch = row_lanes_ * 4;
+      TryBands(k);
+    }
+    return best_;
+  }
+
+ private:
+  void TryBands(PlanarConstants k) {
+    const int64_t step = k.flat != 0 ? k.vectors * kWordLanes : 1;
+    const int64_t most = std::min(fast_pool_bytes_ / kFastPoolShare, kMaxScratchBytes);
+    for (k.band_rows = step; k.band_rows < conv_.output.shape[1] + step; k.band_rows += step) {
+      const int64_t scratch_bytes = LayOutScratch(k);
+      if (scratch_bytes > most) return;
+      const double cycles = Cycles(k);
+      // What the planes take, tensors and tiles lose.
+      const double score = cycles * (1 + 0.25 * scratch_bytes / fast_pool_bytes_);
+      if (score >= best_score_) continue;
+      best_score_ = score;
+      best_ = base_;
+      best_->constants = k;
+      best_->scratch_bytes = scratch_bytes;
+      best_->cycles = static_cast<int64_t>(cycles);
+    }
+  }
+
+  static int64_t Blocks(const PlanarConstants& k, int64_t rows) {
+    return DivideUp((rows - 1) * k.row_lanes + k.output_width, k.vectors * kWordLanes);
+  }
+
+  static int64_t PhaseRows(const PlanarConstants& k, int64_t rows, int64_t phase) {
+    return rows + (k.row_span - 1 - phase) / k.row_stride;
+  }
+
+  int64_t PhaseVectors(const PlanarConstants& k, int64_t rows, int64_t phase) const {
+    return DivideUp((PhaseRows(k, rows, phase) - 1) * row_lanes_ + k.output_width + k.reach,
+                    kWordLanes);
+  }
+
+  // Returns its size.
+  int64_t LayOutScratch(PlanarConstants& k) const {
+    const int64_t vectors = PhaseVectors(k, k.band_rows, 0);
+    const int64_t split_bytes = k.phases * vectors * kVectorBytes * k.split.planes;
+    if (split_bytes > kMaxScratchBytes) return split_bytes;
+    k.phase_pitch = vectors * kVectorBytes;
+    k.split.plane_pitch = k.phases * k.phase_pitch;
+    k.merge.plane_pitch = Blocks(k, k.band_rows) * k.vectors * kVectorBytes;
+    const int64_t band = k.flat != 0 ? 0
+                                     : PhaseRows(k, k.band_rows, 0) * k.row_pitch +
+                                           k.pad_left * k.channels + kVectorBytes;
+    k.planes_offset =
+        RoundUp(std::max<int64_t>(band, k.merge.planes * k.merge.plane_pitch), kVectorBytes);
+    // Splitting reads the band in groups of 32 pixels, and the last block reads past its plane.
+    return std::max({(vectors * kWordLanes + 1) * k.split.pixel_bytes + kVectorBytes,
+                     k.planes_offset + split_bytes + k.vectors * k.vector_pitch,
+                     int64_t{k.planes_offset} + k.merge.words * kVectorBytes});
+  }
+
+  double BandCycles(const PlanarConstants& k, int64_t rows) const {
+    if (rows == 0) return 0;
+    double cycles = kPerBand;
+    for (int64_t phase = 0; phase < k.phases; ++phase) {
+      cycles += PhaseVectors(k, rows, phase) * TranspositionCycles(k.split);
+      if (k.flat != 0) continue;
+      cycles += PhaseRows(k, rows, phase) *
+                (kPerStagedRow + DivideUp(k.width * k.channels, kVectorBytes) * kPerStagedVector);
+    }
+    const double block = k.vectors * (k.words * kPlaneChannels / 2.0 + kPerResult) + kPerBlock;
+    cycles += k.merge.planes * (kPerPlane + Blocks(k, rows) * block);
+    const int64_t lines = k.row_lanes == k.output_width ? 1 : rows;
+    return cycles + lines * (kPerMergedRow + DivideUp(rows / lines * k.output_width, kWordLanes) *
+                                                 TranspositionCycles(k.merge));
+  }
+
+  double Cycles(const PlanarConstants& k) const {
+    const tensor::Shape& shape = conv_.output.shape;
+    const int64_t weight_bytes = k.merge.planes * (kPlanarScaleWords + k.words * kPlaneChannels) * 4;
+    return shape[0] * (shape[1] / k.band_rows * BandCycles(k, k.band_rows) +
+                       BandCycles(k, shape[1] % k.band_rows)) +
+           DivideUp(weight_bytes, kVectorBytes) * kPerWeightLine;
+  }
+
+  const tensor::Conv& conv_;
+  const int64_t fast_pool_bytes_;
+  PlanarLayout base_;
+  int64_t row_lanes_ = 0;  // From one row to the next, in the input's planes.
+  std::optional<PlanarLayout> best_;
+  double best_score_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
+                                               const PassContext& context) {
+  const int64_t window_bytes = conv.weights.Elements() / conv.output.shape[3];
+  if (context.goals.optimize_memory || conv.weight_zero_point != 0 ||
+      conv.output.shape[3] > kMaxMergedPlanes * kPlaneChannels || window_bytes > kMaxMultiplies ||
+      conv.columns.stride * conv.input.shape[3] > kVectorBytes ||
+      conv.rows.stride > kMaxRowPhases) {
+    return std::nullopt;
+  }
+  return Chooser(conv, flat, context.FastPoolBudget()).Run();
+}
+
+}  // namespace sluice::hexagon

@@ -1,0 +1,33 @@
+// Chooses how the planar kernel lays a layer over planes and registers, by estimating each way.
+
+#ifndef BACKENDS_HEXAGON_SELECT_PLANAR_LAYOUT_H_
+#define BACKENDS_HEXAGON_SELECT_PLANAR_LAYOUT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/hexagon/kernels/planar.h"
+#include "core/pass/pass.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::hexagon {
+
+struct PlanarLayout {
+  PlanarConstants constants{};
+  // Where each word starts in a row of the window, in bytes. Words may overlap.
+  std::vector<int64_t> row_words;
+  std::string controls;
+  int64_t scratch_bytes = 0;
+  int64_t cycles = 0;
+};
+
+// `conv` has one group. If it is `flat`, its images are one pixel wide. Nothing if the kernel
+// cannot run it, or its planes would crowd the fast pool.
+std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
+                                               const PassContext& context);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_PLANAR_LAYOUT_H_
