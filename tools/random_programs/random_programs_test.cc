@@ -24,6 +24,14 @@ TEST(RandomProgramsTest, WaitInsertionIsBounded) {
   EXPECT_EQ(TrySeed(125629, /*mutate=*/false, tally), absl::OkStatus());
 }
 
+// Nests with a wait whose count is 40, and with chains of `select` and `mod` in a subscript.
+TEST(RandomProgramsTest, TheCheckerProvesIntricateNests) {
+  Tally tally;
+  for (const uint64_t seed : {38204, 219168}) {
+    EXPECT_EQ(TrySeed(seed, /*mutate=*/false, tally), absl::OkStatus());
+  }
+}
+
 TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
   Tally tally;
   for (uint64_t seed = 1000; seed < 1100; ++seed) {

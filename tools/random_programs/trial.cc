@@ -144,7 +144,6 @@ absl::Status Report(uint64_t seed, const Runs& runs, const Module& module,
   const std::string& kind = first.kind;
   // Reducing can take minutes.
   std::cerr << "seed " << seed << ": " << subject << kind << "\n" << first.detail << "\nreducing\n";
-  std::cerr << "reducing seed " << seed << "\n";
   const Module reduced = Reduce(module, [&](const Module& smaller) {
     const Verdict verdict = attempt(smaller);
     return verdict && verdict->kind == kind;

@@ -13,6 +13,7 @@ namespace sluice::check {
 namespace {
 
 constexpr int64_t kUncommitted = -1;
+constexpr int64_t kFirstWaitCount = 4;
 constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
 
 // For each number of newer groups, when the copy is still running with that many behind it.
@@ -20,12 +21,13 @@ using Running = std::map<int64_t, Formula>;
 
 class RaceProof {
  public:
-  RaceProof(Proof& proof, const Execution& copy)
+  // It takes no account of a wait whose count is above `largest_wait`.
+  RaceProof(Proof& proof, const Execution& copy, int64_t largest_wait)
       : proof_(proof),
         algebra_(proof.algebra),
         copy_(copy),
         queue_(QueueOf(*copy.op())),
-        largest_wait_(proof.outline.LargestWait(queue_)) {}
+        largest_wait_(largest_wait) {}
 
   absl::Status Prove();
 
@@ -280,7 +282,12 @@ RunningCopy RaceProof::Example(const Point& point) {
 }  // namespace
 
 absl::Status ProveNoRace(Proof& proof, const Execution& copy) {
-  return RaceProof(proof, copy).Prove();
+  // In nested loops the work grows steeply with the counts, and few copies need the loosest waits.
+  const int64_t largest = proof.outline.LargestWait(QueueOf(*copy.op()));
+  for (int64_t count = kFirstWaitCount; count < std::min(largest, kMaxUnrolledGroups); count *= 4) {
+    if (RaceProof(proof, copy, count).Prove().ok()) return absl::OkStatus();
+  }
+  return RaceProof(proof, copy, largest).Prove();
 }
 
 }  // namespace sluice::check
