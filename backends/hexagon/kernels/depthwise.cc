@@ -23,13 +23,6 @@ Quad Interleave(const Vector* taps, int32_t count) {
   return {{Q6_V_lo_W(evens), Q6_V_lo_W(odds), Q6_V_hi_W(evens), Q6_V_hi_W(odds)}};
 }
 
-void MultiplyAdd(Quad& sums, const Quad& inputs, const Quad& weights) {
-  UNROLLED
-  for (int32_t j = 0; j < 4; ++j) {
-    sums.of[j] = Q6_Vw_vrmpyacc_VwVbVb(sums.of[j], inputs.of[j], weights.of[j]);
-  }
-}
-
 // One image's share of a call.
 struct Tile {
   const uint8_t* input;
@@ -39,67 +32,34 @@ struct Tile {
   int32_t rows;
 };
 
-// Apart from the classes below, whose own fields must become values before these can be indexed by
-// constants.
-struct Registers {
-  Quad weights[kMaxRollingRows];
-  Quad kept[3];
-  Mask inside[kMaxDepthwiseTaps];
-};
-
 // The constants of the strips that start at one phase.
-class Phase {
+class Tables {
  public:
-  Phase(const DepthwiseConstants& k, const uint8_t* tables, int32_t phase, Registers& registers)
-      : k_(k), tables_(tables + phase), rolling_(registers.weights), kept_(registers.kept) {
-    if (k.rolling == 0) return;
-    UNROLLED
-    for (int32_t y = 0; y < k.filter_height; ++y) rolling_[y] = Weights(y, 0);
-    // Unaligned loads are too slow to repeat; if registers run out, spills are aligned.
-    if (k.aligned_tables != 0) return;
-    UNROLLED
-    for (int32_t i = 0; i < FirstWeights(); ++i) kept_[i] = Table(i);
-  }
+  Tables(const DepthwiseConstants& k, const uint8_t* first) : k_(k), first_(first) {}
 
-  Quad Biases() const { return Kept(0); }
-  const Quad& RollingWeights(int32_t y) const { return rolling_[y]; }
-  Quad Weights(int32_t y, int32_t x) const {
-    return Table(FirstWeights() + y * ((k_.filter_width + 3) / 4) + x / 4);
-  }
+  // Keeps the optimiser from holding them in registers, of which there are too few.
+  void Forget() { first_ = OpaqueOffset(first_, 0); }
 
-  Quad Scale(const Quad& sums) const {
+  Vector Bias(int32_t j) const { return At(0, j); }
+  Vector Weights(int32_t y, int32_t x, int32_t j) const {
+    const int32_t first = k_.requantisation.per_channel != 0 ? 3 : 1;
+    return At(first + y * ((k_.filter_width + 3) / 4) + x / 4, j);
+  }
+  Vector Scale(Vector sum, int32_t j) const {
     const Requantisation& r = k_.requantisation;
-    Quad halves;
-    UNROLLED
-    for (int32_t j = 0; j < 4; ++j) {
-      halves.of[j] = r.per_channel != 0 ? ScaleToHalves(r, sums.of[j], Kept(1).of[j], Kept(2).of[j])
-                                        : ScaleToHalves(r, sums.of[j], Q6_V_vsplat_R(r.multiplier),
-                                                        Q6_V_vsplat_R(r.shift));
-    }
-    return halves;
+    if (r.per_channel != 0) return ScaleToHalves(r, sum, At(1, j), At(2, j));
+    return ScaleToHalves(r, sum, Q6_V_vsplat_R(r.multiplier), r.shift);
   }
 
  private:
-  int32_t FirstWeights() const { return k_.requantisation.per_channel != 0 ? 3 : 1; }
-
-  Quad Table(int32_t index) const {
-    Quad quad;
-    UNROLLED
-    for (int32_t j = 0; j < 4; ++j) {
-      quad.of[j] = Load(OpaqueOffset(tables_, index * 4 * k_.table_bytes) + j * k_.table_bytes,
-                        k_.aligned_tables != 0);
-    }
-    return quad;
-  }
-
-  Quad Kept(int32_t index) const {
-    return k_.rolling != 0 && k_.aligned_tables == 0 ? kept_[index] : Table(index);
+  // Two kinds share a base, as a load reaches only eight vectors from one.
+  Vector At(int32_t kind, int32_t j) const {
+    const uint8_t* base = OpaqueOffset(first_, (kind | 1) * 4 * k_.table_bytes);
+    return Load(base + (kind % 2 * 4 - 4 + j) * k_.table_bytes, k_.aligned_tables != 0);
   }
 
   const DepthwiseConstants& k_;
-  const uint8_t* tables_;
-  Quad* rolling_;
-  Quad* kept_;
+  const uint8_t* first_;
 };
 
 class Strip {
@@ -107,14 +67,14 @@ class Strip {
   // `start` counts bytes along a row of output, and `source` along a row of input, from the
   // padding's start.
   Strip(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables, int32_t start,
-        int32_t source, int32_t bytes, Registers& registers)
+        int32_t source, int32_t bytes, Mask* inside)
       : k_(k),
         tile_(tile),
         input_(tile.input + source - k.pad_left * k.channels),
         padding_(tables + k.lanes_offset + kVectorBytes),
         output_(tile.output + start),
         bytes_(bytes),
-        inside_(registers.inside) {
+        inside_(inside) {
     const Vector lanes = LoadAligned(tables + k.lanes_offset);
     const auto before = [&](int32_t pixel) {
       const int32_t count = Min(Max(pixel * k.channels - start, 0), kVectorBytes);
@@ -130,46 +90,70 @@ class Strip {
     }
   }
 
-  void Roll(const Phase& phase) const {
-    const int32_t fresh = Min(k_.row_stride, k_.filter_height);
-    const int32_t kept = k_.filter_height - fresh;
+  // Goes sum by sum over a block's inputs, and keeps those that the next block shares.
+  void Roll(Tables tables) const {
+    const int32_t span = (k_.block_rows - 1) * k_.row_stride + k_.filter_height;
+    const int32_t fresh = Min(k_.block_rows * k_.row_stride, span);
+    const int32_t kept = span - fresh;
     Quad window[kMaxRollingRows];
     UNROLLED
     for (int32_t y = 0; y < kept; ++y) window[y + fresh] = Inputs(tile_.top + y, 0);
-    // Where registers allow, each row is finished beside the next one's multiplies. The first row
-    // is then stored twice.
-    const bool defer = kept < 2 || k_.aligned_tables != 0;
-    Quad unfinished = phase.RollingWeights(0);
     int32_t row = 0;
     AS_WRITTEN
     do {
-      Quad sums = phase.Biases();
+      tables.Forget();
       UNROLLED
-      for (int32_t y = 0; y < k_.filter_height; ++y) {
+      for (int32_t y = 0; y < span; ++y) {
         window[y] = y < kept ? window[y + fresh] : Inputs(tile_.top + row * k_.row_stride + y, 0);
-        MultiplyAdd(sums, window[y], phase.RollingWeights(y));
       }
-      const Quad halves = phase.Scale(sums);
-      Put(defer ? Max(row - 1, 0) : row, defer ? unfinished : halves);
-      unfinished = halves;
-    } while (++row < tile_.rows);
-    if (defer) Put(row - 1, unfinished);
-  }
-
-  void Sweep(const Phase& phase) const {
-    ROLLED
-    for (int32_t row = 0; row < tile_.rows; ++row) {
-      Quad sums = phase.Biases();
-      ROLLED
-      for (int32_t y = 0; y < k_.filter_height; ++y) {
-        const int32_t input_row = tile_.top + row * k_.row_stride + y * k_.row_dilation;
+      Quad halves[kMaxBlockRows];
+      UNROLLED
+      for (int32_t j = 0; j < 4; ++j) {
         UNROLLED
-        for (int32_t x = 0; x < k_.filter_width; x += 4) {
-          MultiplyAdd(sums, Inputs(input_row, x), phase.Weights(y, x));
+        for (int32_t r = 0; r < k_.block_rows; ++r) {
+          Vector sum = tables.Bias(j);
+          UNROLLED
+          for (int32_t y = 0; y < k_.filter_height; ++y) {
+            sum = Q6_Vw_vrmpyacc_VwVbVb(sum, window[r * k_.row_stride + y].of[j],
+                                        tables.Weights(y, 0, j));
+          }
+          halves[r].of[j] = tables.Scale(sum, j);
         }
       }
-      Put(row, phase.Scale(sums));
-    }
+      PutBlock(row, halves);
+      row += k_.block_rows;
+    } while (row < tile_.rows);
+  }
+
+  // Goes input row by input row, and adds each to all the rows of a block that need it.
+  void Sweep(Tables tables) const {
+    int32_t row = 0;
+    AS_WRITTEN
+    do {
+      tables.Forget();
+      Quad sums[kMaxBlockRows];
+      UNROLLED
+      for (int32_t i = 0; i < 4 * k_.block_rows; ++i) sums[i / 4].of[i % 4] = tables.Bias(i % 4);
+      const int32_t top = tile_.top + row * k_.row_stride;
+      if (k_.block_rows == 1) {
+        ROLLED
+        for (int32_t y = 0; y < k_.filter_height; ++y) {
+          AddRow(tables, top + y * k_.row_dilation, y, sums);
+        }
+      } else {
+        UNROLLED
+        for (int32_t y = 0; y < (k_.block_rows - 1) * k_.row_stride + k_.filter_height; ++y) {
+          AddRow(tables, top + y, y, sums);
+          tables.Forget();
+        }
+      }
+      UNROLLED
+      for (int32_t i = 0; i < 4 * k_.block_rows; ++i) {
+        sums[i / 4].of[i % 4] = tables.Scale(sums[i / 4].of[i % 4], i % 4);
+      }
+      PutBlock(row, sums);
+      row += k_.block_rows;
+    } while (row < tile_.rows);
   }
 
  private:
@@ -228,6 +212,29 @@ class Strip {
     return Interleave(taps, count);
   }
 
+  // `y` is the row of the filter at which the block's first output meets `input_row`.
+  void AddRow(const Tables& tables, int32_t input_row, int32_t y, Quad* sums) const {
+    UNROLLED
+    for (int32_t x = 0; x < k_.filter_width; x += 4) {
+      const Quad inputs = Inputs(input_row, x);
+      UNROLLED
+      for (int32_t i = 0; i < 4 * k_.block_rows; ++i) {
+        const int32_t own = y - i / 4 * k_.row_stride;
+        if (own < 0 || own >= k_.filter_height) continue;
+        Vector& sum = sums[i / 4].of[i % 4];
+        sum = Q6_Vw_vrmpyacc_VwVbVb(sum, inputs.of[i % 4], tables.Weights(own, x, i % 4));
+      }
+    }
+  }
+
+  // Rows past the tile's end land on its last row, before that is written.
+  void PutBlock(int32_t first, const Quad* halves) const {
+    UNROLLED
+    for (int32_t r = k_.block_rows - 1; r >= 0; --r) {
+      Put(r == 0 ? first : Min(first + r, tile_.rows - 1), halves[r]);
+    }
+  }
+
   void Put(int32_t row, const Quad& halves) const {
     const Vector result = FinishInterleaved(k_.requantisation, halves.of);
     uint8_t* to = output_ + row * k_.output_width * k_.channels;
@@ -254,14 +261,14 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
   ROLLED
   for (int32_t index = 0; index < regular + (overlaps ? 1 : 0); ++index) {
     const int32_t first = index < regular ? index * kVectorBytes : k.span - kVectorBytes;
-    Registers registers;
-    const Phase phase(k, tables, static_cast<uint32_t>(first) % k.table_period, registers);
+    const Tables phase(k, tables + static_cast<uint32_t>(first) % k.table_period);
+    Mask inside[kMaxDepthwiseTaps];
     int32_t start = first;
     int32_t source = by_pixel ? first : first * k.column_stride;
     ROLLED
     do {
       const int32_t bytes = Min(Min(k.span - first, row_bytes - start), kVectorBytes);
-      const Strip strip(k, tile, tables, start, source, bytes, registers);
+      const Strip strip(k, tile, tables, start, source, bytes, inside);
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;

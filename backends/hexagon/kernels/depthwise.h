@@ -17,7 +17,8 @@
 namespace sluice::hexagon {
 
 inline constexpr int32_t kMaxDepthwiseTaps = 16;  // In one row of the filter.
-inline constexpr int32_t kMaxRollingRows = 3;
+inline constexpr int32_t kMaxBlockRows = 3;
+inline constexpr int32_t kMaxRollingRows = 6;  // Of input, under a block.
 
 // How the inputs of a strip are found.
 enum class Gather : int32_t {
@@ -48,7 +49,8 @@ struct DepthwiseConstants {
   int32_t pad_value;
 
   Gather gather;
-  int32_t rolling;  // The filter's weights, and the rows that windows share, stay in registers.
+  int32_t block_rows;  // Of output, computed at once. Several need a row dilation of 1.
+  int32_t rolling;     // All of a block's inputs are in registers at once.
   // Strips that are `period` bytes apart share their constants. A span is what strips must cover
   // without crossing its end: a row, or with Gather::kPixel, one or more pixels.
   int32_t period;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/hexagon/kernels/depthwise.h"
@@ -18,6 +19,7 @@ namespace {
 using tensor::Depthwise;
 
 constexpr int32_t kMaxGatheredPixels = 8;
+constexpr int64_t kMaxUnrolledLoads = 192;
 
 int64_t TapGroups(const DepthwiseConstants& k) { return DivideUp(k.filter_width, 4); }
 int64_t FirstWeights(const DepthwiseConstants& k) {
@@ -63,6 +65,25 @@ void LayOutStrips(DepthwiseConstants& k) {
   k.aligned_input = k.aligned_output != 0 && k.width * k.channels % kVectorBytes == 0;
 }
 
+// The rows of input under a block.
+int64_t BlockSpan(const DepthwiseConstants& k) {
+  return int64_t{k.block_rows - 1} * k.row_stride + k.filter_height;
+}
+
+// The rows of a block share loads of inputs, and if it rolls, loads of constants too.
+void ChooseBlock(DepthwiseConstants& k, int64_t rows) {
+  k.block_rows = 1;
+  if (k.row_dilation != 1) return;
+  k.block_rows = rows > 1 ? 2 : 1;
+  k.rolling = k.filter_height <= 3 && TapGroups(k) == 1 && BlockSpan(k) <= kMaxRollingRows;
+  if (k.rolling != 0) {
+    if (k.row_stride == 1 && rows % 3 == 0) k.block_rows = 3;
+  } else if (k.row_stride >= k.filter_height ||
+             BlockSpan(k) * k.filter_width * GatheredPixels(k) > kMaxUnrolledLoads) {
+    k.block_rows = 1;
+  }
+}
+
 DepthwiseConstants ConstantsOf(const Depthwise& depthwise) {
   DepthwiseConstants k{};
   k.width = depthwise.input.shape[2];
@@ -77,9 +98,9 @@ DepthwiseConstants ConstantsOf(const Depthwise& depthwise) {
   k.pad_top = depthwise.rows.pad_before;
   k.pad_left = depthwise.columns.pad_before;
   k.pad_value = depthwise.input_zero_point;
-  k.rolling = k.filter_height <= kMaxRollingRows && k.filter_width <= 4 && k.row_dilation == 1;
   k.requantisation = RequantisationOf(depthwise.scales, depthwise.finish);
   LayOutStrips(k);
+  ChooseBlock(k, depthwise.output.shape[1]);
   return k;
 }
 
@@ -122,13 +143,11 @@ struct Cost {
 Cost CostOf(const DepthwiseConstants& k) {
   const int64_t strips =
       DivideUp(k.output_width * k.channels, k.span) * DivideUp(k.span, kVectorBytes);
-  const int64_t phases = DivideUp(std::min(k.period, k.span), kVectorBytes);
-  const int64_t per_vector = k.rolling != 0
-                                 ? 11 + 4 * k.filter_height + 8 * std::min(k.row_stride, 3)
-                                 : 16 + k.filter_height * (3 + 8 * TapGroups(k));
-  const int64_t gathering = (GatheredPixels(k) - 1) * k.filter_width *
-                            (k.rolling != 0 ? std::min(k.row_stride, 3) : k.filter_height);
-  return {strips * (per_vector + gathering), 30 + 25 * strips + 25 * phases};
+  const int64_t input_rows =
+      k.rolling != 0 ? std::min<int64_t>(k.block_rows * k.row_stride, BlockSpan(k)) : BlockSpan(k);
+  const int64_t loads = input_rows * k.filter_width * GatheredPixels(k) / k.block_rows;
+  const int64_t multiplies = 4 * k.filter_height * TapGroups(k);
+  return {strips * (multiplies + loads + (k.rolling != 0 ? 12 : 18)), 30 + 20 * strips};
 }
 
 }  // namespace
@@ -157,8 +176,10 @@ bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
   if (k.aligned_output != 0) output.align = kVectorBytes;
 
   const Cost cost = CostOf(k);
-  emitter.Call(DeclareKernel("hvx_depthwise", FieldsOf(k),
-                             {input, weights, output, TileParam(attr::kTileStart, 1)}, cost.call),
+  Extern callee = DeclareKernel("hvx_depthwise", FieldsOf(k),
+                             {input, weights, output, TileParam(attr::kTileStart, 1)}, cost.call);
+  callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.block_rows});
+  emitter.Call(std::move(callee),
                {emitter.In(AsRows(depthwise.input)), emitter.In(tables), emitter.Out(rows)}, {0},
                {rows.shape[0], rows.shape[1]}, rows.shape[0] * rows.shape[1] * cost.row);
   return true;
