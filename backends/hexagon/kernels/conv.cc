@@ -13,7 +13,16 @@ using Word [[gnu::may_alias]] = uint32_t;
 void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                int32_t first, int32_t rows) {
   if (k.flat != 0) return StagePixels(k, to, input + first * k.channels, rows);
-  StageRows(k, to, input, input_rows, first, first + (rows - 1) * k.row_stride + k.row_span, 1);
+  const int32_t staged_rows = (rows - 1) * k.row_stride + k.row_span;
+  StageRows(k, to, input, input_rows, first, first + staged_rows, 1);
+  if (k.shift == 4) return;
+  ROLLED
+  for (int32_t i = 0; i < staged_rows * k.row_pitch; i += kVectorBytes) {
+    UNROLLED
+    for (int32_t copy = 1; copy < 4 / k.shift; ++copy) {
+      StoreAligned(to + copy * k.copy_pitch + i, Load(to + i + copy * k.shift));
+    }
+  }
 }
 
 // Out of line, as every layer needs it for its last block and none for speed.
@@ -143,7 +152,8 @@ class Block {
   }
 
   uint32_t Multiply(const Word* words, int32_t i, int32_t column) {
-    const uint32_t word = words[column * k_.group_pitch / 4];
+    const int32_t start = column * k_.group_pitch;
+    const uint32_t word = words[(start + start % 4 / k_.shift * k_.copy_pitch) / 4];
     const int32_t count = k_.overlap * k_.vectors;
     UNROLLED
     for (int32_t j = 0; j < count; ++j) {

@@ -26,6 +26,10 @@ inline constexpr int32_t kMaxConvSums = 24;
 struct ConvConstants : BandConstants {
   // Where the band starts in the scratch buffer. A block that cannot be stored whole goes before it.
   int32_t band_offset;
+  // Words are loaded aligned. So if groups start between words, the band is followed by a copy for
+  // each multiple of `shift` below 4, which starts that many bytes into it.
+  int32_t shift;
+  int32_t copy_pitch;
 
   // A window is filter_rows x row_runs runs of contiguous words.
   int32_t filter_rows;

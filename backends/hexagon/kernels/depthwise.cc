@@ -37,8 +37,7 @@ class Tables {
  public:
   Tables(const DepthwiseConstants& k, const uint8_t* first) : k_(k), first_(first) {}
 
-  // Keeps the optimiser from holding them in registers, of which there are too few.
-  void Forget() { first_ = OpaqueOffset(first_, 0); }
+  void Forget() { hexagon::Forget(first_); }
 
   Vector Bias(int32_t j) const { return At(0, j); }
   Vector Weights(int32_t y, int32_t x, int32_t j) const {

@@ -32,6 +32,12 @@ const T* OpaqueOffset(const T* pointer, int32_t count) {
       __builtin_HEXAGON_A2_add(reinterpret_cast<intptr_t>(pointer), count * sizeof(T)));
 }
 
+// In a loop, keeps what is loaded or computed from `pointer` from being hoisted, and so spilled.
+template <typename T>
+void Forget(const T*& pointer) {
+  pointer = OpaqueOffset(pointer, 0);
+}
+
 inline Vector LoadAligned(const uint8_t* from) { return *reinterpret_cast<const Vector*>(from); }
 inline void StoreAligned(uint8_t* to, Vector value) { *reinterpret_cast<Vector*>(to) = value; }
 

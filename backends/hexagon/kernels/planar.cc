@@ -97,7 +97,7 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
   }
   AS_WRITTEN
   do {
-    if (k.words > kWordsInRegisters) weights = OpaqueOffset(weights, 0);
+    if (k.words > kWordsInRegisters) Forget(weights);
     Vector sums[kMaxPlanarVectors][kPlaneChannels];
     UNROLLED
     for (int32_t i = 0; i < k.words; ++i) {
@@ -179,7 +179,7 @@ extern "C" void hvx_planar(const PlanarConstants& k, const uint8_t* input, intpt
   const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
   const int32_t row_bytes = k.output_width * k.merge.pixel_bytes;
   const bool one_line = k.row_lanes == k.output_width;
-  uint8_t* const planes = scratch + k.planes_offset;
+  const uint8_t* planes = scratch + k.planes_offset;
   ROLLED
   for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
     ROLLED
@@ -190,6 +190,7 @@ extern "C" void hvx_planar(const PlanarConstants& k, const uint8_t* input, intpt
       const auto* constants = reinterpret_cast<const Word*>(weights + kPlanarControlBytes);
       ROLLED
       for (int32_t plane = 0; plane < k.merge.planes; ++plane) {
+        Forget(planes);
         Convolve(k, planes, constants, lanes, scratch + plane * k.merge.plane_pitch);
         constants += kPlanarScaleWords + k.words * kPlaneChannels;
       }
@@ -197,7 +198,7 @@ extern "C" void hvx_planar(const PlanarConstants& k, const uint8_t* input, intpt
       for (int32_t line = 0; line < (one_line ? 1 : band_rows); ++line) {
         Merge(k, scratch + line * k.row_lanes * 4, one_line ? lanes : k.output_width,
               weights + kVectorBytes, output + (y + line) * row_bytes, output + rows * row_bytes,
-              planes);
+              scratch + k.planes_offset);
       }
     }
   }

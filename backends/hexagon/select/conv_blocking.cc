@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "backends/hexagon/select/filter.h"
 #include "core/ir/integers.h"
@@ -41,7 +42,7 @@ class Chooser {
   ConvBlocking Run() {
     for (const int64_t pixel_pitch : {int64_t{base_.channels}, RoundUp(base_.channels, 4)}) {
       for (int64_t pixels = 1; pixels <= kWordLanes; pixels *= 2) {
-        if (pixels * conv_.columns.stride * pixel_pitch % 4 != 0) continue;
+        if (base_.flat != 0 && pixels * pixel_pitch % 4 != 0) continue;
         const int64_t vectors = DivideUp(pixels * outputs_, kWordLanes);
         if (vectors <= kMaxVectors) TryGroups(pixel_pitch, pixels, pixels * outputs_);
         for (int64_t v = 1; pixels == 1 && v < vectors && v <= kMaxVectors; ++v) {
@@ -61,13 +62,14 @@ class Chooser {
     k.pixel_pitch = pixel_pitch;
     k.group_pixels = group_pixels;
     k.group_pitch = group_pixels * conv_.columns.stride * pixel_pitch;
+    k.shift = std::gcd(k.group_pitch, 4);
     k.group_bytes = group_bytes;
     k.vectors = DivideUp(group_bytes, kWordLanes);
     k.one_chunk = group_bytes >= outputs_;
     LayOutWindow(k);
     k.overlap = 1;
     TryBlocks(k);
-    if (k.row_runs > 1 || k.run_words * 4 <= k.group_pitch) return;
+    if (k.shift != 4 || k.row_runs > 1 || k.run_words * 4 <= k.group_pitch) return;
     k.overlap = DivideUp(k.run_words * 4, k.group_pitch);
     k.run_words = k.group_pitch / 4;
     TryBlocks(k);
@@ -78,11 +80,14 @@ class Chooser {
       const int64_t sums = k.groups * k.vectors;
       // Two words of weights are live beside the sums.
       if (sums > kMaxConvSums || sums + 2 * k.overlap * k.vectors >= kVectorRegisters) break;
-      Try(k);
+      // Blocks start on words.
+      if (k.groups * k.group_pitch % 4 == 0 || k.groups * k.group_pixels >= LinePixels()) Try(k);
     }
   }
 
   static int64_t Columns(const ConvConstants& k) { return k.groups + k.overlap - 1; }
+
+  static int64_t Copies(const ConvConstants& k) { return 4 / k.shift; }
 
   void LayOutWindow(ConvConstants& k) const {
     const tensor::Slide& columns = conv_.columns;
@@ -118,14 +123,16 @@ class Chooser {
     ConvConstants& k = blocking.constants;
     const int64_t rows = conv_.output.shape[1];
     const int64_t granule = k.flat != 0 ? k.groups * k.group_pixels : 1;
-    const int64_t fitting = (kBandBytes / k.row_pitch - k.row_span) / k.row_stride + 1;
+    const int64_t fitting = (kBandBytes / Copies(k) / k.row_pitch - k.row_span) / k.row_stride + 1;
     const int64_t most = k.row_stride > k.row_span ? 1 : std::max<int64_t>(fitting / granule, 1);
     const int64_t units = DivideUp(rows, granule);
     k.band_rows = DivideUp(units, DivideUp(units, most)) * granule;
     k.band_offset = RoundUp(k.groups * k.vectors * kWordLanes + kVectorBytes, kVectorBytes);
     // The last block of a row may reach a block past it, and staging spills a vector.
-    blocking.scratch_bytes = k.band_offset + (StagedRows(k, k.band_rows) + 1) * k.row_pitch +
-                             Columns(k) * k.group_pitch + 2 * kVectorBytes;
+    const int64_t band_bytes = StagedRows(k, k.band_rows) * k.row_pitch;
+    k.copy_pitch = k.shift == 4 ? 0 : RoundUp(band_bytes, kVectorBytes);
+    blocking.scratch_bytes = k.band_offset + (Copies(k) - 1) * k.copy_pitch + band_bytes +
+                             k.row_pitch + Columns(k) * k.group_pitch + 2 * kVectorBytes;
   }
 
   static double BlockCycles(const ConvConstants& k) {
@@ -146,7 +153,8 @@ class Chooser {
     const double data = k.pixel_pitch == k.channels
                             ? pixels * k.channels / kVectorBytes * kPerStagedVector
                             : pixels * (DivideUp(k.channels, kVectorBytes) * kPerStagedVector + 1);
-    return data + kPerBand + (k.flat != 0 ? 0 : StagedRows(k, k.band_rows) * kPerStagedRow);
+    const double copying = (Copies(k) - 1.0) * k.copy_pitch / kVectorBytes * kPerStagedVector;
+    return data + copying + kPerBand + (k.flat != 0 ? 0 : StagedRows(k, k.band_rows) * kPerStagedRow);
   }
 
   void Try(const ConvConstants& constants) {

@@ -10,6 +10,7 @@
 #include "backends/hexagon/kernels/depthwise.h"
 #include "backends/hexagon/select/declare.h"
 #include "backends/hexagon/select/filter.h"
+#include "backends/hexagon/select/gather.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 
@@ -20,6 +21,8 @@ using tensor::Depthwise;
 
 constexpr int32_t kMaxGatheredPixels = 8;
 constexpr int64_t kMaxUnrolledLoads = 192;
+// With fewer channels, a depth multiplier is cheaper as a dense filter.
+constexpr int64_t kMinRepeatedChannels = 8;
 
 int64_t TapGroups(const DepthwiseConstants& k) { return DivideUp(k.filter_width, 4); }
 int64_t FirstWeights(const DepthwiseConstants& k) {
@@ -134,6 +137,15 @@ std::string PackTables(const Depthwise& depthwise, const DepthwiseConstants& k) 
   return packed;
 }
 
+tensor::Rearrange RepeatChannels(const tensor::Tensor& from, const tensor::Tensor& to) {
+  const int64_t rows = from.shape[0] * from.shape[1];
+  const int64_t bytes = from.Elements() / rows;
+  tensor::Rearrange repeat = tensor::Rearrange::Identity(from.Reshaped({rows, bytes, 1}));
+  repeat.output = to.Reshaped({rows, bytes, to.shape[3] / from.shape[3]});
+  repeat.steps[2] = 0;
+  return repeat;
+}
+
 // Packets, as measured on the generated code.
 struct Cost {
   int64_t row = 0;
@@ -152,14 +164,22 @@ Cost CostOf(const DepthwiseConstants& k) {
 
 }  // namespace
 
-bool EmitDepthwise(const Depthwise& depthwise, tensor::Emitter& emitter) {
-  if (depthwise.input.element != ElementType::kI8 || depthwise.Multiplier() != 1 ||
+bool EmitDepthwise(Depthwise depthwise, tensor::Emitter& emitter) {
+  const tensor::Tensor source = depthwise.input;
+  depthwise.input.shape[3] = depthwise.output.shape[3];
+  const bool repeats = depthwise.input.shape != source.shape;
+  if (source.element != ElementType::kI8 || (repeats && source.shape[3] < kMinRepeatedChannels) ||
       depthwise.weight_zero_point != 0 || depthwise.weights.shape[2] > kMaxDepthwiseTaps ||
-      depthwise.weights.Bytes() > (1 << 22) || !HasModestGeometry(depthwise)) {
+      depthwise.weights.Bytes() > (1 << 22) || !HasModestGeometry(depthwise) ||
+      (repeats && depthwise.input.Bytes() > kMaxBufferBytes)) {
     return false;
   }
   const DepthwiseConstants k = ConstantsOf(depthwise);
   if (LoadReach(k) > kMaxAlign / 2) return false;
+  if (repeats) {
+    depthwise.input = emitter.Alloc("repeated", ElementType::kI8, depthwise.input.shape);
+    if (!EmitRearrange(RepeatChannels(source, depthwise.input), emitter)) return false;
+  }
   std::string packed = PackTables(depthwise, k);
   const tensor::Shape table_shape = {std::ssize(packed)};
   const tensor::Tensor tables =

@@ -6,8 +6,9 @@
 
 namespace sluice::hexagon {
 
-// Returns false, having emitted nothing, if the depthwise kernel does not suit.
-bool EmitDepthwise(const tensor::Depthwise& depthwise, tensor::Emitter& emitter);
+// Returns false, having emitted no call, if the depthwise kernel does not suit. For a depth
+// multiplier, it first repeats each channel of the input.
+bool EmitDepthwise(tensor::Depthwise depthwise, tensor::Emitter& emitter);
 
 }  // namespace sluice::hexagon
 

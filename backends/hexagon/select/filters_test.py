@@ -6,10 +6,12 @@ import unittest
 
 from backends.hexagon.select.random_program import Program, Tensor, compare_with_portable
 
-CHANNELS = [1, 2, 3, 4, 5, 8, 13, 16, 24, 32, 33, 48, 64, 96, 128, 130, 144, 192, 300]
-
 
 class Filters(Program):
+    channels: tuple[int, ...] = (1, 2, 3, 4, 5, 8, 13, 16, 24, 32, 33, 48, 64, 96, 128, 130, 144, 192, 300)
+    sizes: tuple[int, ...] = (1, 2, 3, 5, 7, 8, 12, 16, 19)
+    depthwise_share = 0.45
+
     def slide(self, extent: int, taps: int, plain: bool) -> tuple[list[int], int]:
         if plain:
             return [1, 1, 0, 0], extent
@@ -38,7 +40,7 @@ class Filters(Program):
     def layer(self, source: Tensor, is_output: bool) -> Tensor:
         pick = self.random.choice
         batch, height, width, channels = source.shape
-        depthwise = self.random.random() < 0.45
+        depthwise = self.random.random() < self.depthwise_share
         plain = not depthwise and self.random.random() < 0.4
         taps = [1, 1] if plain else pick([[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 2]])
         rows, height = self.slide(height, taps[0], plain)
@@ -47,7 +49,7 @@ class Filters(Program):
             outputs = channels * (pick([1, 1, 2, 3]) if channels < 20 else 1)
             weights = [1, *taps, outputs]
         else:
-            outputs = pick(CHANNELS)
+            outputs = pick(self.channels)
             groups = pick([1, 1, 1, 1, math.gcd(outputs, channels)])
             weights = [outputs, *taps, channels // groups]
         biases = [self.random.randint(-2000, 2000) for _ in range(outputs)]
@@ -72,15 +74,26 @@ class Filters(Program):
 
     def fill(self) -> None:
         pick = self.random.choice
-        sizes = [1, 2, 3, 5, 7, 8, 12, 16, 19]
         for _ in range(3):
-            tensor = self.input([pick([1, 1, 1, 2]), pick(sizes), pick(sizes), pick(CHANNELS)])
+            tensor = self.input([pick([1, 1, 1, 2]), pick(self.sizes), pick(self.sizes), pick(self.channels)])
             self.layer(self.layer(tensor, False), True)
+
+
+class NarrowFilters(Filters):
+    """Many pixels of few channels, which suit the planar kernel."""
+
+    channels = (1, 2, 3, 3, 4, 6, 8, 12, 16, 21, 24, 32, 40)
+    sizes = (9, 16, 27, 32, 33, 48, 70)
+    depthwise_share = 0.1
 
 
 class FiltersTest(unittest.TestCase):
     def test_matches_portable_kernels(self) -> None:
-        compare_with_portable(self, Filters, seeds=10)
+        kernels = compare_with_portable(self, Filters, seeds=10)
+        self.assertLessEqual({"hvx_conv", "hvx_depthwise"}, kernels)
+
+    def test_narrow_layers_match_portable_kernels(self) -> None:
+        self.assertIn("hvx_planar", compare_with_portable(self, NarrowFilters, seeds=8))
 
 
 if __name__ == "__main__":

@@ -175,7 +175,9 @@ class Chooser {
       cycles += PhaseRows(k, rows, phase) *
                 (kPerStagedRow + DivideUp(k.width * k.channels, kVectorBytes) * kPerStagedVector);
     }
-    const double block = k.vectors * (k.words * kPlaneChannels / 2.0 + kPerResult) + kPerBlock;
+    // Two vectors leave no slot free between their loads.
+    const double word = k.vectors * kPlaneChannels / 2.0 + (k.vectors == 2 ? 0.6 : 0);
+    const double block = k.words * word + k.vectors * kPerResult + kPerBlock;
     cycles += k.merge.planes * (kPerPlane + Blocks(k, rows) * block);
     const int64_t lines = k.row_lanes == k.output_width ? 1 : rows;
     return cycles + lines * (kPerMergedRow + DivideUp(rows / lines * k.output_width, kWordLanes) *

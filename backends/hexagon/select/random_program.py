@@ -9,6 +9,7 @@ import dataclasses
 import math
 import os
 import random
+import re
 import subprocess
 import tempfile
 import unittest
@@ -74,7 +75,8 @@ class Program(abc.ABC):
         return "\n".join([f"func @f({', '.join(self.params)}) {{", *self.ops, "}", *self.blobs, ""])
 
 
-def compare(test: unittest.TestCase, program: Program, folder: Path) -> None:
+def compare(test: unittest.TestCase, program: Program, folder: Path) -> set[str]:
+    """Returns the names of the kernels that ran on Hexagon."""
     program.fill()
     (folder / "f.sir").write_text(program.text())
     run = [os.environ["SLUICE"], "run", f"{folder}/f.sir"]
@@ -84,6 +86,7 @@ def compare(test: unittest.TestCase, program: Program, folder: Path) -> None:
     outputs = [folder / f"out{i}" for i in range(program.outputs)]
     capacity = program.random.choice(["4K", "16K", "40K", "100K", "4M"])
     hexagon = ["--target=hexagon-v68", "--dma=late", f"--pool=vtcm:{capacity}"]
+    hexagon.append("--print-after=^select$")
     for flags in (
         ["--target=host"] + [f"--output={path}" for path in outputs],
         hexagon + [f"--expect={path}" for path in outputs],
@@ -91,10 +94,13 @@ def compare(test: unittest.TestCase, program: Program, folder: Path) -> None:
         result = subprocess.run(run + flags, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             lines = "\n".join(line[:300] for line in program.params + program.ops)
-            test.fail(f"with {flags[0]} at {capacity}: {result.stderr}\n{lines}")
+            test.fail(f"with {flags[0]} at {capacity}: {result.stderr[-2000:]}\n{lines}")
+    return set(re.findall(r'kernel = "(\w+)"', result.stderr))
 
 
-def compare_with_portable(test: unittest.TestCase, kind: type[Program], seeds: int) -> None:
+def compare_with_portable(test: unittest.TestCase, kind: type[Program], seeds: int) -> set[str]:
+    kernels = set()
     for seed in range(*map(int, os.environ.get("SLUICE_SEEDS", f"0:{seeds}").split(":"))):
         with test.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
-            compare(test, kind(seed), Path(folder))
+            kernels |= compare(test, kind(seed), Path(folder))
+    return kernels

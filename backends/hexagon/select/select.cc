@@ -18,11 +18,12 @@ namespace {
 // Each overload returns false, having emitted nothing, if no HVX kernel suits the operator.
 class Selector {
  public:
-  explicit Selector(const PassContext& context) : convs_(context) {}
+  explicit Selector(const PassContext& context) : convs_(context), saves_memory_(context.goals.optimize_memory) {}
 
   bool Emit(const tensor::Conv& op, tensor::Emitter& emitter) { return convs_.Emit(op, emitter); }
   bool Emit(const tensor::Depthwise& op, tensor::Emitter& emitter) {
-    return EmitDepthwise(op, emitter) || convs_.Emit(op, emitter);
+    const bool spares_copy = saves_memory_ && op.Multiplier() > 1;
+    return (!spares_copy && EmitDepthwise(op, emitter)) || convs_.Emit(op, emitter);
   }
   bool Emit(const tensor::Binary& op, tensor::Emitter& emitter) { return EmitBinary(op, emitter); }
   bool Emit(const tensor::Lookup& op, tensor::Emitter& emitter) { return EmitLookup(op, emitter); }
@@ -41,6 +42,7 @@ class Selector {
 
  private:
   ConvSelector convs_;
+  bool saves_memory_;
 };
 
 }  // namespace
