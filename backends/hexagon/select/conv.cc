@@ -163,8 +163,7 @@ bool ConvSelector::EmitDense(Conv conv, tensor::Emitter& emitter) {
     return false;
   }
   ConvBlocking blocking = ChooseBlocking(conv, flat, context_.FastPoolBudget());
-  if (const std::optional<PlanarLayout> planar = ChoosePlanarLayout(conv, flat, context_);
-      planar && planar->cycles < blocking.cycles) {
+  if (const auto planar = ChoosePlanarLayout(conv, flat, blocking.cycles, context_)) {
     EmitPlanar(conv, *planar, context_.target, emitter);
     return true;
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "backends/hexagon/select/filter.h"
 #include "backends/hexagon/select/routing.h"
@@ -14,7 +13,7 @@ namespace {
 // Multiplies in a block, which is straight-line code.
 constexpr int64_t kMaxMultiplies = 640;
 constexpr int64_t kMaxScratchBytes = 32768;
-constexpr int64_t kFastPoolShare = 6;
+constexpr int64_t kFastPoolShare = 3;
 constexpr int64_t kMaxRowPhases = 4;
 
 // Packets, as measured on the generated code.
@@ -72,8 +71,8 @@ double TranspositionCycles(const Transposition& t) {
 
 class Chooser {
  public:
-  Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes)
-      : conv_(conv), fast_pool_bytes_(fast_pool_bytes) {
+  Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes, int64_t rival_cycles)
+      : conv_(conv), fast_pool_bytes_(fast_pool_bytes), best_score_(rival_cycles) {
     PlanarConstants& k = base_.constants;
     static_cast<BandConstants&>(k) = GeometryOf(conv, flat);
     const int64_t pixel_bytes = conv.columns.stride * k.channels;
@@ -124,7 +123,8 @@ class Chooser {
       if (scratch_bytes > most) return;
       const double cycles = Cycles(k);
       // What the planes take, tensors and tiles lose.
-      const double score = cycles * (1 + 0.25 * scratch_bytes / fast_pool_bytes_);
+      const double share = static_cast<double>(scratch_bytes) / fast_pool_bytes_;
+      const double score = cycles * (1 + 3 * share * share);
       if (score >= best_score_) continue;
       best_score_ = score;
       best_ = base_;
@@ -197,13 +197,13 @@ class Chooser {
   PlanarLayout base_;
   int64_t row_lanes_ = 0;  // From one row to the next, in the input's planes.
   std::optional<PlanarLayout> best_;
-  double best_score_ = std::numeric_limits<double>::infinity();
+  double best_score_;
 };
 
 }  // namespace
 
 std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
-                                               const PassContext& context) {
+                                               int64_t rival_cycles, const PassContext& context) {
   const int64_t window_bytes = conv.weights.Elements() / conv.output.shape[3];
   if (context.goals.optimize_memory || conv.weight_zero_point != 0 ||
       conv.output.shape[3] > kMaxMergedPlanes * kPlaneChannels || window_bytes > kMaxMultiplies ||
@@ -211,7 +211,7 @@ std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool fl
       conv.rows.stride > kMaxRowPhases) {
     return std::nullopt;
   }
-  return Chooser(conv, flat, context.FastPoolBudget()).Run();
+  return Chooser(conv, flat, context.FastPoolBudget(), rival_cycles).Run();
 }
 
 }  // namespace sluice::hexagon

@@ -24,9 +24,9 @@ struct PlanarLayout {
 };
 
 // `conv` has one group. If it is `flat`, its images are one pixel wide. Nothing if the kernel
-// cannot run it, or its planes would crowd the fast pool.
+// cannot run it, or does not beat `rival_cycles` by enough to pay for its room in the fast pool.
 std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
-                                               const PassContext& context);
+                                               int64_t rival_cycles, const PassContext& context);
 
 }  // namespace sluice::hexagon
 
