@@ -24,7 +24,8 @@ inline constexpr int32_t kMaxConvColumns = 10;  // groups + overlap - 1
 inline constexpr int32_t kMaxConvSums = 24;
 
 struct ConvConstants : BandConstants {
-  // Where the band starts in the scratch buffer. A block that cannot be stored whole goes before it.
+  // Where the band starts in the scratch buffer. A block that cannot be stored whole goes before
+  // it.
   int32_t band_offset;
   // Words are loaded aligned. So if groups start between words, the band is followed by a copy for
   // each multiple of `shift` below 4, which starts that many bytes into it.

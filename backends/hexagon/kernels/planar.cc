@@ -92,7 +92,8 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
   UNROLLED
   for (int32_t c = 0; c < kPlaneChannels; ++c) {
     biases[c] = Q6_V_vsplat_R(constants[c]);
-    multipliers[c] = Q6_V_vsplat_R(r.per_channel != 0 ? constants[kPlaneChannels + c] : r.multiplier);
+    multipliers[c] =
+        Q6_V_vsplat_R(r.per_channel != 0 ? constants[kPlaneChannels + c] : r.multiplier);
     shifts[c] = r.per_channel != 0 ? constants[2 * kPlaneChannels + c] : r.shift;
   }
   AS_WRITTEN
@@ -120,7 +121,8 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
       Vector halves[kPlaneChannels];
       UNROLLED
       for (int32_t c = 0; c < kPlaneChannels; ++c) {
-        halves[c] = ScaleToHalves(r, Q6_Vw_vadd_VwVw(sums[v][c], biases[c]), multipliers[c], shifts[c]);
+        halves[c] =
+            ScaleToHalves(r, Q6_Vw_vadd_VwVw(sums[v][c], biases[c]), multipliers[c], shifts[c]);
       }
       StoreAligned(to + v * kVectorBytes, FinishInterleaved(r, halves));
     }

@@ -3,11 +3,11 @@
 // A band of input is split into planes: lane x of plane j is word j of what lies under output pixel
 // x. Each word of the window is then one load from a plane, and weights are the scalar operands of
 // vrmpy. Rows follow each other in a plane with their padding between them, for which lanes compute
-// garbage. With a row stride, each phase of the rows has a part of every plane. Results go to planes
-// of four channels each, which are then merged into pixels.
+// garbage. With a row stride, each phase of the rows has a part of every plane. Results go to
+// planes of four channels each, which are then merged into pixels.
 //
-// The weights start with the controls of two permutations, for splitting and for merging. Each plane
-// of output then has four biases, multipliers and shifts, and four weights for each word.
+// The weights start with the controls of two permutations, for splitting and for merging. Each
+// plane of output then has four biases, multipliers and shifts, and four weights for each word.
 
 #ifndef BACKENDS_HEXAGON_KERNELS_PLANAR_H_
 #define BACKENDS_HEXAGON_KERNELS_PLANAR_H_
@@ -28,7 +28,7 @@ inline constexpr int32_t kPlanarScaleWords = 3 * kPlaneChannels;
 struct Transposition {
   int32_t pixel_bytes;
   int32_t planes;
-  int32_t words;    // A power of two, to which `network` spreads a pixel or from which it packs one.
+  int32_t words;  // A power of two, to which `network` spreads a pixel or from which it packs one.
   Network network;
   int32_t plane_pitch;
   int32_t aligned;  // The pixels' vectors are.

@@ -26,7 +26,6 @@ constexpr double kPerCopiedRow = 14;
 constexpr double kPerStagedVector = 2.5;
 constexpr double kPerStagedRow = 8;
 constexpr double kPerBand = 20;
-constexpr double kDmaBytesPerCycle = 32;
 
 class Chooser {
  public:
@@ -154,7 +153,8 @@ class Chooser {
                             ? pixels * k.channels / kVectorBytes * kPerStagedVector
                             : pixels * (DivideUp(k.channels, kVectorBytes) * kPerStagedVector + 1);
     const double copying = (Copies(k) - 1.0) * k.copy_pitch / kVectorBytes * kPerStagedVector;
-    return data + copying + kPerBand + (k.flat != 0 ? 0 : StagedRows(k, k.band_rows) * kPerStagedRow);
+    return data + copying + kPerBand +
+           (k.flat != 0 ? 0 : StagedRows(k, k.band_rows) * kPerStagedRow);
   }
 
   void Try(const ConvConstants& constants) {
@@ -171,17 +171,10 @@ class Chooser {
         lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
     const double compute = blocks * BlockCycles(k) +
                            images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
-    const double load = chunk_bytes / kDmaBytesPerCycle;
-    // A chunk that crowds the fast pool cannot load beside compute, or has to stay outside it.
-    const double exposed = chunk_bytes * 3 <= fast_pool_bytes_ ? load / 8
-                           : chunk_bytes * 3 <= fast_pool_bytes_ * 2
-                               ? load * blocking.chunks
-                               : 2 * compute + 8 * load * blocking.chunks;
-    const double cycles = std::max(compute, load * blocking.chunks) + compute / 8 + exposed;
-    if (cycles >= best_cycles_ || chunk_bytes > std::numeric_limits<int32_t>::max()) return;
+    blocking.cost = LayerCost(compute, blocking.chunks, chunk_bytes, fast_pool_bytes_);
+    if (blocking.cost >= best_.cost || chunk_bytes > std::numeric_limits<int32_t>::max()) return;
     k.chunk_bytes = chunk_bytes;
     blocking.cycles = static_cast<int64_t>(compute);
-    best_cycles_ = cycles;
     best_ = blocking;
   }
 
@@ -190,7 +183,6 @@ class Chooser {
   const int64_t fast_pool_bytes_;
   ConvConstants base_{};
   ConvBlocking best_;
-  double best_cycles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace

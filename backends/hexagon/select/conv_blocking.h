@@ -4,6 +4,7 @@
 #define BACKENDS_HEXAGON_SELECT_CONV_BLOCKING_H_
 
 #include <cstdint>
+#include <limits>
 
 #include "backends/hexagon/kernels/conv.h"
 #include "core/tensor/tensor.h"
@@ -15,6 +16,7 @@ struct ConvBlocking {
   int64_t chunks = 0;
   int64_t scratch_bytes = 0;
   int64_t cycles = 0;
+  double cost = std::numeric_limits<double>::infinity();  // Its LayerCost.
 };
 
 // `conv` has one group. If it is `flat`, its images are one pixel wide.

@@ -196,8 +196,9 @@ bool EmitDepthwise(Depthwise depthwise, tensor::Emitter& emitter) {
   if (k.aligned_output != 0) output.align = kVectorBytes;
 
   const Cost cost = CostOf(k);
-  Extern callee = DeclareKernel("hvx_depthwise", FieldsOf(k),
-                             {input, weights, output, TileParam(attr::kTileStart, 1)}, cost.call);
+  Extern callee =
+      DeclareKernel("hvx_depthwise", FieldsOf(k),
+                    {input, weights, output, TileParam(attr::kTileStart, 1)}, cost.call);
   callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.block_rows});
   emitter.Call(std::move(callee),
                {emitter.In(AsRows(depthwise.input)), emitter.In(tables), emitter.Out(rows)}, {0},

@@ -1,4 +1,4 @@
-// What the convolution and depthwise kernels share: windows over rows, and requantisation.
+// What the kernels of filters share: windows over rows, requantisation and the cost of weights.
 
 #ifndef BACKENDS_HEXAGON_SELECT_FILTER_H_
 #define BACKENDS_HEXAGON_SELECT_FILTER_H_
@@ -18,6 +18,10 @@ BandConstants GeometryOf(const tensor::Conv& conv, bool flat);
 int32_t StoredShift(const tensor::Scale& scale);
 Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
                                 const tensor::Output& finish);
+
+// In cycles, for comparing ways to run a layer whose constants stream in `chunks` that cannot be
+// cut.
+double LayerCost(double compute, int64_t chunks, int64_t chunk_bytes, int64_t fast_pool_bytes);
 
 // The input as [images, rows, bytes of a row], cut on axes 0 and 1.
 ExternParam InputRowsParam(const tensor::Filter& filter);

@@ -8,9 +8,30 @@ from backends.hexagon.select.random_program import Program, Tensor, compare_with
 
 
 class Filters(Program):
-    channels: tuple[int, ...] = (1, 2, 3, 4, 5, 8, 13, 16, 24, 32, 33, 48, 64, 96, 128, 130, 144, 192, 300)
+    channels: tuple[int, ...] = (
+        1,
+        2,
+        3,
+        4,
+        5,
+        8,
+        13,
+        16,
+        24,
+        32,
+        33,
+        48,
+        64,
+        96,
+        128,
+        130,
+        144,
+        192,
+        300,
+    )
     sizes: tuple[int, ...] = (1, 2, 3, 5, 7, 8, 12, 16, 19)
     depthwise_share = 0.45
+    plain_share = 0.4
 
     def slide(self, extent: int, taps: int, plain: bool) -> tuple[list[int], int]:
         if plain:
@@ -41,7 +62,7 @@ class Filters(Program):
         pick = self.random.choice
         batch, height, width, channels = source.shape
         depthwise = self.random.random() < self.depthwise_share
-        plain = not depthwise and self.random.random() < 0.4
+        plain = not depthwise and self.random.random() < self.plain_share
         taps = [1, 1] if plain else pick([[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 2]])
         rows, height = self.slide(height, taps[0], plain)
         columns, width = self.slide(width, taps[1], plain)
@@ -75,7 +96,9 @@ class Filters(Program):
     def fill(self) -> None:
         pick = self.random.choice
         for _ in range(3):
-            tensor = self.input([pick([1, 1, 1, 2]), pick(self.sizes), pick(self.sizes), pick(self.channels)])
+            tensor = self.input(
+                [pick([1, 1, 1, 2]), pick(self.sizes), pick(self.sizes), pick(self.channels)]
+            )
             self.layer(self.layer(tensor, False), True)
 
 
@@ -87,6 +110,15 @@ class NarrowFilters(Filters):
     depthwise_share = 0.1
 
 
+class LongRows(Filters):
+    """Few pixels of many channels, which suit dot products."""
+
+    channels = (3, 10, 29, 200, 640, 1001)
+    sizes = (1, 1, 1, 2, 3)
+    depthwise_share = 0
+    plain_share = 1.0
+
+
 class FiltersTest(unittest.TestCase):
     def test_matches_portable_kernels(self) -> None:
         kernels = compare_with_portable(self, Filters, seeds=10)
@@ -94,6 +126,9 @@ class FiltersTest(unittest.TestCase):
 
     def test_narrow_layers_match_portable_kernels(self) -> None:
         self.assertIn("hvx_planar", compare_with_portable(self, NarrowFilters, seeds=8))
+
+    def test_long_rows_match_portable_kernels(self) -> None:
+        self.assertIn("hvx_dot", compare_with_portable(self, LongRows, seeds=6))
 
 
 if __name__ == "__main__":

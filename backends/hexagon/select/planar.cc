@@ -81,9 +81,9 @@ void EmitPlanar(const tensor::Conv& conv, const PlanarLayout& layout, const Targ
   ExternParam scratch = BytesParam(Mode::kScratch, {layout.scratch_bytes}, {});
   scratch.align = kVectorBytes;
 
-  Extern callee = DeclareKernel("hvx_planar", FieldsOf(k, WordOffsets(conv, layout)),
-                                {input, weights, output, scratch, TileParam(attr::kTileStart, 1)},
-                                kCallCycles);
+  Extern callee =
+      DeclareKernel("hvx_planar", FieldsOf(k, WordOffsets(conv, layout)),
+                    {input, weights, output, scratch, TileParam(attr::kTileStart, 1)}, kCallCycles);
   callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.band_rows});
   const tensor::Tensor rows = AsRows(conv.output);
   emitter.Call(std::move(callee),

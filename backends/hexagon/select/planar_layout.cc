@@ -78,15 +78,16 @@ class Chooser {
     const int64_t pixel_bytes = conv.columns.stride * k.channels;
     base_.row_words = RowWords(conv, pixel_bytes);
     int64_t planes = 0;
-    for (const int64_t word : base_.row_words) planes = std::max(planes, word % pixel_bytes / 4 + 1);
+    for (const int64_t word : base_.row_words)
+      planes = std::max(planes, word % pixel_bytes / 4 + 1);
     const int64_t outputs = conv.output.shape[3];
     k.split = TranspositionOf(pixel_bytes, planes);
     k.merge = TranspositionOf(outputs, DivideUp(outputs, kPlaneChannels));
     Route(pixel_bytes, k.split.words * 4, k.split, base_.controls);
     Route(k.merge.words * 4, outputs, k.merge, base_.controls);
     k.split.aligned = kWordLanes / k.split.words * pixel_bytes % kVectorBytes == 0;
-    k.merge.aligned = k.merge.words * 4 == outputs &&
-                      (flat || k.output_width * outputs % kVectorBytes == 0);
+    k.merge.aligned =
+        k.merge.words * 4 == outputs && (flat || k.output_width * outputs % kVectorBytes == 0);
 
     // A row's padding on the right is also the next one's on the left.
     const int64_t padded = k.width + std::max(conv.columns.pad_before, conv.columns.pad_after);
@@ -186,7 +187,8 @@ class Chooser {
 
   double Cycles(const PlanarConstants& k) const {
     const tensor::Shape& shape = conv_.output.shape;
-    const int64_t weight_bytes = k.merge.planes * (kPlanarScaleWords + k.words * kPlaneChannels) * 4;
+    const int64_t weight_bytes =
+        k.merge.planes * (kPlanarScaleWords + k.words * kPlaneChannels) * 4;
     return shape[0] * (shape[1] / k.band_rows * BandCycles(k, k.band_rows) +
                        BandCycles(k, shape[1] % k.band_rows)) +
            DivideUp(weight_bytes, kVectorBytes) * kPerWeightLine;

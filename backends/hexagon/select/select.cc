@@ -18,7 +18,8 @@ namespace {
 // Each overload returns false, having emitted nothing, if no HVX kernel suits the operator.
 class Selector {
  public:
-  explicit Selector(const PassContext& context) : convs_(context), saves_memory_(context.goals.optimize_memory) {}
+  explicit Selector(const PassContext& context)
+      : convs_(context), saves_memory_(context.goals.optimize_memory) {}
 
   bool Emit(const tensor::Conv& op, tensor::Emitter& emitter) { return convs_.Emit(op, emitter); }
   bool Emit(const tensor::Depthwise& op, tensor::Emitter& emitter) {
