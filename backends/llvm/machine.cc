@@ -144,13 +144,11 @@ absl::Status Machine::TargetError(const std::string& text) const {
   return absl::InvalidArgumentError(absl::StrCat("target ", target_.name, ": ", text));
 }
 
-absl::Status Machine::SetOptions() {
+absl::Status Machine::SetOptions(const llvm::Triple& triple) {
+  const auto own = target_.backend_options.find(kLlvmOptions);
+  std::string flags = own == target_.backend_options.end() ? "" : own->second;
   // Realigning HVX loads would read bytes outside the slack that kernels declare.
-  std::string flags = "-hvc-va=false";
-  if (const auto own = target_.backend_options.find(kLlvmOptions);
-      own != target_.backend_options.end()) {
-    absl::StrAppend(&flags, " ", own->second);
-  }
+  if (triple.getArch() == llvm::Triple::hexagon) flags += " -hvc-va=false";
   for (const absl::string_view word : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
     const std::string flag(word);
     const auto [name, value] = llvm::StringRef(flag).ltrim('-').split('=');
@@ -189,7 +187,7 @@ absl::Status Machine::SetUp() {
           absl::StrCat("'", word, "' is not + or - and a feature of ", triple.str()));
     }
   }
-  SLUICE_RETURN_IF_ERROR(SetOptions());
+  SLUICE_RETURN_IF_ERROR(SetOptions(triple));
 
   llvm::TargetOptions options;
   options.FunctionSections = true;

@@ -61,7 +61,7 @@ class Machine {
  private:
   explicit Machine(const Target& target);
   absl::Status SetUp();
-  absl::Status SetOptions();
+  absl::Status SetOptions(const llvm::Triple& triple);
   absl::Status TargetError(const std::string& text) const;
   absl::StatusOr<std::string> Emit(llvm::Module& module, bool assembly, const FunctionDone& done);
 

@@ -44,13 +44,17 @@ absl::Status SelectWith(Module& module, EmitFunction emit) {
   return absl::OkStatus();
 }
 
-absl::Status Select(Module& module, PassContext& context) {
-  // Where scalar access to a pool is slow, these kernels stay out of it.
+std::vector<std::string> ScalarPools(const Target& target) {
   std::vector<std::string> pools;
-  for (const Pool& pool : context.target.pools) {
+  for (const Pool& pool : target.pools) {
     if (pool.scalar_access_cycles == 0) pools.push_back(pool.name);
   }
-  if (pools.size() == context.target.pools.size()) pools.clear();
+  if (pools.size() == target.pools.size()) pools.clear();
+  return pools;
+}
+
+absl::Status Select(Module& module, PassContext& context) {
+  const std::vector<std::string> pools = ScalarPools(context.target);
   return SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
     EmitKernel(op, pools, emitter);
   });

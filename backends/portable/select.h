@@ -18,6 +18,9 @@
 
 namespace sluice::portable {
 
+// Those where scalar access is not slow; empty if that is all of them.
+std::vector<std::string> ScalarPools(const Target& target);
+
 // Emits the portable call for one operator. Its operands must be in one of `pools`, unless that is
 // empty.
 void EmitKernel(const tensor::Operator& op, const std::vector<std::string>& pools,

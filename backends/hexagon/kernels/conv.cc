@@ -7,8 +7,6 @@
 namespace sluice::hexagon {
 namespace {
 
-using Word [[gnu::may_alias]] = uint32_t;
-
 // Stages what `rows` rows of output need, from input row `first` on.
 void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                int32_t first, int32_t rows) {
@@ -21,18 +19,6 @@ void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_
     UNROLLED
     for (int32_t copy = 1; copy < 4 / k.shift; ++copy) {
       StoreAligned(to + copy * k.copy_pitch + i, Load(to + i + copy * k.shift));
-    }
-  }
-}
-
-// Out of line, as every layer needs it for its last block and none for speed.
-[[gnu::noinline]] void CopyRows(uint8_t* to, int32_t to_pitch, const uint8_t* from,
-                                int32_t from_pitch, int32_t rows, int32_t bytes) {
-  ROLLED
-  for (; rows > 0; --rows, to += to_pitch, from += from_pitch) {
-    ROLLED
-    for (int32_t i = 0; i < bytes; i += kVectorBytes) {
-      StorePart(to + i, Load(from + i), Min(bytes - i, kVectorBytes));
     }
   }
 }
@@ -252,6 +238,7 @@ extern "C" void hvx_conv(const ConvConstants* constants, const uint8_t* input, i
           int32_t pixels = k.flat != 0 ? band_rows : k.output_width;
           AS_WRITTEN
           do {
+            Forget(chunk);
             ComputeBlock(k, window, chunk, to, destination, scratch);
             window += k.groups * k.group_pitch;
             to += block_pixels * output_pixel_pitch;

@@ -20,6 +20,8 @@ namespace sluice::hexagon {
 using Vector = HVX_Vector;
 using VectorPair = HVX_VectorPair;
 using Mask = HVX_VectorPred;
+using Word [[gnu::may_alias]] = uint32_t;
+using WordPair [[gnu::may_alias]] = uint64_t;
 
 inline int32_t Min(int32_t a, int32_t b) { return a < b ? a : b; }
 inline int32_t Max(int32_t a, int32_t b) { return a > b ? a : b; }
@@ -74,6 +76,18 @@ inline void StoreBefore(uint8_t* to, Vector value, const uint8_t* end) {
     Store(to, value);
   } else {
     StorePart(to, value, static_cast<int32_t>(end - to));
+  }
+}
+
+// Out of line, as kernels need it for their last block and not for speed.
+[[gnu::noinline]] inline void CopyRows(uint8_t* to, int32_t to_pitch, const uint8_t* from,
+                                       int32_t from_pitch, int32_t rows, int32_t bytes) {
+  ROLLED
+  for (; rows > 0; --rows, to += to_pitch, from += from_pitch) {
+    ROLLED
+    for (int32_t i = 0; i < bytes; i += kVectorBytes) {
+      StorePart(to + i, Load(from + i), Min(bytes - i, kVectorBytes));
+    }
   }
 }
 

@@ -7,9 +7,6 @@
 namespace sluice::hexagon {
 namespace {
 
-using Word [[gnu::may_alias]] = uint32_t;
-using WordPair [[gnu::may_alias]] = uint64_t;
-
 constexpr int32_t kWordsInRegisters = 4;
 
 // Moves the even words of `count` vectors to their first half, and the odd ones to their second.
@@ -132,14 +129,6 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
   } while (lanes > 0);
 }
 
-// Out of line, as only the last pixels of a tile need it.
-[[gnu::noinline]] void CopyTail(uint8_t* to, const uint8_t* from, int32_t bytes) {
-  ROLLED
-  for (int32_t i = 0; i < bytes; i += kVectorBytes) {
-    StorePart(to + i, Load(from + i), Min(bytes - i, kVectorBytes));
-  }
-}
-
 // Spills into later pixels, which are merged afterwards. What would spill past `end` goes through
 // `spare`.
 void Merge(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const uint8_t* control,
@@ -163,7 +152,7 @@ void Merge(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const 
       Store((direct ? to : spare) + i * step, Permute(vectors[i], pack, t.network), t.aligned != 0);
     }
     if (!direct) [[unlikely]] {
-      CopyTail(to, spare, Min(end - to, kWordLanes * t.pixel_bytes));
+      CopyRows(to, 0, spare, 0, 1, Min(end - to, kWordLanes * t.pixel_bytes));
     }
     from += kVectorBytes;
     to += kWordLanes * t.pixel_bytes;

@@ -23,8 +23,6 @@ constexpr double kPerBlock = 12;
 constexpr double kPerLoop = 2;
 constexpr double kPerTrip = 1.5;
 constexpr double kPerCopiedRow = 14;
-constexpr double kPerStagedVector = 2.5;
-constexpr double kPerStagedRow = 8;
 constexpr double kPerBand = 20;
 
 class Chooser {

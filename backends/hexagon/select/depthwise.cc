@@ -20,7 +20,10 @@ namespace {
 using tensor::Depthwise;
 
 constexpr int32_t kMaxGatheredPixels = 8;
-constexpr int64_t kMaxUnrolledLoads = 192;
+// Past these, a block's straight-line code spills far more than it shares.
+constexpr int64_t kMaxUnrolledRows = 9;
+constexpr int64_t kMaxUnrolledLoads = 128;
+constexpr int64_t kMaxUnrolledTapGroups = 2;
 // With fewer channels, a depth multiplier is cheaper as a dense filter.
 constexpr int64_t kMinRepeatedChannels = 8;
 
@@ -81,7 +84,8 @@ void ChooseBlock(DepthwiseConstants& k, int64_t rows) {
   k.rolling = k.filter_height <= 3 && TapGroups(k) == 1 && BlockSpan(k) <= kMaxRollingRows;
   if (k.rolling != 0) {
     if (k.row_stride == 1 && rows % 3 == 0) k.block_rows = 3;
-  } else if (k.row_stride >= k.filter_height ||
+  } else if (k.row_stride >= k.filter_height || BlockSpan(k) > kMaxUnrolledRows ||
+             TapGroups(k) > kMaxUnrolledTapGroups ||
              BlockSpan(k) * k.filter_width * GatheredPixels(k) > kMaxUnrolledLoads) {
     k.block_rows = 1;
   }

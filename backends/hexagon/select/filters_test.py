@@ -63,7 +63,7 @@ class Filters(Program):
         batch, height, width, channels = source.shape
         depthwise = self.random.random() < self.depthwise_share
         plain = not depthwise and self.random.random() < self.plain_share
-        taps = [1, 1] if plain else pick([[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 2]])
+        taps = [1, 1] if plain else pick([[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 1]])
         rows, height = self.slide(height, taps[0], plain)
         columns, width = self.slide(width, taps[1], plain)
         if depthwise:
@@ -73,11 +73,27 @@ class Filters(Program):
             outputs = pick(self.channels)
             groups = pick([1, 1, 1, 1, math.gcd(outputs, channels)])
             weights = [outputs, *taps, channels // groups]
+        result = Tensor([batch, height, width, outputs])
+        name = "depthwise" if depthwise else "conv"
+        return self.filter(name, source, weights, result, [rows, columns], is_output)
+
+    def filter(
+        self,
+        name: str,
+        source: Tensor,
+        weights: list[int],
+        result: Tensor,
+        slides: list[list[int]],
+        is_output: bool = True,
+    ) -> Tensor:
+        pick = self.random.choice
+        outputs = result.shape[3]
+        plain = name == "conv" and weights[1:3] == [1, 1]
         biases = [self.random.randint(-2000, 2000) for _ in range(outputs)]
         zero = self.random.randint(-128, 127)
         attributes = {
-            "rows": rows,
-            "columns": columns,
+            "rows": slides[0],
+            "columns": slides[1],
             "input_zero_point": self.random.randint(-128, 127),
             "weight_zero_point": pick([0, 0, 0, -7]) if plain else 0,
             "finish": [zero, pick([-128, -128, zero]), pick([127, max(zero, 90)])],
@@ -88,10 +104,7 @@ class Filters(Program):
             self.constant(weights, self.random.randbytes(math.prod(weights))),
             self.constant([outputs], struct.pack(f"<{outputs}i", *biases), "i32"),
         ]
-        result = Tensor([batch, height, width, outputs])
-        return self.op(
-            "depthwise" if depthwise else "conv", operands, result, attributes, is_output
-        )
+        return self.op(name, operands, result, attributes, is_output)
 
     def fill(self) -> None:
         pick = self.random.choice
@@ -106,7 +119,7 @@ class NarrowFilters(Filters):
     """Many pixels of few channels, which suit the planar kernel."""
 
     channels = (1, 2, 3, 3, 4, 6, 8, 12, 16, 21, 24, 32, 40)
-    sizes = (9, 16, 27, 32, 33, 48, 70)
+    sizes = (5, 8, 16, 27, 32, 33, 48, 70)
     depthwise_share = 0.1
 
 
@@ -119,6 +132,26 @@ class LongRows(Filters):
     plain_share = 1.0
 
 
+class ShortRows(Filters):
+    """Each vector of pixels is a row much shorter than it, in planes that end the pool."""
+
+    capacities = ("16K",)
+
+    def fill(self) -> None:
+        source, result = self.input([8, 10, 6, 32]), Tensor([8, 2, 6, 1])
+        self.filter("conv", source, [1, 9, 1, 32], result, [[1, 1, 0, 0]] * 2)
+
+
+class LargeWindows(Filters):
+    """Unrolled over several rows of output, these would spill past the stack's limit."""
+
+    def fill(self) -> None:
+        for height, width in ([8, 8], [9, 9], [13, 13], [127, 1]):
+            source = self.input([1, height + 3, width + 3, 32])
+            weights = [1, height, width, 32]
+            self.filter("depthwise", source, weights, Tensor([1, 4, 4, 32]), [[1, 1, 0, 0]] * 2)
+
+
 class FiltersTest(unittest.TestCase):
     def test_matches_portable_kernels(self) -> None:
         kernels = compare_with_portable(self, Filters, seeds=10)
@@ -129,6 +162,12 @@ class FiltersTest(unittest.TestCase):
 
     def test_long_rows_match_portable_kernels(self) -> None:
         self.assertIn("hvx_dot", compare_with_portable(self, LongRows, seeds=6))
+
+    def test_planes_hold_the_last_vector_of_short_rows(self) -> None:
+        self.assertEqual(compare_with_portable(self, ShortRows, seeds=1), {"hvx_planar"})
+
+    def test_large_windows_keep_the_stack_small(self) -> None:
+        self.assertEqual(compare_with_portable(self, LargeWindows, seeds=1), {"hvx_depthwise"})
 
 
 if __name__ == "__main__":

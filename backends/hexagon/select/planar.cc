@@ -7,6 +7,7 @@
 
 #include "backends/hexagon/select/declare.h"
 #include "backends/hexagon/select/filter.h"
+#include "backends/portable/select.h"
 
 namespace sluice::hexagon {
 namespace {
@@ -75,7 +76,7 @@ void EmitPlanar(const tensor::Conv& conv, const PlanarLayout& layout, const Targ
   }
   ExternParam weights = BytesParam(Mode::kIn, packed_shape, {});
   weights.align = kVectorBytes;
-  weights.pools = {target.MainPool().name};
+  weights.pools = portable::ScalarPools(target);
   ExternParam output = OutputRowsParam(conv);
   if (k.merge.aligned != 0) output.align = kVectorBytes;
   ExternParam scratch = BytesParam(Mode::kScratch, {layout.scratch_bytes}, {});

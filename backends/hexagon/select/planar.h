@@ -9,7 +9,7 @@
 namespace sluice::hexagon {
 
 // Emits a call to the planar kernel, with its planes in the fast pool and its weights, which are
-// read as scalars, in the main one.
+// read as scalars, outside it.
 void EmitPlanar(const tensor::Conv& conv, const PlanarLayout& layout, const Target& target,
                 tensor::Emitter& emitter);
 

@@ -12,8 +12,13 @@ namespace {
 
 // Multiplies in a block, which is straight-line code.
 constexpr int64_t kMaxMultiplies = 640;
+constexpr int64_t kMinVectors = 2;
+constexpr int64_t kMaxWindowBytes = kMaxMultiplies / kMinVectors / kPlaneChannels * 4;
 constexpr int64_t kMaxScratchBytes = 32768;
 constexpr int64_t kFastPoolShare = 3;
+// What the planes take of the fast pool, tensors and tiles lose: this times the share's square is
+// added to the cycles, as a fraction.
+constexpr double kCrowding = 3;
 constexpr int64_t kMaxRowPhases = 4;
 
 // Packets, as measured on the generated code.
@@ -21,8 +26,6 @@ constexpr double kPerResult = 11;
 constexpr double kPerBlock = 5;
 constexpr double kPerPlane = 14;
 constexpr double kPerTransposition = 3;
-constexpr double kPerStagedVector = 2.5;
-constexpr double kPerStagedRow = 8;
 constexpr double kPerMergedRow = 4;
 constexpr double kPerBand = 25;
 constexpr double kPerWeightLine = 32;
@@ -91,9 +94,9 @@ class Chooser {
 
     // A row's padding on the right is also the next one's on the left.
     const int64_t padded = k.width + std::max(conv.columns.pad_before, conv.columns.pad_after);
-    row_lanes_ = std::max<int64_t>(k.output_width, DivideUp(padded, conv.columns.stride));
+    input_row_lanes_ = std::max<int64_t>(k.output_width, DivideUp(padded, conv.columns.stride));
     k.pixel_pitch = k.channels;
-    k.row_pitch = row_lanes_ * pixel_bytes;
+    k.row_pitch = input_row_lanes_ * pixel_bytes;
     k.phases = std::min(k.row_stride, k.row_span);
     k.reach = base_.row_words.back() / pixel_bytes;
     k.words = conv.weights.shape[1] * std::ssize(base_.row_words);
@@ -102,14 +105,14 @@ class Chooser {
 
   std::optional<PlanarLayout> Run() {
     PlanarConstants k = base_.constants;
-    for (k.vectors = 2; k.vectors <= kMaxPlanarVectors; ++k.vectors) {
+    for (k.vectors = kMinVectors; k.vectors <= kMaxPlanarVectors; ++k.vectors) {
       if (k.vectors * k.words * kPlaneChannels > kMaxMultiplies) break;
-      k.row_lanes = row_lanes_;
+      k.row_lanes = input_row_lanes_;
       k.vector_pitch = kVectorBytes;
       TryBands(k);
       if (k.flat != 0 || k.output_width > kWordLanes) continue;
       k.row_lanes = kWordLanes;
-      k.vector_pitch = row_lanes_ * 4;
+      k.vector_pitch = input_row_lanes_ * 4;
       TryBands(k);
     }
     return best_;
@@ -123,9 +126,8 @@ class Chooser {
       const int64_t scratch_bytes = LayOutScratch(k);
       if (scratch_bytes > most) return;
       const double cycles = Cycles(k);
-      // What the planes take, tensors and tiles lose.
       const double share = static_cast<double>(scratch_bytes) / fast_pool_bytes_;
-      const double score = cycles * (1 + 3 * share * share);
+      const double score = cycles * (1 + kCrowding * share * share);
       if (score >= best_score_) continue;
       best_score_ = score;
       best_ = base_;
@@ -144,7 +146,7 @@ class Chooser {
   }
 
   int64_t PhaseVectors(const PlanarConstants& k, int64_t rows, int64_t phase) const {
-    return DivideUp((PhaseRows(k, rows, phase) - 1) * row_lanes_ + k.output_width + k.reach,
+    return DivideUp((PhaseRows(k, rows, phase) - 1) * input_row_lanes_ + k.output_width + k.reach,
                     kWordLanes);
   }
 
@@ -163,7 +165,7 @@ class Chooser {
         RoundUp(std::max<int64_t>(band, k.merge.planes * k.merge.plane_pitch), kVectorBytes);
     // Splitting reads the band in groups of 32 pixels, and the last block reads past its plane.
     return std::max({(vectors * kWordLanes + 1) * k.split.pixel_bytes + kVectorBytes,
-                     k.planes_offset + split_bytes + k.vectors * k.vector_pitch,
+                     k.planes_offset + split_bytes + k.vectors * k.vector_pitch + kVectorBytes,
                      int64_t{k.planes_offset} + k.merge.words * kVectorBytes});
   }
 
@@ -197,7 +199,7 @@ class Chooser {
   const tensor::Conv& conv_;
   const int64_t fast_pool_bytes_;
   PlanarLayout base_;
-  int64_t row_lanes_ = 0;  // From one row to the next, in the input's planes.
+  int64_t input_row_lanes_ = 0;  // From one row to the next, in the input's planes.
   std::optional<PlanarLayout> best_;
   double best_score_;
 };
@@ -208,7 +210,7 @@ std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool fl
                                                int64_t rival_cycles, const PassContext& context) {
   const int64_t window_bytes = conv.weights.Elements() / conv.output.shape[3];
   if (context.goals.optimize_memory || conv.weight_zero_point != 0 ||
-      conv.output.shape[3] > kMaxMergedPlanes * kPlaneChannels || window_bytes > kMaxMultiplies ||
+      conv.output.shape[3] > kMaxMergedPlanes * kPlaneChannels || window_bytes > kMaxWindowBytes ||
       conv.columns.stride * conv.input.shape[3] > kVectorBytes ||
       conv.rows.stride > kMaxRowPhases) {
     return std::nullopt;

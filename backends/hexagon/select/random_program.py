@@ -6,6 +6,7 @@ SLUICE_SEEDS=FIRST:END runs other seeds than a test's usual few.
 import abc
 import base64
 import dataclasses
+import json
 import math
 import os
 import random
@@ -28,6 +29,8 @@ class Tensor:
 
 
 class Program(abc.ABC):
+    capacities: tuple[str, ...] = ("4K", "16K", "40K", "100K", "4M")
+
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.params: list[str] = []
@@ -84,9 +87,9 @@ def compare(test: unittest.TestCase, program: Program, folder: Path) -> set[str]
         (folder / f"in{i}").write_bytes(data)
         run.append(f"--input={folder}/in{i}")
     outputs = [folder / f"out{i}" for i in range(program.outputs)]
-    capacity = program.random.choice(["4K", "16K", "40K", "100K", "4M"])
+    capacity = program.random.choice(program.capacities)
     hexagon = ["--target=hexagon-v68", "--dma=late", f"--pool=vtcm:{capacity}"]
-    hexagon.append("--print-after=^select$")
+    hexagon += ["--print-after=^select$", f"--report={folder}/report.json"]
     for flags in (
         ["--target=host"] + [f"--output={path}" for path in outputs],
         hexagon + [f"--expect={path}" for path in outputs],
@@ -95,6 +98,7 @@ def compare(test: unittest.TestCase, program: Program, folder: Path) -> set[str]
         if result.returncode != 0:
             lines = "\n".join(line[:300] for line in program.params + program.ops)
             test.fail(f"with {flags[0]} at {capacity}: {result.stderr[-2000:]}\n{lines}")
+    test.assertLessEqual(json.loads((folder / "report.json").read_text())["stack_bytes"], 8192)
     return set(re.findall(r'kernel = "(\w+)"', result.stderr))
 
 

@@ -15,7 +15,7 @@
 namespace sluice::hexagon {
 namespace {
 
-// Each overload returns false, having emitted nothing, if no HVX kernel suits the operator.
+// Each overload returns false, having emitted no call, if no HVX kernel suits the operator.
 class Selector {
  public:
   explicit Selector(const PassContext& context)
@@ -59,10 +59,10 @@ absl::Status Select(Module& module, PassContext& context) {
   return portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
     const auto emit = [&](const auto& typed) { return selector.Emit(typed, emitter); };
     if (kernels == "hvx" && std::visit(emit, op)) return;
-    const std::string& pool = context.target.MainPool().name;
     context.remarks.push_back(
-        {emitter.location(), "no HVX kernel: the portable one computes from " + pool});
-    portable::EmitKernel(op, {pool}, emitter);
+        {emitter.location(),
+         "no HVX kernel: the portable one computes from " + context.target.MainPool().name});
+    portable::EmitKernel(op, portable::ScalarPools(context.target), emitter);
   });
 }
 
