@@ -126,6 +126,10 @@ TEST(CheckTest, FollowsSlotsThatAreCarried) {
   EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "%next, %now")));
   EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "1 - %now, 1 - %next")));
   EXPECT_TRUE(Accepts(Edited(loop, "NEXT", "%next, (%next + 1) mod 2")));
+  EXPECT_TRUE(Accepts(
+      Edited(loop, "NEXT", "select(%now == 1, 0, %now + 1), select(%next == 1, 0, %next + 1)")));
+  EXPECT_TRUE(
+      Gives("out of bounds", Edited(loop, "NEXT", "%next, select(%next == 2, 0, %next + 1)")));
   EXPECT_TRUE(Gives("while a copy into it", Edited(loop, "NEXT", "%now, %next")));
 }
 

@@ -6,7 +6,6 @@ namespace sluice::check {
 namespace {
 
 constexpr int64_t kQuestionSteps = 200'000'000;
-constexpr int64_t kShortcutSteps = 300'000;
 
 }  // namespace
 
@@ -27,7 +26,7 @@ bool Proof::Possible(Formula a, Formula b) {
   return !answer.impossible();
 }
 
-bool Proof::RuledOut(Formula formula) { return Ask(formula, kShortcutSteps).impossible(); }
+bool Proof::RuledOut(Formula formula, int64_t steps) { return Ask(formula, steps).impossible(); }
 
 Formula Proof::Detail(Formula condition) {
   if (ignore_details_.IsFalse()) ignore_details_ = algebra.Less(0, algebra.Fresh());

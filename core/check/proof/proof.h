@@ -24,8 +24,8 @@ struct Proof {
 
   // A question that the solver cannot answer abandons the effort.
   bool Possible(Formula a, Formula b = Formula::True());
-  // For dropping paths, where no answer does no harm.
-  bool RuledOut(Formula formula);
+  // For shortcuts, where no answer does no harm.
+  bool RuledOut(Formula formula, int64_t steps = 300'000);
   // Marks a condition that is seldom needed and costly to reason about. It must not be negated.
   // Each question is first asked as if all such held.
   Formula Detail(Formula condition);

@@ -14,6 +14,8 @@ namespace {
 
 constexpr int64_t kUncommitted = -1;
 constexpr int64_t kFirstWaitCount = 4;
+// For one question of an attempt that ignores waits.
+constexpr int64_t kAttemptSteps = 30'000'000;
 constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
 
 // For each number of newer groups, when the copy is still running with that many behind it.
@@ -21,7 +23,8 @@ using Running = std::map<int64_t, Formula>;
 
 class RaceProof {
  public:
-  // It takes no account of a wait whose count is above `largest_wait`.
+  // It takes no account of a wait whose count is above `largest_wait`, which can only keep the copy
+  // running for longer.
   RaceProof(Proof& proof, const Execution& copy, int64_t largest_wait)
       : proof_(proof),
         algebra_(proof.algebra),
@@ -42,6 +45,12 @@ class RaceProof {
   void Commit(Running& running);
   void Wait(const Op& wait, Running& running);
 
+  // An attempt that ignores waits is only a shortcut, so a hard question just ends it.
+  bool Possible(Formula a, Formula b = Formula::True()) {
+    const bool ignores_waits = largest_wait_ < proof_.outline.LargestWait(queue_);
+    return ignores_waits ? !proof_.RuledOut(algebra_.And(a, b), kAttemptSteps)
+                         : proof_.Possible(a, b);
+  }
   bool Matters(const Op& op);
   Running Where(const Running& running, Formula condition);
   void Add(const Running& more, Running& running);
@@ -77,14 +86,14 @@ absl::Status RaceProof::Prove() {
           proof_.places[point.view->buffer].starts_written) {
         continue;
       }
-      if (!proof_.Possible(AtAll(running))) return absl::OkStatus();
+      if (!Possible(AtAll(running))) return absl::OkStatus();
       return proof_.findings.EndOfBlock(Example(point));
     }
     const Execution::Level& outer = copy_.levels[depth - 1];
     if (outer.op().kind != OpKind::kFor) continue;
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
   }
-  if (!proof_.Possible(AtAll(running))) return absl::OkStatus();
+  if (!Possible(AtAll(running))) return absl::OkStatus();
   const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
   return proof_.findings.Return(exit, Example(points_[0]));
 }
@@ -109,7 +118,7 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
       return Enter(op, frame, 0, running);
     case OpKind::kAbortIf: {
       const Formula aborts = proof_.frames.Holds(op.scalars[0], frame);
-      if (!proof_.Possible(AtAll(running), aborts)) return absl::OkStatus();
+      if (!Possible(AtAll(running), aborts)) return absl::OkStatus();
       const Site exit = proof_.ExampleSite(&op, nullptr, frame);
       return proof_.findings.Return(exit, Example(points_[0]));
     }
@@ -211,7 +220,7 @@ absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& runnin
           frees ? Formula::True()
                 : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
       if (touches.IsFalse()) continue;
-      if (!proof_.Possible(AtAll(running), algebra_.And(point.inside, touches))) continue;
+      if (!Possible(AtAll(running), algebra_.And(point.inside, touches))) continue;
       const Site access = proof_.ExampleSite(&op, &view, frame);
       return proof_.findings.Race(access, Example(point));
     }

@@ -19,6 +19,7 @@ Recurrences::Recurrences(std::vector<Term> first, Step step, Algebra& algebra) {
     values_.push_back({std::move(term), range});
   }
   FindForms(step, algebra);
+  FindCycles(step, algebra);
   FindRanges(step, algebra);
 }
 
@@ -47,6 +48,23 @@ void Recurrences::FindForms(Step step, Algebra& algebra) {
       source = std::ranges::find(now, next[source]) - now.begin();
     } while (source != i && source < now.size() && cycle.size() < kMaxStages);
     if (source == i) value.cycle = std::move(cycle);
+  }
+}
+
+// Steps each value by itself for as long as it stays a constant, as a ring's index does.
+void Recurrences::FindCycles(Step step, Algebra& algebra) {
+  for (size_t i = 0; i < values_.size() && algebra.effort().Spend(values_.size()); ++i) {
+    if (HasClosedForm(i) || !values_[i].first.IsConstant()) continue;
+    std::vector<Term> now;
+    for (size_t other = 0; other < values_.size(); ++other) now.push_back(algebra.Fresh());
+    std::vector<Term> cycle;
+    now[i] = values_[i].first;
+    do {
+      cycle.push_back(now[i]);
+      now[i] = step(now)[i];
+    } while (now[i].IsConstant() && now[i] != cycle[0] && now[i] != cycle.back() &&
+             cycle.size() < kMaxStages);
+    if (now[i] == cycle[0]) values_[i].cycle = std::move(cycle);
   }
 }
 

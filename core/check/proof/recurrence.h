@@ -33,6 +33,7 @@ class Recurrences {
   };
 
   void FindForms(Step step, Algebra& algebra);
+  void FindCycles(Step step, Algebra& algebra);
   void FindRanges(Step step, Algebra& algebra);
 
   std::vector<Recurrence> values_;

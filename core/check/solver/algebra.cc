@@ -16,6 +16,9 @@ constexpr int64_t kNodeSteps = 100;
 constexpr size_t kMaxMonomials = 32;
 // A product is ordered against this many of the first that share a factor with it.
 constexpr size_t kMaxMultiples = 4;
+// And known to differ by up to this many times that factor, as a pipeline's rows in a flat array
+// do.
+constexpr int64_t kMaxGap = 8;
 
 // Splits a term into divisor * whole + rest, moving only the factors that divide evenly.
 std::pair<Term, Term> SplitMultiples(const Term& term, int64_t divisor) {
@@ -131,18 +134,24 @@ Term Algebra::ProductOf(Var x, Var y) {
                                          .b = Term::Of(y),
                                          .range = variables_[x].range * variables_[y].range});
   if (!is_new) return product;
+  // A maximum is the negation of a variable, and it is the maximum that compares with other counts.
+  const auto sign = [&](Var var) { return variables_[var].range.high <= 0 ? -1 : 1; };
+  const Term multiple = product * (sign(x) * sign(y));
   for (const auto& [shared, own] : {std::pair(x, y), std::pair(y, x)}) {
-    const Term size = Term::Of(shared);
-    const Term count = Term::Of(own);
+    const Term size = Term::Of(shared) * sign(shared);
+    const Term count = Term::Of(own) * sign(own);
     std::vector<std::pair<Term, Term>>& multiples = multiples_[shared];
     if (multiples.empty()) multiples.emplace_back(0, 0);
     for (const auto& [other_count, other] : multiples) {
-      const Formula below = Or(LessEqual(other_count, count), LessEqual(product + size, other));
-      const Formula above = Or(LessEqual(count, other_count), LessEqual(other + size, product));
-      const Formula level = Or(!Equal(count, other_count), Equal(product, other));
-      Define(product, Or(Less(size, 0), And(And(below, above), level)));
+      Formula order = Formula::True();
+      for (int64_t gap = -kMaxGap; gap <= kMaxGap; ++gap) {
+        const Term near = other + size * gap;
+        order = And(order, And(Or(Less(other_count + gap, count), LessEqual(multiple, near)),
+                               Or(Less(count, other_count + gap), LessEqual(near, multiple))));
+      }
+      Define(product, Or(Less(size, 0), order));
     }
-    if (multiples.size() < kMaxMultiples) multiples.emplace_back(count, product);
+    if (multiples.size() < kMaxMultiples) multiples.emplace_back(count, multiple);
   }
   return product;
 }
