@@ -16,7 +16,10 @@ namespace {
 const Expr kX = Expr::Value(0);
 const Expr kY = Expr::Value(1);
 
-bool MayHold(const std::vector<Expr>& conditions) { return MayAllHold(conditions); }
+bool MayHold(const std::vector<Expr>& conditions) {
+  int64_t work = 0;
+  return MayAllHold(conditions, work);
+}
 
 TEST(Solver, RefutesWhatSlotsAndRaggedTilesNeed) {
   EXPECT_FALSE(MayHold({Equal(Mod(kX, 3), Mod(kX + 2, 3))}));

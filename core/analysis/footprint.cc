@@ -10,6 +10,9 @@
 namespace sluice {
 namespace {
 
+// In deep nests one question can take as long as dozens, and counts so.
+constexpr int64_t kWorkOfQuestion = 500;
+
 // The conditions under which two views share a byte.
 class Meeting {
  public:
@@ -27,7 +30,7 @@ class Meeting {
     conditions_.push_back(Equal(byte, AnyByte(b)));
   }
 
-  bool IsPossible() const { return MayAllHold(conditions_); }
+  bool IsPossible(int64_t& work) const { return MayAllHold(conditions_, work); }
 
  private:
   Expr AnyBelow(const Expr& count) {
@@ -130,14 +133,16 @@ bool ConflictTest::MayConflict(const Footprint& a, const Footprint& b) {
     if (open_dimensions == 0) return true;
   }
 
-  if (questions_left_ == 0) return true;
-  --questions_left_;
+  if (questions_left_ <= 0) return true;
   Meeting meeting(a, b);
   if (!same_array) meeting.ShareByte(LayoutOf(function_, a.view_), LayoutOf(function_, b.view_));
   for (size_t d = 0; open_dimensions >> d != 0; ++d) {
     if (open_dimensions >> d & 1) meeting.ShareIndex(a.view_.subscripts[d], b.view_.subscripts[d]);
   }
-  return meeting.IsPossible();
+  int64_t work = 0;
+  const bool possible = meeting.IsPossible(work);
+  questions_left_ -= 1 + work / kWorkOfQuestion;
+  return possible;
 }
 
 }  // namespace sluice

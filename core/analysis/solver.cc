@@ -112,8 +112,9 @@ size_t NextVariable(const std::vector<Row>& rows, size_t variables) {
   return best;
 }
 
-bool MayBeFeasible(std::vector<Row> rows, size_t variables) {
+bool MayBeFeasible(std::vector<Row> rows, size_t variables, int64_t& work) {
   while (Tighten(rows)) {
+    work += std::ssize(rows);
     if (rows.empty() || rows.size() > kMaxRows) return true;
     if (SolveAnEquation(rows)) continue;
     const size_t v = NextVariable(rows, variables);
@@ -163,13 +164,13 @@ class System {
   }
 
   // Tries both sides of each choice from `choice` on.
-  bool MayHold(size_t choice = 0) {
+  bool MayHold(int64_t& work, size_t choice = 0) {
     if (gave_up_ || ++cases_ > kMaxCases) return true;
-    if (!MayBeFeasible(rows_, atoms_.size())) return false;
+    if (!MayBeFeasible(rows_, atoms_.size(), work)) return false;
     if (choice == choices_.size()) return true;
     return std::ranges::any_of(choices_[choice], [&](const Row& side) {
       rows_.push_back(side);
-      const bool holds = MayHold(choice + 1);
+      const bool holds = MayHold(work, choice + 1);
       rows_.pop_back();
       return holds;
     });
@@ -251,10 +252,10 @@ class System {
 
 }  // namespace
 
-bool MayAllHold(std::span<const Expr> conditions) {
+bool MayAllHold(std::span<const Expr> conditions, int64_t& work) {
   System system;
   for (const Expr& condition : conditions) system.Assume(condition);
-  return system.MayHold();
+  return system.MayHold(work);
 }
 
 }  // namespace sluice

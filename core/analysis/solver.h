@@ -11,8 +11,8 @@ namespace sluice {
 
 // False only if no integers make all of `conditions` true. It understands `<`, `<=`, `==` and `&&`
 // over sums, multiples, `/`, `mod`, `min` and `max`; anything else may have any value. Its work is
-// bounded, and it answers true when it gives up.
-bool MayAllHold(std::span<const Expr> conditions);
+// bounded, and it answers true when it gives up. It adds the constraints that it handled to `work`.
+bool MayAllHold(std::span<const Expr> conditions, int64_t& work);
 
 }  // namespace sluice
 
