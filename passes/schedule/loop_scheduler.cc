@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/analysis/walk.h"
+#include "core/ir/limits.h"
 #include "passes/schedule/placer.h"
 
 namespace sluice {
@@ -44,6 +45,15 @@ LoopScheduler::LoopScheduler(const Module& module, const Op& loop, const Surroun
     if (IsLoad(op)) ++chain_[op];
     longest_chain_ = std::max(longest_chain_, chain_[op]);
   }
+}
+
+int64_t LoopScheduler::FewestStages() {
+  // A stage for each op is the most that pins can need.
+  const int64_t most = std::min(std::ssize(ops_), kMaxStages);
+  for (int64_t stages = 2; stages <= most; ++stages) {
+    if (Propose(stages).ok()) return stages;
+  }
+  return 2;
 }
 
 absl::StatusOr<LoopScheduler::Proposal> LoopScheduler::Propose(int64_t stages) {

@@ -73,6 +73,22 @@ std::string Explain(const Choice& choice, const Op& loop, const Function& functi
                       "; it takes ", bytes.empty() ? "no memory" : absl::StrJoin(bytes, " and "));
 }
 
+std::string WhyHeldBack(const Op& op, const std::set<ValueId>& locals,
+                        const Surroundings& surroundings) {
+  std::string reason = "its dependences leave no stage for it";
+  WalkOp(op, [&](const Op& copy) {
+    for (const View& view : copy.views) {
+      if (!Writes(view.mode) || locals.contains(view.buffer) ||
+          surroundings.buffers.IsParameter(view.buffer))
+        continue;
+      reason = absl::StrCat(NameOf(surroundings.function, view.buffer),
+                            " can have no versions, as it may hold data from outside an iteration; "
+                            "allocate it inside the loop");
+    }
+  });
+  return "this copy is not overlapped: " + reason;
+}
+
 void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,
                                std::vector<Remark>& remarks) {
   const std::vector<bool> async = AsyncOps(loop, costs);

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/analysis/cost.h"
+#include "core/analysis/dependences.h"
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
 #include "passes/schedule/loop_scheduler.h"
@@ -29,6 +31,11 @@ struct Choice {
 // What was chosen, why, and what it costs in memory.
 std::string Explain(const Choice& choice, const Op& loop, const Function& function,
                     const CostModel& costs, const Target& target);
+
+// The remark for an async op that overlaps nothing. `locals` are the buffers that can have
+// versions.
+std::string WhyHeldBack(const Op& op, const std::set<ValueId>& locals,
+                        const Surroundings& surroundings);
 
 // Says why, at each op of the body that holds a copy which will not be async.
 void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,

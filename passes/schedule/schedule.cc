@@ -119,7 +119,9 @@ class Scheduler {
 
     LoopScheduler scheduler(module_, loop, surroundings_, costs_);
     const Cost cost = IterationCost(loop, scheduler.async());
-    const int64_t wanted = requested ? *requested : StagesToHide(loop, scheduler, cost);
+    const int64_t fewest = pinned && !requested ? scheduler.FewestStages() : 2;
+    const int64_t wanted =
+        requested ? *requested : std::max(StagesToHide(loop, scheduler, cost), fewest);
     Choice choice = {.requested = requested, .cost = cost};
     for (int64_t stages = wanted;; --stages) {
       SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
@@ -127,7 +129,7 @@ class Scheduler {
       const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
       if (requested || full == choice.bytes.end()) break;
       choice.full_pool = full - choice.bytes.begin();
-      if (stages > 2) continue;
+      if (stages > fewest) continue;
       if (pinned) break;
       return Decline(loop,
                      absl::StrCat("its versions would take ", *full, " bytes of ",
@@ -137,7 +139,7 @@ class Scheduler {
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
       Say(loop.regions[0].ops[op],
-          "this copy is not overlapped: its dependences leave no stage for it");
+          WhyHeldBack(loop.regions[0].ops[op], scheduler.locals(), surroundings_));
     }
     if (!choice.proposal.overlaps && !pinned) {
       return Decline(loop, "its dependences leave no copy to run beside compute");
