@@ -76,7 +76,12 @@ llvm::Value* OpEmitter::Emit(const Expr& expr) {
     const auto found = scalars_.find(expr.value());
     return found != scalars_.end() ? found->second : resolve_(expr.value());
   }
-  const Values x = EmitAll(expr.operands());
+  // The simplifier may form a large constant inside a sum that fits. It wraps as the sum does.
+  const bool wraps = expr.kind() == Kind::kAdd || expr.kind() == Kind::kSub;
+  Values x;
+  for (const Expr& operand : expr.operands()) {
+    x.push_back(wraps ? EmitAs(operand, index_type_) : Emit(operand));
+  }
   const auto is_true = [&](llvm::Value* value) { return builder_.CreateIsNotNull(value); };
   const auto to_index = [&](llvm::Value* bit) { return builder_.CreateZExt(bit, index_type_); };
   switch (expr.kind()) {

@@ -41,7 +41,9 @@ class Expander {
     }
     // With fewer trips than the prologue has steps, the steady loop is skipped. Either way, the
     // epilogue's iteration `done + ahead` exists just if `ahead < trips`.
-    const Expr done = EmitSteady(trips - last_);
+    const Expr done =
+        Max(trips, last_) - last_;  // In this order, a very negative count cannot wrap.
+    EmitSteady(done);
     for (int64_t step = 0; step < last_; ++step) {
       EmitStep(Part::kEpilogue, step, [&](int64_t stage) {
         const int64_t ahead = step + last_ - stage;
@@ -57,14 +59,13 @@ class Expander {
   }
 
  private:
-  // Returns how many iterations it completes.
-  Expr EmitSteady(const Expr& bound) {
+  void EmitSteady(const Expr& bound) {
     const auto emit_step = [&](const Expr& oldest) {
       EmitStep(Part::kSteady, 0, [&](int64_t stage) { return Turn{oldest + (last_ - stage)}; });
     };
     if (bound.IsConstant() && bound.constant() <= 1) {
       if (bound.Is(1)) emit_step(0);
-      return Max(bound, 0);
+      return;
     }
     const ValueId index = Twin(loop_.regions[0].args[0]);
     Op steady = MakeFor(index, 0, bound, 1, {}, loop_.location);
@@ -82,10 +83,8 @@ class Expander {
     });
     steady.attributes = loop_.attributes;
     steady.attributes.Erase(attr::kNumStages);
-    Expr done = TripCount(steady);
     pieces_ = std::move(before);
     pieces_.push_back({std::move(steady)});
-    return done;
   }
 
   // Visits the values that a later step will read.

@@ -1,6 +1,7 @@
 #include "passes/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <optional>
 #include <set>
@@ -101,7 +102,10 @@ void Normalise(Op& loop, Function& function) {
   const Expr index = loop.scalars[0] + Expr::Value(count) * LoopStep(loop);
   body.ops.insert(body.ops.begin(),
                   MakeLet(std::exchange(body.args[0], count), index, loop.location));
-  loop.scalars[1] = TripCount(loop);
+  // Unlike TripCount, this cannot overflow for bounds far apart in the wrong order, or a long step.
+  const Expr& from = loop.scalars[LoopStep(loop) > 0 ? 0 : 1];
+  const Expr& to = loop.scalars[LoopStep(loop) > 0 ? 1 : 0];
+  loop.scalars[1] = Div(Max(to, from) - from - 1, std::abs(LoopStep(loop))) + 1;
   loop.scalars[0] = 0;
   loop.scalars[2] = 1;
 }
