@@ -31,6 +31,13 @@ class CortexMTest(ToolCase):
         plain_memory = self.engine("base_address: 0x38000000")
         self.assertIn("differ", self.run_windows(plain_memory, status=1))
 
+    def test_the_unoptimised_program_does_not_rely_on_the_controller(self) -> None:
+        program = [DATA / "windows.sir", f"--link={DATA}/invert.c", f"--arg=n={TRIPS}"]
+        target = f"--target={self.engine('base_address: 0x38000000')}"
+        self.assertIn(
+            "differs from the unoptimised", self.sluice("run", *program, target, status=1)
+        )
+
     def test_the_application_may_supply_the_controller(self) -> None:
         target, link = DATA / "late_dma.textproto", f"--link={DATA}/late_dma.c"
         self.run_windows(target, link)
@@ -41,7 +48,7 @@ class CortexMTest(ToolCase):
         for fields, message in {
             "max_length: 4096": "max_length of at most 4095",
             "ring_descriptors: 128": "needs state_bytes: 2064",
-            "channel: 8": "channel must be from 0 to 7",
+            "channel: 2": "channel must be from 0 to 1",
         }.items():
             self.assertIn(message, self.run_windows(self.engine(fields), status=1))
 

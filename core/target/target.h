@@ -83,6 +83,8 @@ struct Target {
   const Pool& FastPool() const;
   // The last such pool: where inputs, outputs and tensors that do not fit elsewhere live.
   const Pool& MainPool() const;
+  // Whether those two differ, and DMA can move tiles between them.
+  bool Streams() const { return !dma_engines.empty() && &FastPool() != &MainPool(); }
 };
 
 }  // namespace sluice

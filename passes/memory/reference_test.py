@@ -69,6 +69,26 @@ class ReferenceTest(ToolCase):
             with self.subTest(model):
                 self.assertLess(total(model, "memory"), total(model, "speed"))
 
+    def test_weights_that_are_read_in_place_do_not_grow_the_stack(self) -> None:
+        report = self.run_model("mobilenet_v2", "--target=hexagon-v68", "--optimize=memory")
+        self.assertLessEqual(report["stack_bytes"], 8 * KIB)
+
+    def test_hexagon_reads_weights_from_flash(self) -> None:
+        chip = self.write(
+            "chip.textproto",
+            """extends: "hexagon-v68"
+            pool { name: "ddr" holds_constants: false constants_apart: false }
+            pool { name: "flash" size: 1000000 core: READ dma: READ holds_constants: true }""",
+        )
+        report = self.run_model("resnet8", f"--target={chip}")
+        holders = [pool["name"] for pool in report["pools"] if pool["constant_bytes"] > 0]
+        self.assertEqual(holders, ["flash"])
+
+    def test_a_main_pool_that_is_short_is_told_the_fast_plans_need(self) -> None:
+        needed = self.run_model("keyword", "--target=hexagon-v68")["pools"][1]["used"]
+        flags = ["--target=hexagon-v68", f"--pool=ddr:{needed - 1}"]
+        self.assertIn(f"{needed} would do", self.run_shared_model("keyword", *flags, status=1))
+
     def test_a_small_pool_turns_shrinking_on(self) -> None:
         report = self.run_model("keyword", "--target=cortex-m4", "--pool=sram:10K")
         self.assertLessEqual(report["pools"][0]["used"], 10 * KIB)

@@ -84,7 +84,7 @@ class Planner {
   }
 
   std::vector<Plan> Run() {
-    if (!Streams(target_)) return {*Evaluate(axes_, {}, 1)};
+    if (!target_.Streams()) return {*Evaluate(axes_, {}, 1)};
     // Where not even the smallest tiles fit, the operand with the largest stays outside, and so on.
     while (true) {
       Enumerate();
@@ -121,7 +121,7 @@ class Planner {
       operand.extents = *extents;
       operand.strides = *strides;
     }
-    operand.wants_fast = Streams(target_) && AllowsPool(param, target_.FastPool());
+    operand.wants_fast = target_.Streams() && AllowsPool(param, target_.FastPool());
     if (operand.wants_fast && !operand.fixed && IsDense(layout)) {
       const DmaEngine& engine = target_.dma_engines[0];
       operand.small = ViewBytes(layout).constant() <=
@@ -235,7 +235,7 @@ class Planner {
       if (!single_up_to(last_uneven)) return std::nullopt;
       route.through = operand.wants_fast ? &target_.FastPool() : &SlowPoolFor(param);
     }
-    route.spilled = Streams(target_) && !operand.wants_fast &&
+    route.spilled = target_.Streams() && !operand.wants_fast &&
                     AllowsPool(param, target_.FastPool()) &&
                     (route.through != nullptr || !operand.resident);
     return route;
@@ -288,7 +288,7 @@ class Planner {
       std::optional<Route> route = RouteOf(operand, plan);
       if (!route) return std::nullopt;
       plan.fast_bytes += FastBytes(operand, *route, stages);
-      if (route->through != nullptr && Streams(target_)) {
+      if (route->through != nullptr && target_.Streams()) {
         const double directions = operand.param->mode == Mode::kInOut ? 2 : 1;
         const double copy = directions * CopyCycles(operand, *route);
         core += directions * trips[route->level] * target_.dma_engines[0].issue_cycles;
@@ -326,10 +326,6 @@ class Planner {
 };
 
 }  // namespace
-
-bool Streams(const Target& target) {
-  return !target.dma_engines.empty() && &target.FastPool() != &target.MainPool();
-}
 
 std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
                            Supply supply, const PassContext& context) {

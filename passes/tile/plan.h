@@ -43,8 +43,6 @@ enum class Supply : uint8_t {
 std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
                            Supply supply, const PassContext& context);
 
-bool Streams(const Target& target);
-
 }  // namespace sluice::tile
 
 #endif  // PASSES_TILE_PLAN_H_

@@ -45,7 +45,7 @@ class Chooser {
   }
 
   std::map<int64_t, Plan> Run() {
-    if (Streams(context_.target)) {
+    if (context_.target.Streams()) {
       if (context_.goals.pipeline) ForeseeSupply();
       ChooseResidents();
     }
@@ -175,7 +175,7 @@ class Chooser {
 
   // What a plan costs the next step, by leaving no room to prefetch its constants.
   int64_t Crowding(const Step& step, const Plan& plan) const {
-    if (!Streams(context_.target) || !context_.goals.pipeline) return 0;
+    if (!context_.target.Streams() || !context_.goals.pipeline) return 0;
     const int64_t wanted = std::min(step.next_constant_bytes, PrefetchBytes());
     return step.room - plan.fast_bytes >= wanted
                ? 0

@@ -70,7 +70,7 @@ absl::Status Tile(Module& module, PassContext& context) {
   std::vector<Buffer> buffers = SurveyBuffers(module, context.target);
   const std::map<int64_t, Plan> plans = ChoosePlans(module, context, buffers);
   // Without DMA there is nothing to weigh against residency, so the planner chooses the pools.
-  if (Streams(context.target)) AssignPools(function, buffers, context.target);
+  if (context.target.Streams()) AssignPools(function, buffers, context.target);
 
   const std::vector<Op> ops = std::exchange(function.body.ops, {});
   std::vector<std::vector<ValueId>> starting(ops.size());

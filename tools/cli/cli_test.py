@@ -164,6 +164,19 @@ class RunTest(ToolCase):
         for n, text in [(-1, "negative extent"), (2**62, "over the limit")]:
             self.assertIn(text, self.sluice("run", STREAM, TARGET, f"--arg=n={n}", status=1))
 
+    def test_a_sum_that_fits_may_have_a_constant_that_does_not(self) -> None:
+        self.write(
+            "a.sir",
+            "func @f(%n: index, out %y: i32[1]) {\n  store (%n - 1000000000) * 4 -> %y[0]\n}\n",
+        )
+        self.sluice("run", "a.sir", TARGET, "--arg=n=1000000003", "--output=y")
+        self.assertEqual(self.read("y"), struct.pack("<i", 12))
+
+    def test_a_fault_is_shown_in_the_loop_as_written(self) -> None:
+        self.write("a.sir", STREAM.read_text().replace("[%i]", "[%i + 1]", 1))
+        output = self.sluice("compile", "a.sir", TARGET, "-o", "out", status=1)
+        self.assertRegex(output, r"error: %\w+\[%i \+ 1\] may be out of bounds")
+
     def test_a_status_of_the_programs_own_fails_the_run(self) -> None:
         self.write("a.sir", "func @f(%n: index) {\n  abort_if %n\n}\n")
         self.assertIn("returned 7", self.sluice("run", "a.sir", TARGET, "--arg=n=7", status=1))

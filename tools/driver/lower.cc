@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/ir/diagnostic.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/tiling.h"
@@ -58,6 +59,12 @@ bool Applies(const Step& step, const Module& module, const LowerOptions& options
   return true;
 }
 
+bool CoreCanDoAllCopies(const Target& target) {
+  return std::ranges::all_of(target.pools, [](const Pool& pool) {
+    return (pool.core.read || !pool.dma.read) && (pool.core.write || !pool.dma.write);
+  });
+}
+
 // With the passes that plugins have replaced back in their places.
 Registry WithoutReplacements(const Registry& registry) {
   Registry original = registry;
@@ -81,9 +88,12 @@ class Lowerer {
       if (step.name == "pipeline") lowered.scheduled = lowered.module;
       if (step.name == "check") lowered.planned = lowered.module;
       if (!Applies(step, lowered.module, options_, lowered.goals, selected_)) continue;
+      if (step.name == "lower-dma" && options_.plain && CoreCanDoAllCopies(target_)) continue;
       SLUICE_ASSIGN_OR_RETURN(const RegisteredPass pass,
                               ResolvePass(step.name, registry_, target_));
-      SLUICE_RETURN_IF_ERROR(manager_.Run(pass, lowered.goals, lowered.module));
+      const absl::Status status = manager_.Run(pass, lowered.goals, lowered.module);
+      if (!status.ok())
+        return step.name == "check" ? ExplainRejection(pass, status, lowered) : status;
     }
     return absl::OkStatus();
   }
@@ -110,6 +120,19 @@ class Lowerer {
   }
 
  private:
+  // A fault is clearer in the loop as written than in its pipelined form.
+  absl::Status ExplainRejection(const RegisteredPass& check, const absl::Status& rejection,
+                                Lowered& lowered) {
+    bool pipelined = false;
+    Walk(lowered.scheduled.function.body,
+         [&](const Op& op) { pipelined |= op.attributes.Int(attr::kStage) > 0; });
+    if (!pipelined || !lowered.goals.pipeline) return rejection;
+    SLUICE_RETURN_IF_ERROR(manager_.Run(check, lowered.goals, lowered.scheduled));
+    return WithNote(rejection, lowered.module, {},
+                    "this is after pipelining, and the program passed before it; num_stages = 1 "
+                    "leaves a loop as written");
+  }
+
   const Registry& registry_;
   const Target& target_;
   const LowerOptions& options_;
@@ -137,7 +160,9 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
   if (!absl::IsResourceExhausted(lowered.status()) || start.goals.optimize_memory) return lowered;
   manager.Retract(kept);
   start.goals.optimize_memory = true;
-  return lowerer.Fit({select, steps.end()}, start);
+  absl::StatusOr<Lowered> shrunk = lowerer.Fit({select, steps.end()}, start);
+  // Without tiles, tensors leave the fast pool, so the main one may need more than it did.
+  return target.Streams() && absl::IsResourceExhausted(shrunk.status()) ? lowered : shrunk;
 }
 
 }  // namespace sluice

@@ -21,7 +21,7 @@ struct LowerOptions {
   Goals goals;
   bool check = true;
   // Leaves out fusion, and the passes that plugins put between or in place of the steps, unless the
-  // program has ops that only they can know.
+  // program has ops that only they can know. Where the core can, it does the copies itself.
   bool plain = false;
   std::string stop_after;  // A step's name; empty for the last.
 };

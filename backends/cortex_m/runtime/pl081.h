@@ -8,7 +8,7 @@
 namespace sluice::cortex_m {
 
 inline constexpr uint32_t kMaxTransferCount = 0xFFF;
-inline constexpr uint32_t kMaxChannels = 8;  // The PL080, with the same registers, has this many.
+inline constexpr uint32_t kMaxChannels = 2;
 
 // The constants that the runtime is specialised for.
 struct Controller {
