@@ -191,8 +191,9 @@ class Chooser {
     const tensor::Shape& shape = conv_.output.shape;
     const int64_t weight_bytes =
         k.merge.planes * (kPlanarScaleWords + k.words * kPlaneChannels) * 4;
-    return shape[0] * (shape[1] / k.band_rows * BandCycles(k, k.band_rows) +
-                       BandCycles(k, shape[1] % k.band_rows)) +
+    const int64_t whole_bands = shape[1] / k.band_rows;
+    return shape[0] *
+               (whole_bands * BandCycles(k, k.band_rows) + BandCycles(k, shape[1] % k.band_rows)) +
            DivideUp(weight_bytes, kVectorBytes) * kPerWeightLine;
   }
 
