@@ -291,9 +291,14 @@ RunningCopy RaceProof::Example(const Point& point) {
 }  // namespace
 
 absl::Status ProveNoRace(Proof& proof, const Execution& copy) {
-  // In nested loops the work grows steeply with the counts, and few copies need the loosest waits.
-  const int64_t largest = proof.outline.LargestWait(QueueOf(*copy.op()));
-  for (int64_t count = kFirstWaitCount; count < std::min(largest, kMaxUnrolledGroups); count *= 4) {
+  const int64_t queue = QueueOf(*copy.op());
+  const int64_t largest = proof.outline.LargestWait(queue);
+  const bool in_nest = std::ranges::any_of(copy.levels, [&](const Execution::Level& level) {
+    return level.op().kind == OpKind::kFor && proof.outline.Inside(level.op()).nested[queue];
+  });
+  // There the work grows steeply with the counts, and few copies need the loosest waits.
+  const int64_t end = in_nest ? std::min(largest, kMaxUnrolledGroups) : 0;
+  for (int64_t count = kFirstWaitCount; count < end; count *= 4) {
     if (RaceProof(proof, copy, count).Prove().ok()) return absl::OkStatus();
   }
   return RaceProof(proof, copy, largest).Prove();
