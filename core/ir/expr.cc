@@ -134,8 +134,11 @@ std::optional<Expr> Fold(const Expr& expr) {
     case Kind::kAdd:
     case Kind::kSub:
     case Kind::kMul: {
-      const std::optional<LinearExpr> linear = LinearExpr::From(expr);
-      return linear ? std::optional(linear->ToExpr()) : std::nullopt;
+      if (const std::optional<LinearExpr> linear = LinearExpr::From(expr)) return linear->ToExpr();
+      // A sum that overflows stays as written, however often it is offset by 0 or scaled by 1.
+      const int64_t identity = kind == Kind::kMul ? 1 : 0;
+      if (b.Is(identity)) return a;
+      return a.Is(identity) && kind != Kind::kSub ? std::optional(b) : std::nullopt;
     }
     case Kind::kDiv:
     case Kind::kMod:

@@ -90,5 +90,12 @@ TEST(ExprTest, TripCountsFollowTheStep) {
   }
 }
 
+TEST(ExprTest, IdentitiesLeaveASumThatOverflowsAlone) {
+  const Expr sum = Expr::Value(0) - INT64_MIN;
+  EXPECT_EQ(0 + sum * 1, sum);
+  EXPECT_EQ(1 * sum + 0 - 0, sum);
+  EXPECT_NE(0 - sum, sum);
+}
+
 }  // namespace
 }  // namespace sluice
