@@ -6,6 +6,8 @@ import unittest
 
 from backends.hexagon.select.random_program import Program, Tensor, compare_with_portable
 
+WINDOWS = [[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 2], [3, 1]]
+
 
 class Filters(Program):
     channels: tuple[int, ...] = (
@@ -63,7 +65,7 @@ class Filters(Program):
         batch, height, width, channels = source.shape
         depthwise = self.random.random() < self.depthwise_share
         plain = not depthwise and self.random.random() < self.plain_share
-        taps = [1, 1] if plain else pick([[3, 3]] * 5 + [[1, 1], [2, 4], [5, 5], [1, 7], [3, 1]])
+        taps = [1, 1] if plain else pick(WINDOWS)
         rows, height = self.slide(height, taps[0], plain)
         columns, width = self.slide(width, taps[1], plain)
         if depthwise:
