@@ -41,8 +41,8 @@ class Expander {
     }
     // With fewer trips than the prologue has steps, the steady loop is skipped. Either way, the
     // epilogue's iteration `done + ahead` exists just if `ahead < trips`.
-    const Expr done =
-        Max(trips, last_) - last_;  // In this order, a very negative count cannot wrap.
+    // Clamping before subtracting keeps a very negative count from wrapping.
+    const Expr done = Max(trips, last_) - last_;
     EmitSteady(done);
     for (int64_t step = 0; step < last_; ++step) {
       EmitStep(Part::kEpilogue, step, [&](int64_t stage) {

@@ -41,8 +41,7 @@ class Tables {
 
   Vector Bias(int32_t j) const { return At(0, j); }
   Vector Weights(int32_t y, int32_t x, int32_t j) const {
-    const int32_t first = k_.requantisation.per_channel != 0 ? 3 : 1;
-    return At(first + y * ((k_.filter_width + 3) / 4) + x / 4, j);
+    return At(FirstWeights(k_) + y * TapGroups(k_) + x / 4, j);
   }
   Vector Scale(Vector sum, int32_t j) const {
     const Requantisation& r = k_.requantisation;
@@ -91,7 +90,7 @@ class Strip {
 
   // Goes sum by sum over a block's inputs, and keeps those that the next block shares.
   void Roll(Tables tables) const {
-    const int32_t span = (k_.block_rows - 1) * k_.row_stride + k_.filter_height;
+    const int32_t span = BlockSpan(k_);
     const int32_t fresh = Min(k_.block_rows * k_.row_stride, span);
     const int32_t kept = span - fresh;
     Quad window[kMaxRollingRows];
@@ -141,7 +140,7 @@ class Strip {
         }
       } else {
         UNROLLED
-        for (int32_t y = 0; y < (k_.block_rows - 1) * k_.row_stride + k_.filter_height; ++y) {
+        for (int32_t y = 0; y < BlockSpan(k_); ++y) {
           AddRow(tables, top + y, y, sums);
           tables.Forget();
         }

@@ -65,6 +65,16 @@ struct DepthwiseConstants {
   Requantisation requantisation;
 };
 
+constexpr int32_t TapGroups(const DepthwiseConstants& k) { return (k.filter_width + 3) / 4; }
+// The kinds of table before the weights.
+constexpr int32_t FirstWeights(const DepthwiseConstants& k) {
+  return k.requantisation.per_channel != 0 ? 3 : 1;
+}
+// The rows of input under a block.
+constexpr int32_t BlockSpan(const DepthwiseConstants& k) {
+  return (k.block_rows - 1) * k.row_stride + k.filter_height;
+}
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_

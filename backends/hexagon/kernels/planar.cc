@@ -40,7 +40,7 @@ void Shuffle(Vector* vectors, int32_t count) {
 void Split(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const uint8_t* control,
            uint8_t* to) {
   const Transposition& t = k.split;
-  const Vector spread = t.network == Network::kNone ? Q6_V_vzero() : LoadAligned(control);
+  const Vector spread = LoadAligned(control);
   ROLLED
   do {
     Vector vectors[kWordLanes];
@@ -134,7 +134,7 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
 void Merge(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const uint8_t* control,
            uint8_t* to, const uint8_t* end, uint8_t* spare) {
   const Transposition& t = k.merge;
-  const Vector pack = t.network == Network::kNone ? Q6_V_vzero() : LoadAligned(control);
+  const Vector pack = LoadAligned(control);
   const int32_t step = kWordLanes / t.words * t.pixel_bytes;
   const bool aligned = k.row_lanes == k.output_width || k.row_lanes % kWordLanes == 0;
   ROLLED
@@ -183,7 +183,7 @@ extern "C" void hvx_planar(const PlanarConstants& k, const uint8_t* input, intpt
       for (int32_t plane = 0; plane < k.merge.planes; ++plane) {
         Forget(planes);
         Convolve(k, planes, constants, lanes, scratch + plane * k.merge.plane_pitch);
-        constants += kPlanarScaleWords + k.words * kPlaneChannels;
+        constants += PlaneWords(k);
       }
       ROLLED
       for (int32_t line = 0; line < (one_line ? 1 : band_rows); ++line) {

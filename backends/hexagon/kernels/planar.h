@@ -52,6 +52,11 @@ struct PlanarConstants : BandConstants {
   Requantisation requantisation;
 };
 
+// Of the weights, for each plane of output.
+constexpr int32_t PlaneWords(const PlanarConstants& k) {
+  return kPlanarScaleWords + k.words * kPlaneChannels;
+}
+
 }  // namespace sluice::hexagon
 
 #endif  // BACKENDS_HEXAGON_KERNELS_PLANAR_H_

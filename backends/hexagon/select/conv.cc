@@ -56,13 +56,12 @@ bool IsPointwise(int64_t taps, const tensor::Slide& slide) {
 }
 
 // Writes one lane's bias, scale and weights. `lane` is its first word in its chunk.
-void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t pixel, int32_t bias,
-              char* lane) {
+void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t pixel,
+              uint32_t bias, char* lane) {
   const int64_t step = int64_t{k.vectors} * kVectorBytes;
   const int64_t width = conv.weights.shape[2];
   char* words = lane + (k.requantisation.per_channel != 0 ? 3 : 1) * step;
   const char* weight = conv.weights.data.data() + output * k.filter_rows * width * k.channels;
-  uint32_t sum = 0;
   for (int64_t y = 0; y < k.filter_rows; ++y) {
     for (int64_t x = 0; x < width; ++x) {
       const bool apart = k.row_runs > 1;
@@ -73,12 +72,10 @@ void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t 
         const int64_t word =
             (run * k.run_words + at / 4 % k.run_words) * k.overlap + at / 4 / k.run_words;
         words[word * step + at % 4] = static_cast<char>(*weight ^ 0x80);
-        sum += static_cast<int8_t>(*weight) - conv.weight_zero_point;
       }
     }
   }
-  const uint32_t folded = bias - sum * k.pad_value;
-  std::memcpy(lane, &folded, 4);
+  std::memcpy(lane, &bias, 4);
   if (k.requantisation.per_channel == 0) return;
   const int32_t shift = StoredShift(conv.scales[output]);
   std::memcpy(lane + step, &conv.scales[output].multiplier, 4);
@@ -88,7 +85,7 @@ void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t 
 std::string PackChunks(const Conv& conv, const ConvBlocking& blocking) {
   const ConvConstants& k = blocking.constants;
   const int64_t outputs = conv.output.shape[3];
-  const std::vector<int32_t> biases = conv.bias.Int32s();
+  const std::vector<uint32_t> biases = FoldedBiases(conv, k.pad_value);
   std::string packed(blocking.chunks * k.chunk_bytes, static_cast<char>(k.weight_offset));
   for (int64_t i = 0; i < k.group_pixels * outputs; ++i) {
     PackLane(conv, k, i % outputs, i / outputs, biases[i % outputs],

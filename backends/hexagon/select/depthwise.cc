@@ -27,10 +27,6 @@ constexpr int64_t kMaxUnrolledTapGroups = 2;
 // With fewer channels, a depth multiplier is cheaper as a dense filter.
 constexpr int64_t kMinRepeatedChannels = 8;
 
-int64_t TapGroups(const DepthwiseConstants& k) { return DivideUp(k.filter_width, 4); }
-int64_t FirstWeights(const DepthwiseConstants& k) {
-  return k.requantisation.per_channel != 0 ? 3 : 1;
-}
 int64_t GatheredPixels(const DepthwiseConstants& k) {
   return k.gather == Gather::kPixel ? k.span / k.channels : 1;
 }
@@ -66,14 +62,10 @@ void LayOutStrips(DepthwiseConstants& k) {
   }
   k.table_bytes = last_phase + kVectorBytes;
   k.lanes_offset =
-      RoundUp((FirstWeights(k) + k.filter_height * TapGroups(k)) * 4 * k.table_bytes, kVectorBytes);
+      RoundUp((FirstWeights(k) + int64_t{k.filter_height} * TapGroups(k)) * 4 * k.table_bytes,
+              kVectorBytes);
   k.aligned_output = k.span % kVectorBytes == 0 && k.partial_stores == 0;
   k.aligned_input = k.aligned_output != 0 && k.width * k.channels % kVectorBytes == 0;
-}
-
-// The rows of input under a block.
-int64_t BlockSpan(const DepthwiseConstants& k) {
-  return int64_t{k.block_rows - 1} * k.row_stride + k.filter_height;
 }
 
 // The rows of a block share loads of inputs, and if it rolls, loads of constants too.
@@ -86,7 +78,7 @@ void ChooseBlock(DepthwiseConstants& k, int64_t rows) {
     if (k.row_stride == 1 && rows % 3 == 0) k.block_rows = 3;
   } else if (k.row_stride >= k.filter_height || BlockSpan(k) > kMaxUnrolledRows ||
              TapGroups(k) > kMaxUnrolledTapGroups ||
-             BlockSpan(k) * k.filter_width * GatheredPixels(k) > kMaxUnrolledLoads) {
+             GatheredPixels(k) * BlockSpan(k) * k.filter_width > kMaxUnrolledLoads) {
     k.block_rows = 1;
   }
 }

@@ -33,20 +33,19 @@ Grouping GroupingOf(const tensor::Conv& conv, int64_t outputs) {
 
 std::string PackGroups(const tensor::Conv& conv, const Grouping& grouping) {
   const int64_t inputs = conv.input.shape[3];
-  const std::vector<int32_t> biases = conv.bias.Int32s();
+  const std::vector<uint32_t> biases = FoldedBiases(conv, conv.input_zero_point);
   std::string packed(grouping.count * grouping.bytes, '\0');
   const char* weight = conv.weights.data.data();
   for (int64_t output = 0; output < conv.output.shape[3]; ++output) {
     char* group = &packed[output / grouping.outputs * grouping.bytes];
     const int64_t lane = output % grouping.outputs;
-    uint32_t bias = biases[output];
     for (int64_t i = 0; i < inputs; ++i, ++weight) {
       const int64_t vector = 1 + i / kVectorBytes * grouping.outputs + lane;
       group[vector * kVectorBytes + i % kVectorBytes] = *weight;
-      bias -= static_cast<int8_t>(*weight) * conv.input_zero_point;
     }
     const tensor::Scale& scale = conv.scales[output];
-    const int32_t words[] = {static_cast<int32_t>(bias), scale.multiplier, StoredShift(scale)};
+    const int32_t words[] = {static_cast<int32_t>(biases[output]), scale.multiplier,
+                             StoredShift(scale)};
     for (int64_t i = 0; i < std::ssize(words); ++i) {
       std::memcpy(group + (i * kMaxDotOutputs + lane) * 4, &words[i], 4);
     }

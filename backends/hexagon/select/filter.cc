@@ -21,6 +21,20 @@ BandConstants GeometryOf(const tensor::Conv& conv, bool flat) {
   return k;
 }
 
+std::vector<uint32_t> FoldedBiases(const tensor::Conv& conv, int32_t zero) {
+  const int64_t window = conv.weights.Elements() / conv.output.shape[3];
+  const char* weight = conv.weights.data.data();
+  std::vector<uint32_t> folded;
+  for (const int32_t bias : conv.bias.Int32s()) {
+    uint32_t sum = 0;
+    for (int64_t i = 0; i < window; ++i, ++weight) {
+      sum += static_cast<int8_t>(*weight) - conv.weight_zero_point;
+    }
+    folded.push_back(bias - sum * zero);
+  }
+  return folded;
+}
+
 int32_t StoredShift(const tensor::Scale& scale) {
   return scale.multiplier == 0 ? 0 : -scale.shift - 1;
 }

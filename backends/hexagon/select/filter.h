@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "backends/hexagon/kernels/constants.h"
 #include "core/ir/ir.h"
@@ -18,6 +19,9 @@ inline constexpr double kPerStagedRow = 8;
 
 // All but the band's own layout.
 BandConstants GeometryOf(const tensor::Conv& conv, bool flat);
+
+// Each output's bias, less what its weights make of inputs that are all `zero`.
+std::vector<uint32_t> FoldedBiases(const tensor::Conv& conv, int32_t zero);
 
 int32_t StoredShift(const tensor::Scale& scale);
 Requantisation RequantisationOf(std::span<const tensor::Scale> scales,

@@ -31,13 +31,11 @@ std::vector<int32_t> WordOffsets(const tensor::Conv& conv, const PlanarLayout& l
 std::string PackWeights(const tensor::Conv& conv, const PlanarLayout& layout) {
   const PlanarConstants& k = layout.constants;
   const std::vector<int64_t>& row_words = layout.row_words;
-  const std::vector<int32_t> biases = conv.bias.Int32s();
-  const int64_t plane_words = kPlanarScaleWords + k.words * kPlaneChannels;
-  std::vector<uint32_t> packed(k.merge.planes * plane_words);
+  const std::vector<uint32_t> biases = FoldedBiases(conv, k.pad_value);
+  std::vector<uint32_t> packed(k.merge.planes * PlaneWords(k));
   const char* weight = conv.weights.data.data();
   for (int64_t output = 0; output < conv.output.shape[3]; ++output) {
-    uint32_t* lane = &packed[output / kPlaneChannels * plane_words + output % kPlaneChannels];
-    uint32_t bias = biases[output];
+    uint32_t* lane = &packed[output / kPlaneChannels * PlaneWords(k) + output % kPlaneChannels];
     for (int64_t y = 0; y < conv.weights.shape[1]; ++y) {
       for (int64_t i = 0; i < conv.weights.shape[2] * k.channels; ++i, ++weight) {
         const int64_t at = i / k.channels * conv.columns.dilation * k.channels + i % k.channels;
@@ -45,10 +43,9 @@ std::string PackWeights(const tensor::Conv& conv, const PlanarLayout& layout) {
         const int64_t index = y * std::ssize(row_words) + (word - row_words.begin());
         lane[kPlanarScaleWords + index * kPlaneChannels] |= uint32_t{static_cast<uint8_t>(*weight)}
                                                             << (at - *word) * 8;
-        bias -= static_cast<int8_t>(*weight) * k.pad_value;
       }
     }
-    lane[0] = bias;
+    lane[0] = biases[output];
     lane[kPlaneChannels] = conv.scales[output].multiplier;
     lane[2 * kPlaneChannels] = StoredShift(conv.scales[output]);
   }

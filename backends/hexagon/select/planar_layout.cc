@@ -189,8 +189,7 @@ class Chooser {
 
   double Cycles(const PlanarConstants& k) const {
     const tensor::Shape& shape = conv_.output.shape;
-    const int64_t weight_bytes =
-        k.merge.planes * (kPlanarScaleWords + k.words * kPlaneChannels) * 4;
+    const int64_t weight_bytes = k.merge.planes * PlaneWords(k) * 4;
     const int64_t whole_bands = shape[1] / k.band_rows;
     return shape[0] *
                (whole_bands * BandCycles(k, k.band_rows) + BandCycles(k, shape[1] % k.band_rows)) +
