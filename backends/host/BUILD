@@ -14,11 +14,12 @@ sluice_library(
     ],
     hdrs = ["run.h"],
     visibility = [
-        "//backends/llvm:__pkg__",
+        "//codegen:__pkg__",
         "//plugins/host:__pkg__",
         "//plugins/sdk:__pkg__",
     ],
     deps = [
+        "//backends/sim:symbols",
         "//core/ir",
         "//core/pass:backend",
         "//core/support:system",

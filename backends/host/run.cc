@@ -1,6 +1,7 @@
 #include "backends/host/run.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -18,8 +19,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "backends/host/guarded_memory.h"
+#include "backends/sim/symbols.h"
 #include "core/ir/status_macros.h"
+#include "core/support/fork.h"
 #include "core/support/system.h"
 
 namespace sluice::host {
@@ -36,6 +40,7 @@ struct Outcome {
   uintptr_t stack_top = 0;
   int fault_signal = 0;
   uintptr_t fault_address = 0;
+  uintptr_t library_address = 0;
   std::array<char, 1024> load_error = {};
 };
 
@@ -119,12 +124,12 @@ class Runner {
     outcome_ = new (shared->data()) Outcome;
 
     std::fflush(nullptr);
-    const pid_t pid = fork();
+    const pid_t pid = os::ForkTiedChild();
     if (pid < 0) return absl::UnavailableError(absl::StrCat("cannot fork: ", std::strerror(errno)));
     if (pid == 0) RunChild(library);
     while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
     }
-    SLUICE_RETURN_IF_ERROR(CheckOutcome());
+    SLUICE_RETURN_IF_ERROR(CheckOutcome(library));
     return Result();
   }
 
@@ -169,6 +174,9 @@ class Runner {
       error.copy(outcome_->load_error.data(), outcome_->load_error.size() - 1);
       _exit(1);
     }
+    const link_map* loaded = nullptr;
+    dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
+    outcome_->library_address = loaded->l_addr;
     reinterpret_cast<EntryPoint>(dlsym(library, "sluice_map"))(structs_[0], structs_[1],
                                                                structs_[2]);
     for (const int side : {0, 1}) {
@@ -199,7 +207,7 @@ class Runner {
         offset >= 0 && offset < size ? "is read-only" : absl::StrCat("has ", size, " bytes")));
   }
 
-  absl::Status CheckOutcome() const {
+  absl::Status CheckOutcome(const std::string& library) const {
     const auto failure = [](const auto&... parts) {
       return absl::FailedPreconditionError(absl::StrCat(parts...));
     };
@@ -211,6 +219,14 @@ class Runner {
     for (const Block& block : blocks_) {
       const std::optional<int64_t> offset = block.memory->OffsetOf(outcome_->fault_address);
       if (signal == SIGSEGV && offset) return Stray("touched", block, *offset);
+    }
+    if (signal == SIGSEGV) {
+      return failure(absl::StrFormat("the program touched the address 0x%x, where it has no memory",
+                                     outcome_->fault_address));
+    }
+    if (signal == SIGILL || signal == SIGTRAP) {  // The address is then the instruction's.
+      return failure(sim::DescribeTrap(sim::ReadSymbols(os::ReadFile(library).value_or("")),
+                                       outcome_->fault_address - outcome_->library_address));
     }
     if (signal != 0) return failure("the program crashed: ", strsignal(signal));
     if (!outcome_->returned) return failure("the program ended without returning");

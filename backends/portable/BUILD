@@ -84,3 +84,12 @@ sluice_test(
         "//passes/fuse",
     ],
 )
+
+filegroup(
+    name = "sdk_headers",
+    srcs = [
+        "bitcode.h",
+        "select.h",
+    ],
+    visibility = ["//plugins/sdk:__pkg__"],
+)

@@ -36,7 +36,10 @@ sluice_library(
     name = "walk",
     srcs = ["walk.cc"],
     hdrs = ["walk.h"],
-    visibility = ["//backends/llvm:__pkg__"],
+    visibility = [
+        "//codegen:__pkg__",
+        "//passes:__subpackages__",
+    ],
     deps = [
         "//core/ir",
         "//third_party:absl",

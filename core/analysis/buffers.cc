@@ -11,9 +11,10 @@
 namespace sluice {
 namespace {
 
-// How one iteration of a loop has used a buffer so far.
+// How a block has used a buffer so far.
 struct Usage {
   int64_t uses = 0;
+  bool is_read = false;
   bool reads_old_contents = false;
   bool all_written = false;
   const View* last_written = nullptr;
@@ -21,9 +22,61 @@ struct Usage {
   void Read(const View& view) {
     const bool just_written = last_written != nullptr && last_written->as == view.as &&
                               last_written->subscripts == view.subscripts;
+    is_read = true;
     reads_old_contents |= !all_written && !just_written;
   }
+
+  void Overwrite(const Function& function, const View& view) {
+    last_written = &view;
+    all_written |= !view.as && SelectsAll(function, view);
+  }
+
+  bool StartsAfresh() const { return last_written != nullptr && !reads_old_contents; }
 };
+
+std::map<ValueId, Usage> UsagesIn(const Function& function, const Op& loop) {
+  std::map<ValueId, Usage> usages;
+  for (const Op& op : loop.regions[0].ops) {
+    WalkOp(op, [&](const Op& inner) {
+      if (inner.kind == OpKind::kFree) return;
+      for (const View& view : inner.views) {
+        ++usages[view.buffer].uses;
+        if (Reads(view.mode)) usages[view.buffer].Read(view);
+      }
+    });
+    for (const View& view : op.views) {
+      if (view.mode == Mode::kOut) usages[view.buffer].Overwrite(function, view);
+    }
+  }
+  return usages;
+}
+
+// Whether an op outside `loop` may read what that leaves in `buffer`. `usage` says what is sure to
+// have been written since, where the region starts.
+bool ReadsWhatLoopLeft(const Function& function, const Region& region, const Op& loop,
+                       ValueId buffer, Usage usage) {
+  for (const Op& op : region.ops) {
+    bool holds_loop = false;
+    WalkOp(op, [&](const Op& inner) { holds_loop |= &inner == &loop; });
+    // A later iteration of a loop around it comes after it too.
+    if (holds_loop && op.kind == OpKind::kFor) usage = {};
+    for (const Region& inner : op.regions) {
+      if (&op != &loop && ReadsWhatLoopLeft(function, inner, loop, buffer, usage)) return true;
+    }
+    if (holds_loop) usage = {};
+    for (const View& view : op.views) {
+      if (view.buffer == buffer && Reads(view.mode)) usage.Read(view);
+    }
+    if (usage.reads_old_contents) return true;
+    for (const View& view : op.views) {
+      if (view.buffer == buffer && view.mode == Mode::kOut) usage.Overwrite(function, view);
+    }
+  }
+  return false;
+}
+
+// Each question walks the whole function.
+constexpr int64_t kMaxSharingQuestions = 256;
 
 }  // namespace
 
@@ -55,6 +108,22 @@ Buffers::Buffers(const Function& function) : function_(function) {
       if (view.subscripts.size() == kMaxRank) uses_.erase(found);
     }
   });
+  FindSharedLocals();
+}
+
+void Buffers::FindSharedLocals() {
+  int64_t questions = 0;
+  Walk(function_.body, [&](const Op& op) {
+    if (op.kind != OpKind::kFor) return;
+    for (const auto& [buffer, usage] : UsagesIn(function_, op)) {
+      const auto found = uses_.find(buffer);
+      if (found == uses_.end() || found->second == usage.uses || !usage.is_read ||
+          !usage.StartsAfresh() || ++questions > kMaxSharingQuestions)
+        continue;
+      if (!ReadsWhatLoopLeft(function_, function_.body, op, buffer, {.all_written = true}))
+        shared_.insert({IndexOf(op), buffer});
+    }
+  });
 }
 
 ValueId Buffers::StorageOf(ValueId buffer) const {
@@ -64,28 +133,13 @@ ValueId Buffers::StorageOf(ValueId buffer) const {
 
 std::set<ValueId> Buffers::LocalTo(const Op& loop) const {
   std::set<ValueId> locals;
-  std::map<ValueId, Usage> usages;
   for (const Op& op : loop.regions[0].ops) {
     if (op.kind == OpKind::kAlloc && uses_.contains(op.results[0])) locals.insert(op.results[0]);
-    WalkOp(op, [&](const Op& inner) {
-      if (inner.kind == OpKind::kFree) return;
-      for (const View& view : inner.views) {
-        ++usages[view.buffer].uses;
-        if (Reads(view.mode)) usages[view.buffer].Read(view);
-      }
-    });
-    for (const View& view : op.views) {
-      if (view.mode != Mode::kOut) continue;
-      usages[view.buffer].last_written = &view;
-      usages[view.buffer].all_written |= !view.as && SelectsAll(function_, view);
-    }
   }
-  for (const auto& [buffer, usage] : usages) {
+  for (const auto& [buffer, usage] : UsagesIn(function_, loop)) {
     const auto found = uses_.find(buffer);
     const bool only_here = found != uses_.end() && found->second == usage.uses;
-    if (only_here && usage.last_written != nullptr && !usage.reads_old_contents) {
-      locals.insert(buffer);
-    }
+    if ((only_here && usage.StartsAfresh()) || IsShared(buffer, loop)) locals.insert(buffer);
   }
   return locals;
 }

@@ -2,15 +2,22 @@ load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "check",
-    srcs = ["check.cc"],
+    srcs = [
+        "check.cc",
+        "overflow.cc",
+        "overflow.h",
+    ],
     hdrs = ["check.h"],
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":common",
+        ":effort",
         ":replay",
         "//core/check/proof",
         "//core/ir",
+        "//core/ir:text",
         "//core/target",
+        "//core/target:index_width",
         "//third_party:absl",
     ],
 )
@@ -19,6 +26,7 @@ sluice_library(
 sluice_library(
     name = "for_tests",
     testonly = True,
+    textual_hdrs = ["check.h"],
     visibility = ["//:__subpackages__"],
     deps = [":check"],
 )
@@ -49,21 +57,36 @@ sluice_library(
 )
 
 sluice_library(
-    name = "replay",
+    name = "path",
     srcs = [
         "bytes.cc",
-        "replay.cc",
-        "running.cc",
-        "running.h",
+        "path.cc",
     ],
     hdrs = [
         "bytes.h",
-        "replay.h",
+        "path.h",
     ],
     visibility = [":__subpackages__"],
     deps = [
         ":common",
         ":effort",
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "replay",
+    srcs = [
+        "replay.cc",
+        "running.cc",
+        "running.h",
+    ],
+    hdrs = ["replay.h"],
+    deps = [
+        ":common",
+        ":effort",
+        ":path",
         "//core/ir",
         "//third_party:absl",
     ],

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 
+#include "core/check/overflow.h"
 #include "core/check/places.h"
 #include "core/check/proof/prove.h"
 #include "core/check/replay.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
+#include "core/target/index_width.h"
 
 namespace sluice {
 namespace {
@@ -21,6 +23,7 @@ absl::Status Check(const Module& module, const Target& target, int64_t steps) {
   int64_t extra = 0;
   Walk(module.function.body, [&](const Op&) { extra += steps / kOpsPerBudget; });
 
+  SLUICE_RETURN_IF_ERROR(check::CheckForOverflow(module, IndexBits(target), steps / 25 + extra));
   const check::ReplayResult replay = check::Replay(places, steps / 5 + extra);
   if (replay.verdict) return *replay.verdict;
   // A proof takes no longer for a loop of a billion trips than for one of ten. But it may reject a

@@ -9,6 +9,14 @@ namespace sluice::check {
 
 using absl::StrCat;
 
+std::string When(const Function& function, std::span<const Binding> bindings) {
+  std::string text;
+  for (const auto& [id, value] : bindings) {
+    absl::StrAppend(&text, text.empty() ? ", when " : ", ", NameOf(function, id), " = ", value);
+  }
+  return text;
+}
+
 absl::Status Findings::Race(const Site& access, const RunningCopy& copy) const {
   const ValueId buffer = access.view->buffer;
   const char* verb = access.op->kind == OpKind::kFree ? " is freed"
@@ -90,14 +98,6 @@ absl::Status Findings::Overlap(const Site& site, const View& other) const {
 std::string Findings::Name(ValueId id) const { return NameOf(module_.function, id); }
 
 std::string Findings::Text(const Site& site) const { return Print(module_.function, *site.view); }
-
-std::string Findings::When(const Site& site) const {
-  std::string text;
-  for (const auto& [id, value] : site.when) {
-    absl::StrAppend(&text, text.empty() ? ", when " : ", ", Name(id), " = ", value);
-  }
-  return text;
-}
 
 absl::Status Findings::Error(const Site& site, const std::string& text) const {
   return ErrorAt(module_, site.op == nullptr ? module_.function.location : site.op->location,

@@ -4,6 +4,7 @@
 #define CORE_CHECK_FINDINGS_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,9 @@ namespace sluice::check {
 
 // The values of some scalars, such as the indices of the loops around an op.
 using Binding = std::pair<ValueId, int64_t>;
+
+// ", when %i = 1, %j = 2", or "" for none.
+std::string When(const Function& function, std::span<const Binding> bindings);
 
 // One execution of an op. At the function's return, and at the end of a block, `op` is null.
 struct Site {
@@ -60,7 +64,7 @@ class Findings {
  private:
   std::string Name(ValueId id) const;
   std::string Text(const Site& site) const;
-  std::string When(const Site& site) const;
+  std::string When(const Site& site) const { return check::When(module_.function, site.when); }
   const char* Is() const { return certain_ ? " is " : " may be "; }
   absl::Status Error(const Site& site, const std::string& text) const;
   std::string WhileRunning(const RunningCopy& copy, ValueId subject) const;

@@ -25,6 +25,11 @@ absl::Status BufferError(const Module& module, Location location, ValueId buffer
   return ErrorAt(module, location, absl::StrCat(NameOf(module.function, buffer), text...));
 }
 
+std::optional<int64_t> StaticBytes(const BufferType& type) {
+  const Expr bytes = BufferBytes(type);
+  return bytes.IsConstant() ? std::optional(bytes.constant()) : std::nullopt;
+}
+
 // Fills in what a buffer's own type and attributes say.
 absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
                     const Attributes& attributes, Place& place) {
@@ -38,7 +43,7 @@ absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
   place.callers = place.op == nullptr && !place.planned && !attributes.Has(attr::kTie);
   place.offset = attributes.Int(place.planned ? attr::kOffset : attr::kTieOffset).value_or(0);
   place.pool = target.FindPool(type.pool);
-  if (const Expr bytes = BufferBytes(type); bytes.IsConstant()) place.bytes = bytes.constant();
+  place.bytes = StaticBytes(type);
 
   if (place.pool == nullptr && !type.pool.empty()) {
     auto name = [](std::string* out, const Pool& pool) { out->append(pool.name); };
@@ -64,6 +69,11 @@ absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
 
 bool IsConstant(const Place& place) {
   return place.op != nullptr && place.op->kind == OpKind::kConstant;
+}
+
+bool IsDmaState(const Place& place) {
+  return place.op != nullptr && place.op->kind == OpKind::kAlloc &&
+         place.op->attributes.Has(attr::kDmaState);
 }
 
 // Constants may share bytes on which they agree.
@@ -127,6 +137,7 @@ absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
       places.callees_[&op] = externs[op.name];
       places.params_[&op] = ViewParams(*externs[op.name]);
     }
+    status.Update(places.CheckDmaState(op, target));
     status.Update(places.CheckAccess(op, target));
   });
   SLUICE_RETURN_IF_ERROR(status);
@@ -138,6 +149,25 @@ absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
       places.shared_outputs_.push_back(WholeView(function, param.value, Mode::kIn));
     }
   }
+  return places;
+}
+
+Places Places::Apart(const Module& module) {
+  const Function& function = module.function;
+  Places places(module);
+  const auto add = [&](ValueId buffer, const Op* op, Location location) {
+    places.places_[buffer] = {.space = buffer,
+                              .bytes = StaticBytes(function.TypeOf(buffer)),
+                              .op = op,
+                              .location = location};
+  };
+  for (const Param& param : function.params) {
+    if (function.IsBuffer(param.value)) add(param.value, nullptr, param.location);
+  }
+  Walk(function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant)
+      add(op.results[0], &op, op.location);
+  });
   return places;
 }
 
@@ -187,7 +217,7 @@ absl::Status Places::CheckReservedBytes(std::span<const ValueId> buffers) const 
   auto is_input = [](const Place& place) { return place.op == nullptr && place.starts_written; };
   for (ValueId reserved : buffers) {
     const Place& place = places_[reserved];
-    const bool is_state = place.op != nullptr && place.op->attributes.Has(attr::kDmaState);
+    const bool is_state = IsDmaState(place);
     if (place.is_alone || !(is_state || is_input(place))) continue;
     for (ValueId id : buffers) {
       if (id == reserved || !ShareBytes(id, reserved) || !(is_state || is_input(places_[id]))) {
@@ -199,6 +229,30 @@ absl::Status Places::CheckReservedBytes(std::span<const ValueId> buffers) const 
     }
   }
   return absl::OkStatus();
+}
+
+// The state is as the engine needs it, and only its runtime, which takes an `address`, touches it.
+absl::Status Places::CheckDmaState(const Op& op, const Target& target) const {
+  if (target.dma_engines.empty() || op.kind == OpKind::kFree) return absl::OkStatus();
+  for (size_t i = 0; i < op.views.size(); ++i) {
+    const ValueId buffer = op.views[i].buffer;
+    const bool is_address =
+        op.kind == OpKind::kCall && ParamsOf(op)[i]->kind == ExternParam::Kind::kAddress;
+    if (!IsDmaState(places_[buffer]) || is_address) continue;
+    return WithNote(BufferError(*module_, op.location, buffer,
+                                " is the DMA engine's state, which the program may not use"),
+                    *module_, places_[buffer].location, "it is marked `dma_state` here");
+  }
+  if (op.kind != OpKind::kAlloc || !IsDmaState(places_[op.results[0]])) return absl::OkStatus();
+  const Place& state = places_[op.results[0]];
+  const DmaEngine& engine = target.dma_engines[0];
+  if (engine.state_bytes == 0) return absl::OkStatus();
+  const bool elsewhere = state.pool != nullptr && state.pool->name != engine.state_pool;
+  if (!elsewhere && *state.bytes >= engine.state_bytes && state.offset % engine.state_align == 0)
+    return absl::OkStatus();
+  return BufferError(*module_, op.location, op.results[0],
+                     " cannot be the DMA engine's state, which takes ", engine.state_bytes,
+                     " bytes of ", engine.state_pool, ", aligned to ", engine.state_align);
 }
 
 absl::Status Places::CheckAccess(const Op& op, const Target& target) const {

@@ -42,6 +42,8 @@ class Places {
  public:
   // Rejects unknown pools, accesses that a pool forbids, and offsets that cannot be right.
   static absl::StatusOr<Places> Of(const Module& module, const Target& target);
+  // Each buffer by itself, wherever the program puts it.
+  static Places Apart(const Module& module);
 
   const Module& module() const { return *module_; }
   const Place& operator[](ValueId buffer) const { return places_[buffer]; }
@@ -60,6 +62,7 @@ class Places {
 
   void FindSharers(std::vector<ValueId> buffers);
   absl::Status CheckReservedBytes(std::span<const ValueId> buffers) const;
+  absl::Status CheckDmaState(const Op& op, const Target& target) const;
   absl::Status CheckAccess(const Op& op, const Target& target) const;
 
   const Module* module_;

@@ -1,6 +1,5 @@
 #include "core/check/replay.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,20 +7,14 @@
 #include "core/check/bytes.h"
 #include "core/check/effort.h"
 #include "core/check/findings.h"
+#include "core/check/path.h"
 #include "core/check/running.h"
-#include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
-#include "core/ir/views.h"
 
 namespace sluice::check {
 namespace {
 
-constexpr int64_t kOpSteps = 5;
-constexpr int64_t kViewSteps = 30;
 constexpr int64_t kScratchOwner = 0;
-
-using Numbers = absl::InlinedVector<int64_t, 6>;
-using Scalars = absl::InlinedVector<std::optional<int64_t>, 4>;
 
 // One byte of one lifetime of a buffer.
 struct Byte {
@@ -30,34 +23,22 @@ struct Byte {
   int64_t owner = 0;
 };
 
-// Ends a replay that has no verdict.
-absl::Status Stop() { return absl::CancelledError(); }
-
-class Replayer {
+class Replayer : PathWalker {
  public:
   // Only owners are recorded, so explaining a bad read takes a second run that watches its byte.
-  Replayer(const Places& places, int64_t steps, Byte watched)
-      : places_(places),
-        function_(places.module().function),
-        findings_(places, /*certain=*/true),
-        effort_(steps),
-        scalars_(function_.values.size()),
-        lifetimes_(function_.values.size()),
-        watched_(watched) {}
+  Replayer(const Places& places, Effort& effort, Byte watched)
+      : PathWalker(places, effort), lifetimes_(function_.values.size()), watched_(watched) {}
 
   absl::Status Run();
-  bool out_of_steps() const { return effort_.exhausted(); }
   const std::optional<Byte>& bad_read() const { return bad_read_; }
 
  private:
-  absl::Status RunRegion(const Region& region);
-  absl::Status RunOp(const Op& op);
-  absl::Status RunLoop(const Op& loop);
+  absl::Status Visit(const Op& op) override;
+  absl::Status EndBlock(const Region& block) override;
   absl::Status RunAccess(const Op& op);
 
   void Begin(ValueId buffer);
 
-  absl::Status Resolve(const Op* op, const View& view, ByteSet& bytes);
   absl::Status CheckOperands(const Op& op, std::span<const ByteSet> footprints);
   absl::Status CheckKernelOperand(const Op& op, const View& view, const ExternParam& param,
                                   const ByteSet& bytes) const;
@@ -65,22 +46,6 @@ class Replayer {
   void Write(const Op& op, const View& view, const ByteSet& bytes);
   absl::Status CheckReturn(const Op* op);
 
-  std::optional<int64_t> Eval(const Expr& expr);
-  Scalars Eval(std::span<const Expr> exprs);
-  // For what must be known: otherwise it gives 0 and sets `stuck_`.
-  int64_t Need(const Expr& expr);
-  void Assign(std::span<const ValueId> values, const Scalars& numbers);
-  Site At(const Op* op, const View* view) const { return {op, view, indices_}; }
-
-  const Places& places_;
-  const Function& function_;
-  const Findings findings_;
-  Effort effort_;
-  std::vector<std::optional<int64_t>> scalars_;
-  std::vector<Binding> indices_;
-  bool stuck_ = false;
-  bool returned_ = false;
-  absl::node_hash_map<const View*, ViewLayout> layouts_;
   RunningCopies running_{places_, effort_};
 
   std::vector<int64_t> lifetimes_;  // For each buffer, the owner that its writes record.
@@ -96,36 +61,27 @@ absl::Status Replayer::Run() {
   for (const Param& param : function_.params) {
     if (function_.IsBuffer(param.value)) Begin(param.value);
   }
-  SLUICE_RETURN_IF_ERROR(RunRegion(function_.body));
+  SLUICE_RETURN_IF_ERROR(WalkBody());
   if (returned_) return absl::OkStatus();
   SLUICE_RETURN_IF_ERROR(CheckReturn(nullptr));
   for (const View& output : places_.shared_outputs()) {
-    ByteSet bytes;
-    SLUICE_RETURN_IF_ERROR(Resolve(nullptr, output, bytes));
-    SLUICE_RETURN_IF_ERROR(CheckRead(nullptr, output, bytes));
+    Footprint footprint;
+    SLUICE_RETURN_IF_ERROR(Resolve(nullptr, output, footprint));
+    SLUICE_RETURN_IF_ERROR(CheckRead(nullptr, output, footprint.bytes));
   }
   return absl::OkStatus();
 }
 
-absl::Status Replayer::RunRegion(const Region& region) {
-  for (const Op& op : region.ops) {
-    if (!effort_.Spend(kOpSteps)) return Stop();
-    SLUICE_RETURN_IF_ERROR(RunOp(op));
-    if (returned_) return absl::OkStatus();
-  }
-  if (&region == &function_.body) return absl::OkStatus();
-  for (const Op& op : region.ops) {
+absl::Status Replayer::EndBlock(const Region& block) {
+  for (const Op& op : block.ops) {
     if (op.kind != OpKind::kAlloc) continue;
     if (const auto copy = running_.Using(op.results[0])) return findings_.EndOfBlock(*copy);
   }
   return absl::OkStatus();
 }
 
-absl::Status Replayer::RunOp(const Op& op) {
+absl::Status Replayer::Visit(const Op& op) {
   switch (op.kind) {
-    case OpKind::kLet:
-      scalars_[op.results[0]] = Eval(op.scalars[0]);
-      return absl::OkStatus();
     case OpKind::kAlloc:
     case OpKind::kConstant:
       Begin(op.results[0]);
@@ -140,19 +96,10 @@ absl::Status Replayer::RunOp(const Op& op) {
     case OpKind::kWait:
       running_.Wait(op);
       return absl::OkStatus();
-    case OpKind::kFor:
-      return RunLoop(op);
-    case OpKind::kIf: {
-      const Region& branch = op.regions[Need(op.scalars[0]) != 0 ? 0 : 1];
-      if (stuck_) return Stop();
-      SLUICE_RETURN_IF_ERROR(RunRegion(branch));
-      Assign(op.results, Eval(branch.yields));
-      return absl::OkStatus();
-    }
     case OpKind::kAbortIf: {
-      const std::optional<int64_t> status = Eval(op.scalars[0]);
-      if (status == 0) return absl::OkStatus();
-      returned_ = status.has_value();
+      const Scalar status = Eval(op.scalars[0]);
+      if (status == Scalar{0}) return absl::OkStatus();
+      returned_ = status.known;
       return CheckReturn(&op);
     }
     default:
@@ -160,31 +107,12 @@ absl::Status Replayer::RunOp(const Op& op) {
   }
 }
 
-absl::Status Replayer::RunLoop(const Op& loop) {
-  const Region& body = loop.regions[0];
-  const int64_t upper = Need(loop.scalars[1]);
-  const int64_t step = LoopStep(loop);
-  int64_t index = Need(loop.scalars[0]);
-  if (stuck_) return Stop();
-  Scalars carried = Eval(std::span(loop.scalars).subspan(kLoopBounds));
-  indices_.emplace_back(body.args[0], index);
-  while (!returned_ && (step > 0 ? index < upper : index > upper)) {
-    if (!effort_.Spend(kOpSteps)) return Stop();
-    scalars_[body.args[0]] = indices_.back().second = index;
-    Assign(std::span(body.args).subspan(1), carried);
-    SLUICE_RETURN_IF_ERROR(RunRegion(body));
-    carried = Eval(body.yields);
-    if (__builtin_add_overflow(index, step, &index)) break;
-  }
-  indices_.pop_back();
-  Assign(loop.results, carried);
-  return absl::OkStatus();
-}
-
 absl::Status Replayer::RunAccess(const Op& op) {
   absl::InlinedVector<ByteSet, 4> footprints(op.views.size());
   for (size_t i = 0; i < op.views.size(); ++i) {
-    SLUICE_RETURN_IF_ERROR(Resolve(&op, op.views[i], footprints[i]));
+    Footprint footprint;
+    SLUICE_RETURN_IF_ERROR(Resolve(&op, op.views[i], footprint));
+    footprints[i] = std::move(footprint.bytes);
   }
   SLUICE_RETURN_IF_ERROR(CheckOperands(op, footprints));
   for (size_t i = 0; i < op.views.size(); ++i) {
@@ -208,40 +136,6 @@ void Replayer::Begin(ValueId buffer) {
   const ByteSet all(place.offset, place.bytes.value_or(0), {}, {});
   spaces_[place.space].Assign(all, lifetimes_[buffer], effort_);
   watched_was_written_ |= lifetimes_[buffer] == watched_.owner;
-}
-
-absl::Status Replayer::Resolve(const Op* op, const View& view, ByteSet& bytes) {
-  effort_.Spend(kViewSteps);
-  auto [entry, is_new] = layouts_.try_emplace(&view);
-  if (is_new) entry->second = LayoutOf(function_, view);
-  const ViewLayout& layout = entry->second;
-  const Place& place = places_[view.buffer];
-  Numbers extents;
-  for (const Expr& extent : layout.extents) extents.push_back(Need(extent));
-  if (stuck_ || !place.bytes) return Stop();
-  for (int64_t extent : extents) {
-    if (extent < 0) return findings_.NegativeExtent(At(op, &view), extent);
-  }
-  if (std::ranges::count(extents, 0) > 0) return absl::OkStatus();
-
-  const std::vector<Expr>& shape = IndexedArray(function_, view).shape;
-  auto extent = extents.begin();
-  for (size_t d = 0; d < shape.size(); ++d) {
-    const Subscript& subscript = view.subscripts[d];
-    const int64_t size = Need(shape[d]);
-    const int64_t first = Need(subscript.start);
-    if (stuck_) return Stop();
-    const __int128 last = first + __int128{subscript.step} * (subscript.extent ? *extent++ - 1 : 0);
-    if (first >= 0 && last < size) continue;
-    const int64_t index = first < 0 ? first : std::min<__int128>(last, INT64_MAX);
-    return findings_.OutOfBounds(At(op, &view), d, index, size);
-  }
-  Numbers strides;
-  for (const Expr& stride : layout.strides) strides.push_back(Need(stride));
-  const int64_t offset = Need(layout.offset);
-  if (stuck_) return Stop();
-  bytes = ByteSet(place.offset + offset, ElementBytes(layout.element), extents, strides);
-  return absl::OkStatus();
 }
 
 absl::Status Replayer::CheckOperands(const Op& op, std::span<const ByteSet> footprints) {
@@ -308,42 +202,17 @@ absl::Status Replayer::CheckReturn(const Op* op) {
   return copy ? findings_.Return(At(op, nullptr), *copy) : absl::OkStatus();
 }
 
-std::optional<int64_t> Replayer::Eval(const Expr& expr) {
-  if (expr.IsConstant()) return expr.constant();
-  bool known = true;
-  const std::optional<int64_t> value = Evaluate(expr, [&](ValueId id) {
-    effort_.Spend(1);
-    known &= scalars_[id].has_value();
-    return scalars_[id].value_or(0);
-  });
-  return known ? value : std::nullopt;
-}
-
-Scalars Replayer::Eval(std::span<const Expr> exprs) {
-  Scalars values;
-  for (const Expr& expr : exprs) values.push_back(Eval(expr));
-  return values;
-}
-
-int64_t Replayer::Need(const Expr& expr) {
-  const std::optional<int64_t> value = Eval(expr);
-  stuck_ |= !value.has_value();
-  return value.value_or(0);
-}
-
-void Replayer::Assign(std::span<const ValueId> values, const Scalars& numbers) {
-  for (size_t i = 0; i < values.size(); ++i) scalars_[values[i]] = numbers[i];
-}
-
 }  // namespace
 
 ReplayResult Replay(const Places& places, int64_t steps) {
-  Replayer replayer(places, steps, {});
+  Effort effort(steps);
+  Replayer replayer(places, effort, {});
   const absl::Status status = replayer.Run();
-  if (replayer.out_of_steps()) return {.out_of_steps = true};
+  if (effort.exhausted()) return {.out_of_steps = true};
   if (absl::IsCancelled(status)) return {};
-  if (replayer.bad_read()) return {Replayer(places, steps, *replayer.bad_read()).Run()};
-  return {status};
+  if (!replayer.bad_read()) return {status};
+  Effort again(steps);
+  return {Replayer(places, again, *replayer.bad_read()).Run()};
 }
 
 }  // namespace sluice::check

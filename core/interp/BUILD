@@ -22,6 +22,7 @@ sluice_library(
 sluice_library(
     name = "for_tests",
     testonly = True,
+    textual_hdrs = ["interpreter.h"],
     visibility = ["//:__subpackages__"],
     deps = [":interp"],
 )

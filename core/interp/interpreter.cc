@@ -47,7 +47,7 @@ int64_t LoadInteger(const Slice& element) {
   const int64_t bytes = ElementBytes(element.element);
   uint64_t word = 0;
   std::memcpy(&word, element.start.get(), bytes);
-  if (element.element == ElementType::kU8) return word;
+  if (IsUnsigned(element.element)) return word;
   return static_cast<int64_t>(word << (64 - 8 * bytes)) >> (64 - 8 * bytes);
 }
 

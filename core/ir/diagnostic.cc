@@ -1,27 +1,36 @@
 #include "core/ir/diagnostic.h"
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/cord.h"
+#include "core/ir/diagnostic_list.h"
 
 namespace sluice {
+namespace {
+
+constexpr char kPoolPayload[] = "sluice/overflowed-pool";
+
+}  // namespace
 
 std::string Describe(const Module& module, Location location) {
-  if (location.line > 0) {
-    return absl::StrCat(module.source, ":", location.line, ":", location.column);
-  }
-  if (location.model_operator >= 0) {
-    return absl::StrCat(module.source, ": operator ", location.model_operator);
-  }
-  return module.source;
+  return ToString(FilePosition{module.source, location});
 }
 
 absl::Status ErrorAt(const Module& module, Location location, absl::string_view text) {
-  return absl::InvalidArgumentError(absl::StrCat(Describe(module, location), ": error: ", text));
+  return ErrorIn({module.source, location}, std::string(text));
 }
 
 absl::Status WithNote(const absl::Status& error, const Module& module, Location location,
                       absl::string_view text) {
-  return {error.code(),
-          absl::StrCat(error.message(), "\n", Describe(module, location), ": note: ", text)};
+  return WithNote(error, {module.source, location}, std::string(text));
+}
+
+absl::Status DoesNotFit(const absl::Status& error, absl::string_view pool) {
+  absl::Status status = WithCode(error, absl::StatusCode::kResourceExhausted);
+  status.SetPayload(kPoolPayload, absl::Cord(pool));
+  return status;
+}
+
+std::string OverflowedPool(const absl::Status& error) {
+  return std::string(error.GetPayload(kPoolPayload).value_or(absl::Cord()));
 }
 
 }  // namespace sluice

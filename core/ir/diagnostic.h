@@ -1,4 +1,4 @@
-// Located errors. They travel as the message of a Status, one line each, in the form
+// Located errors. The message of such a Status has a line for each, in the form
 // "file:line:column: error: text"; the command line adds the source line and a caret.
 
 #ifndef CORE_IR_DIAGNOSTIC_H_
@@ -19,6 +19,9 @@ std::string Describe(const Module& module, Location location);
 absl::Status ErrorAt(const Module& module, Location location, absl::string_view text);
 absl::Status WithNote(const absl::Status& error, const Module& module, Location location,
                       absl::string_view text);
+
+// `error` as an absl::ResourceExhaustedError that tells the driver which pool is too small.
+absl::Status DoesNotFit(const absl::Status& error, absl::string_view pool);
 
 }  // namespace sluice
 

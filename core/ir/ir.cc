@@ -52,12 +52,12 @@ int64_t Module::AddBlob(std::string bytes) {
 }
 
 int64_t ElementBytes(ElementType type) {
-  constexpr int64_t kBytes[] = {1, 1, 2, 4, 8, 4};
+  constexpr int64_t kBytes[] = {1, 1, 2, 4, 8, 4, 2};
   return kBytes[static_cast<int>(type)];
 }
 
 std::string_view ElementName(ElementType type) {
-  constexpr std::string_view kNames[] = {"i8", "u8", "i16", "i32", "i64", "f32"};
+  constexpr std::string_view kNames[] = {"i8", "u8", "i16", "i32", "i64", "f32", "u16"};
   return kNames[static_cast<int>(type)];
 }
 

@@ -22,7 +22,8 @@ struct Location {
   int32_t model_operator = -1;
 };
 
-enum class ElementType : uint8_t { kI8, kU8, kI16, kI32, kI64, kF32 };
+enum class ElementType : uint8_t { kI8, kU8, kI16, kI32, kI64, kF32, kU16 };
+inline constexpr ElementType kLastElementType = ElementType::kU16;
 
 // What an op does to a view. kOut overwrites all of it; kScratch is undefined before and after.
 enum class Mode : uint8_t { kIn, kOut, kInOut, kScratch };
@@ -200,6 +201,9 @@ struct Module {
 };
 
 int64_t ElementBytes(ElementType type);
+inline bool IsUnsigned(ElementType type) {
+  return type == ElementType::kU8 || type == ElementType::kU16;
+}
 std::string_view ElementName(ElementType type);
 std::string_view ModeName(Mode mode);
 // The op's keyword in the text form, or its name if it is kOther.

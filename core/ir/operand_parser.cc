@@ -179,10 +179,10 @@ Expr OperandParser::ParsePrimary() {
 
 ElementType OperandParser::ParseElementType() {
   using enum ElementType;
-  for (const ElementType type : {kI8, kU8, kI16, kI32, kI64, kF32}) {
+  for (const ElementType type : {kI8, kU8, kI16, kU16, kI32, kI64, kF32}) {
     if (lexer_.Accept(ElementName(type))) return type;
   }
-  lexer_.FailExpected("an element type (i8, u8, i16, i32, i64 or f32)");
+  lexer_.FailExpected("an element type (i8, u8, i16, u16, i32, i64 or f32)");
   return kI8;
 }
 

@@ -9,18 +9,18 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/ir/build.h"
+#include "core/ir/diagnostic.h"
 #include "core/ir/lexer.h"
 #include "core/ir/limits.h"
 #include "core/ir/operand_parser.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
+#include "core/ir/version.h"
 
 namespace sluice {
 namespace {
 
 using absl::StrCat;
-
-constexpr int64_t kFormatVersion = 1;
 
 class Parser {
  public:
@@ -49,6 +49,9 @@ class Parser {
     return lexer_.status();
   }
 
+  // The file's own, if it states one.
+  int64_t version() const { return version_; }
+
  private:
   Location Here() const { return lexer_.Peek().location; }
 
@@ -58,10 +61,11 @@ class Parser {
 
   void ParseVersion() {
     const Location location = lexer_.Take().location;
-    if (const int64_t version = lexer_.ExpectInteger("a version"); version != kFormatVersion) {
+    version_ = lexer_.ExpectInteger("a version");
+    if (version_ < 1 || version_ > kIrVersion) {
       lexer_.Fail(location,
-                  StrCat("this file is in version ", version,
-                         " of the format, and this Sluice reads version ", kFormatVersion));
+                  StrCat("this file is in version ", version_,
+                         " of the format, and this Sluice reads versions 1 to ", kIrVersion));
     }
     lexer_.ExpectEndOfLine();
   }
@@ -353,6 +357,7 @@ class Parser {
   }
 
   Module& module_;
+  int64_t version_ = kIrVersion;
   Lexer lexer_;
   OperandParser operands_;
   std::map<std::string, size_t> externs_;
@@ -364,8 +369,15 @@ class Parser {
 
 absl::StatusOr<Module> ParseModule(std::string_view text, std::string_view source) {
   Module module{.source = std::string(source)};
-  SLUICE_RETURN_IF_ERROR(Parser(text, module).Parse());
+  Parser parser(text, module);
+  SLUICE_RETURN_IF_ERROR(parser.Parse());
   SLUICE_RETURN_IF_ERROR(Verify(module));
+  if (const VersionNeed need = VersionNeededBy(module); need.version > parser.version()) {
+    return ErrorAt(
+        module, need.location,
+        StrCat(need.feature, " needs version ", need.version,
+               " of the format, and this file says that it is in version ", parser.version()));
+  }
   return module;
 }
 

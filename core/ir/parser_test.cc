@@ -100,7 +100,7 @@ TEST(ParserTest, NamesTheCauseOfABadFile) {
                           "f\0u\0",
                           6),
               "UTF-16");
-  ExpectError("version 2\n" + good, "this file is in version 2");
+  ExpectError("version 3\n" + good, "this file is in version 3");
   ExpectError(good + "func @h() {\n}", "only one 'func'");
   ExpectError("extern @f()\n" + good, "@f is declared twice");
   ExpectError("extern @h(in i8[4] inplace(0))\n" + good, "does not name another array");

@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/ops.h"
+#include "core/ir/version.h"
 #include "core/ir/views.h"
 
 namespace sluice {
@@ -279,6 +280,9 @@ class Printer {
 
 std::string Print(const Module& module, PrintOptions options) {
   std::string text;
+  if (const int64_t version = VersionNeededBy(module).version; version > 1) {
+    StrAppend(&text, "version ", version, "\n");
+  }
   for (const Extern& callee : module.externs) {
     StrAppend(&text, "extern @", callee.name, "(", Join(callee.params, Declaration), ")",
               callee.returns_scalar ? " -> index" : "", Suffix(callee.attributes), "\n");

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
@@ -144,7 +145,7 @@ class Verifier {
   absl::Status At(Location location, const Fault& fault) const {
     if (!fault) return absl::OkStatus();
     const absl::Status error = ErrorAt(module_, location, *fault);
-    return past_limit_ ? absl::OutOfRangeError(error.message()) : error;
+    return past_limit_ ? WithCode(error, absl::StatusCode::kOutOfRange) : error;
   }
 
   Fault PastLimit(std::string text) const {
@@ -208,7 +209,7 @@ class Verifier {
   }
 
   Fault ArrayFault(const ArrayType& array, bool may_vary) const {
-    if (array.element > ElementType::kF32) return "the element type is unknown";
+    if (array.element > kLastElementType) return "the element type is unknown";
     if (array.shape.size() > kMaxRank) {
       return PastLimit(StrCat("an array may have at most ", kMaxRank, " dimensions"));
     }

@@ -66,7 +66,7 @@ Fault WindowFault(const ExternParam& param) {
 
 Fault ParamFault(const Module& module, const Extern& callee, const ExternParam& param) {
   if (param.kind > ExternParam::Kind::kAddress || param.mode > Mode::kScratch ||
-      param.element > ElementType::kF32) {
+      param.element > kLastElementType) {
     return "its kind, mode or element type is unknown";
   }
   if (param.shape.size() > kMaxRank) return StrCat("it has more than ", kMaxRank, " dimensions");

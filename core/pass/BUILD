@@ -40,29 +40,10 @@ sluice_library(
         ":backend",
         ":packing",
         ":pass",
+        "//core/ir",
         "//core/support:suggest",
         "//core/target:common_options",
         "//core/target:description",
-        "//third_party:absl",
-    ],
-)
-
-sluice_library(
-    name = "loader",
-    srcs = [
-        "loader.cc",
-        "plugin_calls.cc",
-        "plugin_calls.h",
-    ],
-    hdrs = ["loader.h"],
-    linkopts = ["-ldl"],
-    visibility = ["//tools:__subpackages__"],
-    deps = [
-        ":registry",
-        "//core/ir",
-        "//core/support:system",
-        "//plugins/api",
-        "//plugins/codec",
         "//third_party:absl",
     ],
 )
@@ -84,6 +65,17 @@ sluice_library(
         "//core/ir",
         "//core/ir:text",
         "//core/support:suggest",
+        "//core/target",
         "//third_party:absl",
     ],
+)
+
+filegroup(
+    name = "sdk_headers",
+    srcs = [
+        "backend.h",
+        "packing.h",
+        "pass.h",
+    ],
+    visibility = ["//plugins/sdk:__pkg__"],
 )

@@ -1,4 +1,4 @@
-// What the process is doing, so that a crash can be laid at the right door.
+// What the process is doing, so that a crash report names the plugin.
 
 #ifndef CORE_PASS_ACTIVITY_H_
 #define CORE_PASS_ACTIVITY_H_

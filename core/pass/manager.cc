@@ -1,11 +1,13 @@
 #include "core/pass/manager.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/verifier.h"
+#include "core/ir/version.h"
 #include "core/pass/activity.h"
 #include "core/pass/verify_pools.h"
 
@@ -19,7 +21,10 @@ absl::Status PassManager::Run(const RegisteredPass& pass, const Goals& goals, Mo
   const std::string title = absl::StrCat("the pass '", pass.name, "'");
   const Activity activity(title, /*shipped=*/true);
   PassContext context = {
-      .target = target_, .goals = goals, .options = settings_.options[pass.name]};
+      .target = target_,
+      .goals = goals,
+      .options = settings_.options[pass.name],
+      .ir_version = std::max(registry_.ir_version, VersionNeededBy(module).version)};
   absl::Status packed;
   for (const auto& [name, packer] : registry_.packers) {
     context.packers[name] = packer.AsAlgorithm(packed);
@@ -36,11 +41,11 @@ absl::Status PassManager::Run(const RegisteredPass& pass, const Goals& goals, Mo
   if (!status.ok()) return packed.ok() ? status : packed;
   if (!valid.ok()) {
     if (absl::IsOutOfRange(valid)) {
-      return absl::InvalidArgumentError(absl::StrCat(valid.message(), ", after ", title));
+      std::vector<Diagnostic> diagnostics = DiagnosticsOf(valid);
+      absl::StrAppend(&diagnostics[0].text, ", after ", title);
+      return ToStatus(absl::StatusCode::kInvalidArgument, diagnostics);
     }
-    return pass.origin.Fault(
-        absl::StrCat(title, " returned invalid IR\n",
-                     absl::StrReplaceAll(valid.message(), {{": error: ", ": note: "}})));
+    return WithNotes(pass.origin.Fault(title + " returned invalid IR"), valid);
   }
   if (settings_.finished) settings_.finished(pass, module);
   return absl::OkStatus();

@@ -23,15 +23,25 @@ struct Goals {
   bool static_pools = false;
   bool io_in_pools = false;
   bool external_constants = false;
-  // The bytes of the fast pool that passes may plan to fill; 0 for all. When planning fails with
-  // absl::ResourceExhaustedError, the driver starts again with less.
+  // The bytes of the fast pool that passes may plan to fill; 0 for all. When that pool
+  // overflows, the driver starts again with less.
   int64_t fast_pool_budget = 0;
 };
 
 struct Remark {
+  enum class Kind : uint8_t {
+    kPlain,
+    kWarning,  // The user sees it without asking.
+    kLoop,     // A scheduler's verdict on a loop, for reports. Inner loops go first.
+  };
   Location location;
   std::string text;
+  Kind kind = Kind::kPlain;
 };
+
+// What a pass does to the values that kernels get and outputs hold. If the proof finds them
+// changed, that is in turn a warning, an error, or as it should be.
+enum class ValueEffect : uint8_t { kUnstated, kKept, kChanged };
 
 struct PassContext {
   Target target;
@@ -39,6 +49,8 @@ struct PassContext {
   std::map<std::string, std::string> options;  // This pass's --option values, by key.
   std::vector<Remark> remarks;
   std::map<std::string, pack::Algorithm> packers;  // Those of all plugins, by name.
+  // The newest version of the IR that the result may need, so that every plugin can take it.
+  int64_t ir_version = 1;
 
   int64_t FastPoolBudget() const {
     return goals.fast_pool_budget > 0 ? goals.fast_pool_budget : target.FastPool().size;

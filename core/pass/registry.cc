@@ -4,14 +4,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/support/suggest.h"
 #include "core/target/common_options.h"
 
 namespace sluice {
 
 absl::Status Origin::Fault(const std::string& text) const {
-  return {shipped ? absl::StatusCode::kInternal : absl::StatusCode::kInvalidArgument,
-          path.empty() ? text : absl::StrCat(path, ": error: ", text)};
+  return WithCode(ErrorIn({path}, text),
+                  shipped ? absl::StatusCode::kInternal : absl::StatusCode::kInvalidArgument);
 }
 
 pack::Algorithm RegisteredPacker::AsAlgorithm(absl::Status& failure) const {
@@ -56,9 +57,8 @@ absl::Status Registry::CheckBackendOptions(const Target& target, const std::stri
   known.insert(known.end(), {kCallerOwes, kLlvmOptions});
   for (const auto& [name, value] : target.backend_options) {
     if (std::ranges::find(known, name) != known.end()) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat(source, ": error: for the backend '", target.backend,
-                     "': ", UnknownName("backend_option", name, known)));
+    return ErrorIn({source}, absl::StrCat("for the backend '", target.backend,
+                                          "': ", UnknownName("backend_option", name, known)));
   }
   return absl::OkStatus();
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/ir/version.h"
 #include "core/pass/backend.h"
 #include "core/pass/packing.h"
 #include "core/pass/pass.h"
@@ -35,6 +36,7 @@ struct RegisteredPass {
   std::string before;
   std::string after;
   std::string replaces;
+  ValueEffect values = ValueEffect::kKept;
 };
 
 struct RegisteredPacker {
@@ -62,6 +64,7 @@ struct Registry {
   std::map<std::string, RegisteredPacker> packers;
   std::map<std::string, RegisteredBackend> backends;
   Catalog targets;
+  int64_t ir_version = kIrVersion;  // The newest that every pass can take.
 
   // The pass that replaces `name`, or else the one so named, or else null.
   const RegisteredPass* FindPass(std::string_view name) const;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,12 +12,15 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
+#include "core/support/fork.h"
 
 namespace sluice::os {
 namespace {
@@ -56,8 +58,7 @@ struct Pipe {
 };
 
 absl::Status SystemError(const std::string& path, const char* action, int number = errno) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": error: cannot ", action, " it: ", std::strerror(number)));
+  return ErrorIn({path}, absl::StrCat("cannot ", action, " it: ", std::strerror(number)));
 }
 
 // Returns the bytes appended: 0 at the end, negative on an error.
@@ -78,19 +79,25 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const std::strin
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!directory.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
+  // The child sends why it could not start. A successful exec closes the pipe instead.
+  Pipe failure;
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const pid_t child = failure.Open() ? ForkTiedChild() : -1;
+  if (child < 0) return SystemError(arguments[0], "run");
+  if (child == 0) {
+    dup2(output, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    dup2(nothing.get(), STDIN_FILENO);
+    if (directory.empty() || chdir(directory.c_str()) == 0) execv(argv[0], argv.data());
+    const auto error = static_cast<char>(errno);
+    std::ignore = write(failure.to.get(), &error, 1);
+    _exit(1);
   }
-  pid_t child = 0;
-  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return SystemError(arguments[0], "run", error);
-  return child;
+  failure.to.Reset();
+  std::string error;
+  if (AppendSome(failure.from.get(), error) <= 0) return child;
+  waitpid(child, nullptr, 0);
+  return SystemError(arguments[0], "run", static_cast<uint8_t>(error[0]));
 }
 
 // Reads both pipes to their ends. False if the deadline comes first.
@@ -133,8 +140,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
     if (count < 0) return SystemError(path, "read");
     if (count == 0) return bytes;
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      path, ": error: the file is larger than the limit of ", kMaxFileBytes >> 30, " GiB"));
+  return ErrorIn(
+      {path}, absl::StrCat("the file is larger than the limit of ", kMaxFileBytes >> 30, " GiB"));
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {

@@ -1,6 +1,11 @@
 load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:schema.bzl", "sluice_proto_library")
 
+exports_files(
+    ["target.h"],
+    visibility = ["//plugins/sdk:__pkg__"],
+)
+
 sluice_library(
     name = "target",
     srcs = ["target.cc"],
@@ -12,8 +17,29 @@ sluice_library(
     name = "common_options",
     hdrs = ["common_options.h"],
     visibility = [
-        "//backends/llvm:__pkg__",
+        "//codegen:__pkg__",
         "//core/pass:__pkg__",
+    ],
+)
+
+sluice_library(
+    name = "trap_symbol",
+    hdrs = ["trap_symbol.h"],
+    visibility = [
+        "//backends/sim:__pkg__",
+        "//codegen:__pkg__",
+    ],
+)
+
+# For the host alone: it uses LLVM.
+sluice_library(
+    name = "index_width",
+    srcs = ["index_width.cc"],
+    hdrs = ["index_width.h"],
+    visibility = ["//core/check:__subpackages__"],
+    deps = [
+        ":target",
+        "//third_party:llvm",
     ],
 )
 

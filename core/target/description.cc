@@ -46,8 +46,7 @@ absl::StatusOr<LocatedMachine> Resolve(const Description& description, const Cat
     return located.ErrorAt("extends", std::string(base.status().message()));
   }
   if (!base.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        base.status().message(), "\n", located.places["extends"], ": note: it is extended here"));
+    return WithNote(base.status(), located.places["extends"], "it is extended here");
   }
   SLUICE_ASSIGN_OR_RETURN(LocatedMachine resolved, Resolve(*base, catalog, depth + 1));
   return Extend(std::move(resolved), located);

@@ -22,12 +22,9 @@ namespace pb = google::protobuf;
 constexpr size_t kMaxDescriptionBytes = 1 << 20;
 constexpr int kMaxEntries = 64;
 
-std::string Place(const std::string& source, int line, int column) {
-  return line < 0 ? source : absl::StrCat(source, ":", line + 1, ":", column + 1);
-}
-
-absl::Status Error(const std::string& place, const std::string& text) {
-  return absl::InvalidArgumentError(absl::StrCat(place, ": error: ", text));
+// Protobuf counts from 0, and gives -1 for no line.
+FilePosition Place(const std::string& source, int line, int column) {
+  return {source, {line + 1, column + 1}};
 }
 
 class FirstError : public pb::io::ErrorCollector {
@@ -63,7 +60,7 @@ class FirstError : public pb::io::ErrorCollector {
     } else if (text == "Expected identifier, got: /") {
       text = "a comment starts with #";
     }
-    return Error(Place(source, line_, column_), text);
+    return ErrorIn(Place(source, line_, column_), text);
   }
 
  private:
@@ -84,12 +81,12 @@ absl::Status CheckTokens(const std::string& text, const std::string& source) {
     if (token.type == pb::io::Tokenizer::TYPE_IDENTIFIER) field = token.text;
     if (token.type != pb::io::Tokenizer::TYPE_INTEGER) continue;
     if (RE2::FullMatch(token.text, "0[0-9]+")) {
-      return Error(Place(source, token.line, token.column),
-                   token.text + " would be read as octal; write it without the leading zero");
+      return ErrorIn(Place(source, token.line, token.column),
+                     token.text + " would be read as octal; write it without the leading zero");
     }
     if (field == "version" && token.text != "1") {
-      return Error(source, absl::StrCat("this description is of version ", token.text,
-                                        "; this Sluice reads version 1"));
+      return ErrorIn({source}, absl::StrCat("this description is of version ", token.text,
+                                            "; this Sluice reads version 1"));
     }
   }
   return absl::OkStatus();
@@ -100,7 +97,7 @@ absl::Status RecordPlaces(const pb::Message& message, const pb::TextFormat::Pars
   const pb::Reflection& reflection = *message.GetReflection();
   const auto place = [&](const pb::FieldDescriptor* field, int index) {
     const pb::TextFormat::ParseLocation at = tree.GetLocation(field, index);
-    return Place(located.places[""], at.line, at.column);
+    return Place(located.places[""].file, at.line, at.column);
   };
   std::vector<const pb::FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
@@ -114,13 +111,14 @@ absl::Status RecordPlaces(const pb::Message& message, const pb::TextFormat::Pars
       const pb::Message& entry = reflection.GetRepeatedMessage(message, field, i);
       const std::string name =
           entry.GetReflection()->GetString(entry, entry.GetDescriptor()->FindFieldByName("name"));
-      if (name.empty()) return Error(place(field, i), absl::StrCat("this ", path, " has no name"));
+      if (name.empty())
+        return ErrorIn(place(field, i), absl::StrCat("this ", path, " has no name"));
       if (i == kMaxEntries) {
-        return Error(place(field, i), absl::StrCat("more than ", kMaxEntries, " of ", path));
+        return ErrorIn(place(field, i), absl::StrCat("more than ", kMaxEntries, " of ", path));
       }
       const std::string entry_path = absl::StrCat(path, ".", name);
       if (!located.places.emplace(entry_path, place(field, i)).second) {
-        return Error(place(field, i), absl::StrCat(path, " '", name, "' is described twice"));
+        return ErrorIn(place(field, i), absl::StrCat(path, " '", name, "' is described twice"));
       }
       SLUICE_RETURN_IF_ERROR(
           RecordPlaces(entry, *tree.GetTreeForNested(field, i), entry_path + ".", located));
@@ -152,16 +150,16 @@ absl::Status LocatedMachine::ErrorAt(std::string path, const std::string& text) 
     const size_t dot = path.rfind('.');
     path.resize(dot == std::string::npos ? 0 : dot);
   }
-  return Error(places.at(path), text);
+  return ErrorIn(places.at(path), text);
 }
 
 absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
   if (description.text.size() > kMaxDescriptionBytes) {
-    return Error(description.source, "a machine description is at most 1 MiB");
+    return ErrorIn({description.source}, "a machine description is at most 1 MiB");
   }
   if (description.text.find('\0') != std::string::npos) {
-    return Error(description.source,
-                 "a machine description is UTF-8 text, but this is binary or UTF-16");
+    return ErrorIn({description.source},
+                   "a machine description is UTF-8 text, but this is binary or UTF-16");
   }
   std::string text(absl::StripPrefix(description.text, "\xEF\xBB\xBF"));
   // Protobuf counts a tab as up to eight columns, and runs a comment past a lone carriage return.
@@ -171,7 +169,7 @@ absl::StatusOr<LocatedMachine> ParseMachine(const Description& description) {
   }
 
   SLUICE_RETURN_IF_ERROR(CheckTokens(text, description.source));
-  LocatedMachine located = {.places = {{"", description.source}}};
+  LocatedMachine located = {.places = {{"", {description.source}}}};
   FirstError error;
   pb::TextFormat::ParseInfoTree tree;
   pb::TextFormat::Parser parser;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/target/description.h"
 #include "core/target/machine.pb.h"
 
@@ -14,8 +15,8 @@ namespace sluice {
 
 struct LocatedMachine {
   machine::Machine machine;
-  // "file:line:column" for paths such as "cpu", "pool.vtcm" and "pool.vtcm.size"; for "", the file.
-  std::map<std::string, std::string> places;
+  // Of paths such as "cpu", "pool.vtcm" and "pool.vtcm.size"; for "", the file.
+  std::map<std::string, FilePosition> places;
 
   // At the field, or at what holds it if it is not written.
   absl::Status ErrorAt(std::string path, const std::string& text) const;

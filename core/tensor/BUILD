@@ -26,9 +26,20 @@ sluice_library(
         "//frontends:__subpackages__",
         "//passes/fuse:__pkg__",
         "//plugins/sdk:__pkg__",
+        "//tools/driver:__pkg__",
     ],
     deps = [
         "//core/ir",
         "//third_party:absl",
     ],
+)
+
+filegroup(
+    name = "sdk_headers",
+    srcs = [
+        "codec.h",
+        "emitter.h",
+        "tensor.h",
+    ],
+    visibility = ["//plugins/sdk:__pkg__"],
 )

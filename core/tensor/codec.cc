@@ -171,6 +171,13 @@ std::vector<Tensor*> TensorsOf(Operator& op) {
   return tensors;
 }
 
+// Null if there is none.
+const NamedOperator* FindOperator(const Op& op) {
+  const auto named = std::ranges::find(
+      NamedOperators(), std::string_view(op.name).substr(kPrefix.size()), &NamedOperator::name);
+  return named == NamedOperators().end() ? nullptr : &*named;
+}
+
 // Nothing unless the view is all of its buffer, in the buffer's own element type.
 std::optional<Tensor> WholeTensor(const Function& function, const View& view) {
   const BufferType& type = function.TypeOf(view.buffer);
@@ -187,6 +194,19 @@ std::optional<Tensor> WholeTensor(const Function& function, const View& view) {
 }  // namespace
 
 bool IsTensorOp(const Op& op) { return op.kind == OpKind::kOther && op.name.starts_with(kPrefix); }
+
+std::vector<std::string> AttributeNames(const Op& op) {
+  const NamedOperator* named = FindOperator(op);
+  if (named == nullptr) return {};
+  std::vector<std::string> names;
+  auto collect = [&]<typename T>(const char* name, const T&) {
+    if constexpr (!std::is_same_v<T, Tensor>) names.emplace_back(name);
+    if constexpr (std::is_same_v<T, Output>) names.emplace_back(kFloatBounds);
+  };
+  std::visit([&](const auto& typed) { VisitFields(typed, collect); }, named->blank);
+  names.emplace_back(attr::kLayer);
+  return names;
+}
 
 std::vector<Tensor*> InputsOf(Operator& op) {
   std::vector<Tensor*> tensors = TensorsOf(op);
@@ -218,9 +238,8 @@ absl::StatusOr<Operator> Decoder::Decode(const Op& op) const {
   const auto error = [&](const auto&... text) {
     return ErrorAt(module_, op.location, absl::StrCat(op.name, ": ", text...));
   };
-  const auto named = std::ranges::find(
-      NamedOperators(), std::string_view(op.name).substr(kPrefix.size()), &NamedOperator::name);
-  if (named == NamedOperators().end()) return error("there is no such operator");
+  const NamedOperator* named = FindOperator(op);
+  if (named == nullptr) return error("there is no such operator");
   Operator decoded = named->blank;
 
   const std::vector<Tensor*> tensors = TensorsOf(decoded);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,9 @@ namespace sluice::tensor {
 
 // Whether the op's name starts with "tensor.".
 bool IsTensorOp(const Op& op);
+
+// The attributes that a tensor op's operator reads; none if there is no such operator.
+std::vector<std::string> AttributeNames(const Op& op);
 
 // Pointers into `op`.
 std::vector<Tensor*> InputsOf(Operator& op);

@@ -37,12 +37,17 @@ sluice_library(
 
 sluice_library(
     name = "import",
-    srcs = ["import.cc"],
+    srcs = [
+        "encoding.cc",
+        "encoding.h",
+        "import.cc",
+    ],
     hdrs = ["import.h"],
     visibility = ["//:__subpackages__"],
     deps = [
         ":lowering",
         "//core/ir",
+        "//core/pass",
         "//core/tensor",
         "//third_party:absl",
     ],

@@ -13,6 +13,7 @@
 #include "core/ir/status_macros.h"
 #include "core/tensor/validate.h"
 #include "frontends/tflite/builder.h"
+#include "frontends/tflite/encoding.h"
 #include "frontends/tflite/model_file.h"
 #include "frontends/tflite/node.h"
 #include "frontends/tflite/operators.h"
@@ -245,15 +246,18 @@ class Importer {
 }  // namespace tflite
 
 absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view source,
-                                    std::string_view pool) {
+                                    std::string_view pool, std::vector<Remark>* warnings) {
   std::string aligned;
   if (reinterpret_cast<uintptr_t>(file.data()) % alignof(int64_t) != 0) file = aligned = file;
   Module module{.source = std::string(source), .function = {.name = "main"}};
   const absl::StatusOr<tflite::ModelFile> model = tflite::ModelFile::Open(file);
   if (!model.ok()) return ErrorAt(module, {}, model.status().message());
+  SLUICE_RETURN_IF_ERROR(tflite::CheckEncodings(*model, module));
   SLUICE_RETURN_IF_ERROR(tflite::CheckSupport(*model, module));
   tflite::Builder builder(module, pool, tflite::ConstantBudget(std::ssize(file)));
   SLUICE_RETURN_IF_ERROR(tflite::Importer(*model, module, builder).Run());
+  const std::optional<Remark> warning = tflite::FindFailedCalibration(*model);
+  if (warning && warnings != nullptr) warnings->push_back(*warning);
   return module;
 }
 

@@ -4,9 +4,11 @@
 #define FRONTENDS_TFLITE_IMPORT_H_
 
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
+#include "core/pass/pass.h"
 
 namespace sluice {
 
@@ -14,7 +16,7 @@ namespace sluice {
 // does not refer to `file`. `source` is its name in diagnostics, and `pool` is where the model's
 // inputs and outputs live.
 absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view source,
-                                    std::string_view pool);
+                                    std::string_view pool, std::vector<Remark>* warnings = nullptr);
 
 }  // namespace sluice
 

@@ -51,8 +51,8 @@ std::string ModelWriter::Finish() {
     const std::vector<int64_t> zero_points = {tensor.zero_point};
     tensors.push_back(schema::CreateTensorDirect(
         builder_, &tensor.shape, tensor.type, buffers.size() - 1, tensor.name.c_str(),
-        schema::CreateQuantizationDirect(builder_, &tensor.scales, &zero_points),
-        /*is_variable=*/false, /*sparsity=*/0, &tensor.signature));
+        schema::CreateQuantizationDirect(builder_, &tensor.scales, &zero_points, tensor.details),
+        /*is_variable=*/false, /*sparsity=*/0, &tensor.signature, tensor.external_buffer));
   }
   const std::vector graphs = {
       schema::CreateGraphDirect(builder_, &tensors, &inputs, &outputs, &operators_)};

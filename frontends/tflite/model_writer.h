@@ -21,6 +21,8 @@ struct TestTensor {
   std::string name;
   std::vector<int32_t> signature;
   bool is_outside = false;  // Its data lies after the FlatBuffer, as in files above 2 GiB.
+  schema::Details details = schema::Details::NONE;
+  uint32_t external_buffer = 0;
 };
 
 class ModelWriter {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -34,6 +35,13 @@ const Op* FindObstacle(const Function& function) {
   return nullptr;
 }
 
+// Those that mean nothing to the operator, but may to a plugin.
+Attributes ForeignAttributes(const Op& op) {
+  Attributes foreign = op.attributes;
+  for (const std::string& name : tensor::AttributeNames(op)) foreign.Erase(name);
+  return foreign;
+}
+
 // The operators in order. Each is rewritten as it is reached, against those before it.
 class Fuser {
  public:
@@ -49,7 +57,8 @@ class Fuser {
         continue;
       }
       SLUICE_ASSIGN_OR_RETURN(tensor::Operator decoded, decoder.Decode(op));
-      steps_.push_back({std::move(decoded), op.location, op.attributes.Int(attr::kLayer)});
+      steps_.push_back({std::move(decoded), op.location, op.attributes.Int(attr::kLayer),
+                        ForeignAttributes(op)});
     }
     for (Step& step : steps_) {
       CountReads(step, 1);
@@ -85,6 +94,8 @@ class Fuser {
         }
       }
       tensor::Emitter(module_, ops, step.location, step.layer).Emit(step.op);
+      for (const auto& [name, value] : step.foreign.entries())
+        ops.back().attributes.Set(name, value);
     }
     module_.function.body.ops = std::move(ops);
   }
@@ -94,7 +105,11 @@ class Fuser {
     tensor::Operator op;
     Location location;
     std::optional<int64_t> layer;
+    Attributes foreign;
     bool is_live = true;
+
+    // Its foreign attributes would be lost.
+    bool MustStay() const { return !foreign.entries().empty(); }
   };
 
   struct Buffer {
@@ -128,7 +143,8 @@ class Fuser {
   // Makes the step read what the writer of its input reads, and do the work of both.
   bool AbsorbWriter(Step& step) {
     const Buffer& middle = buffers_[InputsOf(step.op)[0]->buffer];
-    if (middle.writer == nullptr || fuse::IsCopy(step.op)) return false;
+    if (middle.writer == nullptr || middle.writer->MustStay() || fuse::IsCopy(step.op))
+      return false;
     CountReads(step, -1);
     bool absorbed = fuse::AbsorbMovement(middle.writer->op, step.op);
     const auto* first = std::get_if<Lookup>(&middle.writer->op);
@@ -148,6 +164,7 @@ class Fuser {
 
   // Drops a step that only copies, or only clamps for a writer that nothing else reads from.
   bool Vanish(Step& step) {
+    if (step.MustStay()) return false;
     const Tensor input = *InputsOf(step.op)[0];
     const Tensor output = OutputOf(step.op);
     Buffer& source = buffers_[input.buffer];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -20,40 +21,59 @@ void AddVersions(ArrayType& array, bool has_slots, int64_t count) {
   }
 }
 
-// `homes` gives the index of the loop that each buffer belongs in. An `alloc` comes before its
-// loop.
-void Sink(Region& region, const std::map<ValueId, ValueId>& homes,
-          std::map<ValueId, std::vector<Op>>& moving) {
-  std::vector<Op> ops;
-  const ValueId index = region.args.empty() ? -1 : region.args[0];
-  if (const auto arriving = moving.find(index); arriving != moving.end()) {
-    ops = std::move(arriving->second);
-  }
-  for (Op& op : region.ops) {
-    for (Region& inner : op.regions) Sink(inner, homes, moving);
-    const auto home = op.kind == OpKind::kAlloc  ? homes.find(op.results[0])
-                      : op.kind == OpKind::kFree ? homes.find(op.views[0].buffer)
-                                                 : homes.end();
-    if (home == homes.end() || home->second == index) {
-      ops.push_back(std::move(op));
-    } else if (op.kind == OpKind::kAlloc) {
-      moving[home->second].push_back(std::move(op));
+// Gives `loop` an `alloc` of its own in place of `original`, which stands outside it.
+Op Privatise(const Op& original, Op& loop, Function& function) {
+  ValueMap map;
+  Op alloc = Clone(original, function, map);
+  WalkMutable(loop.regions[0], [&](Op& op) {
+    for (View& view : op.views) {
+      if (view.buffer == original.results[0]) view.buffer = alloc.results[0];
     }
+  });
+  return alloc;
+}
+
+void EraseLifetimes(Region& region, const std::set<ValueId>& buffers) {
+  std::erase_if(region.ops, [&](const Op& op) {
+    return (op.kind == OpKind::kAlloc && buffers.contains(op.results[0])) ||
+           (op.kind == OpKind::kFree && buffers.contains(op.views[0].buffer));
+  });
+  for (Op& op : region.ops) {
+    for (Region& inner : op.regions) EraseLifetimes(inner, buffers);
   }
-  region.ops = std::move(ops);
 }
 
 }  // namespace
 
 void SinkLocalBuffers(Function& function) {
   const Buffers buffers(function);
-  std::map<ValueId, ValueId> homes;
-  Walk(function.body, [&](const Op& op) {
+  std::map<ValueId, Op> allocs;
+  std::vector<std::pair<Op*, std::set<ValueId>>> loops;
+  WalkMutable(function.body, [&](Op& op) {
+    if (op.kind == OpKind::kAlloc) allocs[op.results[0]] = op;
     if (!HasPins(op) || Obstacle(op)) return;
-    for (const ValueId buffer : buffers.LocalTo(op)) homes[buffer] = op.regions[0].args[0];
+    // Those that the loop allocates are not seen yet.
+    std::set<ValueId> outside = buffers.LocalTo(op);
+    std::erase_if(outside, [&](ValueId buffer) { return !allocs.contains(buffer); });
+    loops.emplace_back(&op, std::move(outside));
   });
-  std::map<ValueId, std::vector<Op>> moving;
-  Sink(function.body, homes, moving);
+  // Inner loops first: they take their uses away from the outer ones, and do not move before their
+  // turn.
+  std::set<ValueId> unused;
+  for (auto entry = loops.rbegin(); entry != loops.rend(); ++entry) {
+    auto& [loop, outside] = *entry;
+    std::vector<Op> own;
+    for (const ValueId buffer : outside) own.push_back(Privatise(allocs[buffer], *loop, function));
+    std::vector<Op>& ops = loop->regions[0].ops;
+    ops.insert(ops.begin(), own.begin(), own.end());
+    unused.merge(outside);
+  }
+  Walk(function.body, [&](const Op& op) {
+    for (const View& view : op.views) {
+      if (op.kind != OpKind::kFree) unused.erase(view.buffer);
+    }
+  });
+  EraseLifetimes(function.body, unused);
 }
 
 BufferType WithVersions(BufferType type, int64_t count, int64_t align) {

@@ -9,8 +9,7 @@
 
 namespace sluice {
 
-// Where a scheduled loop is the only user of a buffer and carries nothing in it, moves the buffer's
-// `alloc` into the loop.
+// Gives each scheduled loop its own `alloc` of every outer buffer in which it carries nothing.
 void SinkLocalBuffers(Function& function);
 
 // `type` with `count` slots. One that has slots already gets `count` times as many.

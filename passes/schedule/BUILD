@@ -21,6 +21,7 @@ sluice_library(
     ],
     deps = [
         "//core/analysis",
+        "//core/analysis:walk",
         "//core/ir",
         "//core/ir:text",
         "//core/pass",

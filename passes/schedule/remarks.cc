@@ -22,6 +22,8 @@ std::string Count(int64_t count, const std::string& noun) {
 std::string Reason(const Choice& choice, int64_t stages, const Target& target) {
   if (choice.requested) {
     if (stages == *choice.requested) return "as asked";
+    if (choice.full_pool)
+      return absl::StrCat("as deep as ", target.pools[*choice.full_pool].name, " allows");
     return absl::StrCat("as many of the ", *choice.requested, " asked for as it can use");
   }
   std::string reason =

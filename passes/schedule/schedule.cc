@@ -50,6 +50,13 @@ int64_t NestLevels(const Op& parent) {
 
 bool HasScheduledChild(const Op& loop) { return std::ranges::any_of(loop.regions[0].ops, HasPins); }
 
+// A loop that a pass made has the location of the call that it runs.
+bool IsWrittenByHand(const Op& loop) {
+  return loop.location.line > 0 && std::ranges::none_of(loop.regions[0].ops, [&](const Op& op) {
+           return op.location.line == loop.location.line;
+         });
+}
+
 // The depth that the user asks for, by `num_stages` or by pinning an op past stage 0.
 absl::StatusOr<std::optional<int64_t>> RequestedStages(const Module& module, const Op& loop) {
   const std::optional<int64_t> stages = loop.attributes.Int(attr::kNumStages);
@@ -127,7 +134,14 @@ class Scheduler {
       SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
       Measure(loop, scheduler, inner_needs, in_loop, choice);
       const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
-      if (requested || full == choice.bytes.end()) break;
+      // A depth that is asked for holds even if it will not fit, unless the buffers that it would
+      // multiply are ones that the author chose to share.
+      const auto is_shared = [&](const auto& entry) {
+        return surroundings_.buffers.IsShared(entry.first, loop);
+      };
+      if (full == choice.bytes.end() ||
+          (requested && (pinned || std::ranges::none_of(choice.versions, is_shared))))
+        break;
       choice.full_pool = full - choice.bytes.begin();
       if (stages > fewest) continue;
       if (pinned) break;
@@ -147,7 +161,8 @@ class Scheduler {
 
     Write(choice.proposal.schedule, loop);
     need = choice.bytes;
-    Say(loop, Explain(choice, loop, module_.function, costs_, context_.target));
+    const std::string verdict = Explain(choice, loop, module_.function, costs_, context_.target);
+    Conclude(loop, CountStages(choice.proposal.schedule), verdict);
     return absl::OkStatus();
   }
 
@@ -212,9 +227,11 @@ class Scheduler {
         CountVersions(loop, choice.proposal.schedule, scheduler.async(), scheduler.locals());
     if (!in_loop) CapVersions(loop, choice.versions);
     choice.bytes.assign(context_.target.pools.size(), 0);
-    // A buffer's first version is counted below, or is live around the loop.
+    // A buffer's first version is counted below, or is live around the loop. A shared one stays
+    // there.
     for (const auto& [buffer, count] : choice.versions) {
-      choice.bytes[costs_.PoolOf(buffer)] += (count - 1) * costs_.BytesOf(buffer);
+      const int64_t more = surroundings_.buffers.IsShared(buffer, loop) ? count : count - 1;
+      choice.bytes[costs_.PoolOf(buffer)] += more * costs_.BytesOf(buffer);
     }
     const std::vector<Op>& ops = loop.regions[0].ops;
     PoolBytes passing(choice.bytes.size());
@@ -239,8 +256,17 @@ class Scheduler {
   }
 
   absl::Status Decline(const Op& loop, const std::string& reason) {
-    Say(loop, "not pipelined: " + reason);
+    Conclude(loop, 1, "not pipelined: " + reason);
     return absl::OkStatus();
+  }
+
+  void Conclude(const Op& loop, int64_t stages, const std::string& verdict) {
+    context_.remarks.push_back({loop.location, verdict, Remark::Kind::kLoop});
+    const int64_t asked = loop.attributes.Int(attr::kNumStages).value_or(1);
+    if (stages >= asked || !IsWrittenByHand(loop)) return;
+    context_.remarks.push_back(
+        {loop.location, absl::StrCat("this loop asks for ", asked, " stages, but is ", verdict),
+         Remark::Kind::kWarning});
   }
 
   void Say(const Op& op, std::string text) {

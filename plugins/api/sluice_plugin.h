@@ -14,9 +14,10 @@
  * Growth. A struct that starts with `struct_size` is passed by pointer, and whoever makes one sets
  * that to its sizeof. A later minor version may append fields, for which zero means what happened
  * before. Other structs never change: more is said of their rows in attributes, or in a new table
- * beside theirs. It may also add op kinds, attributes and constants: leave those that you do not
- * know as they are. A host loads a plugin of its own major version and the same or an older minor
- * one.
+ * beside theirs. It may also add op kinds, types, attributes and constants. A host loads a plugin
+ * of its own major version and the same or an older minor one, and hands it no program with an op
+ * kind or a type of a later minor version than its own. New meaning never comes as an attribute
+ * of an old op, so leave attributes that you do not know as they are.
  *
  * A `const char*` ends with a zero byte. From the host it is never null; from a plugin, null is "".
  */
@@ -32,7 +33,7 @@ extern "C" {
 #endif
 
 #define SLUICE_ABI_MAJOR 1
-#define SLUICE_ABI_MINOR 0
+#define SLUICE_ABI_MINOR 1
 
 /* `count` rows, one after another. */
 #define SLUICE_ARRAY(row) \
@@ -71,8 +72,10 @@ typedef struct sluice_location {
 enum {
   SLUICE_REMARK = 0, /* What a pass chose, or why it declined. */
   SLUICE_ERROR = 1,
-  SLUICE_NOTE = 2,    /* More about the last error. */
-  SLUICE_VERBATIM = 3 /* Lines of an error that hold their own locations. */
+  SLUICE_NOTE = 2,       /* More about the last error. */
+  SLUICE_VERBATIM = 3,   /* Lines of an error that hold their own locations. */
+  SLUICE_WARNING = 4,    /* Since 1.1. A pass's remark that the user sees without asking. */
+  SLUICE_LOOP_REMARK = 5 /* Since 1.1. A scheduler's verdict on a loop; inner loops go first. */
 };
 
 typedef struct sluice_host {
@@ -93,7 +96,15 @@ typedef struct sluice_range {
   uint32_t count;
 } sluice_range;
 
-enum { SLUICE_I8, SLUICE_U8, SLUICE_I16, SLUICE_I32, SLUICE_I64, SLUICE_F32 };
+enum {
+  SLUICE_I8,
+  SLUICE_U8,
+  SLUICE_I16,
+  SLUICE_I32,
+  SLUICE_I64,
+  SLUICE_F32,
+  SLUICE_U16 /* Since 1.1. */
+};
 enum { SLUICE_IN, SLUICE_OUT, SLUICE_INOUT, SLUICE_SCRATCH };
 
 enum {
@@ -351,9 +362,17 @@ typedef struct sluice_pass_call {
   int32_t static_pools;
   int32_t io_in_pools;
   int32_t external_constants;
+
+  /* Since 1.1. */
+  int64_t ir_version; /* The newest that the result may need, so that every plugin can take it. */
+  const char* overflowed_pool; /* To fill in with SLUICE_DOES_NOT_FIT, if it is known. */
 } sluice_pass_call;
 
 typedef sluice_status (*sluice_pass_function)(void* user, sluice_pass_call* call);
+
+/* What a pass does to the values that kernels get and outputs hold. If the host finds them changed,
+ * that is in turn a warning, an error, or as it should be. */
+enum { SLUICE_VALUES_UNSTATED, SLUICE_VALUES_KEPT, SLUICE_VALUES_CHANGED };
 
 typedef struct sluice_pass {
   size_t struct_size;
@@ -366,6 +385,7 @@ typedef struct sluice_pass {
   const char* before;
   const char* after;
   const char* replaces;
+  int64_t values; /* Since 1.1. */
 } sluice_pass;
 
 /* ---- Backends ---- */

@@ -22,8 +22,8 @@ sluice_library(
         "target.h",
     ],
     visibility = [
-        "//core/pass:__pkg__",
         "//plugins/sdk:__pkg__",
+        "//tools/driver:__pkg__",
     ],
     deps = [
         "//core/ir",

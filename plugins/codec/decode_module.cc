@@ -81,9 +81,7 @@ class Decoder {
     return Enum{};
   }
   Mode ReadMode(int32_t mode) { return ReadEnum("mode", mode, Mode::kScratch); }
-  ElementType ReadElement(int32_t type) {
-    return ReadEnum("element type", type, ElementType::kF32);
-  }
+  ElementType ReadElement(int32_t type) { return ReadEnum("element type", type, kLastElementType); }
 
   ValueId ReadId(int64_t id) {
     if (id >= 0 && static_cast<size_t>(id) < Rows(tables_.values).size()) return id;

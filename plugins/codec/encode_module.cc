@@ -11,6 +11,7 @@ namespace {
 
 static_assert(static_cast<int>(Expr::Kind::kSelect) == SLUICE_EXPR_SELECT);
 static_assert(static_cast<int>(ElementType::kF32) == SLUICE_F32);
+static_assert(static_cast<int>(kLastElementType) == SLUICE_U16);
 static_assert(static_cast<int>(Mode::kScratch) == SLUICE_SCRATCH);
 static_assert(static_cast<int>(ExternParam::Kind::kAddress) == SLUICE_PARAM_ADDRESS);
 

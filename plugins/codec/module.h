@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
+#include "core/ir/version.h"
 #include "plugins/codec/arena.h"
 #include "sluice_plugin.h"
 
@@ -20,6 +21,14 @@ namespace sluice::codec {
 inline constexpr std::array<std::string_view, static_cast<size_t>(OpKind::kOther)> kOpKinds = {
     "let",        "load",   "store", "fill", "alloc", "free", "constant", "copy",
     "copy.async", "commit", "wait",  "call", "for",   "if",   "abort_if"};
+
+// Indexed by Remark::Kind.
+inline constexpr std::array<int32_t, 3> kRemarkKinds = {SLUICE_REMARK, SLUICE_WARNING,
+                                                        SLUICE_LOOP_REMARK};
+
+// Indexed by the ABI's minor version: the newest version of the IR that it can express.
+inline constexpr std::array<int64_t, SLUICE_ABI_MINOR + 1> kIrVersions = {1, 2};
+static_assert(kIrVersions.back() == kIrVersion);
 
 inline sluice_location EncodeLocation(Location at) {
   return {at.line, at.column, at.model_operator};

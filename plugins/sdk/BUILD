@@ -2,10 +2,18 @@ load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 package(default_visibility = ["//visibility:public"])
 
+# Each target names the headers of its dependencies that it offers, for users with `layering_check`.
+
 sluice_library(
     name = "sdk",
     srcs = ["entry.cc"],
     hdrs = ["plugin.h"],
+    textual_hdrs = [
+        "//core/ir:sdk_headers",
+        "//core/pass:sdk_headers",
+        "//core/support:system.h",
+        "//core/target:target.h",
+    ],
     deps = [
         "//core/ir",
         "//core/pass",
@@ -22,6 +30,10 @@ sluice_library(
 # The tensor operators as structs, and the portable kernels to fall back on.
 sluice_library(
     name = "select",
+    textual_hdrs = [
+        "//backends/portable:sdk_headers",
+        "//core/tensor:sdk_headers",
+    ],
     deps = [
         "//backends/portable:bitcode",
         "//backends/portable:select",

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
 #include "plugins/codec/module.h"
 #include "plugins/codec/packer.h"
@@ -17,9 +18,18 @@ namespace {
 using codec::Arena;
 using codec::Rows;
 
-sluice_status Finish(sluice_host* host, const absl::Status& status) {
+// `source` is the file that the host takes locations to be in.
+sluice_status Finish(sluice_host* host, const absl::Status& status, const char* source = nullptr) {
   if (status.ok()) return SLUICE_OK;
-  host->report(host, SLUICE_VERBATIM, nullptr, std::string(status.message()).c_str());
+  for (const Diagnostic& diagnostic : DiagnosticsOf(status)) {
+    if (source == nullptr || diagnostic.at.file != source) {
+      host->report(host, SLUICE_VERBATIM, nullptr, ToString(diagnostic).c_str());
+      continue;
+    }
+    const bool is_note = diagnostic.severity == Diagnostic::Severity::kNote;
+    const sluice_location location = codec::EncodeLocation(diagnostic.at.location);
+    host->report(host, is_note ? SLUICE_NOTE : SLUICE_ERROR, &location, diagnostic.text.c_str());
+  }
   if (absl::IsResourceExhausted(status)) return SLUICE_DOES_NOT_FIT;
   return absl::IsInternal(status) ? SLUICE_BUG : SLUICE_FAILED;
 }
@@ -32,7 +42,8 @@ PassContext ContextOf(const sluice_pass_call& call) {
                                    .io_in_pools = call.io_in_pools != 0,
                                    .external_constants = call.external_constants != 0,
                                    .fast_pool_budget = call.fast_pool_budget},
-                         .options = codec::DecodeSettings(Rows(call.options))};
+                         .options = codec::DecodeSettings(Rows(call.options)),
+                         .ir_version = call.ir_version};
   for (const sluice_packer* packer : Rows(call.packers)) {
     context.packers[packer->name] = codec::ImportPacker(*packer, call.host);
   }
@@ -49,17 +60,20 @@ absl::Status RunOnTables(PassFunction pass, sluice_pass_call& call) {
   const absl::Status status = pass(module, context);
   for (const Remark& remark : context.remarks) {
     const sluice_location location = codec::EncodeLocation(remark.location);
-    call.host->report(call.host, SLUICE_REMARK, &location, remark.text.c_str());
+    call.host->report(call.host, codec::kRemarkKinds[static_cast<size_t>(remark.kind)], &location,
+                      remark.text.c_str());
   }
-  SLUICE_RETURN_IF_ERROR(status);
   Arena arena(call.host);
+  call.overflowed_pool = arena.Copy(OverflowedPool(status));
+  SLUICE_RETURN_IF_ERROR(status);
   codec::EncodeModule(module, borrowed, arena, *call.module);
   return absl::OkStatus();
 }
 
 template <typename Owner, PassFunction Owner::* kFunction>
 sluice_status ServePass(void* user, sluice_pass_call* call) {
-  return Finish(call->host, RunOnTables(static_cast<const Owner*>(user)->*kFunction, *call));
+  const absl::Status status = RunOnTables(static_cast<const Owner*>(user)->*kFunction, *call);
+  return Finish(call->host, status, call->module->source);
 }
 
 sluice_status ServeRun(void* user, sluice_run_call* call) {
@@ -82,6 +96,7 @@ const sluice_pass* Export(const Pass& pass, Arena& arena) {
   exported->before = pass.before.c_str();
   exported->after = pass.after.c_str();
   exported->replaces = pass.replaces.c_str();
+  exported->values = static_cast<int64_t>(pass.values);
   return exported;
 }
 

@@ -33,6 +33,7 @@ struct Pass {
   std::string before;
   std::string after;
   std::string replaces;
+  ValueEffect values = ValueEffect::kUnstated;
 };
 
 struct Packer {

@@ -20,7 +20,9 @@ absl::Status CompileCommand(const Arguments& arguments, const Registry& registry
   }
   SLUICE_ASSIGN_OR_RETURN(const Job job, ReadJob(arguments, registry));
   if (!stops_early) SLUICE_RETURN_IF_ERROR(arguments.Require("-o").status());
-  SLUICE_ASSIGN_OR_RETURN(const Product product, Build(job, arguments, registry));
+  std::string summary;
+  SLUICE_ASSIGN_OR_RETURN(const Product product,
+                          BuildAndPrintRecords(job, arguments, registry, summary));
   if (stops_early) {
     PrintResult(Print(product.lowered.module));
     return absl::OkStatus();
@@ -37,7 +39,7 @@ absl::Status CompileCommand(const Arguments& arguments, const Registry& registry
   AddReports(arguments, product.report, outputs);
   SLUICE_RETURN_IF_ERROR(WriteOutputs(outputs));
 
-  PrintResult(product.summary);
+  PrintResult(summary);
   if (!library.undefined.empty()) {
     PrintResult(Row("needs", absl::StrJoin(library.undefined, ", ") + " from the application"));
   }

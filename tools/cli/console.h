@@ -4,25 +4,29 @@
 #define TOOLS_CLI_CONSOLE_H_
 
 #include <cstdint>
+#include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "core/ir/diagnostic_list.h"
 
 namespace sluice::cli {
 
 void PrintResult(std::string_view text);
 void PrintAside(std::string_view text);
 
-// An error's lines. One that starts "file:line:column: error:" gains its source line and a caret.
-void PrintError(std::string_view message);
+// To standard error. It is safe in a signal handler.
+void PrintUnbuffered(std::initializer_list<std::string_view> texts);
+
+// An error or a warning in a text file gains its source line and a caret.
+void PrintDiagnostics(std::span<const Diagnostic> diagnostics);
 
 // One line that the next replaces, and only on a terminal.
 void ShowProgress(const std::string& text);
 
 // Clears the progress line. False if standard output could not be written.
 bool FinishOutput();
-
-// Reports a fatal signal, naming the pass or plugin that was running, and exits with a status.
-void InstallCrashHandler();
 
 // Text from a user's file, with control characters made visible.
 std::string Printable(std::string_view text);

@@ -4,13 +4,15 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
-#include "core/pass/loader.h"
 #include "llvm/Config/llvm-config.h"
 #include "sluice_plugin.h"
+#include "tools/cli/abrupt_exit.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 #include "tools/cli/usage.h"
+#include "tools/driver/loader.h"
 #include "tools/driver/order.h"
 
 namespace sluice::cli {
@@ -52,12 +54,12 @@ int Main(const std::vector<std::string>& words) {
     PrintAside(Help(nullptr));
     return 2;
   }
-  InstallCrashHandler();
+  HandleAbruptExits();
   const absl::StatusOr<Arguments> arguments = ParseArguments(words);
   absl::Status status = arguments.ok() ? Execute(*arguments) : arguments.status();
   if (!FinishOutput()) status.Update(absl::DataLossError("cannot write to standard output"));
   if (status.ok()) return 0;
-  PrintError(std::string(status.message()));
+  PrintDiagnostics(DiagnosticsOf(status));
   if (IsUsageError(status)) return 2;
   if (!absl::IsInternal(status)) return 1;
   PrintAside("sluice: note: this is a bug in Sluice\n");

@@ -1,12 +1,9 @@
-// The commands that run chosen passes: opt and check.
-
 #include <string>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/check/check.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "tools/cli/commands.h"
@@ -36,7 +33,9 @@ absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const Goals goals, ReadGoals(arguments));
   SLUICE_ASSIGN_OR_RETURN(const PassSettings settings,
                           ReadPassSettings(arguments, registry, target));
-  SLUICE_ASSIGN_OR_RETURN(Module module, ToModule(input, target));
+  SLUICE_ASSIGN_OR_RETURN(Program program, ToProgram(input, target));
+  PrintWarnings(input.path, program.warnings);
+  Module& module = program.module;
 
   PassManager manager(registry, target, settings);
   absl::Status status;
@@ -46,17 +45,6 @@ absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
   PrintRecords(arguments, registry, input.path, manager.records());
   if (status.ok()) PrintResult(Print(module));
   return status;
-}
-
-absl::Status CheckCommand(const Arguments& arguments, const Registry& registry) {
-  SLUICE_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments, registry));
-  SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(arguments.operand));
-  if (input.is_model) {
-    return absl::InvalidArgumentError(
-        input.path + ": error: `sluice check` reads .sir text; `sluice compile` checks a model");
-  }
-  SLUICE_ASSIGN_OR_RETURN(const Module module, ToModule(input, target));
-  return Check(module, target);
 }
 
 }  // namespace sluice::cli

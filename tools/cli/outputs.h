@@ -18,8 +18,9 @@ using Outputs = std::map<std::string, std::string>;
 // Makes missing folders. No file is replaced until all are written, and none is ever seen in part.
 absl::Status WriteOutputs(const Outputs& outputs);
 
-// Refuses a --report of no known format, before any work is done.
-absl::Status CheckReportPaths(const Arguments& arguments);
+// Before any work is done, refuses a --report of no known format, and an output that would replace
+// the program, a description, linked code, a plugin or an expected result.
+absl::Status CheckOutputPaths(const Arguments& arguments);
 void AddReports(const Arguments& arguments, const report::Report& report, Outputs& outputs);
 
 }  // namespace sluice::cli

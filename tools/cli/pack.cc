@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
 #include "passes/memory/pack/csv.h"
@@ -80,7 +81,7 @@ report::Report Describe(const std::filesystem::path& source, const pack::Problem
 
 absl::Status PackCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const std::string destination, arguments.Require("-o"));
-  SLUICE_RETURN_IF_ERROR(CheckReportPaths(arguments));
+  SLUICE_RETURN_IF_ERROR(CheckOutputPaths(arguments));
   const std::string name = arguments.Get("--algorithm", std::string(pack::kDefaultAlgorithm));
   SLUICE_ASSIGN_OR_RETURN(const RegisteredPacker packer, FindPacker(name, registry));
   pack::Goal goal = {.steps = kSteps};
@@ -92,10 +93,8 @@ absl::Status PackCommand(const Arguments& arguments, const Registry& registry) {
 
   SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(arguments.operand));
   SLUICE_ASSIGN_OR_RETURN(const pack::CsvProblem csv, pack::ReadCsv(input.bytes, input.path));
-  for (const std::string& warning : csv.warnings) PrintAside(warning + "\n");
-  const auto error = [&](const auto& text) {
-    return absl::InvalidArgumentError(absl::StrCat(input.path, ": error: ", text));
-  };
+  PrintDiagnostics(csv.warnings);
+  const auto error = [&](const auto& text) { return ErrorIn({input.path}, std::string(text)); };
   ShowProgress("packing " + Counted(std::ssize(csv.problem), "buffer"));
   absl::Status packed;
   const absl::StatusOr<pack::Packing> packing =

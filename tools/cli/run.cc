@@ -1,27 +1,21 @@
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "backends/llvm/run_request.h"
+#include "codegen/run_request.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
+#include "core/support/temporary.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 #include "tools/cli/job.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/run_data.h"
+#include "tools/cli/settings.h"
+#include "tools/cli/summary.h"
 #include "tools/cli/usage.h"
 #include "tools/report/describe.h"
 #include "tools/report/json.h"
@@ -30,8 +24,6 @@
 
 namespace sluice::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct RunMode {
   DmaMode dma = DmaMode::kTimed;
@@ -67,18 +59,11 @@ absl::StatusOr<RunResult> Execute(const Job& job, const Product& product, const 
     return absl::FailedPreconditionError(absl::StrCat("the backend '", job.target.backend,
                                                       "' compiles programs, but cannot run them"));
   }
-  SLUICE_RETURN_IF_ERROR(CheckExternsAreDefined(job.module, product.library));
-  std::error_code error;
-  const fs::path temporary = fs::temp_directory_path(error);
-  std::string folder = fs::absolute(error ? "/tmp" : temporary, error) / "sluice-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("cannot make the folder ", folder, ": ", std::strerror(errno)));
-  }
-  const absl::Cleanup remove_folder = [&] { fs::remove_all(folder, error); };
-  SLUICE_ASSIGN_OR_RETURN(
-      RunRequest request,
-      MakeRunRequest(product.lowered.module, job.target, product.library, data.arguments, folder));
+  SLUICE_RETURN_IF_ERROR(CheckExternsAreDefined(job.program.module, product.library));
+  SLUICE_ASSIGN_OR_RETURN(const auto folder, os::Temporary::NewFolder());
+  SLUICE_ASSIGN_OR_RETURN(RunRequest request,
+                          MakeRunRequest(product.lowered.module, job.target, product.library,
+                                         data.arguments, folder->path()));
   request.dma = mode.dma;
   request.seed = mode.seed;
   request.trace = mode.trace;
@@ -86,7 +71,7 @@ absl::StatusOr<RunResult> Execute(const Job& job, const Product& product, const 
   SLUICE_ASSIGN_OR_RETURN(RunResult result, backend.run(request));
   if (result.status == 0) return result;
   return ErrorAt(
-      job.module, {},
+      job.program.module, {},
       "the program returned " + DescribeRunStatus(product.library.interface, result.status));
 }
 
@@ -96,48 +81,26 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
                                          const Registry& registry) {
   Job plain = {.target = job.target,
                .input = {.path = job.input.path},
-               .module = job.module,
+               .program = job.program,
                .lowering = {.goals = {.pipeline = false}, .check = false, .plain = true},
                .library = job.library};
   if (job.input.is_model && registry.targets.contains("host")) {
     SLUICE_ASSIGN_OR_RETURN(const DescribedTarget host, LoadTarget("host", registry.targets));
     plain.target = host.target;
-    SLUICE_ASSIGN_OR_RETURN(plain.module, ToModule(job.input, plain.target));
+    SLUICE_ASSIGN_OR_RETURN(plain.program, ToProgram(job.input, plain.target));
   } else {
     plain.lowering.goals = job.lowering.goals;
     plain.lowering.goals.pipeline = false;
     plain.passes.options = job.passes.options;
   }
-  absl::StatusOr<Product> product = Build(plain, {}, registry);
+  std::vector<PassRecord> records;
+  absl::StatusOr<Product> product = Build(plain, registry, records);
   absl::StatusOr<RunResult> result =
       product.ok() ? Execute(plain, *product, data, {.dma = DmaMode::kEager}, registry)
                    : product.status();
   if (result.ok()) return result;
-  return WithNote(result.status(), job.module, {},
+  return WithNote(result.status(), job.program.module, {},
                   "this is in the unoptimised program, which is run when there is no --input");
-}
-
-std::string SummariseRun(const report::Report& report) {
-  const report::Run& run = report.run();
-  std::string text;
-  const auto per = [&](int64_t count, const char* unit) {
-    if (report.macs() == 0) return std::string();
-    return absl::StrFormat(", %.1f MACs a %s", static_cast<double>(report.macs()) / count, unit);
-  };
-  const auto share = [&](int64_t cycles) {
-    return absl::StrFormat("%.1f%%", 100.0 * cycles / run.cycles());
-  };
-  if (run.packets() > 0) {
-    text += Row("packets", WithCommas(run.packets()) + per(run.packets(), "packet"));
-  }
-  if (run.cycles() > 0) {
-    text += Row("cycles",
-                absl::StrCat(WithCommas(run.cycles()), " modelled", per(run.cycles(), "cycle"),
-                             "; DMA stalls ", share(run.dma_stall_cycles()), ", cache misses ",
-                             share(run.cache_miss_cycles())));
-  }
-  if (run.dma_bytes() > 0) text += Row("DMA", Counted(run.dma_bytes(), "byte"));
-  return text;
 }
 
 // Prints what matches, and returns an error for what does not.
@@ -149,18 +112,18 @@ class Verdict {
     if (difference.empty()) {
       PrintResult(Row("", absl::StrCat("matches ", source, tensors::ToleranceNote(spec))));
     } else {
-      errors_.push_back(absl::StrCat("sluice: error: the output '", Printable(spec.name),
-                                     "' differs from ", source, " ", difference));
+      errors_.push_back({.text = absl::StrCat("the output '", Printable(spec.name),
+                                              "' differs from ", source, " ", difference)});
     }
   }
 
   absl::Status status() const {
     if (errors_.empty()) return absl::OkStatus();
-    return absl::FailedPreconditionError(absl::StrJoin(errors_, "\n"));
+    return ToStatus(absl::StatusCode::kFailedPrecondition, errors_);
   }
 
  private:
-  std::vector<std::string> errors_;
+  std::vector<Diagnostic> errors_;
 };
 
 absl::Status WriteResults(const Arguments& arguments, const RunData& data, const RunResult& result,
@@ -173,7 +136,8 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
   if (arguments.Has("--trace")) {
     outputs[arguments.Get("--trace")] = RenderTrace(report);
     if (result.trace.empty())
-      PrintAside("sluice: warning: this run was not timed, so its trace is empty\n");
+      PrintWarnings("", {{.text = "this run was not timed, so its trace is empty",
+                          .kind = Remark::Kind::kWarning}});
   }
   AddReports(arguments, report, outputs);
   return WriteOutputs(outputs);
@@ -184,9 +148,11 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
 absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const RunMode mode, ReadRunMode(arguments));
   SLUICE_ASSIGN_OR_RETURN(const Job job, ReadJob(arguments, registry));
-  SLUICE_ASSIGN_OR_RETURN(const RunData data, ReadRunData(arguments, job.module, mode.seed));
-  SLUICE_ASSIGN_OR_RETURN(Product product, Build(job, arguments, registry));
-  PrintResult(product.summary);
+  SLUICE_ASSIGN_OR_RETURN(const RunData data,
+                          ReadRunData(arguments, job.program.module, mode.seed));
+  std::string summary;
+  SLUICE_ASSIGN_OR_RETURN(Product product, BuildAndPrintRecords(job, arguments, registry, summary));
+  PrintResult(summary);
   SLUICE_ASSIGN_OR_RETURN(const RunResult result, Execute(job, product, data, mode, registry));
   DescribeRun(result, job.target, product.report);
   PrintResult(SummariseRun(product.report));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "backends/llvm/run_request.h"
+#include "codegen/run_request.h"
 #include "core/ir/ir.h"
 #include "tools/cli/arguments.h"
 #include "tools/tensors/spec.h"

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/ir/diagnostic.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/limits.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
@@ -117,18 +117,32 @@ absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const 
   return settings;
 }
 
+void PrintWarnings(const std::string& source, const std::vector<Remark>& remarks) {
+  std::vector<Diagnostic> warnings;
+  for (const Remark& remark : remarks) {
+    if (remark.kind != Remark::Kind::kWarning) continue;
+    warnings.push_back(
+        {Diagnostic::Severity::kWarning, {source, remark.location}, Printable(remark.text)});
+  }
+  PrintDiagnostics(warnings);
+}
+
 void PrintRecords(const Arguments& arguments, const Registry& registry, const std::string& source,
                   const std::vector<PassRecord>& records) {
   const std::set<std::string> wanted =
       MatchPasses(arguments, "--remarks", registry).value_or(std::set<std::string>());
-  std::string text;
   for (const PassRecord& record : records) {
-    if (!wanted.contains(record.name)) continue;
+    std::vector<Diagnostic> remarks;
     for (const Remark& remark : record.remarks) {
-      absl::StrAppend(&text, Printable(Describe({.source = source}, remark.location)),
-                      ": remark: ", Printable(remark.text), " [", record.name, "]\n");
+      if (!wanted.contains(record.name) || remark.kind == Remark::Kind::kWarning) continue;
+      remarks.push_back({Diagnostic::Severity::kRemark,
+                         {source, remark.location},
+                         absl::StrCat(Printable(remark.text), " [", record.name, "]")});
     }
+    PrintDiagnostics(remarks);
+    PrintWarnings(source, record.remarks);
   }
+  std::string text;
   if (arguments.Has("--time-passes")) {
     for (const PassRecord& record : records) {
       absl::StrAppendFormat(&text, "%8.3f s  %s\n", record.seconds, record.name);

@@ -3,6 +3,7 @@
 #ifndef TOOLS_CLI_SETTINGS_H_
 #define TOOLS_CLI_SETTINGS_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,7 +23,10 @@ absl::StatusOr<Goals> ReadGoals(const Arguments& arguments);
 absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const Registry& registry,
                                               const Target& target);
 
-// --remarks and --time-passes. Locations are in the file `source`.
+// Those of `remarks` that are warnings. Locations are in the file `source`.
+void PrintWarnings(const std::string& source, const std::vector<Remark>& remarks);
+
+// The warnings, --remarks and --time-passes.
 void PrintRecords(const Arguments& arguments, const Registry& registry, const std::string& source,
                   const std::vector<PassRecord>& records);
 

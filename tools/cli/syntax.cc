@@ -50,7 +50,9 @@ std::span<const Command> Commands() {
        "Runs the passes in the order given, and prints the IR on standard output.",
        "sluice opt loop.sir --target=cortex-m33 --passes=schedule,pipeline --remarks"},
       {"check", "FILE.sir", "--target=T", "check a program for DMA races and other hazards",
-       "Exits with 0 if the program is free of hazards, or else with 1 and the reason.",
+       "Exits with 0 if the program is free of hazards, and with --against computes what its "
+       "source\n"
+       "does; or else with 1 and the reason.",
        "sluice check loop.sir --target=cortex-m33"},
       {"pack", "FILE.csv", "-o OUT.csv", "place buffers in one pool: the packer alone",
        "Reads the columns id, lower, upper (or end) and size, and optionally alignment, offset "
@@ -76,6 +78,8 @@ std::span<const Flag> Flags() {
       {"-o", "PATH", "compile pack", "where to write"},
       {"--name", "N", "compile", "the prefix of files and symbols; by default the input's name"},
       {"--passes", "A,B", "opt", "names from `sluice passes`"},
+      {"--against", "SOURCE.sir", "check",
+       "also prove that it computes the values of this program"},
       {"--capacity", "SIZE", "pack", "stop at a packing this high; by default it minimises"},
       {"--algorithm", "A", "pack", "a packing algorithm from `sluice passes`"},
       {"--input", "FILE", "run", "the next input tensor; repeatable"},

@@ -12,10 +12,13 @@ namespace sluice::cli {
 
 inline constexpr char kUsagePayload[] = "sluice/usage";
 
+inline absl::Status UsageError(absl::Status error) {
+  error.SetPayload(kUsagePayload, absl::Cord());
+  return error;
+}
+
 inline absl::Status UsageError(const std::string& text) {
-  absl::Status status = absl::InvalidArgumentError(text);
-  status.SetPayload(kUsagePayload, absl::Cord());
-  return status;
+  return UsageError(absl::InvalidArgumentError(text));
 }
 
 inline bool IsUsageError(const absl::Status& status) {
@@ -24,7 +27,7 @@ inline bool IsUsageError(const absl::Status& status) {
 
 // For the lookup of a name that the user typed.
 inline absl::Status UnknownIsUsage(const absl::Status& status) {
-  return absl::IsNotFound(status) ? UsageError(std::string(status.message())) : status;
+  return absl::IsNotFound(status) ? UsageError(status) : status;
 }
 
 }  // namespace sluice::cli

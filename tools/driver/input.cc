@@ -9,6 +9,7 @@
 #include "core/pass/verify_pools.h"
 #include "core/support/system.h"
 #include "frontends/tflite/import.h"
+#include "tools/driver/ignored_attributes.h"
 
 namespace sluice {
 
@@ -20,22 +21,25 @@ absl::StatusOr<Input> ReadInput(const std::string& path) {
   return Input{path == "-" ? "stdin" : path, std::move(bytes), !is_text};
 }
 
-absl::StatusOr<Module> ToModule(const Input& input, const Target& target) {
-  if (!input.is_model) {
-    SLUICE_ASSIGN_OR_RETURN(Module module, ParseModule(input.bytes, input.path));
-    if (target.pools.empty()) return module;
-    SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
-    for (const Param& param : module.function.params) {
-      if (!module.function.IsBuffer(param.value)) continue;
-      std::string& pool = module.function.TypeOf(param.value).pool;
-      if (pool.empty()) pool = target.MainPool().name;
-    }
-    return module;
+absl::StatusOr<Program> ToProgram(const Input& input, const Target& target) {
+  Program program;
+  Module& module = program.module;
+  if (input.is_model) {
+    SLUICE_ASSIGN_OR_RETURN(
+        module, ImportTflite(input.bytes, input.path, target.MainPool().name, &program.warnings));
+    SLUICE_RETURN_IF_ERROR(Verify(module));
+    return program;
   }
-  SLUICE_ASSIGN_OR_RETURN(Module module,
-                          ImportTflite(input.bytes, input.path, target.MainPool().name));
-  SLUICE_RETURN_IF_ERROR(Verify(module));
-  return module;
+  SLUICE_ASSIGN_OR_RETURN(module, ParseModule(input.bytes, input.path));
+  program.warnings = FindIgnoredAttributes(module);
+  if (target.pools.empty()) return program;
+  SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
+  for (const Param& param : module.function.params) {
+    if (!module.function.IsBuffer(param.value)) continue;
+    std::string& pool = module.function.TypeOf(param.value).pool;
+    if (pool.empty()) pool = target.MainPool().name;
+  }
+  return program;
 }
 
 }  // namespace sluice

@@ -2,9 +2,11 @@
 #define TOOLS_DRIVER_INPUT_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
+#include "core/pass/pass.h"
 #include "core/target/target.h"
 
 namespace sluice {
@@ -19,9 +21,14 @@ struct Input {
 // "-" is standard input.
 absl::StatusOr<Input> ReadInput(const std::string& path);
 
+struct Program {
+  Module module;
+  std::vector<Remark> warnings;  // Of what is legal, but likely a mistake.
+};
+
 // Imports or parses it. A parameter that names no pool is in the main one. A target without pools
 // stands for none, which serves only for text.
-absl::StatusOr<Module> ToModule(const Input& input, const Target& target);
+absl::StatusOr<Program> ToProgram(const Input& input, const Target& target);
 
 }  // namespace sluice
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/tiling.h"
@@ -77,49 +78,82 @@ Registry WithoutReplacements(const Registry& registry) {
   return original;
 }
 
+// One try at the steps, so far.
+struct Attempt : Lowered {
+  ValueProof values;
+  bool checked = false;  // It has been found free of hazards.
+};
+
 class Lowerer {
  public:
   Lowerer(const Registry& registry, const Target& target, const LowerOptions& options,
           PassManager& manager)
       : registry_(registry), target_(target), options_(options), manager_(manager) {}
 
-  absl::Status RunSteps(std::span<const Step> steps, Lowered& lowered) {
+  absl::Status RunSteps(std::span<const Step> steps, Attempt& attempt) {
     for (const Step& step : steps) {
-      if (step.name == "pipeline") lowered.scheduled = lowered.module;
-      if (step.name == "check") lowered.planned = lowered.module;
-      if (!Applies(step, lowered.module, options_, lowered.goals, selected_)) continue;
+      if (step.name == "pipeline") attempt.scheduled = attempt.module;
+      if (step.name == "check") attempt.planned = attempt.module;
+      if (!Applies(step, attempt.module, options_, attempt.goals, selected_)) continue;
       if (step.name == "lower-dma" && options_.plain && CoreCanDoAllCopies(target_)) continue;
       SLUICE_ASSIGN_OR_RETURN(const RegisteredPass pass,
                               ResolvePass(step.name, registry_, target_));
-      const absl::Status status = manager_.Run(pass, lowered.goals, lowered.module);
-      if (!status.ok())
-        return step.name == "check" ? ExplainRejection(pass, status, lowered) : status;
+      SLUICE_RETURN_IF_ERROR(step.name == "check" ? RunCheck(pass, attempt)
+                                                  : RunPass(step, pass, attempt));
     }
     return absl::OkStatus();
   }
 
-  // Tries ever smaller budgets for as long as something does not fit. The error is the first
-  // attempt's, which speaks of the whole capacity.
-  absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Lowered& start) {
+  // Tries ever smaller budgets for as long as the fast pool may be what overflows; they would only
+  // push more into another. The error is the first attempt's, which speaks of the whole capacity.
+  absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Attempt& start) {
     const Pool& fast = target_.FastPool();
     const size_t kept = manager_.records().size();
     absl::Status first_error;
     for (const int percent : kBudgetPercents) {
       manager_.Retract(kept);
-      Lowered lowered = start;
+      Attempt attempt = start;
       if (percent < 100) {
-        lowered.goals.fast_pool_budget = std::max<int64_t>(1, fast.size * percent / 100);
+        attempt.goals.fast_pool_budget = std::max<int64_t>(1, fast.size * percent / 100);
       }
-      absl::Status status = RunSteps(steps, lowered);
-      if (status.ok()) return lowered;
+      absl::Status status = RunSteps(steps, attempt);
+      if (status.ok()) return static_cast<Lowered&&>(attempt);
       first_error.Update(status);
       if (!absl::IsResourceExhausted(status)) return status;
-      if (&fast == &target_.MainPool()) break;
+      const std::string pool = OverflowedPool(status);
+      if (&fast == &target_.MainPool() || (!pool.empty() && pool != fast.name)) break;
     }
     return first_error;
   }
 
  private:
+  absl::Status RunPass(const Step& step, const RegisteredPass& pass, Attempt& attempt) {
+    const bool is_foreign = !pass.origin.shipped && options_.check;
+    Module before = is_foreign ? attempt.module : Module();
+    SLUICE_RETURN_IF_ERROR(manager_.Run(pass, attempt.goals, attempt.module));
+    if (step.name == "select") {
+      attempt.values = ValueProof(attempt.module);
+    } else if (is_foreign && !attempt.checked) {
+      attempt.values.AddPass(pass, std::move(before), attempt.module);
+    } else if (is_foreign && (step.inserted || !pass.replaces.empty())) {
+      attempt.proof.left_out.push_back(absl::StrCat("the pass '", pass.name, "'"));
+    }
+    return absl::OkStatus();
+  }
+
+  // Hazards, then values, as one step.
+  absl::Status RunCheck(const RegisteredPass& hazards, Attempt& attempt) {
+    RegisteredPass both = hazards;
+    both.run = [&](Module& module, PassContext& context) -> absl::Status {
+      SLUICE_RETURN_IF_ERROR(hazards.run(module, context));
+      attempt.checked = true;
+      SLUICE_ASSIGN_OR_RETURN(attempt.proof, attempt.values.Prove(module, context.remarks));
+      return absl::OkStatus();
+    };
+    const absl::Status status = manager_.Run(both, attempt.goals, attempt.module);
+    return attempt.checked ? status : ExplainRejection(hazards, status, attempt);
+  }
+
   // A fault is clearer in the loop as written than in its pipelined form.
   absl::Status ExplainRejection(const RegisteredPass& check, const absl::Status& rejection,
                                 Lowered& lowered) {
@@ -153,7 +187,7 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
   const Registry passes =
       options.plain && !ContentsOf(module).foreign_ops ? WithoutReplacements(registry) : registry;
   Lowerer lowerer(passes, target, options, manager);
-  Lowered start = {.module = std::move(module), .goals = options.goals};
+  Attempt start = {{.module = module, .goals = options.goals}, ValueProof(module)};
   SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
   const size_t kept = manager.records().size();
   absl::StatusOr<Lowered> lowered = lowerer.Fit({select, steps.end()}, start);

@@ -1,5 +1,5 @@
-// Takes a program through the default order, starting again with humbler goals while it does not
-// fit.
+// Takes a program through the default order. While it does not fit, it retries with a smaller
+// budget for the fast pool, and then for the least memory.
 
 #ifndef TOOLS_DRIVER_LOWER_H_
 #define TOOLS_DRIVER_LOWER_H_
@@ -11,6 +11,7 @@
 #include "core/ir/ir.h"
 #include "core/pass/manager.h"
 #include "core/pass/registry.h"
+#include "tools/driver/value_proof.h"
 
 namespace sluice {
 
@@ -32,6 +33,7 @@ struct Lowered {
   // For reports: the program as the pipeliner found it, and as the planner left it.
   Module scheduled;
   Module planned;
+  ValueProof::Result proof;  // With LowerOptions::check.
 };
 
 absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Target& target,

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/check/check.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
 #include "core/support/suggest.h"
 
@@ -12,8 +13,7 @@ namespace {
 
 absl::Status CheckPlace(const RegisteredPass& pass) {
   const auto refuse = [&](const std::string& text) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(pass.origin.path, ": error: the pass '", pass.name, "' ", text));
+    return ErrorIn({pass.origin.path}, absl::StrCat("the pass '", pass.name, "' ", text));
   };
   if (pass.name == "import" || IsBuiltIn(pass.name)) {
     return refuse("has a name that is taken by Sluice");

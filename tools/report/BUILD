@@ -49,14 +49,14 @@ sluice_embed(
 sluice_proto_library(
     name = "report_proto",
     src = "report.proto",
-    visibility = ["//tools/cli:__pkg__"],
+    visibility = ["//tools:__subpackages__"],
 )
 
 sluice_library(
     name = "json",
     srcs = ["json.cc"],
     hdrs = ["json.h"],
-    visibility = ["//tools/cli:__pkg__"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":report_proto",
         "//third_party:absl",
@@ -69,7 +69,7 @@ sluice_library(
     name = "describe",
     srcs = ["describe.cc"],
     hdrs = ["describe.h"],
-    visibility = ["//tools/cli:__pkg__"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         ":json",
         ":report_proto",

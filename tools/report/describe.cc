@@ -156,6 +156,13 @@ void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::
   }
 }
 
+void DescribeRemark(const Module& module, const std::string& pass, const Remark& remark,
+                    report::Remark& described) {
+  described.set_pass(pass);
+  described.set_location(PlaceOf(module, remark.location));
+  described.set_text(ToUtf8(remark.text));
+}
+
 void SetCounters(const RunCounters& counters, auto& message) {
   message.set_packets(counters.packets);
   message.set_cycles(counters.cycles);
@@ -174,20 +181,19 @@ void DescribePlan(const Module& planned, const Target& target, report::Report& r
 
 void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& records,
                       bool pipelined, report::Report& report) {
-  std::map<std::string, std::vector<std::string>> reasons;
+  std::map<std::string, std::vector<const Remark*>> reasons;
   for (const PassRecord& record : records) {
     for (const Remark& remark : record.remarks) {
-      report::Remark* described = report.add_remarks();
-      described->set_pass(record.name);
-      described->set_location(PlaceOf(scheduled, remark.location));
-      described->set_text(ToUtf8(remark.text));
-      if (record.step == "schedule") reasons[described->location()].push_back(described->text());
+      if (remark.kind == Remark::Kind::kWarning) continue;
+      DescribeRemark(scheduled, record.name, remark, *report.add_remarks());
+      if (record.step == "schedule")
+        reasons[PlaceOf(scheduled, remark.location)].push_back(&remark);
     }
   }
   // The ops of one operator share a location. Its loops' verdicts come first, inner ones leading.
-  for (auto& [location, texts] : reasons) {
+  for (auto& [location, remarks] : reasons) {
     std::ranges::stable_partition(
-        texts, [](const std::string& text) { return text.find("pipelined") != std::string::npos; });
+        remarks, [](const Remark* remark) { return remark->kind == Remark::Kind::kLoop; });
   }
   std::map<std::string, size_t> used;
   const auto visit = [&](const auto& self, const Region& region) -> void {
@@ -196,13 +202,21 @@ void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& re
       for (const Region& inner : op.regions) self(self, inner);
       if (loop == nullptr) continue;
       DescribeLoop(scheduled, op, pipelined, *loop);
-      const std::vector<std::string>& here = reasons[loop->location()];
+      const std::vector<const Remark*>& here = reasons[loop->location()];
       const size_t next = used[loop->location()]++;
-      if (next < here.size()) loop->set_remark(here[next]);
+      if (next < here.size()) loop->set_remark(ToUtf8(here[next]->text));
       if (!pipelined) loop->set_remark("left alone: --no-pipeline");
     }
   };
   visit(visit, scheduled.function.body);
+}
+
+void DescribeWarnings(const Module& module, const std::string& pass,
+                      const std::vector<Remark>& remarks, report::Report& report) {
+  for (const Remark& remark : remarks) {
+    if (remark.kind == Remark::Kind::kWarning)
+      DescribeRemark(module, pass, remark, *report.add_warnings());
+  }
 }
 
 void DescribeRun(const RunResult& result, const Target& target, report::Report& report) {

@@ -21,6 +21,10 @@ void DescribePlan(const Module& planned, const Target& target, report::Report& r
 void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& records,
                       bool pipelined, report::Report& report);
 
+// Those of a pass's `remarks` that are warnings.
+void DescribeWarnings(const Module& module, const std::string& pass,
+                      const std::vector<Remark>& remarks, report::Report& report);
+
 // After DescribePlan.
 void DescribeRun(const RunResult& result, const Target& target, report::Report& report);
 

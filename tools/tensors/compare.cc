@@ -36,6 +36,8 @@ Number At(const Spec& spec, const std::string& bytes, int64_t index) {
       return Load<uint8_t>(bytes, index);
     case ElementType::kI16:
       return Load<int16_t>(bytes, index);
+    case ElementType::kU16:
+      return Load<uint16_t>(bytes, index);
     case ElementType::kI32:
       return Load<int32_t>(bytes, index);
     case ElementType::kI64:

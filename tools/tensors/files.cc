@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/integers.h"
 #include "re2/re2.h"
 
@@ -21,7 +22,7 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 
 // NumPy's code for each ElementType.
-constexpr std::array<std::string_view, 6> kTypeCodes = {"i1", "u1", "i2", "i4", "i8", "f4"};
+constexpr std::array<std::string_view, 7> kTypeCodes = {"i1", "u1", "i2", "i4", "i8", "f4", "u2"};
 
 struct NpyHeader {
   bool big_endian = false;
@@ -88,28 +89,24 @@ std::string ToRowMajor(const std::string& data, const std::vector<int64_t>& shap
   return result;
 }
 
-absl::Status Error(const std::string& path, const std::string& text) {
-  return absl::InvalidArgumentError(absl::StrCat(path, ": error: ", text));
-}
-
 absl::StatusOr<std::string> FromNpy(const std::string& path, const Spec& spec,
                                     const std::string& file) {
   const std::optional<NpyHeader> header = ParseHeader(file);
-  if (!header) return Error(path, "this is not a .npy file of plain numbers, or it is damaged");
+  if (!header) return ErrorIn({path}, "this is not a .npy file of plain numbers, or it is damaged");
   const std::string_view type = kTypeCodes[static_cast<size_t>(spec.element)];
   if (header->type != type) {
-    return Error(path, absl::StrCat("it holds ", TypeName(header->type), ", but ", spec.Title(),
-                                    " needs ", TypeName(type)));
+    return ErrorIn({path}, absl::StrCat("it holds ", TypeName(header->type), ", but ", spec.Title(),
+                                        " needs ", TypeName(type)));
   }
   if (Squeezed(header->shape) != Squeezed(spec.shape) &&
       header->shape != std::vector{spec.Elements()}) {
-    return Error(path, absl::StrCat("its shape is [", absl::StrJoin(header->shape, ", "),
-                                    "], not that of ", spec.Title()));
+    return ErrorIn({path}, absl::StrCat("its shape is [", absl::StrJoin(header->shape, ", "),
+                                        "], not that of ", spec.Title()));
   }
   std::string data = file.substr(header->bytes);
   if (std::ssize(data) != spec.Bytes()) {
-    return Error(path, absl::StrCat("it has ", data.size(),
-                                    " bytes of data, but its header promises ", spec.Bytes()));
+    return ErrorIn({path}, absl::StrCat("it has ", data.size(),
+                                        " bytes of data, but its header promises ", spec.Bytes()));
   }
   const int64_t width = ElementBytes(spec.element);
   if (header->big_endian) {
@@ -133,8 +130,8 @@ absl::StatusOr<std::string> FromFile(const std::string& path, const Spec& spec,
   } else if (size > 0 && size == spec.Elements() * 8) {
     hint = "; it may hold 64-bit values";
   }
-  return Error(path, absl::StrCat("it has ", size, " bytes, but ", spec.Title(), " needs ",
-                                  spec.Bytes(), hint));
+  return ErrorIn({path}, absl::StrCat("it has ", size, " bytes, but ", spec.Title(), " needs ",
+                                      spec.Bytes(), hint));
 }
 
 std::string ToFile(const std::string& path, const Spec& spec, const std::string& bytes) {

@@ -18,6 +18,8 @@ sluice_embed(
 sluice_library(
     name = "run",
     srcs = [
+        "board.cc",
+        "board.h",
         "image.cc",
         "image.h",
         "job.h",
@@ -27,9 +29,11 @@ sluice_library(
     visibility = ["//plugins/cortex_m:__pkg__"],
     deps = [
         ":harness_object",
+        "//backends/sim:symbols",
         "//core/ir",
         "//core/pass:backend",
         "//core/support:system",
+        "//core/target",
         "//third_party:absl",
     ],
 )

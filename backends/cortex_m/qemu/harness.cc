@@ -24,9 +24,14 @@ constexpr uint32_t kModeWriteBinary = 5;
 constexpr uint32_t kApplicationExit = 0x20026;
 
 constexpr uint32_t kFaultStatusRegister = 0xE000ED28;
+constexpr uint32_t kMemoryFaultAddressRegister = 0xE000ED34;
 constexpr uint32_t kBusFaultAddressRegister = 0xE000ED38;
 constexpr uint32_t kCoprocessorAccessRegister = 0xE000ED88;
 constexpr uint32_t kFullAccessToFpu = 0xF << 20;
+constexpr uint32_t kUseProcessStack = 1 << 1;
+
+// The fault handler has its own, as the fault may be that the other is full.
+uint64_t handler_stack[64];
 
 template <typename T>
 volatile T& At(uint32_t address) {
@@ -70,8 +75,15 @@ uint32_t Semihost(uint32_t operation, uint32_t argument) {
 
 void Reset() {
   At<uint32_t>(kCoprocessorAccessRegister) = kFullAccessToFpu;
-  __asm__ volatile("dsb\nisb" ::: "memory");
   volatile Job& job = sluice_job;
+  for (uint32_t i = 0; i < job.set_up_count; ++i) {
+    const volatile auto& write = At<RegisterWrite>(job.set_up + i * sizeof(RegisterWrite));
+    At<uint32_t>(write.address) = write.value;
+  }
+  __asm__ volatile("mov r0, sp\nmsr psp, r0\nmsr control, %0\ndsb\nisb\nmsr msp, %1"
+                   :
+                   : "r"(kUseProcessStack), "r"(AddressOf(handler_stack) + sizeof(handler_stack))
+                   : "r0", "memory");
   sluice_map(job.inputs, job.outputs, job.pools);
   CopyMapped(/*inwards=*/true);
   uint32_t stack_top = 0;
@@ -84,8 +96,14 @@ void Reset() {
 }
 
 void Fault() {
-  sluice_job.fault_status = At<uint32_t>(kFaultStatusRegister);
-  sluice_job.fault_address = At<uint32_t>(kBusFaultAddressRegister);
+  const uint32_t status = At<uint32_t>(kFaultStatusRegister);
+  uint32_t sp = 0;
+  __asm__ volatile("mrs %0, psp" : "=r"(sp));
+  sluice_job.fault_status = status;
+  sluice_job.fault_address =
+      At<uint32_t>((status & kMemoryFaultHasAddress) != 0 ? kMemoryFaultAddressRegister
+                                                          : kBusFaultAddressRegister);
+  sluice_job.fault_sp = sp;
   SaveAndExit();
 }
 

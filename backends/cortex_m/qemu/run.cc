@@ -11,46 +11,22 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/cortex_m/qemu/board.h"
 #include "backends/cortex_m/qemu/harness_object.h"
 #include "backends/cortex_m/qemu/image.h"
 #include "backends/cortex_m/qemu/job.h"
+#include "backends/sim/symbols.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
 
 namespace sluice::cortex_m {
 namespace {
 
-constexpr int64_t kMiB = 1 << 20;
 constexpr int64_t kStackBytes = 128 << 10;
 constexpr char kStackPaint = '\xa5';
-constexpr uint32_t kFaultAddressIsValid = 1 << 15;
-
-struct Memory {
-  uint32_t address;
-  int64_t bytes;
-};
-
-struct Board {
-  std::string_view name;
-  Memory code;  // With the constants.
-  Memory fast;  // For the target's fast pool, if it fits.
-  Memory main;  // For all else, the library's static pools included.
-};
-
-constexpr std::array<Board, 2> kBoards = {{
-    {"mps2-an505", {0x10000000, 4 * kMiB}, {0x30000000, 32 << 10}, {0x80000000, 16 * kMiB}},
-    {"mps2-an386", {0x00000000, 4 * kMiB}, {0x20000000, 4 * kMiB}, {0x21000000, 16 * kMiB}},
-}};
-
-absl::StatusOr<Board> FindBoard(const Target& target) {
-  const auto option = target.backend_options.find("qemu_board");
-  for (const Board& board : kBoards) {
-    if (option != target.backend_options.end() && option->second == board.name) return board;
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("target ", target.name, ": to run it, set the backend option qemu_board to ",
-                   std::string(kBoards[0].name), " or ", std::string(kBoards[1].name)));
-}
+// The core pushes eight words on an exception, of which the seventh is the program counter.
+constexpr uint32_t kFrameBytes = 32;
+constexpr uint32_t kPcInFrame = 24;
 
 template <typename T>
 std::string_view BytesOf(std::span<const T> values) {
@@ -121,6 +97,7 @@ class Runner {
   }
 
   absl::Status LayOut() {
+    // First, so that below it lies nothing that the program may touch.
     SLUICE_ASSIGN_OR_RETURN(
         stack_, Place("the stack", kStackBytes, 8, true, std::string(kStackBytes, kStackPaint)));
     SLUICE_ASSIGN_OR_RETURN(job_address_, Place("the harness's memory", sizeof(Job), 4, true, ""));
@@ -131,6 +108,11 @@ class Runner {
     SLUICE_ASSIGN_OR_RETURN(job_.mapped,
                             Place("the harness's memory", mapped.size(), 4, false, mapped));
     job_.mapped_count = mapped_.size();
+    const std::vector<RegisterWrite> set_up = ProtectMemory(board_);
+    const std::string_view writes = BytesOf<RegisterWrite>(set_up);
+    SLUICE_ASSIGN_OR_RETURN(job_.set_up,
+                            Place("the harness's memory", writes.size(), 4, false, writes));
+    job_.set_up_count = set_up.size();
     for (size_t i = 0; i < images_.size(); ++i) {
       job_.saved[i] = {images_[i].start(), static_cast<uint32_t>(images_[i].bytes().size())};
     }
@@ -148,7 +130,7 @@ MEMORY {
 }
 SECTIONS {
   /DISCARD/ : { *(.ARM.exidx*) }
-  .vectors : { KEEP(*(.vectors)) } > board_flash
+  .vectors : { KEEP(*(.vectors)) . = %d; } > board_flash
   .rel : { *(.rel.*) } > board_flash
   .text : { INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) *(*) } > board_flash
   .data : { INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE) *(*) } > board_ram
@@ -157,7 +139,7 @@ sluice_job = %#x;
 sluice_stack_top = %#x;
 )",
                         board_.code.address, board_.code.bytes, board_.main.address + used,
-                        board_.main.bytes - used, job_address_, stack_ + kStackBytes);
+                        board_.main.bytes - used, kVectorBytes, job_address_, stack_ + kStackBytes);
     const absl::string_view harness = CortexMHarnessObject();
     SLUICE_RETURN_IF_ERROR(os::WriteFile(Path("harness.o"), {harness.data(), harness.size()}));
     SLUICE_RETURN_IF_ERROR(os::WriteFile(Path("board.ld"), script));
@@ -193,14 +175,34 @@ sluice_stack_top = %#x;
     return std::string_view(after_[i]).substr(address - images_[i].start(), bytes);
   }
 
+  std::string DescribeFault() const {
+    const uint32_t status = job_.fault_status;
+    const bool has_address = (status & (kMemoryFaultHasAddress | kBusFaultHasAddress)) != 0;
+    if (job_.fault_sp < stack_ + kFrameBytes ||
+        (has_address && stack_ - job_.fault_address - 1 < kStackBytes)) {
+      return absl::StrCat("the program overflowed the stack, which has ", kStackBytes, " bytes");
+    }
+    uint32_t pc = 0;
+    if (images_[0].Holds(job_.fault_sp + kFrameBytes))
+      Read(job_.fault_sp + kPcInFrame, sizeof(pc)).copy(reinterpret_cast<char*>(&pc), sizeof(pc));
+    pc |= 1;  // As in the address of a Thumb function.
+    const auto symbols = sim::ReadSymbols(os::ReadFile(Path("firmware.elf")).value_or(""));
+    if ((status & kUndefinedInstruction) != 0) return sim::DescribeTrap(symbols, pc);
+    std::string cause = (status & kUnalignedAccess) != 0
+                            ? "an access is misaligned"
+                            : absl::StrFormat("its CFSR is %#x", status);
+    if (has_address) {
+      const bool is_code = job_.fault_address - board_.code.address - kVectorBytes <
+                           board_.code.bytes - kVectorBytes;
+      cause = absl::StrFormat("it touched the address 0x%x, %s", job_.fault_address,
+                              is_code ? "which is read-only" : "where it has no memory");
+    }
+    return absl::StrCat("the program took a hard fault", sim::InFunction(symbols, pc), ": ", cause);
+  }
+
   absl::StatusOr<RunResult> Collect() {
     std::memcpy(&job_, Read(job_address_, sizeof(Job)).data(), sizeof(Job));
-    if (job_.returned == 0) {
-      const bool has_address = (job_.fault_status & kFaultAddressIsValid) != 0;
-      return absl::FailedPreconditionError(absl::StrFormat(
-          "the program took a hard fault (CFSR %#x)%s", job_.fault_status,
-          has_address ? absl::StrFormat(" on an access to %#x", job_.fault_address) : ""));
-    }
+    if (job_.returned == 0) return absl::FailedPreconditionError(DescribeFault());
     RunResult result = {.status = job_.status};
     for (size_t i = 0; i < request_.outputs.size(); ++i) {
       // As it was before sluice_map, the field points at the output or at its staging.

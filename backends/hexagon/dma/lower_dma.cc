@@ -1,5 +1,6 @@
 #include "backends/hexagon/dma/lower_dma.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/strings/numbers.h"
@@ -16,12 +17,24 @@ namespace {
 constexpr int64_t kMax16Bits = 0xFFFF;
 constexpr int64_t kMax24Bits = 0xFFFFFF;
 
+template <typename... Text>
+absl::Status EngineError(const Target& target, const Text&... text) {
+  return absl::InvalidArgumentError(absl::StrCat("target ", target.name, ": DMA engine ",
+                                                 target.dma_engines[0].name, ": ", text...));
+}
+
+// An engine that is never used may have its state out of its reach.
+absl::Status CheckStatePool(const Target& target, bool is_used) {
+  const Pool* pool = target.FindPool(target.dma_engines[0].state_pool);
+  if (pool == nullptr || (pool->dma.read == pool->dma.write && (pool->dma.read || !is_used)))
+    return absl::OkStatus();
+  return EngineError(target, "it reads its descriptors and writes them back, so its state_pool, ",
+                     pool->name, ", needs `dma: READ_WRITE`");
+}
+
 // A description may narrow the engine's limits. Wider ones would be truncated in a descriptor.
 absl::Status CheckEngine(const Target& target, const DmaEngine& engine) {
-  const auto error = [&](const auto&... text) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("target ", target.name, ": DMA engine ", engine.name, ": ", text...));
-  };
+  const auto error = [&](const auto&... text) { return EngineError(target, text...); };
   if (engine.ring_descriptors < 2 || !IsPowerOfTwo(engine.ring_descriptors)) {
     return error("ring_descriptors must be a power of two, and at least 2");
   }
@@ -61,7 +74,12 @@ absl::Status LowerDma(Module& module, PassContext& context) {
     SLUICE_RETURN_IF_ERROR(CheckEngine(target, target.dma_engines[0]));
     runtime.constants = {target.dma_engines[0].ring_descriptors, HasWideDescriptors(target)};
   }
-  return dma::LowerCopies(module, target, runtime);
+  SLUICE_RETURN_IF_ERROR(dma::LowerCopies(module, target, runtime));
+  if (target.dma_engines.empty()) return absl::OkStatus();
+  const auto waits = [&](const Extern& callee) {
+    return callee.attributes.String(attr::kKernel) == runtime.wait;
+  };
+  return CheckStatePool(target, std::ranges::any_of(module.externs, waits));
 }
 
 }  // namespace sluice::hexagon

@@ -17,6 +17,7 @@ sluice_library(
         "//backends/portable:select",
         "//core/ir",
         "//core/pass",
+        "//core/target",
         "//core/tensor",
         "//third_party:absl",
     ],

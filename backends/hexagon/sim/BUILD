@@ -86,6 +86,7 @@ sluice_library(
         ":machine",
         ":qemu_plugin_bytes",
         "//backends/hexagon/dma",
+        "//backends/sim:symbols",
         "//core/ir",
         "//core/pass:backend",
         "//core/support:system",

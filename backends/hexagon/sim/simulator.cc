@@ -1,10 +1,7 @@
 #include "backends/hexagon/sim/simulator.h"
 
-#include <cxxabi.h>
-
+#include <csignal>
 #include <cstdlib>
-#include <iterator>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "backends/hexagon/dma/lower_dma.h"
 #include "backends/hexagon/sim/executable.h"
 #include "backends/hexagon/sim/harness.h"
@@ -23,6 +21,7 @@
 #include "backends/hexagon/sim/job.h"
 #include "backends/hexagon/sim/layout.h"
 #include "backends/hexagon/sim/qemu_plugin_bytes.h"
+#include "backends/sim/symbols.h"
 #include "core/ir/integers.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
@@ -34,7 +33,12 @@ namespace {
 constexpr char kHarnessFile[] = "harness.o";
 constexpr char kProgramFile[] = "program";
 constexpr char kPluginFile[] = "./machine.so";
+constexpr char kLogFile[] = "qemu.log";
 constexpr int64_t kTimeoutSeconds = 3600;
+// LLVM's trap for Hexagon is a misaligned load from here.
+constexpr uint32_t kTrapAddress = 0xBADC0FEE;
+
+using Symbols = std::vector<sluice::sim::Symbol>;
 
 std::string PathOf(const RunRequest& request, const char* file) {
   return absl::StrCat(request.work_directory, "/", file);
@@ -74,7 +78,7 @@ EngineModel EngineOf(const RunRequest& request) {
           .seed = static_cast<uint64_t>(request.seed)};
 }
 
-absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
+absl::StatusOr<Symbols> Link(const RunRequest& request, Job& job) {
   SLUICE_ASSIGN_OR_RETURN(const std::string linker,
                           os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
   SLUICE_RETURN_IF_ERROR(Write(request, kHarnessFile, HexagonHarnessObject()));
@@ -90,28 +94,27 @@ absl::StatusOr<Functions> Link(const RunRequest& request, Job& job) {
   SLUICE_RETURN_IF_ERROR(os::RunTool(command));
 
   SLUICE_ASSIGN_OR_RETURN(std::string image, os::ReadFile(program));
-  SLUICE_ASSIGN_OR_RETURN(Functions functions, PrepareExecutable(image, job));
+  SLUICE_ASSIGN_OR_RETURN(Symbols symbols, PrepareExecutable(image, job));
   SLUICE_RETURN_IF_ERROR(Write(request, kProgramFile, image));
-  return functions;
+  return symbols;
 }
 
-std::string Demangled(const std::string& name) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                             : nullptr,
-      &std::free);
-  return text ? text.get() : name;
+absl::Status Fault(const Symbols& symbols, uint32_t pc, absl::string_view text) {
+  return absl::InvalidArgumentError(absl::StrCat("the simulator found a fault",
+                                                 sluice::sim::InFunction(symbols, pc), ": ", text));
 }
 
-absl::Status Fault(const Functions& functions, uint32_t pc, absl::string_view text) {
-  const auto after = functions.upper_bound(pc);
-  const std::string where =
-      after == functions.begin() ? "" : absl::StrCat(" in ", Demangled(std::prev(after)->second));
-  return absl::InvalidArgumentError(absl::StrCat("the simulator found a fault", where, ": ", text));
+// The address of the access that ended the program, from QEMU's log of signals.
+std::optional<uint32_t> FaultAddress(const std::string& log) {
+  constexpr std::string_view kLabel = "si_addr=";
+  const size_t label = log.rfind(kLabel);
+  if (label == std::string::npos) return std::nullopt;
+  return std::strtoul(log.c_str() + label + kLabel.size(), nullptr, 16);  // It writes 0 as NULL.
 }
 
 // Why QEMU left no outcome.
-absl::Status Failure(const os::ProcessResult& qemu, const Functions& functions, uint32_t pc) {
+absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, const Symbols& symbols,
+                     uint32_t pc) {
   const absl::string_view said = absl::StripAsciiWhitespace(qemu.errors);
   if (absl::StrContains(said, "plugin")) {
     return absl::FailedPreconditionError(
@@ -123,10 +126,18 @@ absl::Status Failure(const os::ProcessResult& qemu, const Functions& functions, 
     return absl::FailedPreconditionError(absl::StrCat(
         "qemu-hexagon could not start the program (exit status ", qemu.exit_code, ") ", said));
   }
-  return Fault(functions, pc,
-               absl::StrCat("the program touched memory that is not there, or ran an instruction "
-                            "that QEMU lacks, such as HVX floating point: ",
-                            said));
+  const std::optional<uint32_t> address =
+      qemu.signal == SIGSEGV || qemu.signal == SIGBUS ? FaultAddress(log) : std::nullopt;
+  if (address == kTrapAddress)
+    return absl::InvalidArgumentError(sluice::sim::DescribeTrap(symbols, pc));
+  if (address)
+    return Fault(
+        symbols, pc,
+        absl::StrFormat("the program touched the address 0x%x, where it has no memory", *address));
+  return Fault(
+      symbols, pc,
+      absl::StrCat("the program ran an instruction that QEMU lacks, such as HVX floating point",
+                   said.empty() ? "" : ": ", said));
 }
 
 RunCounters Convert(const Counters& counters) {
@@ -170,16 +181,16 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   sim::Job job = {.engine = sim::EngineOf(request), .trace = request.trace};
   job.regions = std::move(layout.regions);
   SLUICE_ASSIGN_OR_RETURN(job.cache, sim::CacheOf(request.target));
-  SLUICE_ASSIGN_OR_RETURN(const sim::Functions functions, sim::Link(request, job));
+  SLUICE_ASSIGN_OR_RETURN(const sim::Symbols symbols, sim::Link(request, job));
   SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kMemoryFile, std::exchange(layout.image, {})));
   SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kJobFile, sim::Encode(std::move(job))));
   SLUICE_RETURN_IF_ERROR(sim::Write(request, sim::kPluginFile, HexagonQemuPlugin()));
 
   // QEMU knows no CPU after v67, but runs their integer code.
-  SLUICE_ASSIGN_OR_RETURN(
-      const os::ProcessResult process,
-      os::RunProcess({qemu, "-cpu", "v67", "-plugin", sim::kPluginFile, sim::kProgramFile},
-                     {request.work_directory, sim::kTimeoutSeconds}));
+  SLUICE_ASSIGN_OR_RETURN(const os::ProcessResult process,
+                          os::RunProcess({qemu, "-cpu", "v67", "-strace", "-D", sim::kLogFile,
+                                          "-plugin", sim::kPluginFile, sim::kProgramFile},
+                                         {request.work_directory, sim::kTimeoutSeconds}));
 
   SLUICE_ASSIGN_OR_RETURN(const std::string memory,
                           os::ReadFile(sim::PathOf(request, sim::kMemoryFile)));
@@ -190,10 +201,13 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   if (outcome && !outcome->fault.empty()) {
     const bool failed = control.returned && control.result != 0;
     return sim::Fault(
-        functions, outcome->fault_pc,
+        symbols, outcome->fault_pc,
         outcome->fault + (failed ? absl::StrCat("; the library returned ", control.result) : ""));
   }
-  if (!outcome || !control.returned) return sim::Failure(process, functions, control.mailbox.pc);
+  if (!outcome || !control.returned) {
+    const std::string log = os::ReadFile(sim::PathOf(request, sim::kLogFile)).value_or("");
+    return sim::Failure(process, log, symbols, control.mailbox.pc);
+  }
 
   RunResult result = sim::Measurements(*outcome);
   result.status = control.result;

@@ -18,10 +18,9 @@ constexpr int64_t kFrameSteps = 200;
 constexpr int64_t kValueSteps = 30;
 
 Range RangeOfElement(ElementType element) {
-  if (element == ElementType::kU8) return {0, UINT8_MAX};
   if (element == ElementType::kI64) return {};
   const int64_t half = int64_t{1} << (8 * ElementBytes(element) - 1);
-  return {-half, half - 1};
+  return IsUnsigned(element) ? Range{0, 2 * half - 1} : Range{-half, half - 1};
 }
 
 }  // namespace
@@ -129,7 +128,7 @@ std::optional<int64_t> Frames::UnrolledTrips(Frame* parent, const Op& loop) {
 
 Formula Frames::Runs(Frame* frame) {
   if (!std::exchange(frame->linked_to_previous, true)) {
-    for (const int position : Opaque(frame)) {
+    for (const int position : Opaque(frame->parent, *frame->loop)) {
       const Term value = ValueOf(frame->loop->regions[0].args[position + 1], frame);
       Link(value, Formula::True(), Received(frame, position));
     }
@@ -141,7 +140,7 @@ Formula Frames::Runs(Frame* frame) {
 Formula Frames::EndsAt(Frame* frame) {
   const Formula ends = !IsShortOfBound(frame);
   if (ends.IsFalse() || std::exchange(frame->linked_to_results, true)) return ends;
-  for (const int position : Opaque(frame)) {
+  for (const int position : Opaque(frame->parent, *frame->loop)) {
     const Term result = ValueOf(frame->loop->results[position], frame->parent);
     const Formula is_end = algebra_.Equal(frame->iteration, Trips(frame->parent, *frame->loop));
     Link(result, is_end, Received(frame, position));
@@ -207,7 +206,14 @@ Term Frames::Carried(Frame* frame, int position) {
        iteration.constant() <= std::max(kExactIterations, unrolled_trips_))) {
     return Received(frame, position);
   }
-  return RecurrencesOf(frame->parent, loop).At(position, iteration, algebra_);
+  Term value = RecurrencesOf(frame->parent, loop).At(position, iteration, algebra_);
+  if (const auto found = invariants_.find({frame->parent, &loop}); found != invariants_.end()) {
+    for (const CarriedBound& bound : found->second.bounds) {
+      if (bound.position == position)
+        algebra_.Define(value, algebra_.Or(!found->second.facts, bound.Holds(value, algebra_)));
+    }
+  }
+  return value;
 }
 
 Term Frames::Received(Frame* frame, int position) {
@@ -219,34 +225,40 @@ Term Frames::Received(Frame* frame, int position) {
   return algebra_.Select(is_first, first, Eval(loop.regions[0].yields[position], before));
 }
 
-std::vector<int> Frames::Opaque(Frame* frame) {
+std::vector<int> Frames::Opaque(Frame* parent, const Op& loop) {
   std::vector<int> positions;
-  const Op& loop = *frame->loop;
   for (int position = 0; position < loop.results.size() && algebra_.effort().Spend(5); ++position) {
     if (outline_.IsRecurrent(loop.regions[0].args[position + 1]) &&
-        !RecurrencesOf(frame->parent, loop).HasClosedForm(position)) {
+        !RecurrencesOf(parent, loop).HasClosedForm(position)) {
       positions.push_back(position);
     }
   }
   return positions;
 }
 
+std::vector<Term> Frames::Step(Frame* parent, const Op& loop, std::span<const Term> carried) {
+  const Region& body = loop.regions[0];
+  Frame* frame = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
+  for (size_t i = 0; i < carried.size(); ++i) frame->values[body.args[i + 1]] = carried[i];
+  std::vector<Term> next;
+  for (const Expr& yield : body.yields) next.push_back(Eval(yield, frame));
+  return next;
+}
+
+void Frames::SetInvariants(Frame* parent, const Op& loop, Formula facts,
+                           std::vector<CarriedBound> bounds) {
+  invariants_[{parent, &loop}] = {facts, std::move(bounds)};
+}
+
 const Recurrences& Frames::RecurrencesOf(Frame* parent, const Op& loop) {
   if (const auto known = recurrences_.find({parent, &loop}); known != recurrences_.end()) {
     return known->second;
   }
-  const Region& body = loop.regions[0];
   std::vector<Term> first;
   for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i) {
     first.push_back(Eval(loop.scalars[i], parent));
   }
-  auto step = [&](std::span<const Term> carried) {
-    Frame* frame = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
-    for (size_t i = 0; i < carried.size(); ++i) frame->values[body.args[i + 1]] = carried[i];
-    std::vector<Term> next;
-    for (const Expr& yield : body.yields) next.push_back(Eval(yield, frame));
-    return next;
-  };
+  auto step = [&](std::span<const Term> carried) { return Step(parent, loop, carried); };
   Recurrences found(std::move(first), step, algebra_);
   return recurrences_.try_emplace({parent, &loop}, std::move(found)).first->second;
 }

@@ -31,6 +31,17 @@ struct Frame {
   bool linked_to_results = false;
 };
 
+// A limit, itself included, on one of the values that a loop carries.
+struct CarriedBound {
+  int position = 0;
+  bool is_upper = false;
+  Term limit;
+
+  Formula Holds(const Term& value, Algebra& algebra) const {
+    return is_upper ? algebra.LessEqual(value, limit) : algebra.LessEqual(limit, value);
+  }
+};
+
 class Frames {
  public:
   // Loops with a constant number of trips, up to `unrolled_trips`, are to be taken one trip at a
@@ -53,7 +64,21 @@ class Frames {
   // The loop ends instead of running this iteration, given that it has come so far.
   Formula EndsAt(Frame* frame);
 
+  // The positions of the carried values that have neither a closed form nor a finite expansion.
+  std::vector<int> Opaque(Frame* parent, const Op& loop);
+  // What an arbitrary iteration yields when it receives these values.
+  std::vector<Term> Step(Frame* parent, const Op& loop, std::span<const Term> carried);
+  // Wherever `facts` holds, so do these in every iteration. It must come before the loop is
+  // entered.
+  void SetInvariants(Frame* parent, const Op& loop, Formula facts,
+                     std::vector<CarriedBound> bounds);
+
  private:
+  struct Invariants {
+    Formula facts = Formula::True();
+    std::vector<CarriedBound> bounds;
+  };
+
   Term ValueOf(ValueId value, Frame* frame);
   Term Compute(ValueId value, Frame* frame);
   Term Combine(Expr::Kind kind, const Term& a, const Term& b);
@@ -61,8 +86,6 @@ class Frames {
   // The first value in the first iteration, and otherwise what the one before yields.
   Term Received(Frame* frame, int position);
   Formula IsShortOfBound(Frame* frame);
-  // The positions of the carried values that have neither a closed form nor a finite expansion.
-  std::vector<int> Opaque(Frame* frame);
   // Ties such a value to what it equals. The solver sees that only in questions about the value.
   void Link(const Term& value, Formula when, const Term& equal);
   const Recurrences& RecurrencesOf(Frame* parent, const Op& loop);
@@ -74,6 +97,7 @@ class Frames {
   std::deque<Frame> frames_;
   absl::flat_hash_map<std::tuple<Frame*, const Op*, Term>, Frame*> iterations_;
   absl::node_hash_map<std::pair<Frame*, const Op*>, Recurrences> recurrences_;
+  absl::flat_hash_map<std::pair<Frame*, const Op*>, Invariants> invariants_;
   int depth_ = 0;
 };
 

@@ -55,23 +55,37 @@ class Operands {
     return absl::OkStatus();
   }
 
-  // The load or call that the expression takes a value from, if a short chain of `let` shows one.
-  const Op* DataBehind(const Expr& expr, int lets) {
+  // The load, call or recurrence that the expression takes a value from, if a short chain of `let`
+  // shows one.
+  const Op* UnknownBehind(const Expr& expr, int lets) {
     const Op* source = nullptr;
     ForEachValue(expr, [&](ValueId value) {
       const Op* op = proof_.outline[value].op;
       if (op == nullptr || source != nullptr || !proof_.effort.Spend(1)) return;
-      if (op->kind == OpKind::kLoad || op->kind == OpKind::kCall) source = op;
-      if (op->kind == OpKind::kLet && lets > 0) source = DataBehind(op->scalars[0], lets - 1);
+      if (op->kind == OpKind::kLoad || op->kind == OpKind::kCall || IsOpaque(value)) source = op;
+      if (op->kind == OpKind::kLet && lets > 0) source = UnknownBehind(op->scalars[0], lets - 1);
     });
     return source;
   }
 
+  bool IsOpaque(ValueId value) {
+    const Outline::Definition& definition = proof_.outline[value];
+    if (!definition.is_argument || definition.position == 0) return false;
+    Frame* frame = frame_;
+    while (frame->loop != definition.op) frame = frame->parent;
+    return std::ranges::count(proof_.frames.Opaque(frame->parent, *frame->loop),
+                              definition.position - 1) > 0;
+  }
+
   absl::Status WithAdvice(absl::Status error, const Subscript& subscript) {
-    const Op* source = DataBehind(subscript.start + subscript.extent.value_or(0), /*lets=*/2);
+    const Op* source = UnknownBehind(subscript.start + subscript.extent.value_or(0), /*lets=*/2);
     if (source == nullptr) return error;
-    return WithNote(error, proof_.places.module(), source->location,
-                    "this may give any value; bound it with min and max, mod, `if` or `abort_if`");
+    return WithNote(
+        error, proof_.places.module(), source->location,
+        source->kind == OpKind::kFor
+            ? "the proof knows only bounds of what this loop carries, so that example may never "
+              "occur; if so, guard the use with `if` or `abort_if`"
+            : "this may give any value; bound it with min and max, mod, `if` or `abort_if`");
   }
 
   absl::Status ProveKernelOperand(const View& view, const ExternParam& param) {

@@ -45,6 +45,10 @@ class Outline {
   const Contents& Inside(const Op& op) const { return contents_.find(&op)->second; }
   int64_t LargestWait(int64_t queue) const { return largest_waits_[queue]; }
   bool IsEverScratch(ValueId buffer) const { return all_.scratch.contains(buffer); }
+  // Whether a scalar that `loop` uses is the same in all its iterations.
+  bool IsOutside(ValueId value, const Op& loop) {
+    return depths_[definitions_[value].loop] < depths_[&loop] && definitions_[value].op != &loop;
+  }
   // Whether a carried value depends on what it was in an earlier iteration.
   bool IsRecurrent(ValueId carried);
 

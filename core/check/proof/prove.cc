@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/check/proof/invariants.h"
 #include "core/check/proof/proof.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
@@ -12,10 +13,19 @@ namespace {
 
 constexpr int64_t kMaxUnrolledTrips = 1024;
 
+struct Strategy {
+  int64_t unrolled_trips = 0;
+  bool finds_invariants = false;
+};
+
 class Prover {
  public:
-  Prover(const Places& places, int64_t steps, int64_t unrolled_trips)
-      : proof_(places, steps, unrolled_trips), algebra_(proof_.algebra) {}
+  Prover(const Places& places, int64_t steps, Strategy strategy)
+      : proof_(places, steps, strategy.unrolled_trips),
+        algebra_(proof_.algebra),
+        strategy_(strategy) {}
+
+  bool gave_up() const { return proof_.effort.exhausted(); }
 
   absl::Status Run() {
     // Races and reads rely on every view being in bounds.
@@ -23,9 +33,14 @@ class Prover {
     if (status.ok()) status = Visit(Question::kRaces);
     if (status.ok()) status = Visit(Question::kReads);
     if (!proof_.effort.exhausted()) return status;
-    return ErrorAt(proof_.places.module(), location_,
-                   "the checker gives up here: the program is too intricate to prove, or its "
-                   "arithmetic overflows");
+    const Module& module = proof_.places.module();
+    return WithNote(
+        ErrorAt(module, location_,
+                "the checker gives up here: the program is too intricate to prove, or its "
+                "arithmetic overflows"),
+        module, location_,
+        "products of run-time values, remainders and carried values cost it most; compute "
+        "subscripts from loop indices, and `fill` a buffer that a loop writes in parts");
   }
 
  private:
@@ -96,6 +111,8 @@ class Prover {
   absl::Status VisitLoop(const Op& loop, Frame* parent) {
     Frames& frames = proof_.frames;
     const Formula before = here_.facts;
+    if (strategy_.finds_invariants && question_ == Question::kOperands)
+      FindInvariants(proof_, loop, parent, before);
     const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
     for (int64_t trip = 0; trip < trips.value_or(1) && !proof_.effort.exhausted(); ++trip) {
       Frame* frame =
@@ -125,6 +142,7 @@ class Prover {
 
   Proof proof_;
   Algebra& algebra_;
+  Strategy strategy_;
   Question question_ = Question::kOperands;
   Execution here_;
   Location location_;
@@ -134,10 +152,23 @@ class Prover {
 }  // namespace
 
 absl::Status Prove(const Places& places, int64_t steps) {
-  absl::Status general = Prover(places, steps, /*unrolled_trips=*/0).Run();
-  if (general.ok()) return general;
+  const auto attempt = [&](int64_t budget, Strategy strategy) {
+    Prover prover(places, budget, strategy);
+    absl::Status status = prover.Run();
+    return std::pair(std::move(status), prover.gave_up());
+  };
+  auto [verdict, gave_up] = attempt(steps, {});
+  if (verdict.ok()) return verdict;
+  // Invariants make every question harder, and few programs need them. They also give truer
+  // examples.
+  if (!gave_up) {
+    const auto [bounded, gave_up_now] = attempt(steps / 4, {.finds_invariants = true});
+    if (!gave_up_now) verdict = bounded;
+    if (verdict.ok()) return verdict;
+  }
   // Trip by trip, the subscripts of a short loop are constants, however they are computed.
-  return Prover(places, steps / 4, kMaxUnrolledTrips).Run().ok() ? absl::OkStatus() : general;
+  return attempt(steps / 4, {.unrolled_trips = kMaxUnrolledTrips}).first.ok() ? absl::OkStatus()
+                                                                              : verdict;
 }
 
 }  // namespace sluice::check

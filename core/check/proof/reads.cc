@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/check/proof/proof.h"
+#include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::check {
@@ -13,6 +14,9 @@ namespace {
 
 constexpr size_t kMaxCandidates = 64;
 constexpr int kMaxInversionDepth = 4;
+// Past this, taking a period's iterations one by one is the last resort.
+constexpr int64_t kShortPeriod = 8;
+constexpr int64_t kShortcutSteps = 3'000'000;
 
 // Throughout, `open` says when no write between here and the read has covered the byte.
 class ReadProof {
@@ -43,6 +47,9 @@ class ReadProof {
   absl::Status Enter(const Op& op, Frame* frame, const std::optional<Term>& end, Formula& open);
   absl::Status Branch(const Op& op, Frame* frame, Formula& open);
   absl::Status Loop(const Op& loop, Frame* parent, Term end, Formula& open);
+  // Asks only the iterations that a subscript points to, and the first, whether they cover the
+  // byte.
+  absl::Status Candidates(const Op& loop, Frame* parent, const Term& end, Formula& open);
   absl::Status Access(const Op& op, Frame* frame, Formula& open);
   void FindCandidates(const Region& region, Frame* frame, Search& search);
   void Invert(const Term& start, Term index, Search& search, int depth);
@@ -59,6 +66,7 @@ class ReadProof {
   bool covers_only_ = false;
   // What has been factored out of `open` inside the current blocks.
   Formula context_ = Formula::True();
+  const Op* covering_loop_ = nullptr;  // The nearest that writes the buffer.
 };
 
 absl::Status ReadProof::Prove() {
@@ -80,7 +88,11 @@ absl::Status ReadProof::Prove() {
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration, open));
   }
   if (place.starts_written || !proof_.Possible(open)) return absl::OkStatus();
-  return proof_.findings.Unwritten(ExampleRead());
+  absl::Status error = proof_.findings.Unwritten(ExampleRead());
+  if (covering_loop_ == nullptr) return error;
+  return WithNote(error, proof_.places.module(), covering_loop_->location,
+                  "the proof follows only some iterations of this loop; if others write those "
+                  "bytes, `fill` the buffer before it");
 }
 
 absl::Status ReadProof::Ops(const Region& region, Frame* frame, Formula& open) {
@@ -119,6 +131,12 @@ absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& o
   const Region& body = loop.regions[0];
   const Outline::Contents& contents = proof_.outline.Inside(loop);
   const bool covers = contents.covered.contains(buffer_);
+  if (covers && covering_loop_ == nullptr) covering_loop_ = &loop;
+  if (covers && contents.period > kShortPeriod && !covers_only_ && !Spoils(loop)) {
+    Formula left = open;
+    SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, left));
+    if (proof_.RuledOut(algebra_.And(context_, left), kShortcutSteps)) open = Formula::False();
+  }
   Formula before = Formula::False();
   const int64_t latest =
       frames_.UnrolledTrips(parent, loop).value_or(covers ? contents.period : -1) + 1;
@@ -141,24 +159,28 @@ absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& o
     inside = algebra_.And(inside, algebra_.Less(frame->iteration, end));
     SLUICE_RETURN_IF_ERROR(Ops(body, frame, inside));
   }
-  if (!open.IsFalse() && covers) {
-    Frame* any = frames_.AnyIteration(parent, loop);
-    Search search{.candidates = {0}};
-    if (!any->iteration.IsConstant()) {
-      search.iteration = any->iteration.parts()[0].var;
-      FindCandidates(body, any, search);
-    }
-    const bool was_covers_only = std::exchange(covers_only_, true);
-    for (const Term& candidate : search.candidates) {
-      Formula misses = Formula::True();
-      SLUICE_RETURN_IF_ERROR(Ops(body, frames_.Iteration(parent, loop, candidate), misses));
-      const Formula is_earlier = algebra_.LessEqual(0, candidate);
-      const Formula ran = algebra_.And(is_earlier, algebra_.Less(candidate, end));
-      open = algebra_.And(open, algebra_.Or(!ran, misses));
-    }
-    covers_only_ = was_covers_only;
-  }
+  if (!open.IsFalse() && covers) SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, open));
   open = algebra_.Or(before, open);
+  return absl::OkStatus();
+}
+
+absl::Status ReadProof::Candidates(const Op& loop, Frame* parent, const Term& end, Formula& open) {
+  const Region& body = loop.regions[0];
+  Frame* any = frames_.AnyIteration(parent, loop);
+  Search search{.candidates = {0}};
+  if (!any->iteration.IsConstant()) {
+    search.iteration = any->iteration.parts()[0].var;
+    FindCandidates(body, any, search);
+  }
+  const bool was_covers_only = std::exchange(covers_only_, true);
+  for (const Term& candidate : search.candidates) {
+    Formula misses = Formula::True();
+    SLUICE_RETURN_IF_ERROR(Ops(body, frames_.Iteration(parent, loop, candidate), misses));
+    const Formula is_earlier = algebra_.LessEqual(0, candidate);
+    const Formula ran = algebra_.And(is_earlier, algebra_.Less(candidate, end));
+    open = algebra_.And(open, algebra_.Or(!ran, misses));
+  }
+  covers_only_ = was_covers_only;
   return absl::OkStatus();
 }
 
@@ -207,6 +229,12 @@ void ReadProof::Invert(const Term& start, Term index, Search& search, int depth)
   if (factor == 0) {
     for (const Term::Part& part : start.parts()) {
       const Algebra::Variable& variable = algebra_[part.var];
+      if (variable.kind == Algebra::Variable::Kind::kMod && variable.b.constant() > kShortPeriod &&
+          start == Term::Of(part.var)) {
+        // A ring's slot is reached in its first turn, or else in its second.
+        for (const Term& turn : {index, index + variable.b})
+          Invert(variable.a, turn, search, depth + 1);
+      }
       if (variable.kind != Algebra::Variable::Kind::kMin &&
           variable.kind != Algebra::Variable::Kind::kSelect) {
         continue;

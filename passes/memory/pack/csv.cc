@@ -229,10 +229,11 @@ std::string GapsField(const Buffer& buffer) {
 
 absl::StatusOr<CsvProblem> ReadCsv(std::string_view text, std::string_view source) {
   const std::string file(source);
+  const auto at = [&](int64_t line) { return FilePosition{file, {static_cast<int32_t>(line)}}; };
   const auto error_at = [&](int64_t line, const auto&... parts) {
-    return Invalid(file, ":", line, ": error: ", parts...);
+    return ErrorIn(at(line), absl::StrCat(parts...));
   };
-  if (const char* fault = FileFault(text)) return Invalid(file, ": error: ", fault);
+  if (const char* fault = FileFault(text)) return ErrorIn({file}, fault);
   const Header header = FindHeader(text);
   if (header.known == 0) {
     return error_at(1,
@@ -246,8 +247,9 @@ absl::StatusOr<CsvProblem> ReadCsv(std::string_view text, std::string_view sourc
   for (const std::string& name : header.record.fields) {
     if (name.empty() || ColumnNamed(name)) continue;
     result.warnings.push_back(
-        absl::StrCat(file, ":", header.record.line, ": warning: the column ", Shown(name),
-                     " is ignored; the optional ones are alignment, offset and gaps"));
+        {Diagnostic::Severity::kWarning, at(header.record.line),
+         absl::StrCat("the column ", Shown(name),
+                      " is ignored; the optional ones are alignment, offset and gaps")});
   }
   std::map<std::string, int64_t> lines;
   RecordReader reader(text, header.separator);

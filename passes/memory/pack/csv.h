@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/pass/packing.h"
 
 namespace sluice::pack {
@@ -18,7 +19,7 @@ inline constexpr int64_t kMaxCsvRows = 1'000'000;
 
 struct CsvProblem {
   Problem problem;
-  std::vector<std::string> warnings;  // Located lines.
+  std::vector<Diagnostic> warnings;
 };
 
 // `source` is the file's name, for located errors.

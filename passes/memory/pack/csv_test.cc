@@ -46,7 +46,8 @@ TEST(ReadCsv, WarnsOfAColumnThatItIgnores) {
   const auto read = ReadCsv("id,lower,upper,size,alinment\na,0,1,1,8\n", "p.csv");
   ASSERT_TRUE(read.ok());
   ASSERT_EQ(read->warnings.size(), 1);
-  EXPECT_TRUE(read->warnings[0].starts_with("p.csv:1: warning: the column 'alinment' is ignored"));
+  EXPECT_TRUE(ToString(read->warnings[0])
+                  .starts_with("p.csv:1: warning: the column 'alinment' is ignored"));
 }
 
 TEST(ReadCsv, NamesTheLineOfABadRow) {

@@ -137,7 +137,7 @@ absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPla
                      absl::StrCat("and ", live.size() - kMaxBuffersListed, " more, of ",
                                   unlisted_bytes, " bytes in all"));
   }
-  return absl::ResourceExhaustedError(error.message());
+  return DoesNotFit(error, pool.name);
 }
 
 }  // namespace sluice::memory

@@ -41,7 +41,7 @@ struct PoolPlan {
 absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Block*>& blocks,
                                   const Packer& packer);
 
-// An absl::ResourceExhaustedError that lists what is live at the peak.
+// A DoesNotFit error that lists what is live at the peak.
 absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan);
 
 }  // namespace sluice::memory

@@ -33,6 +33,17 @@ struct Reach {
   int64_t high = -kFar;
 };
 
+// Bands may run in either order, so none may write what another does.
+bool CanCut(const Extern& callee, int64_t axis) {
+  const auto keeps_bands_apart = [&](const Window& w) {
+    return w.axis == axis && w.span <= w.step && w.divisor == 1;
+  };
+  return std::ranges::all_of(ViewParams(callee), [&](const ExternParam* param) {
+    return param->mode == Mode::kIn || param->mode == Mode::kScratch ||
+           std::ranges::any_of(WindowsOf(*param), keeps_bands_apart);
+  });
+}
+
 std::vector<Cut> CutsFrom(const Extern& callee, std::span<const int64_t> axes, int first_axis) {
   const std::span<const int64_t> granules = callee.attributes.Ints(attr::kGranules);
   std::vector<Cut> cuts;
@@ -40,8 +51,9 @@ std::vector<Cut> CutsFrom(const Extern& callee, std::span<const int64_t> axes, i
   for (int axis = first_axis; axis < std::ssize(axes) && bands < kEnoughBands; ++axis) {
     const int64_t granule = granules.empty() ? 1 : granules[axis];
     const int64_t size = RoundUp(DivideUp(axes[axis], kMaxBands / bands), granule);
-    if (size >= axes[axis] && axis == first_axis) return {};
-    if (size >= axes[axis]) continue;
+    const bool stays_whole = size >= axes[axis] || !CanCut(callee, axis);
+    if (stays_whole && axis == first_axis) return {};
+    if (stays_whole) continue;
     cuts.push_back({axis, size});
     bands *= DivideUp(axes[axis], size);
   }

@@ -30,6 +30,10 @@ def _precompiled_header_impl(ctx):
     # The source is a harmless system file: a path in this sandbox would mean nothing in the next.
     args.add_all(ctx.attr.headers, before_each = "-include")
     args.add_all(["-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates"])
+
+    # The language must be that of its users, which `layering_check` changes.
+    if "layering_check" in ctx.features:
+        args.add_all(["-Xclang", "-fno-cxx-modules", "-fmodules-strict-decluse"])
     args.add_all(["-x", "c++-header", "/usr/include/stdc-predef.h", "-o", out])
     ctx.actions.run(
         executable = cc.common.get_tool_for_action(**action),

@@ -1,0 +1,67 @@
+#include "backends/sim/symbols.h"
+
+#include <cxxabi.h>
+#include <elf.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "backends/sim/elf_table.h"
+#include "core/target/trap_symbol.h"
+
+namespace sluice::sim {
+namespace {
+
+template <typename Header, typename Section, typename Entry>
+std::vector<Symbol> Read(const std::string& image) {
+  std::vector<Symbol> symbols;
+  for (const Header& header : ElfTable<Header>(image, 0, 1)) {
+    const auto sections = ElfTable<Section>(image, header.e_shoff, header.e_shnum);
+    for (const Section& table : sections) {
+      if (table.sh_type != SHT_SYMTAB || table.sh_link >= sections.size()) continue;
+      for (const Entry& entry :
+           ElfTable<Entry>(image, table.sh_offset, table.sh_size / sizeof(Entry))) {
+        const uint64_t name = uint64_t{sections[table.sh_link].sh_offset} + entry.st_name;
+        if (name >= image.size()) continue;
+        symbols.push_back(
+            {image.c_str() + name, entry.st_value, ELF32_ST_TYPE(entry.st_info) == STT_FUNC});
+      }
+    }
+  }
+  return symbols;
+}
+
+std::string Demangled(const std::string& name) {
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+      &std::free);
+  return text ? text.get() : name;
+}
+
+}  // namespace
+
+std::vector<Symbol> ReadSymbols(const std::string& image) {
+  if (image.size() > EI_CLASS && image[EI_CLASS] == ELFCLASS64)
+    return Read<Elf64_Ehdr, Elf64_Shdr, Elf64_Sym>(image);
+  return Read<Elf32_Ehdr, Elf32_Shdr, Elf32_Sym>(image);
+}
+
+std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc) {
+  const Symbol* nearest = nullptr;
+  for (const Symbol& symbol : symbols) {
+    if (!symbol.is_function || symbol.address > pc) continue;
+    if (nearest == nullptr || symbol.address >= nearest->address) nearest = &symbol;
+  }
+  if (nearest == nullptr) return "";
+  return " in " + Demangled(std::string(absl::StripPrefix(nearest->name, kTrapSymbolPrefix)));
+}
+
+std::string DescribeTrap(const std::vector<Symbol>& symbols, uint64_t pc) {
+  return absl::StrCat("a kernel trapped", InFunction(symbols, pc),
+                      ", as __builtin_trap() and a failed assertion do");
+}
+
+}  // namespace sluice::sim

@@ -1,0 +1,29 @@
+// The symbols of a linked program, to say where it failed.
+
+#ifndef BACKENDS_SIM_SYMBOLS_H_
+#define BACKENDS_SIM_SYMBOLS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sluice::sim {
+
+struct Symbol {
+  std::string name;
+  uint64_t address = 0;
+  bool is_function = false;
+};
+
+// Of a little-endian ELF file, of 32 or 64 bits.
+std::vector<Symbol> ReadSymbols(const std::string& image);
+
+// " in f" for the function that holds `pc`, or "".
+std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc);
+
+// What to say of a program that stopped at a trap instruction.
+std::string DescribeTrap(const std::vector<Symbol>& symbols, uint64_t pc);
+
+}  // namespace sluice::sim
+
+#endif  // BACKENDS_SIM_SYMBOLS_H_

@@ -1,0 +1,113 @@
+load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
+load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
+load("//tools/bazel:embed.bzl", "sluice_embed")
+load("//tools/bazel:python.bzl", "sluice_python_test")
+
+sluice_library(
+    name = "interface",
+    srcs = [
+        "header.cc",
+        "interface.cc",
+        "names.cc",
+    ],
+    hdrs = [
+        "header.h",
+        "interface.h",
+        "names.h",
+    ],
+    deps = [
+        "//core/ir",
+        "//core/pass",
+        "//core/target",
+        "//core/target:common_options",
+        "//plugins/api",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+sluice_library(
+    name = "codegen",
+    srcs = [
+        "entry.cc",
+        "entry.h",
+        "kernels.cc",
+        "kernels.h",
+        "library.cc",
+        "llvm_status.h",
+        "machine.cc",
+        "machine.h",
+        "objects.cc",
+        "objects.h",
+        "op_emitter.cc",
+        "op_emitter.h",
+        "run_request.cc",
+        "user_code.cc",
+        "user_code.h",
+    ],
+    hdrs = [
+        "interface.h",
+        "library.h",
+        "run_request.h",
+    ],
+    visibility = [
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":interface",
+        "//codegen/builtins:memory_32",
+        "//codegen/builtins:memory_64",
+        "//core/analysis:walk",
+        "//core/ir",
+        "//core/pass",
+        "//core/pass:backend",
+        "//core/support:system",
+        "//core/support:temporary",
+        "//core/target",
+        "//core/target:common_options",
+        "//core/target:trap_symbol",
+        "//plugins/api",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+sluice_bitcode(
+    name = "test_bitcode",
+    testonly = True,
+    srcs = ["testdata/kernels.c"],
+    triple = "wasm64-unknown-unknown",
+)
+
+sluice_embed(
+    name = "test_kernels",
+    testonly = True,
+    src = ":test_bitcode",
+    symbol = "TestKernels",
+)
+
+sluice_test(
+    name = "library_test",
+    srcs = ["library_test.cc"],
+    deps = [
+        ":codegen",
+        ":test_kernels",
+        "//backends/host:run",
+        "//core/interp:for_tests",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/support:system",
+        "//third_party:absl",
+    ],
+)
+
+sluice_python_test(
+    name = "interface_test",
+    src = "interface_test.py",
+    data = glob(["testdata/*"]) + [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)

@@ -1,0 +1,29 @@
+// Emits the functions that a library exports, and the pools that it holds.
+
+#ifndef CODEGEN_ENTRY_H_
+#define CODEGEN_ENTRY_H_
+
+#include <set>
+#include <string>
+
+#include "absl/status/status.h"
+#include "codegen/interface.h"
+#include "codegen/kernels.h"
+#include "codegen/machine.h"
+#include "core/ir/ir.h"
+#include "core/target/target.h"
+
+namespace sluice::codegen {
+
+std::set<std::string> ExportedNames(const Interface& interface);
+
+absl::Status AddEntryPoints(const Module& module, const Target& target, const Interface& interface,
+                            const Callees& callees, llvm::Module& code);
+
+// Defines sluice_map and sluice_entry (see core/pass/backend.h) in terms of the library's
+// functions.
+void AddRunAdapter(const Interface& interface, llvm::Module& code);
+
+}  // namespace sluice::codegen
+
+#endif  // CODEGEN_ENTRY_H_

@@ -1,0 +1,93 @@
+// The C interface of a compiled program: its three structs, its memory needs and its status codes.
+// The code, the header and the runners all follow this one description.
+
+#ifndef CODEGEN_INTERFACE_H_
+#define CODEGEN_INTERFACE_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "core/target/target.h"
+#include "sluice_plugin.h"
+
+namespace sluice {
+
+// What NAME_run returns, besides the values of the program's own `abort_if`s.
+enum class RunStatus : int8_t {
+  kOk = 0,
+  kDma = SLUICE_RUNTIME_DMA_ERROR,
+  kNullPool = -2,
+  kMisalignedPool = -3,
+  kNullArgument = -4,
+  kMisalignedTensor = -5,
+  kNegativeExtent = -6,
+  kNotMapped = -7,
+  kWrongConstants = -8,
+};
+
+struct StatusName {
+  RunStatus status;
+  std::string_view macro;  // Without the library's prefix.
+  std::string_view meaning;
+};
+std::span<const StatusName> StatusNames();
+
+// A field of the inputs struct (scalars and `in` buffers) or of the outputs (`out` and `inout`).
+struct ParamField {
+  std::string name;     // Valid in C and C++, and unique in any letter case.
+  int64_t param = 0;    // An index into Function::params.
+  bool mapped = false;  // It lives in a pool, at the address that NAME_map_* gives.
+};
+
+// A pool's workspace, or its constants.
+struct PoolBlock {
+  std::string name;  // Valid in C: "vtcm", "ddr_constants".
+  std::string pool;
+  bool constants = false;
+  bool is_field = false;    // The pools struct has a field for it, in the order of the blocks.
+  bool in_library = false;  // The library holds it, in `section`, and reads no such field.
+  std::string section;
+  int64_t bytes = 0;
+  int64_t align = 1;
+  // External constants end with this hash of the rest, by which the library knows its own.
+  std::optional<uint64_t> fingerprint;
+};
+
+struct Interface {
+  std::string name;
+  std::vector<ParamField> inputs;
+  std::vector<ParamField> outputs;
+  std::vector<PoolBlock> blocks;  // Every workspace, used or not, then the constants that exist.
+  bool has_map_functions = false;
+
+  // An index into `blocks`, or -1.
+  int64_t FindBlock(std::string_view pool, bool constants) const;
+};
+
+// `module` is planned. `name` is a C identifier, or this fails and says so.
+absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
+                                            const Goals& goals, std::string_view name);
+
+// What the caller must align a tensor of this type to.
+int64_t CallersAlign(const BufferType& type);
+
+// Who defines an extern: the backend if it names a kernel, or else --link or the application.
+enum class Supplier : uint8_t { kBackend, kUser };
+std::vector<const Extern*> CalledExterns(const Module& module, Supplier supplier);
+
+// The bytes of a block of constants.
+std::string ConstantImage(const Module& module, const PoolBlock& block);
+
+// The nearest name that is valid in C and C++: "my-model" gives "my_model", "int" gives "int_".
+std::string ToIdentifier(std::string_view text);
+
+}  // namespace sluice
+
+#endif  // CODEGEN_INTERFACE_H_

@@ -1,0 +1,56 @@
+// Compiles a planned module, with its copies lowered, to a static library and a C header.
+
+#ifndef CODEGEN_LIBRARY_H_
+#define CODEGEN_LIBRARY_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "codegen/interface.h"
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "core/target/target.h"
+
+namespace sluice {
+
+struct LibraryOptions {
+  std::string name;
+  Goals goals;
+  std::vector<std::string_view> bitcode;  // Backend::bitcode.
+  std::vector<std::string> link;          // Paths of .c, .bc, .o and .a files that define externs.
+  std::vector<std::string> copts;         // For clang, on the .c files.
+  // If set, it hears of each step of a compile: ("optimise" or "emit", done, total).
+  std::function<void(std::string_view, int64_t, int64_t)> progress;
+};
+
+struct OutputFile {
+  std::string name;  // Without a folder.
+  std::string bytes;
+};
+
+struct Library {
+  Interface interface;
+  OutputFile archive;                 // libNAME.a
+  OutputFile header;                  // NAME.h, with the prototypes of the user's externs.
+  std::vector<OutputFile> constants;  // NAME_POOL_constants.bin, if they are external.
+  int64_t code_bytes = 0;
+  // The deepest chain of frames, without those of `unmeasured` functions: externs that are
+  // undefined or came as machine code, and functions that recurse or size their frame at run time.
+  int64_t stack_bytes = 0;
+  std::vector<std::string> unmeasured;
+  std::vector<std::string> undefined;  // Symbols that the application must define.
+  std::vector<Remark> warnings;
+};
+
+// Writes no file, unless the environment variable SLUICE_KEEP_LLVM names a folder for NAME.in.ll,
+// NAME.opt.ll and NAME.s. Call it from one thread at a time: LLVM's options are global.
+absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& target,
+                                       const LibraryOptions& options);
+
+}  // namespace sluice
+
+#endif  // CODEGEN_LIBRARY_H_

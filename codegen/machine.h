@@ -1,0 +1,77 @@
+// LLVM, set up for one target: its optimiser and its code generator.
+
+#ifndef CODEGEN_MACHINE_H_
+#define CODEGEN_MACHINE_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/target/target.h"
+
+namespace llvm {
+class Function;
+class LLVMContext;
+class Module;
+class TargetMachine;
+class Triple;
+namespace cl {
+class Option;
+}
+}  // namespace llvm
+
+namespace sluice::codegen {
+
+// Hears that one more function is done.
+using FunctionDone = std::function<void()>;
+
+class Machine {
+ public:
+  // Calls `body` with a Machine. LLVM's fatal errors and crashes come back as a status.
+  static absl::Status With(const Target& target, absl::FunctionRef<absl::Status(Machine&)> body);
+  ~Machine();
+
+  const Target& target() const { return target_; }
+  const llvm::Triple& triple() const;
+  llvm::LLVMContext& context() const { return *context_; }
+  int pointer_bits() const;
+
+  std::unique_ptr<llvm::Module> NewModule(const std::string& name) const;
+  // Gives `module` this target's triple and data layout.
+  void Adopt(llvm::Module& module) const;
+  // Whether code for `other` can run here.
+  bool IsCompatible(const llvm::Triple& other) const;
+  // Whether the code generator may call a function of this name of its own accord.
+  bool IsBuiltinName(const std::string& name) const;
+
+  // Promotes locals to registers and folds constants, but leaves loops alone.
+  void Simplify(llvm::Function& function) const;
+  absl::Status Optimize(llvm::Module& module, const FunctionDone& done = nullptr);
+  // Each function gets a section of its own, and its frame's size is recorded in .stack_sizes.
+  absl::StatusOr<std::string> EmitObject(llvm::Module& module, const FunctionDone& done = nullptr);
+  absl::StatusOr<std::string> EmitAssembly(const llvm::Module& module);
+
+  // The errors that LLVM has reported since the last call.
+  absl::Status TakeErrors();
+
+ private:
+  explicit Machine(const Target& target);
+  absl::Status SetUp();
+  absl::Status SetOptions(const llvm::Triple& triple);
+  absl::Status TargetError(const std::string& text) const;
+  absl::StatusOr<std::string> Emit(llvm::Module& module, bool assembly, const FunctionDone& done);
+
+  const Target& target_;
+  std::unique_ptr<llvm::LLVMContext> context_;
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  std::vector<llvm::cl::Option*> changed_options_;
+  std::string errors_;
+};
+
+}  // namespace sluice::codegen
+
+#endif  // CODEGEN_MACHINE_H_

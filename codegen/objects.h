@@ -1,0 +1,48 @@
+// Reads, edits and archives ELF objects.
+
+#ifndef CODEGEN_OBJECTS_H_
+#define CODEGEN_OBJECTS_H_
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace sluice::codegen {
+
+struct Object {
+  std::string name;
+  std::string bytes;
+};
+
+struct Symbols {
+  std::set<std::string> defined;  // Global ones.
+  std::set<std::string> undefined;
+};
+absl::StatusOr<Symbols> ReadSymbols(std::span<const Object> objects);
+
+absl::StatusOr<int64_t> CodeBytes(std::span<const Object> objects);
+
+struct StackUse {
+  int64_t bytes = 0;
+  std::set<std::string> unmeasured;
+};
+// The deepest chain of frames from any of `roots`. The objects come from Machine::EmitObject, and
+// `frame_overhead` is what each frame may take beyond its recorded size.
+absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,
+                                      const std::set<std::string>& roots, int64_t frame_overhead);
+
+// Renames the symbols in `hidden` and hides them from other shared objects, and drops the sections
+// that only MeasureStack reads.
+absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden,
+                          bool bare_metal);
+
+absl::StatusOr<std::string> WriteArchive(std::span<const Object> objects);
+
+}  // namespace sluice::codegen
+
+#endif  // CODEGEN_OBJECTS_H_

@@ -1,0 +1,202 @@
+#include "codegen/user_code.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "codegen/llvm_status.h"
+#include "core/ir/diagnostic_list.h"
+#include "core/ir/status_macros.h"
+#include "core/support/system.h"
+#include "core/support/temporary.h"
+#include "core/target/trap_symbol.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/Path.h"
+
+namespace sluice::codegen {
+namespace {
+
+// For targets whose C library is not at hand: the functions that every library can carry.
+constexpr std::string_view kStringHeader = R"(#pragma once
+#include <stddef.h>
+void* memcpy(void*, const void*, size_t);
+void* memmove(void*, const void*, size_t);
+void* memset(void*, int, size_t);
+int memcmp(const void*, const void*, size_t);
+)";
+
+std::vector<std::string> TargetFlags(const Machine& machine) {
+  const Target& target = machine.target();
+  const llvm::Triple& triple = machine.triple();
+  std::vector<std::string> flags = {"--target=" + triple.str(),
+                                    target.position_independent ? "-fPIC" : "-fno-pic"};
+  if (!target.triple.empty()) flags.emplace_back("-nostdlibinc");
+  if (!target.cpu.empty()) flags.push_back((triple.isX86() ? "-march=" : "-mcpu=") + target.cpu);
+  if (!target.float_abi.empty() && (triple.isARM() || triple.isThumb())) {
+    flags.push_back("-mfloat-abi=" + target.float_abi);
+  }
+  for (const absl::string_view feature : absl::StrSplit(target.features, ',', absl::SkipEmpty())) {
+    flags.insert(flags.end(), {"-Xclang", "-target-feature", "-Xclang", std::string(feature)});
+  }
+  return flags;
+}
+
+absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptions& options,
+                                     const OutputFile& header, const Machine& machine) {
+  const std::string clang_name = absl::StrCat("clang-", LLVM_VERSION_MAJOR);
+  SLUICE_ASSIGN_OR_RETURN(const std::string clang, os::FindTool({clang_name, "clang"}, clang_name));
+  SLUICE_ASSIGN_OR_RETURN(const auto temporary, os::Temporary::NewFolder());
+  const std::string& folder = temporary->path();
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/string.h", kStringHeader));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + header.name, header.bytes));
+
+  std::vector<std::string> command = TargetFlags(machine);
+  command.insert(command.begin(), clang);
+  command.insert(command.end(),
+                 {"-O2", "-ffreestanding", "-fno-stack-protector", "-ffp-contract=off",
+                  "-fomit-frame-pointer", "-idirafter", folder});
+  command.insert(command.end(), options.copts.begin(), options.copts.end());
+  command.insert(command.end(), {"-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-",
+                                 path.starts_with('-') ? "./" + path : path});
+  SLUICE_ASSIGN_OR_RETURN(os::ProcessResult result, os::RunProcess(command));
+  if (result.exit_code != 0) {
+    return ErrorIn({path}, absl::StrCat("clang cannot compile it for ", machine.target().name, "\n",
+                                        llvm::StringRef(result.errors).rtrim().str()));
+  }
+  llvm::errs() << result.errors;  // Warnings.
+  return std::move(result.output);
+}
+
+void NameTraps(llvm::Module& module) {
+  llvm::Function* trap = llvm::Intrinsic::getDeclarationIfExists(&module, llvm::Intrinsic::trap);
+  if (trap == nullptr) return;
+  std::map<llvm::Function*, llvm::Function*> named;
+  for (llvm::User* user : std::vector<llvm::User*>(trap->user_begin(), trap->user_end())) {
+    auto* call = llvm::cast<llvm::CallBase>(user);
+    llvm::Function*& own = named[call->getFunction()];
+    if (own == nullptr) {
+      own = llvm::Function::Create(trap->getFunctionType(), llvm::GlobalValue::InternalLinkage,
+                                   kTrapSymbolPrefix + call->getFunction()->getName(), module);
+      for (const auto kind : {llvm::Attribute::NoInline, llvm::Attribute::NoReturn,
+                              llvm::Attribute::Cold, llvm::Attribute::NoUnwind})
+        own->addFnAttr(kind);
+      llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", own));
+      builder.CreateCall(trap);
+      builder.CreateUnreachable();
+    }
+    call->setCalledFunction(own);
+  }
+}
+
+class UserCodeLinker {
+ public:
+  UserCodeLinker(Machine& machine, llvm::Module& code) : machine_(machine), code_(code) {}
+
+  absl::Status Add(const std::string& name, llvm::StringRef bytes, bool in_archive = false) {
+    const llvm::MemoryBufferRef buffer(bytes, name);
+    const llvm::file_magic magic = llvm::identify_magic(bytes);
+    if (magic == llvm::file_magic::bitcode) return AddBitcode(name, buffer);
+    if (magic == llvm::file_magic::elf_relocatable) return AddObject(name, buffer);
+    if (magic == llvm::file_magic::archive && !in_archive) return AddArchive(name, buffer);
+    return ErrorIn({name},
+                   "--link takes C source (.c), LLVM bitcode (.bc), an ELF object (.o) or a "
+                   "static library (.a), and this is none of them");
+  }
+
+  std::vector<Object> TakeObjects() { return std::move(objects_); }
+
+ private:
+  absl::Status CheckArchitecture(const std::string& name, const llvm::Triple& triple) const {
+    if (machine_.IsCompatible(triple)) return absl::OkStatus();
+    return ErrorIn(
+        {name}, absl::StrCat("it was built for ", triple.getArchName().str(), ", but the target ",
+                             machine_.target().name, " is ", machine_.triple().str()));
+  }
+
+  absl::Status AddBitcode(const std::string& name, llvm::MemoryBufferRef buffer) {
+    SLUICE_ASSIGN_OR_RETURN(std::unique_ptr<llvm::Module> module,
+                            ToStatus(name, llvm::parseBitcodeFile(buffer, machine_.context())));
+    SLUICE_RETURN_IF_ERROR(CheckArchitecture(name, module->getTargetTriple()));
+    if (llvm::verifyModule(*module)) return ErrorIn({name}, "it is not valid LLVM IR");
+    NameTraps(*module);
+    machine_.Adopt(*module);
+    if (!llvm::Linker::linkModules(code_, std::move(module))) return absl::OkStatus();
+    return ErrorIn({name}, std::string(machine_.TakeErrors().message()));
+  }
+
+  absl::Status AddObject(const std::string& name, llvm::MemoryBufferRef buffer) {
+    SLUICE_ASSIGN_OR_RETURN(const auto file,
+                            ToStatus(name, llvm::object::ObjectFile::createObjectFile(buffer)));
+    SLUICE_RETURN_IF_ERROR(
+        CheckArchitecture(name, llvm::Triple(llvm::Triple::getArchTypeName(file->getArch()))));
+    objects_.push_back({llvm::sys::path::filename(name).str(), buffer.getBuffer().str()});
+    return absl::OkStatus();
+  }
+
+  absl::Status AddArchive(const std::string& name, llvm::MemoryBufferRef buffer) {
+    SLUICE_ASSIGN_OR_RETURN(const auto archive,
+                            ToStatus(name, llvm::object::Archive::create(buffer)));
+    llvm::Error error = llvm::Error::success();
+    const auto range = archive->children(error);
+    std::vector<llvm::object::Archive::Child> children;
+    for (const llvm::object::Archive::Child& child : range) children.push_back(child);
+    SLUICE_RETURN_IF_ERROR(ToStatus(name, std::move(error)));
+    for (const llvm::object::Archive::Child& child : children) {
+      SLUICE_ASSIGN_OR_RETURN(const auto member, ToStatus(name, child.getMemoryBufferRef()));
+      SLUICE_RETURN_IF_ERROR(Add(name + "/" + member.getBufferIdentifier().str(),
+                                 member.getBuffer(),
+                                 /*in_archive=*/true));
+    }
+    return absl::OkStatus();
+  }
+
+  Machine& machine_;
+  llvm::Module& code_;
+  std::vector<Object> objects_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,
+                                                 const OutputFile& header, Machine& machine,
+                                                 llvm::Module& code) {
+  UserCodeLinker linker(machine, code);
+  for (const std::string& path : options.link) {
+    SLUICE_ASSIGN_OR_RETURN(std::string bytes, os::ReadFile(path));
+    if (path.ends_with(".c")) {
+      SLUICE_ASSIGN_OR_RETURN(bytes, CompileC(path, options, header, machine));
+    }
+    SLUICE_RETURN_IF_ERROR(linker.Add(path, bytes));
+  }
+  return linker.TakeObjects();
+}
+
+absl::Status TakeNeededObjects(std::vector<Object> candidates, std::vector<Object>& objects) {
+  SLUICE_ASSIGN_OR_RETURN(Symbols taken, ReadSymbols(objects));
+  for (size_t i = 0; i < candidates.size();) {
+    SLUICE_ASSIGN_OR_RETURN(const Symbols offered, ReadSymbols({&candidates[i], 1}));
+    const auto is_needed = [&](const std::string& name) { return taken.undefined.contains(name); };
+    if (std::ranges::none_of(offered.defined, is_needed)) {
+      ++i;
+      continue;
+    }
+    objects.push_back(std::move(candidates[i]));
+    candidates.erase(candidates.begin() + i);
+    SLUICE_ASSIGN_OR_RETURN(taken, ReadSymbols(objects));
+    i = 0;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace sluice::codegen

@@ -1,0 +1,12 @@
+#ifndef CORE_TARGET_TRAP_SYMBOL_H_
+#define CORE_TARGET_TRAP_SYMBOL_H_
+
+namespace sluice {
+
+// Inlining would hide where a kernel traps, so the code generator moves each trap of a function F
+// into a function named this and then F, by which a runner or a debugger knows it.
+inline constexpr char kTrapSymbolPrefix[] = "sluice.trap.";
+
+}  // namespace sluice
+
+#endif  // CORE_TARGET_TRAP_SYMBOL_H_

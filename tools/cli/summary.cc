@@ -1,0 +1,87 @@
+#include "tools/cli/summary.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "core/ir/diagnostic_list.h"
+#include "tools/cli/console.h"
+
+namespace sluice::cli {
+namespace {
+
+std::string SummariseProof(const ValueProof::Result& proof) {
+  std::string text =
+      Row("proved",
+          proof.obstacle
+              ? absl::StrCat("no hazard; not the values, as ", proof.obstacle->text, " (",
+                             ToString(proof.obstacle->at), ")")
+              : absl::StrCat("no hazard, and the source's values in ", Counted(proof.calls, "call"),
+                             " and ", Counted(proof.output_bytes, "output byte")));
+  if (!proof.left_out.empty())
+    text += Row("", "apart from the work of " + absl::StrJoin(proof.left_out, ", "));
+  return text;
+}
+
+}  // namespace
+
+std::string SummariseBuild(const Job& job, const Product& product, double seconds) {
+  const report::Report& report = product.report;
+  std::string text = absl::StrFormat("%s for %s, compiled in %.2f s\n", Printable(report.source()),
+                                     Printable(report.target()), seconds);
+  for (const report::Pool& pool : report.pools()) {
+    const Pool& described = *job.target.FindPool(pool.name());
+    const std::string capacity = ", of " + ShortSize(pool.size());
+    std::vector<std::string> parts;
+    if (described.HasWorkspace()) {
+      parts.push_back(Counted(pool.used(), "byte") + (described.constants_apart ? capacity : ""));
+    }
+    if (pool.constant_bytes() > 0 || parts.empty()) {
+      parts.push_back(Counted(pool.constant_bytes(), "byte") + " of constants");
+    }
+    text += Row(pool.name(), described.constants_apart ? absl::StrJoin(parts, ", and ")
+                                                       : absl::StrJoin(parts, " and ") + capacity);
+  }
+  const Library& library = product.library;
+  text += Row("code", Counted(library.code_bytes, "byte"));
+  text += Row("stack", Counted(library.stack_bytes, "byte") +
+                           (library.unmeasured.empty()
+                                ? ""
+                                : ", besides " + absl::StrJoin(library.unmeasured, ", ")));
+  const int64_t pipelined = std::ranges::count_if(
+      report.loops(), [](const report::Loop& loop) { return loop.stages() > 0; });
+  text += Row("loops", absl::StrCat(pipelined, " of ", report.loops_size(), " pipelined"));
+  text += job.lowering.check ? SummariseProof(product.lowered.proof)
+                             : Row("proved", "nothing: --no-check");
+  if (product.lowered.goals.optimize_memory && !job.lowering.goals.optimize_memory) {
+    text += Row("note", "the fastest plan did not fit, so --optimize=memory was turned on");
+  }
+  return text;
+}
+
+std::string SummariseRun(const report::Report& report) {
+  const report::Run& run = report.run();
+  std::string text;
+  const auto per = [&](int64_t count, const char* unit) {
+    if (report.macs() == 0) return std::string();
+    return absl::StrFormat(", %.1f MACs a %s", static_cast<double>(report.macs()) / count, unit);
+  };
+  const auto share = [&](int64_t cycles) {
+    return absl::StrFormat("%.1f%%", 100.0 * cycles / run.cycles());
+  };
+  if (run.packets() > 0) {
+    text += Row("packets", WithCommas(run.packets()) + per(run.packets(), "packet"));
+  }
+  if (run.cycles() > 0) {
+    text += Row("cycles",
+                absl::StrCat(WithCommas(run.cycles()), " modelled", per(run.cycles(), "cycle"),
+                             "; DMA stalls ", share(run.dma_stall_cycles()), ", cache misses ",
+                             share(run.cache_miss_cycles())));
+  }
+  if (run.dma_bytes() > 0) text += Row("DMA", Counted(run.dma_bytes(), "byte"));
+  return text;
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,18 @@
+// The lines that `compile` and `run` print about their work.
+
+#ifndef TOOLS_CLI_SUMMARY_H_
+#define TOOLS_CLI_SUMMARY_H_
+
+#include <string>
+
+#include "tools/driver/build.h"
+#include "tools/report/report.pb.h"
+
+namespace sluice::cli {
+
+std::string SummariseBuild(const Job& job, const Product& product, double seconds);
+std::string SummariseRun(const report::Report& report);
+
+}  // namespace sluice::cli
+
+#endif  // TOOLS_CLI_SUMMARY_H_

@@ -1,0 +1,72 @@
+#include "tools/driver/build.h"
+
+#include <chrono>
+#include <filesystem>
+#include <utility>
+
+#include "core/ir/status_macros.h"
+#include "core/pass/activity.h"
+#include "tools/report/describe.h"
+#include "tools/report/json.h"
+
+namespace sluice {
+namespace {
+
+report::Report MakeReport(const Job& job, const Product& product,
+                          const std::vector<PassRecord>& records) {
+  report::Report report;
+  report.set_name(job.library.name);
+  report.set_source(ToUtf8(std::filesystem::path(job.input.path).filename()));
+  report.set_target(ToUtf8(job.target.name));
+  report.set_code_bytes(product.library.code_bytes);
+  report.set_stack_bytes(product.library.stack_bytes);
+  report.set_proved(!job.lowering.check              ? "nothing"
+                    : product.lowered.proof.obstacle ? "hazards"
+                                                     : "values");
+  DescribePlan(product.lowered.planned, job.target, report);
+  DescribeSchedule(product.lowered.scheduled, records, job.lowering.goals.pipeline, report);
+  DescribeWarnings(job.program.module, kImportStep, job.program.warnings, report);
+  for (const PassRecord& record : records)
+    DescribeWarnings(job.program.module, record.name, record.remarks, report);
+  for (report::Pool& pool : *report.mutable_pools()) {
+    const auto bytes = [&](bool constants) {
+      const Interface& interface = product.library.interface;
+      const int64_t block = interface.FindBlock(pool.name(), constants);
+      return block < 0 ? 0 : interface.blocks[block].bytes;
+    };
+    pool.set_constant_bytes(bytes(true));
+    pool.set_used(bytes(!job.target.FindPool(pool.name())->HasWorkspace()));
+  }
+  return report;
+}
+
+absl::StatusOr<Library> Generate(const Job& job, const Lowered& lowered, const Registry& registry) {
+  SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
+  LibraryOptions options = job.library;
+  options.goals = lowered.goals;
+  options.bitcode = backend.bitcode;
+  const Activity activity("code generation", /*shipped=*/true);
+  return CompileLibrary(lowered.module, job.target, options);
+}
+
+}  // namespace
+
+absl::StatusOr<Product> Build(const Job& job, const Registry& registry,
+                              std::vector<PassRecord>& records) {
+  PassManager manager(registry, job.target, job.passes);
+  absl::StatusOr<Lowered> lowered =
+      Lower(job.program.module, registry, job.target, job.lowering, manager);
+  records = manager.records();
+  Product product;
+  SLUICE_ASSIGN_OR_RETURN(product.lowered, std::move(lowered));
+  if (!job.lowering.stop_after.empty()) return product;
+
+  const auto start = std::chrono::steady_clock::now();
+  SLUICE_ASSIGN_OR_RETURN(product.library, Generate(job, product.lowered, registry));
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  records.push_back({.name = "LLVM", .seconds = time.count(), .remarks = product.library.warnings});
+  product.report = MakeReport(job, product, records);
+  return product;
+}
+
+}  // namespace sluice
