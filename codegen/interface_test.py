@@ -39,6 +39,33 @@ class InterfaceTest(ToolCase):
         self.command("gcc", *STRICT, *sources, "-L.", "-lreverse", "-lmapped")
         self.command("./a.out")
 
+    def test_the_constants_of_another_compile_are_told_apart(self) -> None:
+        def compile_with(weights: str, *flags: str) -> str:
+            text = "func @f(out %y: i8[4]) {\n%w = constant i8[4] {blob = 0}\ncopy %w -> %y\n}\n"
+            program = self.write("net.sir", f'{text}blob 0 = "{weights}"\n')
+            return self.sluice("compile", program, "--external-constants", "-o", ".", *flags)
+
+        compile_with("AQIDBQ==", "--target=host")
+        other = self.read("net_ram_constants.bin")
+        compile_with("AQIDBA==", "--target=host")
+        own = self.read("net_ram_constants.bin")
+        self.assertEqual(len(other), len(own))
+        self.command("gcc", *STRICT, DATA / "load_constants.c", "-L.", "-lnet")
+        for constants, said in [(own, b"1 2 3 4"), (other, b"wrong constants")]:
+            self.assertEqual(subprocess.check_output(self.scratch / "a.out", input=constants), said)
+        full = compile_with("AQIDBA==", "--target=cortex-m4", "--pool=flash:4")
+        self.assertIn("warning: the library cannot tell net_flash_constants.bin", full)
+
+    def test_u16_is_unsigned_in_loads_headers_and_files(self) -> None:
+        text = "func @f(in %x: u16[1], out %y: i32[1]) {\n%v = load %x[0]\nstore %v -> %y[0]\n}\n"
+        program = self.write("wide.sir", text)
+        self.compile(program, "wide")
+        self.assertIn(b"const uint16_t* x;", self.read("wide.h"))
+        said = self.sluice(
+            "run", program, "--target=cortex-m4", "--input", self.write("x", b"\xfe\xff")
+        )
+        self.assertIn("65534", said)
+
     def test_externs_come_from_any_kind_of_file(self) -> None:
         self.command("gcc", "-fPIC", "-c", DATA / "twice.c")
         self.command("ar", "rc", "twice.a", "twice.o")

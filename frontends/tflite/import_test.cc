@@ -354,5 +354,41 @@ TEST(OperatorsTest, TheManualListsThemAndTheirLimits) {
   }
 }
 
+// A fully connected layer, with the weights and the result as given.
+std::string DenseModel(TestTensor weights, TestTensor result = {.shape = {1, 1}}) {
+  ModelWriter writer;
+  weights.shape = {1, 2};
+  const int input = writer.Input({.shape = {1, 2}});
+  const int filter = writer.Add(std::move(weights));
+  writer.Operator(Code::FULLY_CONNECTED, {input, filter, -1}, {writer.Output(std::move(result))});
+  return writer.Finish();
+}
+
+TEST(ImportTest, RefusesEncodingsThatItWouldMisread) {
+  EXPECT_EQ(ErrorOf(DenseModel({.data = "ab"})), "");
+  EXPECT_REFUSED(DenseModel({.data = "ab", .name = "w", .details = schema::Details::BLOCKWISE}),
+                 "operator 0: error: tensor 1 (\"w\"): block-wise quantisation is not supported");
+  EXPECT_REFUSED(DenseModel({.data = "ab", .details = schema::Details::CUSTOM}),
+                 "custom quantisation");
+  EXPECT_REFUSED(DenseModel({.external_buffer = 1}), "its data is in an external buffer");
+  EXPECT_REFUSED(DenseModel({.type = Type::INT2, .data = "a"}), "with int2 weights");
+  EXPECT_REFUSED(DenseModel({.type = Type::FLOAT8_E5M2, .data = "ab"}), "with float8_e5m2 weights");
+}
+
+TEST(ImportTest, WarnsOfAFailedCalibration) {
+  const auto warnings_for = [](float scale) {
+    std::vector<Remark> warnings;
+    const std::string file =
+        DenseModel({.data = "ab"}, {.shape = {1, 1}, .scales = {scale}, .name = "logit"});
+    EXPECT_TRUE(ImportTflite(file, "m", "ram", &warnings).ok());
+    return warnings;
+  };
+  EXPECT_TRUE(warnings_for(2e7F).empty());
+  const std::vector<Remark> warnings = warnings_for(1.3e36F);
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_PRED2(Contains, warnings[0].text,
+               "(\"logit\") has a scale of 1.3e+36, so the model's calibration failed");
+}
+
 }  // namespace
 }  // namespace sluice::tflite

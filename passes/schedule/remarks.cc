@@ -88,7 +88,7 @@ std::string WhyHeldBack(const Op& op, const std::set<ValueId>& locals,
                             "allocate it inside the loop");
     }
   });
-  return "this copy is not overlapped: " + reason;
+  return reason;
 }
 
 void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,

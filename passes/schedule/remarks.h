@@ -32,7 +32,7 @@ struct Choice {
 std::string Explain(const Choice& choice, const Op& loop, const Function& function,
                     const CostModel& costs, const Target& target);
 
-// The remark for an async op that overlaps nothing. `locals` are the buffers that can have
+// Why an async op overlaps nothing. `locals` are the buffers that can have
 // versions.
 std::string WhyHeldBack(const Op& op, const std::set<ValueId>& locals,
                         const Surroundings& surroundings);

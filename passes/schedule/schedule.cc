@@ -150,19 +150,23 @@ class Scheduler {
                                   context_.target.pools[*choice.full_pool].name, ", and ",
                                   std::max<int64_t>(room[*choice.full_pool], 0), " are free"));
     }
+    std::string limit = "it has no use for more";
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
-      Say(loop.regions[0].ops[op],
-          WhyHeldBack(loop.regions[0].ops[op], scheduler.locals(), surroundings_));
+      limit = WhyHeldBack(loop.regions[0].ops[op], scheduler.locals(), surroundings_);
+      Say(loop.regions[0].ops[op], "this copy is not overlapped: " + limit);
     }
+    if (choice.full_pool)
+      limit = context_.target.pools[*choice.full_pool].name + " has no room for more";
     if (!choice.proposal.overlaps && !pinned) {
       return Decline(loop, "its dependences leave no copy to run beside compute");
     }
 
     Write(choice.proposal.schedule, loop);
     need = choice.bytes;
-    const std::string verdict = Explain(choice, loop, module_.function, costs_, context_.target);
-    Conclude(loop, CountStages(choice.proposal.schedule), verdict);
+    Conclude(loop, Explain(choice, loop, module_.function, costs_, context_.target));
+    const int64_t stages = CountStages(choice.proposal.schedule);
+    WarnIfShallow(loop, stages, absl::StrCat("gets ", stages, ": ", limit));
     return absl::OkStatus();
   }
 
@@ -256,16 +260,20 @@ class Scheduler {
   }
 
   absl::Status Decline(const Op& loop, const std::string& reason) {
-    Conclude(loop, 1, "not pipelined: " + reason);
+    Conclude(loop, "not pipelined: " + reason);
+    WarnIfShallow(loop, 1, "is not pipelined: " + reason);
     return absl::OkStatus();
   }
 
-  void Conclude(const Op& loop, int64_t stages, const std::string& verdict) {
-    context_.remarks.push_back({loop.location, verdict, Remark::Kind::kLoop});
+  void Conclude(const Op& loop, std::string verdict) {
+    context_.remarks.push_back({loop.location, std::move(verdict), Remark::Kind::kLoop});
+  }
+
+  void WarnIfShallow(const Op& loop, int64_t stages, const std::string& outcome) {
     const int64_t asked = loop.attributes.Int(attr::kNumStages).value_or(1);
     if (stages >= asked || !IsWrittenByHand(loop)) return;
     context_.remarks.push_back(
-        {loop.location, absl::StrCat("this loop asks for ", asked, " stages, but is ", verdict),
+        {loop.location, absl::StrCat("this loop asks for ", asked, " stages, and ", outcome),
          Remark::Kind::kWarning});
   }
 

@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 COMMAND = re.compile(r"^\s*(?://|#)\s*(RUN|EXEC|FAIL):(.*)$")
-MARK = re.compile(r"(?://|#)\s*(error|note|remark):\s*(.*?)\s*(?=//\s*\w+:|$)")
-DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(?:\d+:)? (error|note|remark): (.*)$", re.M)
+MARK = re.compile(r"(?://|#)\s*(error|warning|note|remark):\s*(.*?)\s*(?=//\s*\w+:|$)")
+DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(?:\d+:)? (error|warning|note|remark): (.*)$", re.M)
 
 
 class Failure(Exception):

@@ -91,3 +91,15 @@ sluice_python_test(
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
+
+sluice_python_test(
+    name = "faults_test",
+    src = "faults_test.py",
+    data = [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//testdata/models",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)

@@ -15,6 +15,13 @@ PREFIX = SLUICE.parent.parent
 SHIPPED = sorted((PREFIX / "lib/sluice/plugins").iterdir())
 PREFILL = ROOT / "examples/plugins/prefill"
 
+ROWS = """func @rows(in %a: i8[4, 16], out %c: i8[4, 16]) {
+  for %i = 0 to 4 {
+    copy %a[%i] -> %c[%i]
+  }
+}
+"""
+
 
 def build(compiler: str, source: Path, include: Path, library: Path, *flags: str) -> None:
     options = ["-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", f"-I{include}", *flags]
@@ -80,16 +87,16 @@ class ToyChipTest(ToolCase):
         self.assertIn("toy_copy", self.sluice("run", digits / "model.tflite", *files, *flags))
 
 
-class ScriptedTest(ToolCase):
-    """Uses a plugin that is built against the frozen header of ABI 1.0."""
+class ScriptedCase(ToolCase):
+    """Uses a plugin that is built against the header in `include`."""
 
+    include: Path
     library: Path
 
     @classmethod
     def setUpClass(cls) -> None:
         cls.library = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "scripted.so"
-        source = ROOT / "tools/cli/testdata/scripted_plugin.c"
-        build("cc", source, ROOT / "plugins/api/v1_0", cls.library)
+        build("cc", ROOT / "tools/cli/testdata/scripted_plugin.c", cls.include, cls.library)
 
     def script(self, script: str, *words: str | Path, status: int = 0) -> str:
         self.env["SCRIPT"] = script
@@ -98,6 +105,40 @@ class ScriptedTest(ToolCase):
     def lower(self, script: str, *flags: str, status: int = 0) -> str:
         words = ["compile", str(STREAM), "--target=scripted", "--stop-after=check", *flags]
         return self.script(script, *words, status=status)
+
+    def compile_rows(self, script: str, drop: bool, status: int = 0) -> str:
+        """Compiles a loop of constant size, of which the pass may drop the last iteration."""
+        self.env.pop("DROP", None)
+        if drop:
+            self.env["DROP"] = "1"
+        flags = ["--target=host", "-o", ".", "--report=r.json"]
+        return self.script(script, "compile", self.write("rows.sir", ROWS), *flags, status=status)
+
+
+class OldScriptedTest(ScriptedCase):
+    include = ROOT / "plugins/api/v1_0"
+
+    def test_a_change_of_values_is_a_warning_and_the_proof_starts_again(self) -> None:
+        self.assertNotRegex(self.compile_rows("", drop=False), "warning|apart")
+        said = self.compile_rows("", drop=True)
+        self.assertRegex(
+            said, r"warning: the pass 'scripted' of .*so changes values.*%c .*\[3, 0\]"
+        )
+        self.assertRegex(
+            said, "the source's values.*\n +apart from the work of the pass 'scripted'"
+        )
+        (warning,) = json.loads(self.read("r.json"))["warnings"]
+        self.assertIn("changes values", warning["text"])
+
+    def test_the_summary_names_a_pass_that_runs_after_the_proof(self) -> None:
+        said = self.compile_rows("miscompile", drop=False)
+        self.assertIn("apart from the work of the pass 'scripted'", said)
+
+    def test_an_exit_names_the_plugin(self) -> None:
+        for script, place in [("exit", "the pass 'scripted' of"), ("exit-early", "loading")]:
+            self.assertRegex(
+                self.lower(script, status=1), rf"exit\(\) was called in {place} .*\.so"
+            )
 
     def test_a_fault_names_the_plugin(self) -> None:
         for script, text in [
@@ -177,6 +218,33 @@ class ScriptedTest(ToolCase):
             [(2, "copy", 0, 30), (1, "stall", 10, 20), (1, 'doubling "rows"', 30, 70)],
         )
         self.assertIn("did not return the 256 bytes", self.script("short-output", *run, status=1))
+
+
+class NewScriptedTest(ScriptedCase):
+    include = PREFIX / "include"
+
+    def test_a_pass_is_held_to_what_it_says_of_values(self) -> None:
+        self.assertNotRegex(self.compile_rows("keeps", drop=False), "warning|apart")
+        said = self.compile_rows("keeps", drop=True, status=1)
+        self.assertRegex(
+            said, "(?s)error: the output %c differs.*so: note: .*declares that it keeps"
+        )
+        said = self.compile_rows("changes", drop=True)
+        self.assertNotIn("warning", said)
+        self.assertIn("apart from the work of the pass 'scripted'", said)
+        # As for the source of a 1.0 plugin that is built again.
+        self.assertIn("warning: the pass 'scripted'", self.compile_rows("", drop=True))
+
+    def test_only_the_fast_pool_is_worth_a_smaller_budget(self) -> None:
+        for pool, attempts in [("fast", 12), ("ram", 2)]:
+            self.env["POOL"] = pool
+            output = self.lower("never-fits", "--time-passes", status=1)
+            self.assertEqual(output.count("s  scripted"), attempts)
+
+    def test_a_pass_is_told_what_the_oldest_plugin_knows(self) -> None:
+        self.assertIn("warning: it may use version 2", self.lower("version"))
+        build("cc", PREFILL / "prefill.c", OldScriptedTest.include, self.scratch / "old.so")
+        self.assertIn("warning: it may use version 1", self.lower("version", "--plugin=old.so"))
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ sluice_library(
     deps = [
         ":compile",
         "//core/check",
+        "//core/check/values",
         "//core/interp",
         "//core/ir",
         "//core/ir:text",
@@ -78,6 +79,38 @@ sluice_python_test(
     ],
     env = {
         "GENERATOR": "$(rootpath :random_programs)",
+        "SLUICE": "$(rootpath //:sluice)",
+    },
+)
+
+sluice_binary(
+    name = "model_mutants",
+    testonly = True,
+    srcs = [
+        "model_mutants.cc",
+        "spots.h",
+    ],
+    deps = [
+        ":compile",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/support:system",
+        "//third_party:absl",
+    ],
+)
+
+sluice_python_test(
+    name = "model_mutants_test",
+    timeout = "long",
+    src = "model_mutants_test.py",
+    data = [
+        ":model_mutants",
+        "//:sluice",
+        "//testdata/models",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {
+        "MUTATOR": "$(rootpath :model_mutants)",
         "SLUICE": "$(rootpath //:sluice)",
     },
 )

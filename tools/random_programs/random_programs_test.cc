@@ -16,6 +16,7 @@ TEST(RandomProgramsTest, PassTheCheckerAndKeepTheirMeaning) {
   }
   EXPECT_GE(2 * tally.pipelined, tally.programs) << tally.ToString();
   EXPECT_GT(tally.randomly_scheduled, 0);
+  EXPECT_GE(2 * tally.proved, tally.programs) << tally.ToString();
 }
 
 // A deep schedule on a nest with run-time trip counts, whose copies split into very many cases.
@@ -38,9 +39,12 @@ TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
     const absl::Status status = TrySeed(seed, /*mutate=*/true, tally);
     ASSERT_TRUE(status.ok()) << status.message();
   }
+  int64_t unlike_source = 0;
   for (const Tally::Mutants& mutants : tally.mutants) {
     EXPECT_GT(mutants.rejected, 0) << tally.ToString();
+    unlike_source += mutants.unlike_source;
   }
+  EXPECT_GT(unlike_source, 20) << tally.ToString();
 }
 
 TEST(ReduceTest, KeepsOnlyWhatTheFailureNeeds) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/check/check.h"
+#include "core/check/values/against.h"
 #include "core/interp/interpreter.h"
 #include "core/ir/ops.h"
 #include "core/ir/parser.h"
@@ -90,7 +91,19 @@ struct Compiled {
   Module module;
   std::vector<Outcome> expected;
   bool pipelined = false;
+  bool proved = false;
 };
+
+// Whether the two are proved to compute the same, for the sizes of every run.
+absl::StatusOr<bool> ProveValues(const Module& program, const Module& source, const Runs& runs) {
+  bool proved = true;
+  for (const std::vector<int64_t>& scalars : runs) {
+    SLUICE_ASSIGN_OR_RETURN(const Agreement agreement, CheckAgainst(Specialized(program, scalars),
+                                                                    Specialized(source, scalars)));
+    proved &= !agreement.obstacle;
+  }
+  return proved;
+}
 
 Verdict TryProgram(const Module& source, const Runs& runs, Compiled& compiled) {
   if (const auto status = Check(source, TestTarget()); !status.ok()) {
@@ -121,6 +134,10 @@ Verdict TryProgram(const Module& source, const Runs& runs, Compiled& compiled) {
     verdict = Failed(
         StrCat(verdict ? verdict->kind : "it runs well", ", and the checker rejects it"), status);
   }
+  const absl::StatusOr<bool> proved = ProveValues(module, source, runs);
+  if (!verdict && !proved.ok())
+    verdict = Failed("it runs well, and fails the proof against its source", proved.status());
+  compiled.proved = proved.value_or(false);
   if (verdict) absl::StrAppend(&verdict->detail, "\n\ncompiled.sir:\n", text);
   return verdict;
 }
@@ -156,17 +173,22 @@ absl::Status Report(uint64_t seed, const Runs& runs, const Module& module,
       "\n\nreduced.sir:\n", text, "\n", located.value_or(Failure()).detail));
 }
 
-absl::Status TryMutants(uint64_t seed, const Compiled& compiled, const Runs& runs, Dice& dice,
-                        Tally& tally) {
+absl::Status TryMutants(uint64_t seed, const Module& source, const Compiled& compiled,
+                        const Runs& runs, Dice& dice, Tally& tally) {
   for (size_t kind = 0; kind < kMutationNames.size(); ++kind) {
     const auto mutation = static_cast<Mutation>(kind);
     const std::optional<Module> mutant = Mutate(compiled.module, mutation, dice);
     if (!mutant) continue;
     bool accepted = false;
+    absl::StatusOr<bool> proved;
     std::vector<Outcome> meaning;
     auto attempt = [&](const Module& module) -> Verdict {
       accepted = Check(module, TestTarget()).ok();
-      return accepted ? TryAccepted(module, runs, meaning) : std::nullopt;
+      if (!accepted) return std::nullopt;
+      if (Verdict verdict = TryAccepted(module, runs, meaning)) return verdict;
+      proved = ProveValues(module, source, runs);
+      if (!proved.value_or(false) || meaning == compiled.expected) return std::nullopt;
+      return Failure{"it gives other results, though its values are proved"};
     };
     if (attempt(*mutant)) {
       return Report(seed, runs, *mutant, attempt,
@@ -174,6 +196,7 @@ absl::Status TryMutants(uint64_t seed, const Compiled& compiled, const Runs& run
     }
     Tally::Mutants& count = tally.mutants[kind];
     ++(!accepted                      ? count.rejected
+       : !proved.ok()                 ? count.unlike_source
        : meaning == compiled.expected ? count.harmless
                                       : count.different);
   }
@@ -183,15 +206,16 @@ absl::Status TryMutants(uint64_t seed, const Compiled& compiled, const Runs& run
 }  // namespace
 
 std::string Tally::ToString() const {
-  std::string text =
-      StrCat(programs, " programs passed: ", pipelined, " pipelined, ", sized_at_run_time,
-             " sized at run time, ", randomly_scheduled, " scheduled at random\n");
+  std::string text = StrCat(programs, " programs passed: ", pipelined, " pipelined, ",
+                            sized_at_run_time, " sized at run time, ", randomly_scheduled,
+                            " scheduled at random, ", proved, " proved against their source\n");
   for (size_t kind = 0; kind < mutants.size(); ++kind) {
-    const auto& [rejected, harmless, different] = mutants[kind];
-    if (rejected + harmless + different == 0) continue;
-    absl::StrAppendFormat(&text,
-                          "%-18s %6d rejected, %6d harmless, %6d different but free of hazards\n",
-                          kMutationNames[kind], rejected, harmless, different);
+    const auto& [rejected, unlike_source, harmless, different] = mutants[kind];
+    if (rejected + unlike_source + harmless + different == 0) continue;
+    absl::StrAppendFormat(
+        &text,
+        "%-18s %6d with hazards, %6d unlike the source, %6d harmless, %6d different and unproved\n",
+        kMutationNames[kind], rejected, unlike_source, harmless, different);
   }
   return text;
 }
@@ -207,10 +231,12 @@ absl::Status TrySeed(uint64_t seed, bool mutate, Tally& tally) {
   Compiled compiled;
   auto attempt = [&](const Module& module) { return TryProgram(module, program.runs, compiled); };
   if (attempt(*source)) return Report(seed, program.runs, *source, attempt, "");
-  if (mutate) SLUICE_RETURN_IF_ERROR(TryMutants(seed, compiled, program.runs, dice, tally));
+  if (mutate)
+    SLUICE_RETURN_IF_ERROR(TryMutants(seed, *source, compiled, program.runs, dice, tally));
   ++tally.programs;
   tally.sized_at_run_time += program.runs[0].empty() ? 0 : 1;
   tally.randomly_scheduled += randomly_scheduled ? 1 : 0;
+  tally.proved += compiled.proved ? 1 : 0;
   tally.pipelined += compiled.pipelined ? 1 : 0;
   return absl::OkStatus();
 }

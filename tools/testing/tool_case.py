@@ -4,13 +4,26 @@ import os
 import subprocess
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path.cwd()
 SLUICE = ROOT / os.environ["SLUICE"]
 SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 
-needs_shared = unittest.skipUnless(SHARED.is_dir(), "SLUICE_SHARED names no folder")
+# tools/dev/tally.py looks for this in the logs.
+SKIP_NOTICE = "skipped for want of the reference models"
+
+Test = TypeVar("Test", bound=Callable[..., object])
+
+
+def needs_shared(test: Test) -> Test:
+    """Skips a test or a class, with a line in the log, if SLUICE_SHARED names no folder."""
+    if SHARED.is_dir():
+        return test
+    print(f"{test.__qualname__} is {SKIP_NOTICE}: SLUICE_SHARED names no folder")
+    return unittest.skip(SKIP_NOTICE)(test)
 
 
 class ToolCase(unittest.TestCase):

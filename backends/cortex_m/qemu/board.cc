@@ -10,6 +10,8 @@ namespace sluice::cortex_m {
 namespace {
 
 constexpr int64_t kMiB = 1 << 20;
+constexpr Memory kSram = {0x20000000, 512 * kMiB};
+constexpr int64_t kStackGuardBytes = 8 * kMiB;
 constexpr Memory kPeripherals = {0x40000000, 512 * kMiB};
 
 constexpr std::array<Board, 2> kBoards = {{
@@ -63,8 +65,7 @@ std::vector<RegisterWrite> ProtectMemory(const Board& board) {
         writes.end(),
         {{kMpuRegionNumber, regions++}, {kMpuRegionBase, base}, {kMpuRegionExtent, extent}});
   };
-  for (const Memory& memory : {board.fast, board.main, kPeripherals})
-    add(memory, Permission::kWrite);
+  for (const Memory& memory : {kSram, kPeripherals, board.main}) add(memory, Permission::kWrite);
   // Armv7's regions are aligned to their sizes, and a later one overrides. Armv8's may not overlap.
   if (board.is_armv8) {
     add({board.code.address + kVectorBytes, board.code.bytes - kVectorBytes}, Permission::kRead);
@@ -72,6 +73,8 @@ std::vector<RegisterWrite> ProtectMemory(const Board& board) {
   } else {
     add(board.code, Permission::kRead);
     add({board.code.address, kVectorBytes}, Permission::kNone);
+    add({static_cast<uint32_t>(board.main.address - kStackGuardBytes), kStackGuardBytes},
+        Permission::kNone);
   }
   writes.push_back({kMpuControl, kEnable});
   return writes;

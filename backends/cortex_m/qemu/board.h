@@ -32,8 +32,8 @@ struct Board {
 
 absl::StatusOr<Board> FindBoard(const Target& target);
 
-// Sets the MPU to allow only those memories, the first for reading, and the peripherals. QEMU
-// itself lets code be overwritten, and ignores many an access to nowhere.
+// Sets the MPU to forbid writes to the code, and any access near a null pointer or just below
+// `main`, where the stack ends. QEMU itself lets those pass.
 std::vector<RegisterWrite> ProtectMemory(const Board& board);
 
 }  // namespace sluice::cortex_m

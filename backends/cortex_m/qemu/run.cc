@@ -130,7 +130,7 @@ MEMORY {
 }
 SECTIONS {
   /DISCARD/ : { *(.ARM.exidx*) }
-  .vectors : { KEEP(*(.vectors)) . = %d; } > board_flash
+  .vectors : { KEEP(*(.vectors)) . = ALIGN(%d); } > board_flash
   .rel : { *(.rel.*) } > board_flash
   .text : { INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) *(*) } > board_flash
   .data : { INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE) *(*) } > board_ram

@@ -35,8 +35,8 @@ constexpr char kProgramFile[] = "program";
 constexpr char kPluginFile[] = "./machine.so";
 constexpr char kLogFile[] = "qemu.log";
 constexpr int64_t kTimeoutSeconds = 3600;
-// LLVM's trap for Hexagon is a misaligned load from here.
-constexpr uint32_t kTrapAddress = 0xBADC0FEE;
+// LLVM's trap for Hexagon is a load from 0xBADC0FEE, to which QEMU adds the global pointer.
+constexpr uint32_t kTrapAddress = 0xBADC0FEE + kMemoryBase;
 
 using Symbols = std::vector<sluice::sim::Symbol>;
 

@@ -109,7 +109,12 @@ class SimulatorTest(unittest.TestCase):
         kernel = "__attribute__((noinline)) void kernel(char* a, char* x, int n) { x[n] = 1; }"
         stray = "in kernel: the core writes 1 byte at offset 128 of pool vtcm"
         self.fails(stray, CALL, self.link(kernel), "--arg=n=128")
-        self.fails("in kernel: .* not there", CALL, self.link(kernel), "--arg=n=500000000")
+        self.fails(
+            "in kernel: .* address 0x[0-9a-f]{8}, where it has no memory",
+            CALL,
+            self.link(kernel),
+            "--arg=n=500000000",
+        )
 
     def test_a_missing_tool_is_named_with_its_package(self) -> None:
         self.fails("qemu-hexagon.*qemu-user", RELAY, "--arg=n=1", PATH=str(self.folder))

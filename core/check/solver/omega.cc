@@ -15,6 +15,8 @@ using Constraints = std::vector<Constraint>;
 
 constexpr int64_t kConstraintSteps = 8;
 constexpr int kMaxDepth = 500;
+// Elimination can square their number. Past this it never comes down again, and only fills memory.
+constexpr size_t kMaxConstraints = 20'000;
 constexpr Answer kPossible = {Answer::Kind::kPossible};
 constexpr Answer kUnknown = {Answer::Kind::kUnknown};
 
@@ -192,6 +194,8 @@ Answer Omega::Eliminate(Constraints inequalities, int depth) {
   };
   const bool exact =
       std::ranges::all_of(split.lower, is_unit) || std::ranges::all_of(split.upper, is_unit);
+  if (split.rest.size() + split.lower.size() * split.upper.size() > kMaxConstraints)
+    return kUnknown;
   const Answer real =
       Solve(Shadow(split, exact ? std::move(split.rest) : split.rest, false), depth);
   if (!real.possible() || Fit(split)) return real;

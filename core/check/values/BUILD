@@ -25,3 +25,13 @@ sluice_library(
         "//third_party:absl",
     ],
 )
+
+sluice_test(
+    name = "against_test",
+    srcs = ["against_test.cc"],
+    deps = [
+        ":values",
+        "//core/ir:text",
+        "//third_party:absl",
+    ],
+)

@@ -1,5 +1,6 @@
 #include "core/check/values/difference.h"
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -144,8 +145,14 @@ absl::Status DescribeByte(const Trace& program, const Narrator& ours, const Narr
 
 Numbers IndicesOf(int64_t offset, ElementType element, std::span<const int64_t> extents) {
   Numbers indices(extents.size());
-  offset /= ElementBytes(element);
-  for (size_t d = extents.size(); d-- > 0; offset /= extents[d]) indices[d] = offset % extents[d];
+  // Division in 32 bits is faster, and this runs for every stretch of every tile.
+  uint32_t rest =
+      static_cast<uint32_t>(offset) >> std::countr_zero<uint32_t>(ElementBytes(element));
+  for (size_t d = extents.size(); d-- > 0 && rest > 0;) {
+    const auto extent = static_cast<uint32_t>(extents[d]);
+    indices[d] = rest % extent;
+    rest /= extent;
+  }
   return indices;
 }
 

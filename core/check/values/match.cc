@@ -65,13 +65,17 @@ int64_t BytesInStep(const Operand& operand, const Operand& other, int64_t offset
     block *= operand.extents[d];
     if (operand.extents[d] != other.extents[d]) break;
   }
-  return block - offset % block;
+  return block - static_cast<uint32_t>(offset) % static_cast<uint32_t>(block);
 }
 
 class Matcher {
  public:
   Matcher(const Trace& program, const Trace& source, Effort& effort)
-      : program_(program), source_(source), effort_(effort), claims_on_(program.nodes.size()) {}
+      : program_(program),
+        source_(source),
+        effort_(effort),
+        claims_on_(program.nodes.size()),
+        likenesses_(program.nodes.size(), {kNoNode, Likeness::kNone}) {}
 
   absl::StatusOr<Agreement> Run() {
     Agreement agreement;
@@ -105,6 +109,9 @@ class Matcher {
     // For speed: which operand's result starts where in the whole's, as last found.
     std::tuple<int, int64_t, Numbers> placing;
   };
+
+  // What a node of the program could be, going by its function and its shapes.
+  enum class Likeness : uint8_t { kNone, kWhole, kPart };
 
   // Latest first, so that all claims on a node are known when it is examined.
   void Settle() {
@@ -182,19 +189,19 @@ class Matcher {
       case Origin::Kind::kResult:
         break;
     }
-    const bool is_like = ours.kind == theirs.kind && ours.operand == theirs.operand &&
-                         AreAlike(ours.index, theirs.index);
-    const Work& work = WorkOf(theirs.index);
-    if (is_like && work.IsWhole(program_.nodes[ours.index])) {
+    const bool is_result = ours.kind == theirs.kind && ours.operand == theirs.operand;
+    const Likeness likeness = is_result ? LikenessOf(ours.index, theirs.index) : Likeness::kNone;
+    if (likeness == Likeness::kWhole) {
       if (ours.offset != theirs.offset || use.progress != kAllPoints) return 0;
       AddClaim(ours.index, theirs.index, {}, use);
       return most;
     }
-    if (!work.SumsAreClear()) {
+    if (likeness == Likeness::kPart) return AgreeingTileBytes(use, most);
+    if (!WorkOf(theirs.index).SumsAreClear()) {
       GiveUp(use.node, "the windows of an `inout` operand overlap or leave gaps");
       return most;
     }
-    return is_like && work.CanBeCut() ? AgreeingTileBytes(use, most) : 0;
+    return 0;
   }
 
   int64_t AgreeingLiteralBytes(const Origin& ours, const Origin& theirs, int64_t most) {
@@ -222,7 +229,7 @@ class Matcher {
     const Node& call = program_.nodes[ours.index];
     const Operand& part = call.operands[ours.operand];
     const Operand& whole = source_.nodes[theirs.index].operands[theirs.operand];
-    if ((theirs.offset - ours.offset) % ElementBytes(part.element) != 0) return 0;
+    if (((theirs.offset ^ ours.offset) & (ElementBytes(part.element) - 1)) != 0) return 0;
     Numbers start = IndicesOf(theirs.offset, whole.element, whole.extents);
     const Numbers inside = IndicesOf(ours.offset, part.element, part.extents);
     for (size_t d = 0; d < start.size(); ++d) start[d] -= inside[d];
@@ -274,9 +281,17 @@ class Matcher {
     return entry->second;
   }
 
+  Likeness LikenessOf(int32_t node, int32_t source_node) {
+    auto& [last_compared, likeness] = likenesses_[node];
+    if (std::exchange(last_compared, source_node) == source_node) return likeness;
+    if (!AreAlike(node, source_node)) return likeness = Likeness::kNone;
+    const Work& work = WorkOf(source_node);
+    if (work.IsWhole(program_.nodes[node])) return likeness = Likeness::kWhole;
+    return likeness = work.CanBeCut() && work.SumsAreClear() ? Likeness::kPart : Likeness::kNone;
+  }
+
   bool ClaimWhole(int32_t node, int32_t source_node, const Use& use) {
-    if (!AreAlike(node, source_node) || !WorkOf(source_node).IsWhole(program_.nodes[node]))
-      return false;
+    if (LikenessOf(node, source_node) != Likeness::kWhole) return false;
     AddClaim(node, source_node, {}, use);
     return true;
   }
@@ -421,6 +436,8 @@ class Matcher {
   std::optional<Use> difference_;
   std::optional<Diagnostic> obstacle_;
 
+  // Caches.
+  std::vector<std::pair<int32_t, Likeness>> likenesses_;  // By node, to the source's last asked of.
   absl::node_hash_map<int32_t, Work> works_;
   absl::flat_hash_map<std::pair<const Op*, const Op*>, bool> same_functions_;
 };

@@ -53,6 +53,10 @@ Work::Work(const Node& whole) : whole_(whole), tile_scalars_(whole.scalars.size(
     *scalar++ = {count.value_or(param.attributes.Int(attr::kTileStart).value_or(-1)),
                  count.has_value()};
   }
+  for (int operand = 0; operand < std::ssize(windows_); ++operand) {
+    if (ModeOf(operand) != Mode::kInOut) continue;
+    for (const Window& window : windows_[operand]) sums_are_clear_ &= Partitions(window, operand);
+  }
 }
 
 bool Work::IsWhole(const Node& call) const {
@@ -64,18 +68,12 @@ bool Work::IsWhole(const Node& call) const {
                             &Operand::extents);
 }
 
-bool Work::SumsAreClear() const {
-  for (int operand = 0; operand < std::ssize(windows_); ++operand) {
-    for (const Window& window : windows_[operand]) {
-      const int64_t points = axes_[window.axis];
-      const bool abut = points == 1 || (window.span == window.step && window.divisor == 1);
-      const bool cover = Indices(window, operand, {0, points}).size() ==
-                         whole_.operands[operand].extents[window.dimension];
-      const bool is_only = WindowOn(window.axis, operand) == &window;
-      if (ModeOf(operand) == Mode::kInOut && !(abut && cover && is_only)) return false;
-    }
-  }
-  return true;
+bool Work::Partitions(const Window& window, int operand) const {
+  const int64_t points = axes_[window.axis];
+  const bool abut = points == 1 || (window.span == window.step && window.divisor == 1);
+  const bool cover = Indices(window, operand, {0, points}).size() ==
+                     whole_.operands[operand].extents[window.dimension];
+  return abut && cover && WindowOn(window.axis, operand) == &window;
 }
 
 std::optional<Tile> Work::FindTile(const Node& call, int operand, std::span<const int64_t> start,

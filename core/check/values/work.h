@@ -42,7 +42,7 @@ class Work {
   bool IsWhole(const Node& call) const;
   // Whether the windows of each `inout` operand give every element to just one point of their axis.
   // What else a kernel does to such an operand is beyond its declaration.
-  bool SumsAreClear() const;
+  bool SumsAreClear() const { return sums_are_clear_; }
 
   // The tile for which `call` has the right shapes, with its written operand `operand` starting at
   // the indices `start` of the whole's and, if it is `inout`, ending at `progress`. Nothing unless
@@ -63,6 +63,7 @@ class Work {
     bool is_count = false;
   };
 
+  bool Partitions(const Window& window, int operand) const;
   Interval Indices(const Window& window, int operand, Interval points) const;
   const Window* WindowOn(int64_t axis, int operand) const;
   bool Allows(int64_t axis, Interval points) const;
@@ -79,6 +80,7 @@ class Work {
   std::span<const int64_t> granules_;
   std::vector<std::vector<Window>> windows_;  // By operand.
   std::vector<TileScalar> tile_scalars_;      // By scalar.
+  bool sums_are_clear_ = true;
 };
 
 }  // namespace sluice::check

@@ -24,7 +24,8 @@ void sdk::RegisterPlugin(Plugin& plugin) {
   plugin.passes.push_back({.name = "double-buffer",
                            .help = "Gives two stages to loops that name no depth.",
                            .run = DoubleBuffer,
-                           .before = "schedule"});
+                           .before = "schedule",
+                           .values = ValueEffect::kKept});
 }
 
 }  // namespace sluice

@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/interp/interpreter.h"
+#include "core/ir/diagnostic_list.h"
 #include "core/ir/ops.h"
 #include "core/ir/parser.h"
 #include "core/ir/printer.h"
@@ -173,12 +174,14 @@ TEST(PlanMemory, SaysWhatIsLiveAtThePeakOfAPlanThatDoesNotFit) {
       "%a = alloc i8[8] fast\nfree %a\n"
       "%b = alloc i8[40] fast\n%c = alloc i8[60] fast {name = \"logits\"}");
   PassContext context = {Chip(64)};
-  EXPECT_EQ(PlanMemory(module, context),
-            absl::ResourceExhaustedError(
-                "t.sir:9:1: error: pool fast is too small: it has 64 bytes, and 100 would do "
-                "(--pool=fast:100)\n"
-                "t.sir:13:1: note: live at the peak: %c (\"logits\"), 60 bytes\n"
-                "t.sir:12:1: note: live at the peak: %b, 40 bytes"));
+  const absl::Status status = PlanMemory(module, context);
+  EXPECT_TRUE(absl::IsResourceExhausted(status));
+  EXPECT_EQ(OverflowedPool(status), "fast");
+  EXPECT_EQ(status.message(),
+            "t.sir:9:1: error: pool fast is too small: it has 64 bytes, and 100 would do "
+            "(--pool=fast:100)\n"
+            "t.sir:13:1: note: live at the peak: %c (\"logits\"), 60 bytes\n"
+            "t.sir:12:1: note: live at the peak: %b, 40 bytes");
 }
 
 TEST(PlanMemory, UsesAndValidatesAnotherPluginsAlgorithm) {

@@ -9,6 +9,14 @@
 
 static int is(const char* script) { return strcmp(getenv("SCRIPT"), script) == 0; }
 
+/* The last row of the output is then never written. */
+static void drop_an_iteration(sluice_module* module) {
+  for (size_t i = 0; i < module->ops.count; ++i) {
+    const sluice_op* op = &module->ops.rows[i];
+    if (strcmp(op->kind, "for") == 0) module->exprs.rows[op->scalars.first + 1].number -= 1;
+  }
+}
+
 static sluice_status run_pass(void* user, sluice_pass_call* call) {
   (void)user;
   char text[100];
@@ -20,7 +28,14 @@ static sluice_status run_pass(void* user, sluice_pass_call* call) {
   if (is("miscompile") || is("miscompile-instead")) {
     call->module->regions.rows[call->module->body].ops.count = 0;
   }
+  if (getenv("DROP") != NULL) drop_an_iteration(call->module);
   if (is("crash")) raise(SIGSEGV);
+  if (is("exit")) exit(0);
+#if SLUICE_ABI_MINOR >= 1
+  snprintf(text, sizeof text, "it may use version %d", (int)call->ir_version);
+  if (is("version")) call->host->report(call->host, SLUICE_WARNING, NULL, text);
+  call->overflowed_pool = getenv("POOL");
+#endif
   if (is("silent")) return SLUICE_FAILED;
   if (is("never-fits") || (is("fits-with-memory") && !call->optimize_memory) ||
       (is("fits-in-800") && (call->fast_pool_budget == 0 || call->fast_pool_budget > 800))) {
@@ -88,6 +103,11 @@ static sluice_plugin plugin = {.struct_size = sizeof plugin,
 const sluice_plugin* sluice_plugin_init(void) {
   if (is("newer-minor")) plugin.abi_minor = 99;
   if (is("newer-major")) plugin.abi_major = 2;
+  if (is("exit-early")) exit(0);
+#if SLUICE_ABI_MINOR >= 1
+  if (is("keeps")) pass.values = SLUICE_VALUES_KEPT;
+  if (is("changes")) pass.values = SLUICE_VALUES_CHANGED;
+#endif
   if (is("taken")) pass.name = "schedule";
   if (is("short-struct")) plugin.struct_size = offsetof(sluice_plugin, packers);
   if (is("replace")) {

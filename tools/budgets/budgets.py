@@ -1,0 +1,105 @@
+"""Measures what each model costs, and compares that with what is recorded. No figure is timed."""
+
+import concurrent.futures
+import json
+import math
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tools.testing.tool_case import ROOT, SHARED, SLUICE
+
+FILE = Path("tools/budgets/budgets.txt")
+HEADING = "# Modelled cycles, and bytes. `./dev budgets` writes this file.\n"
+FAILING_RISE = 0.02
+
+Figures = dict[str, int]
+# By model and set-up.
+Table = dict[tuple[str, str], Figures]
+
+SET_UPS = {
+    "hexagon": ["run", "--target=hexagon-v68"],
+    "hexagon-6K": ["run", "--target=hexagon-v68", "--pool=vtcm:6K"],
+    "hexagon-64K": ["run", "--target=hexagon-v68", "--pool=vtcm:64K"],
+    "hexagon-256K": ["run", "--target=hexagon-v68", "--pool=vtcm:256K"],
+    "m4-memory": ["compile", "--target=cortex-m4", "--optimize=memory", "--io-in-pools", "-o", "."],
+}
+SHARED_PREFIX = "shared/"
+LARGE_MODEL_BYTES = 1 << 20
+
+
+def folder_of(model: str) -> Path:
+    is_shared = model.startswith(SHARED_PREFIX)
+    return SHARED / model.removeprefix(SHARED_PREFIX) if is_shared else ROOT / model
+
+
+def committed_cases() -> list[tuple[str, str]]:
+    files = [ROOT / "examples/digits/model.tflite", *ROOT.glob("testdata/models/*/model.tflite")]
+    models = sorted(str(file.parent.relative_to(ROOT)) for file in files)
+    return [(m, set_up) for m in models for set_up in ("hexagon", "hexagon-6K", "m4-memory")]
+
+
+def imports(file: Path) -> bool:
+    command = [SLUICE, "compile", file, "--target=host", "--stop-after=import"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def shared_cases() -> list[tuple[str, str]]:
+    """Every reference model that Sluice takes; the main ones in three set-ups."""
+    cases = []
+    for file in sorted(filter(imports, SHARED.glob("models*/*/model.tflite"))):
+        set_ups = ["hexagon"]
+        if file.parent.parent.name == "models":
+            is_large = file.stat().st_size > LARGE_MODEL_BYTES
+            set_ups += ["hexagon-256K" if is_large else "hexagon-64K", "m4-memory"]
+        cases += [(SHARED_PREFIX + str(file.parent.relative_to(SHARED)), s) for s in set_ups]
+    return cases
+
+
+def measure_one(case: tuple[str, str]) -> Figures:
+    folder = folder_of(case[0])
+    command, *flags = SET_UPS[case[1]]
+    if command == "run":  # Which spares a second run on noise.
+        flags += [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [SLUICE, command, folder / "model.tflite", *flags, "--report=report.json"]
+        subprocess.run(words, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
+        report = json.loads(Path(scratch, "report.json").read_text())
+    figures = {"cycles": report["run"]["cycles"]} if "run" in report else {}
+    figures |= {"code": report["code_bytes"], "stack": report["stack_bytes"]}
+    figures["constants"] = sum(pool["constant_bytes"] for pool in report["pools"])
+    return figures | {p["name"]: p["used"] for p in report["pools"] if p["name"] != "flash"}
+
+
+def measure(cases: list[tuple[str, str]]) -> Table:
+    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return dict(zip(cases, pool.map(measure_one, cases), strict=True))
+
+
+def parse(text: str) -> Table:
+    rows = (line.split() for line in text.splitlines() if not line.startswith("#"))
+    return {
+        (model, set_up): {name: int(value) for name, value in (f.split("=") for f in fields)}
+        for model, set_up, *fields in rows
+    }
+
+
+def render(table: Table) -> str:
+    return HEADING + "".join(
+        f"{model:40} {set_up:13} {' '.join(f'{name}={n}' for name, n in figures.items())}\n"
+        for (model, set_up), figures in sorted(table.items())
+    )
+
+
+def overruns(recorded: Table, measured: Table) -> list[str]:
+    """A line for each figure that has risen too far, or that has no budget."""
+    lines = []
+    for case, figures in measured.items():
+        for name, now in figures.items():
+            budget = recorded.get(case, {}).get(name)
+            if budget is None:
+                lines.append(f"{' '.join(case)}: {name} has no budget")
+            elif now > budget and now - budget >= math.ceil(budget * FAILING_RISE):
+                lines.append(f"{' '.join(case)}: {name} rose from {budget:,} to {now:,}")
+    return lines
