@@ -75,7 +75,7 @@ bool ReadsWhatLoopLeft(const Function& function, const Region& region, const Op&
   return false;
 }
 
-// Each question walks the whole function.
+// Each question walks the whole function. Later loops leave their shared buffers as they are.
 constexpr int64_t kMaxSharingQuestions = 256;
 
 }  // namespace
@@ -121,7 +121,7 @@ void Buffers::FindSharedLocals() {
           !usage.StartsAfresh() || ++questions > kMaxSharingQuestions)
         continue;
       if (!ReadsWhatLoopLeft(function_, function_.body, op, buffer, {.all_written = true}))
-        shared_.insert({IndexOf(op), buffer});
+        shared_[op.regions[0].args[0]].insert(buffer);
     }
   });
 }
@@ -129,6 +129,11 @@ void Buffers::FindSharedLocals() {
 ValueId Buffers::StorageOf(ValueId buffer) const {
   const auto found = storage_.find(buffer);
   return found == storage_.end() ? buffer : found->second;
+}
+
+std::set<ValueId> Buffers::SharedBy(const Op& loop) const {
+  const auto found = shared_.find(loop.regions[0].args[0]);
+  return found == shared_.end() ? std::set<ValueId>() : found->second;
 }
 
 std::set<ValueId> Buffers::LocalTo(const Op& loop) const {
@@ -139,7 +144,7 @@ std::set<ValueId> Buffers::LocalTo(const Op& loop) const {
   for (const auto& [buffer, usage] : UsagesIn(function_, loop)) {
     const auto found = uses_.find(buffer);
     const bool only_here = found != uses_.end() && found->second == usage.uses;
-    if ((only_here && usage.StartsAfresh()) || IsShared(buffer, loop)) locals.insert(buffer);
+    if (only_here && usage.StartsAfresh()) locals.insert(buffer);
   }
   return locals;
 }

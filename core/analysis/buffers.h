@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <set>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -26,25 +25,22 @@ class Buffers {
   ValueId StorageOf(ValueId buffer) const;
   bool IsParameter(ValueId buffer) const { return parameters_.contains(buffer); }
 
-  // The buffers that carry nothing into or out of an iteration, so that each iteration can have its
-  // own: those that the body allocates, and those that it always writes before it reads, if nothing
-  // else reads what it leaves in them.
+  // The buffers that carry nothing from one iteration to the next, so that each iteration can have
+  // its own: those that the body allocates, and those that only the loop uses and that it always
+  // writes before it reads.
   std::set<ValueId> LocalTo(const Op& loop) const;
-  // Whether ops outside the loop use it too, and so keep the original alive.
-  bool IsShared(ValueId buffer, const Op& loop) const {
-    return shared_.contains({IndexOf(loop), buffer});
-  }
+  // Those that would be local, but that other ops use too, though never for what the loop leaves in
+  // them. The loop can have a buffer of its own in place of each.
+  std::set<ValueId> SharedBy(const Op& loop) const;
 
  private:
-  static ValueId IndexOf(const Op& loop) { return loop.regions[0].args[0]; }
   void FindSharedLocals();
 
   const Function& function_;
   absl::flat_hash_map<ValueId, ValueId> storage_;
   absl::flat_hash_set<ValueId> parameters_;
   absl::flat_hash_map<ValueId, int64_t> uses_;  // Of each `alloc` that could be given versions.
-  absl::flat_hash_set<std::pair<ValueId, ValueId>>
-      shared_;  // A loop's index, and a buffer local to it.
+  absl::flat_hash_map<ValueId, std::set<ValueId>> shared_;  // By the loop's index.
 };
 
 }  // namespace sluice

@@ -110,6 +110,22 @@ absl::Status IllegalSchedule(const Module& module, const Op& loop, const Depende
                   module, from.location, absl::StrCat("that ", Label(from), " ", makes));
 }
 
+std::set<ValueId> LocalsFor(const Op& loop, const Schedule& schedule,
+                            const Surroundings& surroundings) {
+  std::set<ValueId> locals = surroundings.buffers.LocalTo(loop);
+  std::set<ValueId> shared = surroundings.buffers.SharedBy(loop);
+  // A dependence on one buffer may have stood for another's, so ask until none is added.
+  for (size_t known = SIZE_MAX;
+       !shared.empty() && std::exchange(known, locals.size()) != locals.size();) {
+    for (const Dependence& dependence :
+         DependencesOf(loop, locals, CountStages(schedule), surroundings)) {
+      if (!Respects(schedule, dependence) && shared.erase(dependence.value) > 0)
+        locals.insert(dependence.value);
+    }
+  }
+  return locals;
+}
+
 std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs) {
   bool engine_is_busy = false;
   Walk(loop.regions[0], [&](const Op& op) {

@@ -46,6 +46,11 @@ bool Respects(const Schedule& schedule, const Dependence& dependence);
 // The error for a schedule that breaks `dependence`. It names both ops.
 absl::Status IllegalSchedule(const Module& module, const Op& loop, const Dependence& dependence);
 
+// The loop's local buffers, and those shared ones without a copy of which the schedule would be
+// illegal.
+std::set<ValueId> LocalsFor(const Op& loop, const Schedule& schedule,
+                            const Surroundings& surroundings);
+
 // Which ops of the body run beside the core: copies that are worth it, alone or under `if` and
 // `for`.
 std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs);

@@ -1,12 +1,11 @@
 #include "core/check/overflow.h"
 
 #include <algorithm>
-#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/numeric/int128.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/check/effort.h"
 #include "core/check/findings.h"
@@ -20,14 +19,34 @@ namespace sluice::check {
 namespace {
 
 using Kind = Expr::Kind;
-// Nothing for a run-time value.
-using Number = std::optional<__int128>;
 
 // How many iterations to try at each end of a loop, until the work fits.
 constexpr int64_t kIterationsAtEachEnd[] = {INT64_MAX, 1024, 2};
 
-// For an operator that cannot overflow.
-int64_t Apply(Kind kind, int64_t a, int64_t b) { return Expr::Make(kind, {a, b}).constant(); }
+struct Number {
+  enum State : uint8_t {
+    kKnown,
+    kUnknown,
+    // Unknown, and may differ with a known index, as `%i < %n` does. As a condition, it may be just
+    // what keeps the large indices away.
+    kPerIteration,
+  };
+  State state = kUnknown;
+  __int128 value = 0;
+  bool from_index = false;
+  // The sum or product that it is the exact value of.
+  const Expr* expr = nullptr;
+  Location location;
+
+  bool known() const { return state == kKnown; }
+};
+
+// An unknown result of these operands.
+Number Unknown(std::span<const Number> operands) {
+  const bool varies = std::ranges::any_of(
+      operands, [](const Number& x) { return x.from_index || x.state == Number::kPerIteration; });
+  return {varies ? Number::kPerIteration : Number::kUnknown};
+}
 
 // Unlike the replay it goes on past run-time values, into both branches and once through a loop.
 class OverflowFinder {
@@ -58,61 +77,82 @@ class OverflowFinder {
     if (op.kind == OpKind::kIf) return VisitBranch(op);
     for (const View& view : op.views) {
       for (const Subscript& subscript : view.subscripts) {
-        Index(subscript.start);
-        if (subscript.extent) Index(*subscript.extent);
+        Use(subscript.start);
+        if (subscript.extent) Use(*subscript.extent);
       }
     }
     Number last;
-    for (const Expr& scalar : op.scalars) last = Truncates(op) ? Exact(scalar) : Index(scalar);
+    for (const Expr& scalar : op.scalars) last = KeepsOnlyLowBits(op) ? Exact(scalar) : Use(scalar);
     if (op.kind == OpKind::kLet) numbers_[op.results[0]] = last;
-    return op.kind != OpKind::kAbortIf || last.value_or(0) == 0;
+    if (op.kind == OpKind::kLoad) numbers_[op.results[0]] = Opaque();
+    if (op.kind != OpKind::kAbortIf) return true;
+    may_have_left_ |= last.state == Number::kPerIteration;
+    return !last.known() || last.value == 0;
   }
 
-  // Whether the op keeps no bit of its scalar that wrapping could change.
-  bool Truncates(const Op& op) const {
-    if (op.kind != OpKind::kStore && op.kind != OpKind::kFill) return false;
+  // Whether wrapping changes nothing that the op does with its scalar. A `let` only passes it on.
+  bool KeepsOnlyLowBits(const Op& op) const {
+    if (op.kind != OpKind::kStore && op.kind != OpKind::kFill) return op.kind == OpKind::kLet;
     return 8 * ElementBytes(IndexedArray(module_.function, op.views[0]).element) <= bits_;
   }
 
+  // For a loop or a branch that run-time values may keep from running in this iteration.
+  bool PassOver(const Op& op) {
+    for (const Region& region : op.regions) {
+      sluice::Walk(region, [&](const Op& inner) {
+        effort_.Spend(1);
+        may_have_left_ |= inner.kind == OpKind::kAbortIf;
+      });
+    }
+    Assign(op.results, {});
+    return true;
+  }
+
   bool VisitBranch(const Op& op) {
-    const Number condition = Index(op.scalars[0]);
+    const Number condition = Use(op.scalars[0]);
+    if (condition.state == Number::kPerIteration) return PassOver(op);
     bool goes_on = false;
     for (const int branch : {0, 1}) {
-      if (condition && (*condition != 0) != (branch == 0)) continue;
+      if (condition.known() && (condition.value != 0) != (branch == 0)) continue;
       if (!Walk(op.regions[branch])) continue;
       goes_on = true;
       Assign(op.results, Yields(op, op.regions[branch]));
     }
-    if (!condition) Assign(op.results, {});
+    if (!condition.known()) Assign(op.results, {});
     return goes_on;
   }
 
   bool VisitLoop(const Op& loop) {
     const Region& body = loop.regions[0];
-    std::vector<Number> carried;
-    for (const Expr& scalar : loop.scalars) carried.push_back(Index(scalar));
-    const Number lower = carried[0];
-    const Number upper = carried[1];
-    carried.erase(carried.begin(), carried.begin() + kLoopBounds);
-    if (!lower || !upper) {
+    const Number bounds[] = {Use(loop.scalars[0]), Use(loop.scalars[1])};
+    const auto& [lower, upper] = bounds;
+    if (!lower.known() || !upper.known()) {
+      if (Unknown(bounds).state == Number::kPerIteration) return PassOver(loop);
       Assign(body.args, {});
       if (Walk(body)) Yields(loop, body);
       Assign(loop.results, {});
       return true;
     }
+    std::vector<Number> carried;
+    for (const Expr& first : std::span(loop.scalars).subspan(kLoopBounds))
+      carried.push_back(Exact(first));
     const int64_t step = LoopStep(loop);
-    const __int128 trips = (*upper - *lower + step - (step > 0 ? 1 : -1)) / step;
+    const __int128 trips = (upper.value - lower.value + step - (step > 0 ? 1 : -1)) / step;
     bool goes_on = true;
+    if (indices_.empty()) may_have_left_ = false;
     indices_.emplace_back(body.args[0], 0);
     for (__int128 trip = 0; trip < trips && goes_on; ++trip) {
       if (trip == at_each_end_ && trip < trips - at_each_end_) {
         trip = trips - at_each_end_;
         carried.clear();
       }
-      numbers_[body.args[0]] = indices_.back().second = *lower + trip * step;
+      indices_.back().second = lower.value + trip * step;
+      numbers_[body.args[0]] = {Number::kKnown, indices_.back().second, true};
+      for (Number& value : carried) value.from_index = true;
       Assign(std::span(body.args).subspan(1), carried);
       goes_on = effort_.Spend(1) && Walk(body);
-      if (goes_on) carried = Yields(loop, body);
+      carried = goes_on && !may_have_left_ ? Yields(loop, body) : std::vector<Number>();
+      if (may_have_left_) break;
     }
     indices_.pop_back();
     Assign(loop.results, carried);
@@ -122,58 +162,72 @@ class OverflowFinder {
   std::vector<Number> Yields(const Op& owner, const Region& region) {
     location_ = owner.location;
     std::vector<Number> yields;
-    for (const Expr& yield : region.yields) yields.push_back(Index(yield));
+    for (const Expr& yield : region.yields) yields.push_back(Exact(yield));
     return yields;
   }
 
-  // Those that `numbers` lacks become unknown.
+  // What nothing more is known of may differ with the indices of the loops around.
+  Number Opaque() const { return {indices_.empty() ? Number::kUnknown : Number::kPerIteration}; }
+
+  // Those that `numbers` lacks are opaque.
   void Assign(std::span<const ValueId> values, std::span<const Number> numbers) {
     for (size_t i = 0; i < values.size(); ++i)
-      numbers_[values[i]] = i < numbers.size() ? numbers[i] : std::nullopt;
+      numbers_[values[i]] = i < numbers.size() ? numbers[i] : Opaque();
   }
 
   // A value that is used as a whole, and so must fit. The code generator refuses a constant that
   // does not.
-  Number Index(const Expr& expr) {
+  Number Use(const Expr& expr) {
     const Number number = Exact(expr);
     const __int128 limit = __int128{1} << (bits_ - 1);
-    if (!number || expr.IsConstant() || (-limit <= *number && *number < limit)) return number;
-    if (status_.ok()) {
-      status_ =
-          ErrorAt(module_, location_,
-                  absl::StrCat(Print(module_.function, expr), " overflows an index of ", bits_,
-                               " bits: it is ", absl::StrFormat("%d", absl::int128(*number)),
-                               When(module_.function, indices_)));
-    }
-    return std::nullopt;
+    if (!number.known() || number.expr == nullptr ||
+        (-limit <= number.value && number.value < limit))
+      return number;
+    if (!status_.ok()) return {};
+    const std::string text =
+        absl::StrFormat("%s overflows an index of %d bits: it is %d",
+                        Print(module_.function, *number.expr), bits_, absl::int128(number.value));
+    const std::string when = When(module_.function, indices_);
+    status_ = expr.kind() != Kind::kValue ? ErrorAt(module_, number.location, text + when)
+                                          : WithNote(ErrorAt(module_, number.location, text),
+                                                     module_, location_, "it is used here" + when);
+    return {};
   }
 
   // Sums and products may wrap on the way to a result that fits, or to its remainder by a power of
   // two.
   Number Exact(const Expr& expr) {
-    if (expr.IsConstant()) return expr.constant();
-    effort_.Spend(1);
+    if (expr.IsConstant()) return {Number::kKnown, expr.constant()};
+    effort_.Spend(2);
     if (expr.kind() == Kind::kValue) return numbers_[expr.value()];
     const std::span<const Expr> operands = expr.operands();
     if (expr.kind() == Kind::kSelect) {
-      const Number condition = Index(operands[0]);
-      if (condition) return Exact(operands[*condition != 0 ? 1 : 2]);
-      Index(operands[1]);
-      Index(operands[2]);
-      return std::nullopt;
+      const Number condition = Use(operands[0]);
+      if (!condition.known()) return Opaque();
+      Number chosen = Exact(operands[condition.value != 0 ? 1 : 2]);
+      chosen.from_index |= condition.from_index;
+      return chosen;
     }
     const bool is_mask = expr.kind() == Kind::kMod && IsPowerOfTwo(operands[1].constant());
     const bool wraps = expr.kind() <= Kind::kMul || is_mask;
-    const Number a = wraps ? Exact(operands[0]) : Index(operands[0]);
-    const Number b = wraps ? Exact(operands[1]) : Index(operands[1]);
-    if (!a || !b) return std::nullopt;
-    if (is_mask) return *a & (*b - 1);
-    if (!wraps) return Apply(expr.kind(), *a, *b);
-    __int128 result = 0;
-    const bool is_huge = expr.kind() == Kind::kAdd   ? __builtin_add_overflow(*a, *b, &result)
-                         : expr.kind() == Kind::kSub ? __builtin_sub_overflow(*a, *b, &result)
-                                                     : __builtin_mul_overflow(*a, *b, &result);
-    return is_huge ? std::nullopt : Number(result);
+    const Number both[] = {wraps ? Exact(operands[0]) : Use(operands[0]),
+                           wraps ? Exact(operands[1]) : Use(operands[1])};
+    const auto& [a, b] = both;
+    if (!a.known() || !b.known()) return Unknown(both);
+    Number result = {Number::kKnown, 0, a.from_index || b.from_index, &expr, location_};
+    if (is_mask) {
+      result.value = a.value & (b.value - 1);
+    } else if (!wraps) {
+      result.value =
+          Expr::Make(expr.kind(), {static_cast<int64_t>(a.value), static_cast<int64_t>(b.value)})
+              .constant();
+    } else if (expr.kind() == Kind::kAdd ? __builtin_add_overflow(a.value, b.value, &result.value)
+               : expr.kind() == Kind::kSub
+                   ? __builtin_sub_overflow(a.value, b.value, &result.value)
+                   : __builtin_mul_overflow(a.value, b.value, &result.value)) {
+      return Unknown(both);
+    }
+    return result;
   }
 
   const Module& module_;
@@ -182,6 +236,7 @@ class OverflowFinder {
   Effort& effort_;
   std::vector<Number> numbers_;  // By ValueId.
   std::vector<Binding> indices_;
+  bool may_have_left_ = false;  // Whether an abort may be how the loops around are meant to end.
   Location location_;
   absl::Status status_;
 };

@@ -8,9 +8,9 @@
 
 namespace sluice::check {
 
-// Rejects arithmetic that wraps in an index of `bits` bits, where all that it depends on is known
-// when compiling. The rest of the checker reasons over integers of any size, and would miss it. Of
-// loops too long to follow within `steps`, it tries only the first and last iterations.
+// Rejects the use of a value that wraps in an index of `bits` bits, where all that it depends on is
+// known when compiling. The rest of the checker reasons over integers of any size, and would miss
+// it. Of loops too long to follow within `steps`, it tries only the first and last iterations.
 absl::Status CheckForOverflow(const Module& module, int bits, int64_t steps);
 
 }  // namespace sluice::check

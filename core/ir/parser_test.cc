@@ -102,7 +102,7 @@ TEST(ParserTest, NamesTheCauseOfABadFile) {
               "UTF-16");
   const std::string newer = "func @f(in %a: u16[2]) {\n}\n";
   EXPECT_EQ(Print(*ParseModule("version 2\n" + good, "t.sir")), Print(*ParseModule(good, "t.sir")));
-  EXPECT_EQ(Print(*ParseModule(newer, "t.sir")), "version 2\n" + newer);
+  EXPECT_EQ(Print(*ParseModule(newer, "t.sir")), "version 2\n\n" + newer);
   ExpectError("version 1\n" + newer, "the element type u16 needs version 2");
   ExpectError("version 3\n" + good, "this file is in version 3");
   ExpectError(good + "func @h() {\n}", "only one 'func'");

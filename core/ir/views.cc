@@ -1,5 +1,6 @@
 #include "core/ir/views.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace sluice {
@@ -88,6 +89,7 @@ ViewLayout LayoutOf(const Function& function, const View& view) {
 Expr ViewBytes(const ViewLayout& layout) { return BytesFrom({layout.element, layout.extents}, 0); }
 
 bool IsDense(const ViewLayout& layout) {
+  if (std::ranges::count(layout.extents, Expr(0)) > 0) return true;
   const ArrayType array{layout.element, layout.extents};
   for (size_t d = 0; d < layout.extents.size(); ++d) {
     if (!layout.extents[d].Is(1) && !(layout.strides[d] - BytesFrom(array, d + 1)).Is(0)) {

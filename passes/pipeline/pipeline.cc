@@ -46,7 +46,7 @@ absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundi
                    "this op has no stage, though others in its loop do; run schedule first");
   }
   const Schedule schedule = WrittenSchedule(loop);
-  for (const Dependence& dependence : DependencesOf(loop, surroundings.buffers.LocalTo(loop),
+  for (const Dependence& dependence : DependencesOf(loop, LocalsFor(loop, schedule, surroundings),
                                                     CountStages(schedule), surroundings)) {
     const bool placed = ops[dependence.from].attributes.Has(attr::kStage) &&
                         ops[dependence.to].attributes.Has(attr::kStage);

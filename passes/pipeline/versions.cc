@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/analysis/buffers.h"
+#include "core/analysis/dependences.h"
 #include "core/analysis/schedule.h"
 #include "core/ir/ops.h"
 
@@ -46,14 +46,14 @@ void EraseLifetimes(Region& region, const std::set<ValueId>& buffers) {
 }  // namespace
 
 void SinkLocalBuffers(Function& function) {
-  const Buffers buffers(function);
+  const Surroundings surroundings(function);
   std::map<ValueId, Op> allocs;
   std::vector<std::pair<Op*, std::set<ValueId>>> loops;
   WalkMutable(function.body, [&](Op& op) {
     if (op.kind == OpKind::kAlloc) allocs[op.results[0]] = op;
     if (!HasPins(op) || Obstacle(op)) return;
     // Those that the loop allocates are not seen yet.
-    std::set<ValueId> outside = buffers.LocalTo(op);
+    std::set<ValueId> outside = LocalsFor(op, WrittenSchedule(op), surroundings);
     std::erase_if(outside, [&](ValueId buffer) { return !allocs.contains(buffer); });
     loops.emplace_back(&op, std::move(outside));
   });

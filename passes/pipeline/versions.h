@@ -9,7 +9,7 @@
 
 namespace sluice {
 
-// Gives each scheduled loop its own `alloc` of every outer buffer in which it carries nothing.
+// Gives each scheduled loop its own `alloc` of each outer buffer that LocalsFor gives it.
 void SinkLocalBuffers(Function& function);
 
 // `type` with `count` slots. One that has slots already gets `count` times as many.

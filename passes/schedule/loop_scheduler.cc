@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "core/analysis/walk.h"
 #include "core/ir/limits.h"
@@ -21,13 +22,13 @@ bool HasPrologue(const Op& op) { return HasPins(op) && CountStages(WrittenSchedu
 
 }  // namespace
 
-LoopScheduler::LoopScheduler(const Module& module, const Op& loop, const Surroundings& surroundings,
-                             const CostModel& costs)
+LoopScheduler::LoopScheduler(const Module& module, const Op& loop, std::set<ValueId> locals,
+                             const Surroundings& surroundings, const CostModel& costs)
     : module_(module),
       loop_(loop),
       ops_(loop.regions[0].ops),
       surroundings_(surroundings),
-      locals_(surroundings.buffers.LocalTo(loop)),
+      locals_(std::move(locals)),
       async_(AsyncOps(loop, costs)),
       users_(ops_.size()),
       chain_(ops_.size()),

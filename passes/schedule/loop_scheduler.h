@@ -23,11 +23,10 @@ class LoopScheduler {
     bool overlaps = false;
   };
 
-  // The loops inside `loop` are scheduled already.
-  LoopScheduler(const Module& module, const Op& loop, const Surroundings& surroundings,
-                const CostModel& costs);
+  // The loops inside `loop` are scheduled already. Each iteration may have its own `locals`.
+  LoopScheduler(const Module& module, const Op& loop, std::set<ValueId> locals,
+                const Surroundings& surroundings, const CostModel& costs);
 
-  const std::set<ValueId>& locals() const { return locals_; }
   const std::vector<bool>& async() const { return async_; }
   // The most async ops of one iteration that each need what the one before brings.
   int64_t longest_chain() const { return longest_chain_; }

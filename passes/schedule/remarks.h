@@ -20,9 +20,11 @@ namespace sluice {
 
 // A loop's schedule, and what led to it.
 struct Choice {
-  std::optional<int64_t> requested;  // The depth, if it was not derived.
-  Cost cost;                         // Of one iteration.
-  std::optional<size_t> full_pool;   // The pool that a deeper pipeline would overflow.
+  std::optional<int64_t> requested;     // The depth, if it was not derived.
+  Cost cost;                            // Of one iteration.
+  std::optional<size_t> full_pool;      // The pool that a deeper pipeline would overflow.
+  std::optional<std::string> shortage;  // Why no depth fits, if none does.
+  std::set<ValueId> locals;             // The buffers that may have versions.
   LoopScheduler::Proposal proposal;
   std::map<ValueId, int64_t> versions;
   PoolBytes bytes;  // What the loop takes beyond the buffers around it.

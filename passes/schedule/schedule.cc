@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -124,42 +125,30 @@ class Scheduler {
     RemarkOnSynchronousCopies(loop, costs_, context_.remarks);
     if (reason) return Decline(loop, *reason);
 
-    LoopScheduler scheduler(module_, loop, surroundings_, costs_);
-    const Cost cost = IterationCost(loop, scheduler.async());
-    const int64_t fewest = pinned && !requested ? scheduler.FewestStages() : 2;
-    const int64_t wanted =
-        requested ? *requested : std::max(StagesToHide(loop, scheduler, cost), fewest);
-    Choice choice = {.requested = requested, .cost = cost};
-    for (int64_t stages = wanted;; --stages) {
-      SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
-      Measure(loop, scheduler, inner_needs, in_loop, choice);
-      const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
-      // A depth that is asked for holds even if it will not fit, unless the buffers that it would
-      // multiply are ones that the author chose to share.
-      const auto is_shared = [&](const auto& entry) {
-        return surroundings_.buffers.IsShared(entry.first, loop);
-      };
-      if (full == choice.bytes.end() ||
-          (requested && (pinned || std::ranges::none_of(choice.versions, is_shared))))
-        break;
-      choice.full_pool = full - choice.bytes.begin();
-      if (stages > fewest) continue;
-      if (pinned) break;
-      return Decline(loop,
-                     absl::StrCat("its versions would take ", *full, " bytes of ",
-                                  context_.target.pools[*choice.full_pool].name, ", and ",
-                                  std::max<int64_t>(room[*choice.full_pool], 0), " are free"));
+    const auto choose = [&](const std::set<ValueId>& more_locals) {
+      Choice choice = {.requested = requested, .locals = surroundings_.buffers.LocalTo(loop)};
+      choice.locals.insert(more_locals.begin(), more_locals.end());
+      return ChooseDepth(loop, room, inner_needs, in_loop, std::move(choice));
+    };
+    const std::set<ValueId> shared = surroundings_.buffers.SharedBy(loop);
+    SLUICE_ASSIGN_OR_RETURN(Choice choice, choose(shared));
+    const std::optional<std::string> shortage = choice.shortage;
+    if (shortage && !shared.empty()) {
+      SLUICE_ASSIGN_OR_RETURN(choice, choose({}));
     }
+    if (choice.shortage) return Decline(loop, *choice.shortage);
+
     std::string limit = "it has no use for more";
     for (const int32_t op : choice.proposal.held_back) {
       if (loop.regions[0].ops[op].attributes.Has(attr::kStage)) continue;
-      limit = WhyHeldBack(loop.regions[0].ops[op], scheduler.locals(), surroundings_);
+      limit = shortage.value_or(WhyHeldBack(loop.regions[0].ops[op], choice.locals, surroundings_));
       Say(loop.regions[0].ops[op], "this copy is not overlapped: " + limit);
     }
     if (choice.full_pool)
       limit = context_.target.pools[*choice.full_pool].name + " has no room for more";
     if (!choice.proposal.overlaps && !pinned) {
-      return Decline(loop, "its dependences leave no copy to run beside compute");
+      return Decline(loop,
+                     shortage.value_or("its dependences leave no copy to run beside compute"));
     }
 
     Write(choice.proposal.schedule, loop);
@@ -168,6 +157,37 @@ class Scheduler {
     const int64_t stages = CountStages(choice.proposal.schedule);
     WarnIfShallow(loop, stages, absl::StrCat("gets ", stages, ": ", limit));
     return absl::OkStatus();
+  }
+
+  // Fills in `choice` for the depth that is wanted, or else the deepest that fits.
+  absl::StatusOr<Choice> ChooseDepth(const Op& loop, const PoolBytes& room,
+                                     const Needs& inner_needs, bool in_loop, Choice choice) const {
+    const bool pinned = HasPins(loop);
+    const std::optional<int64_t> requested = choice.requested;
+    LoopScheduler scheduler(module_, loop, choice.locals, surroundings_, costs_);
+    choice.cost = IterationCost(loop, scheduler.async());
+    const int64_t fewest = pinned && !requested ? scheduler.FewestStages() : 2;
+    const int64_t wanted =
+        requested ? *requested : std::max(StagesToHide(loop, scheduler, choice.cost), fewest);
+    const std::set<ValueId> shared = surroundings_.buffers.SharedBy(loop);
+    for (int64_t stages = wanted;; --stages) {
+      SLUICE_ASSIGN_OR_RETURN(choice.proposal, scheduler.Propose(stages));
+      Measure(loop, scheduler, inner_needs, in_loop, choice);
+      const auto full = std::ranges::mismatch(choice.bytes, room, std::less_equal<>()).in1;
+      if (full == choice.bytes.end()) return choice;
+      // A depth that is asked for holds even if it will not fit, unless it would multiply a buffer
+      // that the author chose to share.
+      const bool copies_shared = std::ranges::any_of(
+          shared, [&](ValueId buffer) { return choice.versions.contains(buffer); });
+      if (requested && (pinned || !copies_shared)) return choice;
+      choice.full_pool = full - choice.bytes.begin();
+      if (stages > fewest) continue;
+      if (pinned) return choice;
+      choice.shortage = absl::StrCat("its versions would take ", *full, " bytes of ",
+                                     context_.target.pools[*choice.full_pool].name, ", and ",
+                                     std::max<int64_t>(room[*choice.full_pool], 0), " are free");
+      return choice;
+    }
   }
 
   std::optional<std::string> WhyLeaveAlone(const Op& loop, std::optional<int64_t> requested,
@@ -227,14 +247,16 @@ class Scheduler {
   // Counts the versions of the choice's schedule, and the bytes that the loop then allocates.
   void Measure(const Op& loop, const LoopScheduler& scheduler, const Needs& inner_needs,
                bool in_loop, Choice& choice) const {
+    const Schedule& schedule = choice.proposal.schedule;
+    const std::set<ValueId> shared = surroundings_.buffers.SharedBy(loop);
     choice.versions =
-        CountVersions(loop, choice.proposal.schedule, scheduler.async(), scheduler.locals());
+        CountVersions(loop, schedule, scheduler.async(), LocalsFor(loop, schedule, surroundings_));
     if (!in_loop) CapVersions(loop, choice.versions);
     choice.bytes.assign(context_.target.pools.size(), 0);
     // A buffer's first version is counted below, or is live around the loop. A shared one stays
     // there.
     for (const auto& [buffer, count] : choice.versions) {
-      const int64_t more = surroundings_.buffers.IsShared(buffer, loop) ? count : count - 1;
+      const int64_t more = shared.contains(buffer) ? count : count - 1;
       choice.bytes[costs_.PoolOf(buffer)] += more * costs_.BytesOf(buffer);
     }
     const std::vector<Op>& ops = loop.regions[0].ops;

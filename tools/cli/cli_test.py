@@ -22,7 +22,9 @@ class UsageTest(ToolCase):
 
     def test_the_manual_lists_every_flag(self) -> None:
         pattern = r"(?<![\w-])--[a-z][a-z-]*"
-        helps = "".join(self.sluice(c, "--help") for c in ["compile", "run", "opt", "pack"])
+        helps = "".join(
+            self.sluice(c, "--help") for c in ["compile", "run", "opt", "check", "pack"]
+        )
         manual = (ROOT / "docs/cli.md").read_text()
         self.assertEqual(set(re.findall(pattern, helps)), set(re.findall(pattern, manual)))
 

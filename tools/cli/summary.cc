@@ -13,16 +13,13 @@ namespace sluice::cli {
 namespace {
 
 std::string SummariseProof(const ValueProof::Result& proof) {
-  std::string text =
-      Row("proved",
-          proof.obstacle
-              ? absl::StrCat("no hazard; not the values, as ", proof.obstacle->text, " (",
-                             ToString(proof.obstacle->at), ")")
-              : absl::StrCat("no hazard, and the source's values in ", Counted(proof.calls, "call"),
-                             " and ", Counted(proof.output_bytes, "output byte")));
-  if (!proof.left_out.empty())
-    text += Row("", "apart from the work of " + absl::StrJoin(proof.left_out, ", "));
-  return text;
+  if (proof.obstacle) {
+    return Row("proved", absl::StrCat("no hazard; not the values, as ", proof.obstacle->text, " (",
+                                      ToString(proof.obstacle->at), ")"));
+  }
+  const std::string calls = proof.calls == 0 ? "" : Counted(proof.calls, "call") + " and ";
+  return Row("proved", absl::StrCat("no hazard, and the source's values in ", calls,
+                                    Counted(proof.output_bytes, "output byte")));
 }
 
 }  // namespace
@@ -55,6 +52,8 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   text += Row("loops", absl::StrCat(pipelined, " of ", report.loops_size(), " pipelined"));
   text += job.lowering.check ? SummariseProof(product.lowered.proof)
                              : Row("proved", "nothing: --no-check");
+  for (const std::string& pass : product.lowered.proof.left_out)
+    text += Row("", "apart from the work of the pass '" + pass + "'");
   if (product.lowered.goals.optimize_memory && !job.lowering.goals.optimize_memory) {
     text += Row("note", "the fastest plan did not fit, so --optimize=memory was turned on");
   }

@@ -81,6 +81,11 @@ class ReleaseTest(ToolCase):
         self.sluice("run", program, *flags, "--input", self.write("x", "abcdefgh"), "--output=y")
         self.assertEqual(self.read("y"), b"\7abcd\7\7efgh\7")
 
+    def test_the_summary_names_a_pass_that_runs_before_the_source(self) -> None:
+        model = self.source / "examples/digits/model.tflite"
+        said = self.sluice("compile", model, "--target=host", self.build_c_plugin(), "-o", ".")
+        self.assertIn("apart from the work of the pass 'prefill'", said)
+
     def test_cpp_plugins_as_built_then_and_as_built_now(self) -> None:
         model = self.source / "examples/digits/model.tflite"
         for built in ("old", "rebuilt"):

@@ -132,11 +132,11 @@ class Lowerer {
     Module before = is_foreign ? attempt.module : Module();
     SLUICE_RETURN_IF_ERROR(manager_.Run(pass, attempt.goals, attempt.module));
     if (step.name == "select") {
-      attempt.values = ValueProof(attempt.module);
+      attempt.values.StartFrom(attempt.module);
     } else if (is_foreign && !attempt.checked) {
       attempt.values.AddPass(pass, std::move(before), attempt.module);
     } else if (is_foreign && (step.inserted || !pass.replaces.empty())) {
-      attempt.proof.left_out.push_back(absl::StrCat("the pass '", pass.name, "'"));
+      attempt.proof.left_out.push_back(pass.name);
     }
     return absl::OkStatus();
   }

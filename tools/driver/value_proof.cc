@@ -1,6 +1,6 @@
 #include "tools/driver/value_proof.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/ir/diagnostic_list.h"
@@ -20,6 +20,12 @@ absl::Status ProveOurs(const Module& before, const Module& after, ValueProof::Re
 
 }  // namespace
 
+void ValueProof::StartFrom(Module source) {
+  for (const ForeignPass& each : std::exchange(passes_, {}))
+    earlier_passes_.push_back(each.pass.name);
+  source_ = std::move(source);
+}
+
 void ValueProof::AddPass(const RegisteredPass& pass, Module before, Module after) {
   passes_.push_back({pass, std::move(before), std::move(after)});
 }
@@ -29,16 +35,16 @@ absl::StatusOr<ValueProof::Result> ValueProof::Prove(const Module& planned,
   // From end to end first: one pass may bring in ops of its own that a later one lowers again.
   if (!passes_.empty()) {
     const absl::StatusOr<Agreement> whole = CheckAgainst(planned, source_);
-    if (whole.ok() && !whole->obstacle) return Result{*whole};
+    if (whole.ok() && !whole->obstacle) return Result{*whole, earlier_passes_};
   }
-  Result result;
+  Result result = {{}, earlier_passes_};
   const Module* proved = &source_;
   for (const auto& [pass, before, after] : passes_) {
     SLUICE_RETURN_IF_ERROR(ProveOurs(*proved, before, result));
     proved = &after;
     const std::string title = absl::StrCat("the pass '", pass.name, "'");
     if (pass.values == ValueEffect::kChanged) {
-      result.left_out.push_back(title);
+      result.left_out.push_back(pass.name);
       continue;
     }
     const absl::StatusOr<Agreement> agreement = CheckAgainst(after, before);
@@ -56,7 +62,7 @@ absl::StatusOr<ValueProof::Result> ValueProof::Prove(const Module& planned,
          absl::StrCat(title, " of ", pass.origin.path,
                       " changes values, so the proof starts again from its output: ", change.text),
          Remark::Kind::kWarning});
-    result.left_out.push_back(title);
+    result.left_out.push_back(pass.name);
   }
   SLUICE_RETURN_IF_ERROR(ProveOurs(*proved, planned, result));
   return result;

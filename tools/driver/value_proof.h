@@ -24,6 +24,8 @@ class ValueProof {
   ValueProof() = default;
   explicit ValueProof(Module source) : source_(std::move(source)) {}
 
+  // Takes `source` as the start instead, leaving out the passes so far.
+  void StartFrom(Module source);
   // For each pass that is not Sluice's own, in order.
   void AddPass(const RegisteredPass& pass, Module before, Module after);
   // `planned` is free of hazards. A pass that did not say whether it changes values, and does, is
@@ -38,6 +40,7 @@ class ValueProof {
   };
 
   Module source_;
+  std::vector<std::string> earlier_passes_;
   std::vector<ForeignPass> passes_;
 };
 

@@ -21,6 +21,8 @@ extern @zeros(out i8[?, 4] {window0 = [0, 1, 1, 0, 1]})
 extern @sum(in i8[?, 4] {window0 = [0, 1, 1, 0, 1]}, inout i8[4])
 extern @largest(in i8[?, 4] {window0 = [0, 1, 1, 0, 1]}, out i8[4])
 extern @smear(in i8[?, 4] {window0 = [0, 1, 1, 0, 1]}, inout i8[?, 4] {window0 = [0, 1, 2, 0, 1]})
+extern @coarse(in i8[?, 4] {window0 = [0, 1, 1, 0, 4]}, inout i8[4])
+extern @send(in i8[?, 4] {window0 = [0, 1, 1, 0, 1]})
 extern @log(in i8[4])
 extern @test(in i8[4]) -> index
 blob 0 = "AQIDBA=="
@@ -68,7 +70,7 @@ TEST(AgainstTest, TilesThatLookAlikeNeedNoMark) {
 TEST(AgainstTest, ATileOneRowOffNamesTheCallTheOperandAndTheElement) {
   EXPECT_THAT(
       Verdict(kBlur, "call @blur(%a[0:5], %c[0:4], 0); call @blur(%a[2:7], %c[4:8], 4)"),
-      HasSubstr("program:15:2: error: argument 0 of @blur, %a[2 +: 5], differs from the source at "
+      HasSubstr("program:18:2: error: argument 0 of @blur, %a[2 +: 5], differs from the source at "
                 "element [0, 0]: "
                 "it holds element [2, 0] of %a, where the source has element [3, 0] of %a"));
 }
@@ -136,6 +138,20 @@ TEST(AgainstTest, OverlappingSumsAreNotProved) {
               HasSubstr("not proved: the windows of an `inout` operand overlap"));
 }
 
+TEST(AgainstTest, ATileThatCouldBeSeveralIsNoError) {
+  EXPECT_THAT(Verdict("call @coarse(%a, %c[0]) {axes = [32]}",
+                      "call @coarse(%a[0:4], %c[0]); call @coarse(%a[3:8], %c[0]); call "
+                      "@coarse(%a[7:8], %c[0])"),
+              HasSubstr("not proved: a tile's shapes do not show which it is"));
+}
+
+TEST(AgainstTest, AReadAtARunTimeIndexKeepsItsStride) {
+  const std::string read = "[%k mod 2] -> %c[0, 0:1]";
+  EXPECT_THAT(Verdict("%w = constant i8[2, 1] align 2 slots {blob = 0}; copy %w" + read,
+                      "%w = constant i8[4] {blob = 0}; copy (%w as i8[2, 1])" + read),
+              HasSubstr("error"));
+}
+
 TEST(AgainstTest, LiteralsAreComparedByValue) {
   const auto copy_of = [](int blob) {
     return absl::StrCat("%w = constant i8[4] {blob = ", blob, "}; copy %w -> %c[0]");
@@ -175,6 +191,10 @@ TEST(AgainstTest, AbortsAndCallsWithoutResultsMustStay) {
   EXPECT_THAT(Verdict(logs, "call @log(%a[0]); call @log(%a[0])"), HasSubstr("argument 0 of @log"));
   EXPECT_THAT(Verdict(logs, "call @log(%a[0])"), HasSubstr("leaves out a use of @log"));
   EXPECT_THAT(Verdict(logs, logs + "; call @log(%a[2])"), HasSubstr("no such use of @log"));
+  const std::string send = "call @send(%a) {axes = [8]}";
+  EXPECT_EQ(Verdict(send, send), "proved");
+  EXPECT_THAT(Verdict(send, ""), HasSubstr("leaves out a use of @send"));
+  EXPECT_THAT(Verdict(send, "call @send(%a[0:4])"), HasSubstr("not proved"));
 }
 
 TEST(AgainstTest, WhatCannotBeFollowedIsNeverProved) {

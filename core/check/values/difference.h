@@ -10,7 +10,7 @@
 #include "core/check/path.h"
 #include "core/check/values/contents.h"
 #include "core/check/values/trace.h"
-#include "core/check/values/work.h"
+#include "core/check/values/whole_call.h"
 
 namespace sluice::check {
 

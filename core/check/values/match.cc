@@ -1,7 +1,6 @@
 #include "core/check/values/match.h"
 
 #include <algorithm>
-#include <deque>
 #include <list>
 #include <map>
 #include <optional>
@@ -13,15 +12,16 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
+#include "core/check/values/blame.h"
+#include "core/check/values/claim.h"
 #include "core/check/values/difference.h"
-#include "core/check/values/work.h"
+#include "core/check/values/whole_call.h"
 
 namespace sluice::check {
 namespace {
 
 constexpr int64_t kClaimSteps = 200;
 constexpr int64_t kStretchSteps = 15;
-constexpr int32_t kNoClaim = -1;
 
 // The code that a call runs: a backend's kernel is known by its attributes, and others by name.
 std::string CodeOf(const Node& call) {
@@ -74,7 +74,7 @@ class Matcher {
       : program_(program),
         source_(source),
         effort_(effort),
-        claims_on_(program.nodes.size()),
+        claims_{.on_node = decltype(Claims::on_node)(program.nodes.size())},
         likenesses_(program.nodes.size(), {kNoNode, Likeness::kNone}) {}
 
   absl::StatusOr<Agreement> Run() {
@@ -92,24 +92,12 @@ class Matcher {
     if (effort_.exhausted()) GiveUp(kNoNode, kTooLong);
     agreement.obstacle = obstacle_;
     for (size_t i = 0; i < program_.nodes.size(); ++i) {
-      agreement.calls += program_.nodes[i].kind == Node::Kind::kCall && !claims_on_[i].empty();
+      agreement.calls += program_.nodes[i].kind == Node::Kind::kCall && !claims_.on_node[i].empty();
     }
     return agreement;
   }
 
  private:
-  // The program's `node` does the work of the source's `source_node`, or of a tile of it.
-  struct Claim {
-    int32_t node;
-    int32_t source_node;
-    Tile tile;
-    // Where the node's result is first needed, and the claim that this was part of.
-    Use use;
-    int32_t parent;
-    // For speed: which operand's result starts where in the whole's, as last found.
-    std::tuple<int, int64_t, Numbers> placing;
-  };
-
   // What a node of the program could be, going by its function and its shapes.
   enum class Likeness : uint8_t { kNone, kWhole, kPart };
 
@@ -118,7 +106,7 @@ class Matcher {
     while (!pending_.empty() && effort_.Spend(kClaimSteps)) {
       current_ = pending_.top().second;
       pending_.pop();
-      Examine(claims_[current_]);
+      Examine(claims_.all[current_]);
     }
     current_ = kNoClaim;
   }
@@ -126,7 +114,7 @@ class Matcher {
   void Examine(const Claim& claim) {
     const Node& node = program_.nodes[claim.node];
     const Node& whole = source_.nodes[claim.source_node];
-    const Work& work = WorkOf(claim.source_node);
+    const WholeCall& whole_call = WholeCallOf(claim.source_node);
     Use use = {.kind = Use::Kind::kByte, .node = claim.node, .source_node = claim.source_node};
     for (; use.position < std::ssize(node.operands); ++use.position) {
       const Contents& actual = node.operands[use.position].contents;
@@ -134,7 +122,7 @@ class Matcher {
       if (initial.size() == 0) continue;
       const bool sums = !claim.tile.empty() && whole.op->views[use.position].mode == Mode::kInOut;
       const std::optional<int64_t> progress =
-          sums ? work.ProgressBefore(claim.tile, use.position) : 0;
+          sums ? whole_call.ProgressBefore(claim.tile, use.position) : 0;
       if (!progress)
         return GiveUp(claim.node,
                       "a kernel sums over several axes, and its tiles take them in another order");
@@ -143,12 +131,12 @@ class Matcher {
                           claim.source_node};
       const Contents partial({sum, initial.size()});
       if (!CompareBytes(use, actual, *progress == 0 ? initial : partial,
-                        work.Part(claim.tile, use.position)))
+                        whole_call.Part(claim.tile, use.position)))
         return;
     }
     use.kind = Use::Kind::kScalar;
     for (use.position = 0; use.position < std::ssize(node.scalars); ++use.position) {
-      use.source_scalar = work.Argument(claim.tile, use.position);
+      use.source_scalar = whole_call.Argument(claim.tile, use.position);
       if (!ScalarsAgree(use)) return Differ(use);
     }
   }
@@ -197,7 +185,7 @@ class Matcher {
       return most;
     }
     if (likeness == Likeness::kPart) return AgreeingTileBytes(use, most);
-    if (!WorkOf(theirs.index).SumsAreClear()) {
+    if (!WholeCallOf(theirs.index).InoutWindowsPartition()) {
       GiveUp(use.node, "the windows of an `inout` operand overlap or leave gaps");
       return most;
     }
@@ -234,16 +222,19 @@ class Matcher {
     const Numbers inside = IndicesOf(ours.offset, part.element, part.extents);
     for (size_t d = 0; d < start.size(); ++d) start[d] -= inside[d];
 
-    const std::tuple<int, int64_t, Numbers> placing = {ours.operand, use.progress, start};
+    const std::tuple<int, int64_t, Numbers> found_for = {ours.operand, use.progress, start};
     const auto is_known = [&](int32_t claim) {
-      return claims_[claim].source_node == theirs.index && claims_[claim].placing == placing;
+      return claims_.all[claim].source_node == theirs.index &&
+             claims_.all[claim].found_for == found_for;
     };
-    if (std::ranges::none_of(claims_on_[ours.index], is_known)) {
+    if (std::ranges::none_of(claims_.on_node[ours.index], is_known)) {
       effort_.Spend(kClaimSteps);
-      const std::optional<Tile> tile =
-          WorkOf(theirs.index).FindTile(call, ours.operand, start, use.progress);
-      if (!tile) return 0;
-      AddClaim(ours.index, theirs.index, *tile, use).placing = placing;
+      const std::optional<FoundTile> found =
+          WholeCallOf(theirs.index).FindTile(call, ours.operand, start, use.progress);
+      if (!found) return 0;
+      Claim& claim = AddClaim(ours.index, theirs.index, found->tile, use);
+      claim.found_for = found_for;
+      claim.rests_on_a_guess |= found->is_a_guess;
     }
     return std::min(
         {most, BytesInStep(part, whole, ours.offset), BytesInStep(whole, part, theirs.offset)});
@@ -285,9 +276,10 @@ class Matcher {
     auto& [last_compared, likeness] = likenesses_[node];
     if (std::exchange(last_compared, source_node) == source_node) return likeness;
     if (!AreAlike(node, source_node)) return likeness = Likeness::kNone;
-    const Work& work = WorkOf(source_node);
-    if (work.IsWhole(program_.nodes[node])) return likeness = Likeness::kWhole;
-    return likeness = work.CanBeCut() && work.SumsAreClear() ? Likeness::kPart : Likeness::kNone;
+    const WholeCall& whole_call = WholeCallOf(source_node);
+    if (whole_call.IsWhole(program_.nodes[node])) return likeness = Likeness::kWhole;
+    return likeness = whole_call.CanBeCut() && whole_call.InoutWindowsPartition() ? Likeness::kPart
+                                                                                  : Likeness::kNone;
   }
 
   bool ClaimWhole(int32_t node, int32_t source_node, const Use& use) {
@@ -297,14 +289,16 @@ class Matcher {
   }
 
   Claim& AddClaim(int32_t node, int32_t source_node, const Tile& tile, const Use& use) {
-    effort_.Spend(claims_on_[node].size());
-    for (const int32_t index : claims_on_[node]) {
-      if (claims_[index].source_node == source_node && claims_[index].tile == tile)
-        return claims_[index];
+    effort_.Spend(claims_.on_node[node].size());
+    for (const int32_t index : claims_.on_node[node]) {
+      if (claims_.all[index].source_node == source_node && claims_.all[index].tile == tile)
+        return claims_.all[index];
     }
-    claims_on_[node].push_back(claims_.size());
-    pending_.emplace(node, claims_.size());
-    return claims_.emplace_back(Claim{node, source_node, tile, use, current_});
+    claims_.on_node[node].push_back(claims_.all.size());
+    pending_.emplace(node, claims_.all.size());
+    return claims_.all.emplace_back(
+        Claim{node, source_node, tile, use, current_,
+              current_ != kNoClaim && claims_.all[current_].rests_on_a_guess});
   }
 
   // The same statuses must be able to end both, in the same order.
@@ -330,9 +324,10 @@ class Matcher {
     struct Group {
       std::list<int32_t> unused;
       bool can_be_cut = false;
+      bool has_loose_tiles = false;
     };
     std::vector<bool> is_used(source_.nodes.size());
-    for (const Claim& claim : claims_) is_used[claim.source_node] = true;
+    for (const Claim& claim : claims_.all) is_used[claim.source_node] = true;
     std::map<std::string, Group> groups;
     for (int32_t i = 0; i < std::ssize(source_.nodes); ++i) {
       if (source_.nodes[i].kind != Node::Kind::kCall) continue;
@@ -342,15 +337,24 @@ class Matcher {
     }
     for (int32_t i = 0; i < std::ssize(program_.nodes) && !effort_.exhausted(); ++i) {
       const Node& call = program_.nodes[i];
-      if (call.kind != Node::Kind::kCall || !claims_on_[i].empty()) continue;
+      if (call.kind != Node::Kind::kCall || !claims_.on_node[i].empty()) continue;
       Group& group = groups[CodeOf(call)];
-      if (group.can_be_cut || (group.unused.empty() && !WritesNothing(call))) continue;
+      const auto is_whole = [&](int32_t other) {
+        return effort_.Spend(kStretchSteps) && LikenessOf(i, other) == Likeness::kWhole;
+      };
+      if (group.can_be_cut && std::ranges::none_of(group.unused, is_whole)) {
+        group.has_loose_tiles = true;
+        if (WritesNothing(call))
+          GiveUp(i, "the tiles of a call that writes nothing cannot be placed");
+        continue;
+      }
+      if (group.unused.empty() && !WritesNothing(call)) continue;
       PairWithOneOf(i, group.unused);
       if (difference_) return;
     }
     for (const auto& [code, group] : groups) {
       for (const int32_t call : group.unused) {
-        if (!group.can_be_cut && !effort_.exhausted() && WritesNothing(source_.nodes[call]))
+        if (!group.has_loose_tiles && !effort_.exhausted() && WritesNothing(source_.nodes[call]))
           return Differ({.source_node = call});
       }
     }
@@ -361,7 +365,7 @@ class Matcher {
     std::optional<Use> first_difference;
     for (auto candidate = candidates.begin();
          candidate != candidates.end() && effort_.Spend(kClaimSteps); ++candidate) {
-      const size_t settled = claims_.size();
+      const size_t settled = claims_.all.size();
       const std::optional<Diagnostic> obstacle = obstacle_;
       if (!ClaimWhole(node, *candidate, {.node = node, .source_node = *candidate})) continue;
       Settle();
@@ -372,45 +376,20 @@ class Matcher {
       if (!first_difference) first_difference = difference_;
       difference_.reset();
       obstacle_ = obstacle;
-      for (; claims_.size() > settled; claims_.pop_back())
-        claims_on_[claims_.back().node].pop_back();
+      for (; claims_.all.size() > settled; claims_.all.pop_back())
+        claims_.on_node[claims_.all.back().node].pop_back();
     }
     if (!effort_.exhausted()) difference_ = first_difference.value_or(Use{.node = node});
   }
 
-  // A wrong use makes false claims, which fail further back. So the blame goes to the last use on
-  // the way there whose claim is doubtful. Of one op's executions, the first is reported.
-  void Differ(Use use) {
-    const bool in_operand = use.kind == Use::Kind::kByte;
-    for (int32_t index = current_; index != kNoClaim && effort_.Spend(1);
-         index = claims_[index].parent) {
-      const Claim& claim = claims_[index];
-      if (claim.use.kind != Use::Kind::kNode && IsDoubtful(claim, index != current_ || in_operand))
-        use = claim.use;
+  void Differ(const Use& found) {
+    if (current_ != kNoClaim && claims_.all[current_].rests_on_a_guess) {
+      return GiveUp(found.node,
+                    "a tile's shapes do not show which it is, and its kernel takes no tile_start "
+                    "and tile_count");
     }
-    const auto op = [&](const Use& each) {
-      return each.source_node == kNoNode ? nullptr : source_.nodes[each.source_node].op;
-    };
-    const auto order = [](const Use& each) {
-      return std::tuple(each.node, each.position, each.offset);
-    };
-    if (!difference_ ||
-        (use.node != kNoNode && op(use) == op(*difference_) && order(use) < order(*difference_)))
-      difference_ = use;
-  }
-
-  // Whether the node has a rival claim, or itself says that it is another layer or another tile.
-  bool IsDoubtful(const Claim& claim, bool trust_scalars) {
-    const Node& node = program_.nodes[claim.node];
-    const Node& whole = source_.nodes[claim.source_node];
-    if (claims_on_[claim.node].size() > 1) return true;
-    if (node.kind != Node::Kind::kCall) return false;
-    for (int i = 0; trust_scalars && i < std::ssize(node.scalars); ++i) {
-      if (node.scalars[i].known &&
-          node.scalars[i] != WorkOf(claim.source_node).Argument(claim.tile, i))
-        return true;
-    }
-    return node.op->attributes.Int(attr::kLayer) != whole.op->attributes.Int(attr::kLayer);
+    const Use blamed = Blame(program_, source_, claims_, current_, found, effort_);
+    if (!difference_ || IsEarlierInSameOp(source_, blamed, *difference_)) difference_ = blamed;
   }
 
   void GiveUp(int32_t node, const char* reason) {
@@ -421,16 +400,15 @@ class Matcher {
                  .text = reason};
   }
 
-  const Work& WorkOf(int32_t source_node) {
-    return works_.try_emplace(source_node, source_.nodes[source_node]).first->second;
+  const WholeCall& WholeCallOf(int32_t source_node) {
+    return whole_calls_.try_emplace(source_node, source_.nodes[source_node]).first->second;
   }
 
   const Trace& program_;
   const Trace& source_;
   Effort& effort_;
 
-  std::deque<Claim> claims_;
-  std::vector<absl::InlinedVector<int32_t, 1>> claims_on_;    // By node of the program.
+  Claims claims_;
   std::priority_queue<std::pair<int32_t, int32_t>> pending_;  // Nodes, and claims on them.
   int32_t current_ = kNoClaim;
   std::optional<Use> difference_;
@@ -438,7 +416,7 @@ class Matcher {
 
   // Caches.
   std::vector<std::pair<int32_t, Likeness>> likenesses_;  // By node, to the source's last asked of.
-  absl::node_hash_map<int32_t, Work> works_;
+  absl::node_hash_map<int32_t, WholeCall> whole_calls_;
   absl::flat_hash_map<std::pair<const Op*, const Op*>, bool> same_functions_;
 };
 

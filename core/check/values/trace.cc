@@ -166,6 +166,9 @@ class Tracer : PathWalker {
     for (Subscript& subscript : at_zero.subscripts) subscript.start = 0;
     Footprint footprint;
     SLUICE_RETURN_IF_ERROR(Resolve(&op, at_zero, footprint));
+    // Slots put gaps between the rows.
+    const View all = ReshapedView(view.buffer, IndexedArray(function_, view), Mode::kIn);
+    starts.push_back({LayoutOf(function_, all).strides[0].constant()});
     const std::vector<int64_t> shape = *StaticShape(IndexedArray(function_, view).shape);
     const Origin first = {
         .kind = Origin::Kind::kResult,

@@ -33,7 +33,8 @@ struct Node {
     kCall,        // Or an op of a plugin's. An operand for each view.
     kLoad,        // One operand.
     kFill,        // Or a store, of an unknown scalar. One operand.
-    kGather,      // A view of a read-only buffer, which is its operand; its scalars are the starts.
+    kGather,      // A view of its operand, a read-only buffer. Its scalars: the starts, the first
+                  // stride.
     kArithmetic,  // `form`, whose value k is scalar k.
     kParameter,   // Its scalar is the parameter's position.
     kAbort,       // Its scalar is the status, which may be other than 0.

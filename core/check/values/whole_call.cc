@@ -1,4 +1,4 @@
-#include "core/check/values/work.h"
+#include "core/check/values/whole_call.h"
 
 #include <algorithm>
 #include <functional>
@@ -38,7 +38,7 @@ bool KeepsPointsApart(const Window& window) {
 
 }  // namespace
 
-Work::Work(const Node& whole) : whole_(whole), tile_scalars_(whole.scalars.size()) {
+WholeCall::WholeCall(const Node& whole) : whole_(whole), tile_scalars_(whole.scalars.size()) {
   if (whole.callee == nullptr) return;
   axes_ = whole.op->attributes.Ints(attr::kAxes);
   if (axes_.empty()) return;
@@ -55,11 +55,12 @@ Work::Work(const Node& whole) : whole_(whole), tile_scalars_(whole.scalars.size(
   }
   for (int operand = 0; operand < std::ssize(windows_); ++operand) {
     if (ModeOf(operand) != Mode::kInOut) continue;
-    for (const Window& window : windows_[operand]) sums_are_clear_ &= Partitions(window, operand);
+    for (const Window& window : windows_[operand])
+      inout_windows_partition_ &= Partitions(window, operand);
   }
 }
 
-bool Work::IsWhole(const Node& call) const {
+bool WholeCall::IsWhole(const Node& call) const {
   for (size_t i = 0; i < tile_scalars_.size(); ++i) {
     const bool differs = call.scalars[i].known && call.scalars[i] != whole_.scalars[i];
     if (tile_scalars_[i].axis >= 0 && differs) return false;
@@ -68,7 +69,7 @@ bool Work::IsWhole(const Node& call) const {
                             &Operand::extents);
 }
 
-bool Work::Partitions(const Window& window, int operand) const {
+bool WholeCall::Partitions(const Window& window, int operand) const {
   const int64_t points = axes_[window.axis];
   const bool abut = points == 1 || (window.span == window.step && window.divisor == 1);
   const bool cover = Indices(window, operand, {0, points}).size() ==
@@ -76,9 +77,11 @@ bool Work::Partitions(const Window& window, int operand) const {
   return abut && cover && WindowOn(window.axis, operand) == &window;
 }
 
-std::optional<Tile> Work::FindTile(const Node& call, int operand, std::span<const int64_t> start,
-                                   int64_t progress) const {
+std::optional<FoundTile> WholeCall::FindTile(const Node& call, int operand,
+                                             std::span<const int64_t> start,
+                                             int64_t progress) const {
   Tile tile(axes_.size());
+  bool is_a_guess = false;
   // Counts back from the last point seen, one axis at a time.
   int64_t last = progress - 1;
   for (int64_t axis = std::ssize(axes_) - 1; axis >= 0; --axis) {
@@ -98,7 +101,7 @@ std::optional<Tile> Work::FindTile(const Node& call, int operand, std::span<cons
       ends = {last % points + 1, last % points + 2};
       last /= points;
     }
-    const std::optional<Interval> found = FindPoints(call, axis, begins, ends);
+    const std::optional<Interval> found = FindPoints(call, axis, begins, ends, is_a_guess);
     if (!found) return std::nullopt;
     tile[axis] = *found;
   }
@@ -113,19 +116,21 @@ std::optional<Tile> Work::FindTile(const Node& call, int operand, std::span<cons
     if (extents != call.operands[each].extents) return std::nullopt;
     if (each == operand && !std::ranges::equal(starts, start)) return std::nullopt;
   }
-  return tile;
+  return FoundTile{tile, is_a_guess};
 }
 
 // Points that give `call` its shapes; if there is a choice, those that also give it its scalars.
-std::optional<Interval> Work::FindPoints(const Node& call, int64_t axis, Interval begins,
-                                         Interval ends) const {
-  std::optional<Interval> found;
+std::optional<Interval> WholeCall::FindPoints(const Node& call, int64_t axis, Interval begins,
+                                              Interval ends, bool& is_a_guess) const {
+  const int64_t granule = granules_.empty() ? 1 : granules_[axis];
+  std::optional<Interval> by_shapes;
+  std::optional<Interval> by_scalars;
   for (int64_t end = ends.end - 1; end >= std::max(ends.begin, ends.end - kMaxEndsTried); --end) {
     const Interval possible = {begins.begin, std::min(begins.end, end)};
     const int64_t least = FirstWhere(possible, [&](int64_t begin) {
       return AllExtents(call, axis, {begin, end}, std::greater_equal());
     });
-    Numbers candidates = {RoundUp(least, granules_.empty() ? 1 : granules_[axis])};
+    Numbers candidates = {RoundUp(least, granule), RoundUp(least, granule) + granule};
     for (size_t i = 0; i < tile_scalars_.size(); ++i) {
       const Scalar& scalar = call.scalars[i];
       if (tile_scalars_[i].axis != axis || !scalar.known || scalar.number < 0) continue;
@@ -136,14 +141,17 @@ std::optional<Interval> Work::FindPoints(const Node& call, int64_t axis, Interva
       if (begin < possible.begin || begin >= possible.end || !Allows(axis, points) ||
           !AllExtents(call, axis, points, std::equal_to()))
         continue;
-      if (HasScalarsFor(call, axis, points)) return points;
-      if (!found) found = points;
+      if (!by_shapes) by_shapes = points;
+      if (!HasScalarsFor(call, axis, points)) continue;
+      if (!by_scalars) by_scalars = points;
+      is_a_guess |= by_scalars != points;
     }
   }
-  return found;
+  is_a_guess |= ends.size() > kMaxEndsTried;
+  return by_scalars ? by_scalars : by_shapes;
 }
 
-bool Work::Allows(int64_t axis, Interval points) const {
+bool WholeCall::Allows(int64_t axis, Interval points) const {
   if (points.size() == axes_[axis]) return true;
   for (int operand = 0; operand < std::ssize(windows_); ++operand) {
     const auto keeps_tiles_apart = [&](const Window& window) {
@@ -157,7 +165,7 @@ bool Work::Allows(int64_t axis, Interval points) const {
 }
 
 template <typename Compare>
-bool Work::AllExtents(const Node& call, int64_t axis, Interval points, Compare compare) const {
+bool WholeCall::AllExtents(const Node& call, int64_t axis, Interval points, Compare compare) const {
   for (int operand = 0; operand < std::ssize(windows_); ++operand) {
     for (const Window& window : windows_[operand]) {
       if (window.axis == axis && !compare(call.operands[operand].extents[window.dimension],
@@ -168,7 +176,7 @@ bool Work::AllExtents(const Node& call, int64_t axis, Interval points, Compare c
   return true;
 }
 
-bool Work::HasScalarsFor(const Node& call, int64_t axis, Interval points) const {
+bool WholeCall::HasScalarsFor(const Node& call, int64_t axis, Interval points) const {
   for (size_t i = 0; i < tile_scalars_.size(); ++i) {
     const Scalar expected = {tile_scalars_[i].is_count ? points.size() : points.begin};
     if (tile_scalars_[i].axis == axis && call.scalars[i] != expected) return false;
@@ -176,7 +184,7 @@ bool Work::HasScalarsFor(const Node& call, int64_t axis, Interval points) const 
   return true;
 }
 
-ByteSet Work::Part(const Tile& tile, int operand) const {
+ByteSet WholeCall::Part(const Tile& tile, int operand) const {
   const Operand& whole = whole_.operands[operand];
   if (tile.empty()) return {0, whole.contents.size(), {}, {}};
   Numbers extents = whole.extents;
@@ -193,13 +201,13 @@ ByteSet Work::Part(const Tile& tile, int operand) const {
   return {begin, ElementBytes(whole.element), extents, strides};
 }
 
-Scalar Work::Argument(const Tile& tile, int scalar) const {
+Scalar WholeCall::Argument(const Tile& tile, int scalar) const {
   const auto& [axis, is_count] = tile_scalars_[scalar];
   if (tile.empty() || axis < 0) return whole_.scalars[scalar];
   return {is_count ? tile[axis].size() : tile[axis].begin};
 }
 
-std::optional<int64_t> Work::ProgressBefore(const Tile& tile, int operand) const {
+std::optional<int64_t> WholeCall::ProgressBefore(const Tile& tile, int operand) const {
   int64_t progress = 0;
   bool spans_several = false;  // The axes so far; every later one must then be whole.
   for (int64_t axis = 0; axis < std::ssize(tile); ++axis) {
@@ -213,7 +221,7 @@ std::optional<int64_t> Work::ProgressBefore(const Tile& tile, int operand) const
   return progress;
 }
 
-Interval Work::Indices(const Window& window, int operand, Interval points) const {
+Interval WholeCall::Indices(const Window& window, int operand, Interval points) const {
   const auto index = [&](int64_t position, int64_t beyond) {
     return std::clamp<int64_t>(DivideDown(position - window.pad, window.divisor) + beyond, 0,
                                whole_.operands[operand].extents[window.dimension]);
@@ -222,7 +230,7 @@ Interval Work::Indices(const Window& window, int operand, Interval points) const
           index((points.end - 1) * window.step + window.span - 1, 1)};
 }
 
-const Window* Work::WindowOn(int64_t axis, int operand) const {
+const Window* WholeCall::WindowOn(int64_t axis, int operand) const {
   const auto found = std::ranges::find(windows_[operand], axis, &Window::axis);
   return found == windows_[operand].end() ? nullptr : &*found;
 }

@@ -1,8 +1,8 @@
 // A source's call as a box of points, and which part of it a call of the program would do. This
 // reads the declaration for itself, and uses none of the functions with which passes cut calls.
 
-#ifndef CORE_CHECK_VALUES_WORK_H_
-#define CORE_CHECK_VALUES_WORK_H_
+#ifndef CORE_CHECK_VALUES_WHOLE_CALL_H_
+#define CORE_CHECK_VALUES_WHOLE_CALL_H_
 
 #include <cstdint>
 #include <optional>
@@ -33,22 +33,27 @@ using Tile = absl::InlinedVector<Interval, 4>;
 // how many of their points it has seen, in row-major order.
 inline constexpr int64_t kAllPoints = -1;
 
-class Work {
+struct FoundTile {
+  Tile tile;
+  bool is_a_guess = false;  // Others would be given the same shapes and scalars.
+};
+
+class WholeCall {
  public:
-  explicit Work(const Node& whole);
+  explicit WholeCall(const Node& whole);
 
   bool CanBeCut() const { return !axes_.empty(); }
   // Whether `call` has the shapes and the tile scalars of the whole.
   bool IsWhole(const Node& call) const;
   // Whether the windows of each `inout` operand give every element to just one point of their axis.
   // What else a kernel does to such an operand is beyond its declaration.
-  bool SumsAreClear() const { return sums_are_clear_; }
+  bool InoutWindowsPartition() const { return inout_windows_partition_; }
 
   // The tile for which `call` has the right shapes, with its written operand `operand` starting at
   // the indices `start` of the whole's and, if it is `inout`, ending at `progress`. Nothing unless
   // the declaration allows such a cut.
-  std::optional<Tile> FindTile(const Node& call, int operand, std::span<const int64_t> start,
-                               int64_t progress) const;
+  std::optional<FoundTile> FindTile(const Node& call, int operand, std::span<const int64_t> start,
+                                    int64_t progress) const;
 
   // The part of an operand of the whole, laid out densely, that the tile is given.
   ByteSet Part(const Tile& tile, int operand) const;
@@ -71,8 +76,8 @@ class Work {
   template <typename Compare>
   bool AllExtents(const Node& call, int64_t axis, Interval points, Compare compare) const;
   bool HasScalarsFor(const Node& call, int64_t axis, Interval points) const;
-  std::optional<Interval> FindPoints(const Node& call, int64_t axis, Interval begins,
-                                     Interval ends) const;
+  std::optional<Interval> FindPoints(const Node& call, int64_t axis, Interval begins, Interval ends,
+                                     bool& is_a_guess) const;
   Mode ModeOf(int operand) const { return whole_.op->views[operand].mode; }
 
   const Node& whole_;
@@ -80,9 +85,9 @@ class Work {
   std::span<const int64_t> granules_;
   std::vector<std::vector<Window>> windows_;  // By operand.
   std::vector<TileScalar> tile_scalars_;      // By scalar.
-  bool sums_are_clear_ = true;
+  bool inout_windows_partition_ = true;
 };
 
 }  // namespace sluice::check
 
-#endif  // CORE_CHECK_VALUES_WORK_H_
+#endif  // CORE_CHECK_VALUES_WHOLE_CALL_H_
