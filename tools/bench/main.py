@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from tools.bench import layers, memory, models, packing, pipelining, streaming
+from tools.bench import layers, memory, models, packing, pipelining, proof, streaming
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
@@ -15,6 +15,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "layers": layers.run,
     "streaming": streaming.run,
     "pipelining": pipelining.run,
+    "proof": proof.run,
     "memory": memory.run,
     "packing": packing.run,
 }

@@ -41,7 +41,7 @@ def committed_cases() -> list[tuple[str, str]]:
 
 
 def imports(file: Path) -> bool:
-    command = [SLUICE, "compile", file, "--target=host", "--stop-after=import"]
+    command: list[str | Path] = [SLUICE, "compile", file, "--target=host", "--stop-after=import"]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
@@ -63,7 +63,13 @@ def measure_one(case: tuple[str, str]) -> Figures:
     if command == "run":  # Which spares a second run on noise.
         flags += [f"--input={path}" for path in sorted(folder.glob("0.in*"))]
     with tempfile.TemporaryDirectory() as scratch:
-        words = [SLUICE, command, folder / "model.tflite", *flags, "--report=report.json"]
+        words: list[str | Path] = [
+            SLUICE,
+            command,
+            folder / "model.tflite",
+            *flags,
+            "--report=report.json",
+        ]
         subprocess.run(words, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
         report = json.loads(Path(scratch, "report.json").read_text())
     figures = {"cycles": report["run"]["cycles"]} if "run" in report else {}

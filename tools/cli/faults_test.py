@@ -105,7 +105,7 @@ class RunTest(ToolCase):
 
     def test_a_signal_leaves_no_process_and_no_file(self) -> None:
         self.write("stir.c", kernel("while (1) ++*(volatile signed char*)y;"))
-        command = [SLUICE, "run", self.write("call.sir", CALL), "--link=stir.c"]
+        command = [str(SLUICE), "run", str(self.write("call.sir", CALL)), "--link=stir.c"]
         folder = self.scratch / "temporary"
         folder.mkdir()
         stops = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGTERM)

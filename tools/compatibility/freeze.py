@@ -56,7 +56,13 @@ def record_dumps(tool: Path, models: Path, folder: Path) -> None:
         for tensor in model.parent.glob("0.*"):
             tensor.rename(folder / f"{model.parent.name}{tensor.suffix}")
         for target in ("hexagon-v68", "host"):
-            command = [tool, "compile", model, f"--target={target}", "--stop-after=select"]
+            command: list[str | Path] = [
+                tool,
+                "compile",
+                model,
+                f"--target={target}",
+                "--stop-after=select",
+            ]
             dump = folder / f"{model.parent.name}.{target}.sir"
             dump.write_bytes(subprocess.check_output(command))
 

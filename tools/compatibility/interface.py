@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 COMMANDS = ("compile", "run", "opt", "check", "pack", "targets", "passes")
-OWNERSHIPS = ([], ["--io-in-pools"], ["--static-pools"], ["--external-constants"])
+OWNERSHIPS = [[], ["--io-in-pools"], ["--static-pools"], ["--external-constants"]]
 JSON_TYPES = {int: "number", str: "string", list: "list", dict: "object"}
 
 

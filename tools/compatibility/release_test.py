@@ -64,7 +64,7 @@ class ReleaseTest(ToolCase):
             with self.subTest(dump.name):
                 self.assertGreater(len(files), 1)
                 self.sluice("compile", dump, f"--target={target}", "--stop-after=check")
-                command = [SLUICE, "run", dump, f"--target={target}", *files]
+                command = [str(SLUICE), "run", str(dump), f"--target={target}", *files]
                 result = subprocess.run(command, capture_output=True, text=True, check=False)
                 if result.returncode != 0:
                     self.assertRegex(result.stderr, "(?s)has no kernel.*compile its model again")

@@ -12,6 +12,8 @@ from pathlib import Path
 CLANG_TIDY = "clang-tidy-22"
 INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.M)
 OUTPUT_FLAGS = ("-o", "-MF", "-c")
+# The module maps of `layering_check` exist only inside a build.
+MODULE_FLAGS = ("-fmodule-map-file=", "-fmodule-name=")
 
 
 def bazel(command: str, *args: str) -> str:
@@ -28,11 +30,13 @@ def is_ignored_by_bazel(file: Path) -> bool:
     return any(map(file.is_relative_to, Path(".bazelignore").read_text().split()))
 
 
-def without_outputs(arguments: list[str]) -> list[str]:
+def parsing_flags(arguments: list[str]) -> list[str]:
     return [
         argument
         for before, argument in zip(arguments, arguments[1:], strict=False)
-        if before not in OUTPUT_FLAGS and argument not in (*OUTPUT_FLAGS, "-MD", "-emit-llvm")
+        if before not in OUTPUT_FLAGS
+        and argument not in (*OUTPUT_FLAGS, "-MD", "-emit-llvm")
+        and not argument.startswith(MODULE_FLAGS)
     ]
 
 
@@ -54,7 +58,7 @@ def compile_flags(files: list[Path]) -> dict[Path, list[str]]:
         f'mnemonic("CppCompile|BitcodeCompile", {targets})',
     )
     commands = sorted(action["arguments"] for action in json.loads(graph).get("actions", []))
-    return {Path(words[words.index("-c") + 1]): without_outputs(words) for words in commands}
+    return {Path(words[words.index("-c") + 1]): parsing_flags(words) for words in commands}
 
 
 @functools.cache
