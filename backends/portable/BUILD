@@ -8,21 +8,35 @@ USERS = [
 ]
 
 sluice_library(
+    name = "constants",
+    hdrs = ["kernels/constants.h"],
+    visibility = ["//backends:__subpackages__"],
+)
+
+filegroup(
+    name = "kernel_headers",
+    srcs = glob(["kernels/*.h"]) + ["//core/tensor:fixed_point.h"],
+    visibility = ["//backends:__subpackages__"],
+)
+
+sluice_library(
     name = "select",
     srcs = [
-        "emit.h",
         "emit_arithmetic.cc",
         "emit_movement.cc",
         "kernel_call.cc",
-        "kernel_call.h",
-        "kernels/constants.h",
         "merge_constants.cc",
         "merge_constants.h",
         "select.cc",
     ],
-    hdrs = ["select.h"],
+    hdrs = [
+        "emit.h",
+        "kernel_call.h",
+        "select.h",
+    ],
     visibility = USERS + ["//frontends/tflite:__pkg__"],
     deps = [
+        ":constants",
         "//core/ir",
         "//core/pass",
         "//core/tensor",
@@ -40,7 +54,7 @@ TRIPLES = {
     sluice_bitcode(
         name = "bitcode_" + bits,
         srcs = glob(["kernels/*.cc"]),
-        hdrs = glob(["kernels/*.h"]) + ["//core/tensor:fixed_point.h"],
+        hdrs = [":kernel_headers"],
         triple = triple,
     )
     for bits, triple in TRIPLES.items()

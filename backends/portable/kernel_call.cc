@@ -27,7 +27,7 @@ std::vector<Window> Pointwise(const tensor::Tensor& tensor) {
 
 void KernelCall::Declare(const std::string& name, std::span<const int32_t> constants) {
   callee_.name = name;
-  callee_.attributes.Set(attr::kKernel, "portable_" + name);
+  callee_.attributes.Set(attr::kKernel, std::string(destination_.family) + "_" + name);
   callee_.attributes.Set(attr::kConstants,
                          std::vector<int64_t>(constants.begin(), constants.end()));
   callee_.attributes.Set(attr::kCycles, kCallCycles);
@@ -83,13 +83,17 @@ KernelCall& KernelCall::InPlace() {
 KernelCall& KernelCall::Granule(int64_t granule) {
   std::vector<int64_t> granules(axes_.size(), 1);
   granules.back() = granule;
+  return Granules(std::move(granules));
+}
+
+KernelCall& KernelCall::Granules(std::vector<int64_t> granules) {
   callee_.attributes.Set(attr::kGranules, std::move(granules));
   return *this;
 }
 
 void KernelCall::Emit(int64_t cycles) {
   destination_.emitter.Call(std::move(callee_), std::move(views_), std::move(scalars_),
-                            std::move(axes_), cycles);
+                            std::move(axes_), cycles / destination_.speedup);
 }
 
 }  // namespace sluice::portable

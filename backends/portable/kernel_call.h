@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,9 @@ namespace sluice::portable {
 struct Destination {
   tensor::Emitter& emitter;
   const std::vector<std::string>& pools;
+  // A backend may have faster twins of the portable kernels, which take the same operands.
+  std::string_view family = "portable";
+  int64_t speedup = 1;
 };
 
 // With leading extents of 1, up to the rank of an image.
@@ -32,7 +36,7 @@ std::vector<Window> Pointwise(const tensor::Tensor& tensor);
 
 class KernelCall {
  public:
-  // The kernel is the function portable_NAME, and its work is a box of `axes`.
+  // The kernel is the function FAMILY_NAME, and its work is a box of `axes`.
   template <typename Constants>
   KernelCall(Destination destination, const std::string& name, const Constants& constants,
              tensor::Shape axes)
@@ -51,6 +55,8 @@ class KernelCall {
   KernelCall& InPlace();
   // Tiles start on multiples of this along the last axis.
   KernelCall& Granule(int64_t granule);
+  // The same for each axis.
+  KernelCall& Granules(std::vector<int64_t> granules);
 
   // `cycles` is a rough count of a scalar core's instructions.
   void Emit(int64_t cycles);

@@ -6,8 +6,13 @@ sluice_plugin(
     visibility = ["//plugins:__pkg__"],
     deps = [
         "//backends/cortex_m:lower_dma",
+        "//backends/cortex_m/kernels:dsp_bitcode",
+        "//backends/cortex_m/kernels:helium_bitcode",
         "//backends/cortex_m/qemu:run",
         "//backends/cortex_m/runtime:bitcode",
+        "//backends/cortex_m/select",
+        "//backends/portable:bitcode",
         "//plugins/sdk",
+        "//third_party:absl",
     ],
 )

@@ -1,17 +1,32 @@
 #include "plugins/sdk/plugin.h"
 
+#include <string>
+#include <utility>
+
+#include "absl/strings/string_view.h"
+#include "backends/cortex_m/kernels/dsp_bitcode.h"
+#include "backends/cortex_m/kernels/helium_bitcode.h"
 #include "backends/cortex_m/lower_dma.h"
 #include "backends/cortex_m/qemu/run.h"
 #include "backends/cortex_m/runtime/bitcode.h"
+#include "backends/cortex_m/select/select.h"
+#include "backends/portable/bitcode.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
-  const absl::string_view runtime = CortexMRuntimeBitcode();
-  plugin.backends.push_back(
-      {.name = "cortex-m",
-       .lower_dma = cortex_m::LowerDma,
-       .bitcode = {{runtime.data(), runtime.size()}},
-       .run = cortex_m::Run,
-       .backend_options = {{"dma_start_function", "The application's, to start a transfer."},
-                           {"dma_wait_function", "The application's, to wait for one."},
-                           {"qemu_board", "The board that `sluice run` emulates."}}});
+  Backend backend = {
+      .name = "cortex-m",
+      .select = cortex_m::Select,
+      .lower_dma = cortex_m::LowerDma,
+      .bitcode = portable::Bitcode(),
+      .run = cortex_m::Run,
+      .options = {{std::string(cortex_m::kKernelsOption),
+                   "tuned (the default), or portable for the kernels that run on any CPU."}},
+      .backend_options = {{"dma_start_function", "The application's, to start a transfer."},
+                          {"dma_wait_function", "The application's, to wait for one."},
+                          {"qemu_board", "The board that `sluice run` emulates."}}};
+  for (const absl::string_view bitcode :
+       {DspKernelBitcode(), HeliumKernelBitcode(), CortexMRuntimeBitcode()}) {
+    backend.bitcode.emplace_back(bitcode.data(), bitcode.size());
+  }
+  plugin.backends.push_back(std::move(backend));
 }

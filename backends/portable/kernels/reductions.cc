@@ -1,6 +1,7 @@
 // Pools, reductions and softmax.
 
 #include "backends/portable/kernels/common.h"
+#include "backends/portable/kernels/softmax.h"
 
 namespace sluice::portable {
 namespace {
@@ -126,16 +127,6 @@ SLUICE_INLINE T Largest(const T* values, intptr_t count) {
   return largest;
 }
 
-// 1 / x in Q31, for x in [1, 2) in unsigned Q31: three of Newton's steps from 48/17 - 32/17 * x/2.
-SLUICE_INLINE int32_t FixedReciprocal(uint32_t x) {
-  const auto half = static_cast<int32_t>(x / 2);
-  int32_t inverse = 1515870810 + tensor::MultiplyQ31(half, -1010580540);  // Of `half`, in Q29.
-  for (int step = 0; step < 3; ++step) {
-    inverse += 4 * tensor::MultiplyQ31(inverse, (1 << 29) - tensor::MultiplyQ31(half, inverse));
-  }
-  return inverse >= 1 << 30 ? INT32_MAX : 2 * inverse;
-}
-
 // For x <= 0, as 2^n * exp(r) with r within ln(2) / 2 of 0.
 SLUICE_INLINE float Exp(float x) {
   constexpr float kSmallest = -87;
@@ -164,9 +155,6 @@ extern "C" void portable_reduce(const ReduceConstants* c, IMAGE_PARAMETERS(input
 
 extern "C" void portable_softmax(const SoftmaxConstants* c, const int8_t* input, intptr_t rows,
                                  const int32_t* exponentials, int8_t* output, intptr_t) {
-  constexpr int kSumIntegerBits = 12;
-  // With a sum of 512 or more, every probability rounds to 0.
-  constexpr uint32_t kLargeSum = uint32_t{512} << (31 - kSumIntegerBits);
   for (intptr_t row = 0; row < rows; ++row, input += c->count, output += c->count) {
     const int32_t largest = Largest(input, c->count);
     uint32_t sum = 0;
@@ -175,9 +163,7 @@ extern "C" void portable_softmax(const SoftmaxConstants* c, const int8_t* input,
       sum += (exponential + (1 << (kSumIntegerBits - 1))) >> kSumIntegerBits;
       if (c->count >= 512) sum = Min(sum, kLargeSum);
     }
-    const int zeros = __builtin_clz(sum);
-    const int32_t inverse = sum >= kLargeSum ? 0 : FixedReciprocal(sum << zeros);
-    const int shift = Min(kSumIntegerBits - zeros + 31 - 8, 31);
+    const auto [inverse, shift] = NormaliserOf(sum);
     for (intptr_t i = 0; i < c->count; ++i) {
       const uint32_t product = tensor::MultiplyQ31(inverse, exponentials[largest - input[i]]);
       const uint32_t rounded = (product + (uint32_t{1} << (shift - 1))) >> shift;

@@ -1,0 +1,84 @@
+// What the filter kernels are specialised for, and how their weights are packed. The other tuned
+// kernels take the constants and operands of their portable twins.
+
+#ifndef BACKENDS_CORTEX_M_KERNELS_CONSTANTS_H_
+#define BACKENDS_CORTEX_M_KERNELS_CONSTANTS_H_
+
+#include <stdint.h>
+
+#include "backends/portable/kernels/constants.h"
+
+namespace sluice::cortex_m {
+
+using portable::FinishConstants;
+using portable::ScaleConstants;
+using portable::SlideConstants;
+
+inline constexpr int32_t kVectorBytes = 16;
+// A convolution's weights and table come in quads: four output channels.
+inline constexpr int32_t kQuad = 4;
+// Helium finishes two quads at once, the even channels of an octet and the odd ones.
+inline constexpr int32_t kOctet = 8;
+
+// Whether a scale has a full mantissa and shifts right by at least 2, as nearly all do. Such a
+// scale takes a short sequence that cannot overflow.
+[[gnu::always_inline]] constexpr bool IsUsual(const ScaleConstants& scale) {
+  return scale.multiplier >= 1 << 30 && scale.shift <= -2;
+}
+
+// A usual scale as SMMLAR and ASR take it: the multiplier doubled, which wraps, and all of the
+// shift but the bit that rounds.
+[[gnu::always_inline]] constexpr ScaleConstants ForDsp(const ScaleConstants& scale) {
+  return {scale.multiplier << 1, -scale.shift - 1};
+}
+
+// A table has an entry for each group of channels: their biases, and then, with `per_channel`,
+// their multipliers and their shifts.
+struct Requantisation {
+  int32_t per_channel;
+  int32_t all_usual;     // The table's scales are; for the DSP extension they are then ForDsp.
+  ScaleConstants scale;  // Unless `per_channel`.
+  FinishConstants finish;
+
+  [[gnu::always_inline]] constexpr int32_t WordsPerChannel() const { return per_channel ? 3 : 1; }
+};
+
+struct ConvConstants {
+  SlideConstants rows;
+  SlideConstants columns;
+  int32_t channels;      // Of the input.
+  int32_t depth;         // The weights of one output channel, padded to whole steps.
+  int32_t tail;          // The output channels after the last whole block.
+  int32_t pixels;        // Computed at a time: 1 or 2.
+  int32_t is_pointwise;  // The input is one row, and each output takes its own pixel.
+  int32_t is_padded;
+  int32_t zero_point;  // Of the input. The biases allow for it, and padding has this value.
+  int32_t overlaid;    // For the DSP extension: see dsp/products.h.
+  Requantisation requantisation;
+};
+
+inline constexpr int32_t kMaxDepthwiseTaps = 81;
+// The most outputs that the DSP extension's depthwise kernel has under way.
+inline constexpr int32_t kMaxOpenSums = 32;
+
+struct DepthwiseConstants {
+  SlideConstants rows;
+  SlideConstants columns;
+  int32_t width;     // Of the whole input, so that layers of other widths get their own copies.
+  int32_t channels;  // Of the input.
+  int32_t multiplier;
+  int32_t pads_rows;
+  int32_t zero_point;  // As in ConvConstants.
+  int32_t pairs_taps;  // For Helium: the sum of two products fits 16 bits.
+  Requantisation requantisation;
+
+  [[gnu::always_inline]] constexpr int32_t Taps() const { return rows.size * columns.size; }
+};
+
+[[gnu::always_inline]] constexpr int32_t Span(const SlideConstants& slide) {
+  return (slide.size - 1) * slide.dilation + 1;
+}
+
+}  // namespace sluice::cortex_m
+
+#endif  // BACKENDS_CORTEX_M_KERNELS_CONSTANTS_H_

@@ -1,0 +1,131 @@
+// Convolutions and fully connected layers. The windows of two output pixels are staged as rows,
+// with their padding, and then multiplied by all of the tile's weights.
+
+#include "backends/cortex_m/kernels/common.h"
+
+#ifdef __ARM_FEATURE_MVE
+#include "backends/cortex_m/kernels/helium/products.h"
+#else
+#include "backends/cortex_m/kernels/dsp/products.h"
+#endif
+
+namespace sluice::cortex_m {
+namespace {
+
+// Above this, a window is staged by a loop over its rows.
+constexpr int32_t kMaxUnrolledDepth = 160;
+
+struct Tile {
+  Image input;
+  const char* weights;
+  const int32_t* table;
+  Image output;
+};
+
+SLUICE_INLINE bool IsWithin(const SlideConstants& slide, intptr_t start, intptr_t extent) {
+  return start >= 0 && start + Span(slide) <= extent;
+}
+
+SLUICE_INLINE void StageWindow(const ConvConstants& c, const Image& input, Pixel corner,
+                               Staging staging) {
+  const intptr_t run = c.columns.size * c.channels;
+  const intptr_t row_step = c.rows.dilation * input.row_stride;
+  const int8_t* row = input.At<int8_t>(corner);
+  const bool is_run = c.columns.dilation == 1 &&
+                      (!c.is_padded || IsWithin(c.columns, corner.column, input.columns));
+  if (is_run && c.depth <= kMaxUnrolledDepth &&
+      (!c.is_padded || IsWithin(c.rows, corner.row, input.rows))) {
+#pragma clang loop unroll(full)
+    for (intptr_t y = 0; y < c.rows.size; ++y) staging.Copy(row + y * row_step, run);
+    return;
+  }
+#pragma nounroll
+  for (intptr_t y = 0; y < c.rows.size; ++y, row += row_step) {
+    if (c.is_padded && !Inside(corner.row + y * c.rows.dilation, input.rows)) {
+      staging.Pad(run);
+    } else if (is_run) {
+      staging.Copy(row, run);
+    } else {
+#pragma nounroll
+      for (intptr_t x = 0; x < Span(c.columns); x += c.columns.dilation) {
+        Inside(corner.column + x, input.columns) ? staging.Copy(row + x * c.channels, c.channels)
+                                                 : staging.Pad(c.channels);
+      }
+    }
+  }
+}
+
+SLUICE_INLINE void MultiplyStaged(const ConvConstants& c, const Tile& tile, const char* scratch,
+                                  int8_t* const* outputs) {
+  const char* const inputs[] = {scratch, scratch + Staging::PixelOffset(c)};
+  Multiply(c, inputs, tile.weights, tile.table, outputs, tile.output.channels);
+}
+
+// Pairs run on across rows. A last pixel alone is paired with stale inputs, whose results it then
+// overwrites.
+SLUICE_INLINE void Convolve(const ConvConstants& c, const Tile& tile, char* scratch,
+                            intptr_t first_row, intptr_t first_column) {
+  const Image& output = tile.output;
+  intptr_t left = output.batches * output.rows * output.columns;
+  int8_t* waiting = nullptr;
+#pragma nounroll
+  for (intptr_t batch = 0; batch < output.batches; ++batch) {
+#pragma nounroll
+    for (intptr_t row = 0; row < output.rows; ++row) {
+#pragma nounroll
+      for (intptr_t column = 0; column < output.columns; ++column) {
+        const Pixel corner = {batch, WindowStart(c.rows, first_row, row),
+                              WindowStart(c.columns, first_column, column)};
+        StageWindow(c, tile.input, corner, Staging(c, scratch, waiting != nullptr));
+        int8_t* const result = output.At<int8_t>({batch, row, column});
+        if (--left != 0 && waiting == nullptr && c.pixels == 2) {
+          waiting = result;
+          continue;
+        }
+        int8_t* const outputs[] = {waiting != nullptr ? waiting : result, result};
+        MultiplyStaged(c, tile, scratch, outputs);
+        waiting = nullptr;
+      }
+    }
+  }
+}
+
+// Without scratch, the pixels are multiplied where they lie. The last pair may repeat a pixel.
+SLUICE_INLINE void ConvolvePointwise(const ConvConstants& c, const Tile& tile, char* scratch,
+                                     bool stages) {
+  const intptr_t count = tile.output.columns;
+#pragma nounroll
+  for (intptr_t first = 0; first < count; first += c.pixels) {
+    const intptr_t second = count % 2 == 0 ? first + 1 : Min(first + 1, count - 1);
+    const char* const inputs[] = {tile.input.At<char>({0, 0, first}),
+                                  tile.input.At<char>({0, 0, second})};
+    int8_t* const outputs[] = {tile.output.At<int8_t>({0, 0, first}),
+                               tile.output.At<int8_t>({0, 0, second})};
+    if (!stages) {
+      Multiply(c, inputs, tile.weights, tile.table, outputs, tile.output.channels);
+      continue;
+    }
+#pragma clang loop unroll(full)
+    for (intptr_t p = 0; p < c.pixels; ++p) {
+      Staging(c, scratch, p).Copy(reinterpret_cast<const int8_t*>(inputs[p]), c.channels);
+    }
+    MultiplyStaged(c, tile, scratch, outputs);
+  }
+}
+
+}  // namespace
+
+extern "C" void KERNEL(conv)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
+                             intptr_t, const int32_t* table, intptr_t, IMAGE_PARAMETERS(output),
+                             char* scratch, intptr_t first_row, intptr_t first_column) {
+  const Tile tile = {ROWS(input, c->channels), weights, table, IMAGE(output)};
+  c->is_pointwise ? ConvolvePointwise(*c, tile, scratch, true)
+                  : Convolve(*c, tile, scratch, first_row, first_column);
+}
+
+extern "C" void KERNEL(dense)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
+                              intptr_t, const int32_t* table, intptr_t, IMAGE_PARAMETERS(output)) {
+  ConvolvePointwise(*c, {ROWS(input, c->channels), weights, table, IMAGE(output)}, nullptr, false);
+}
+
+}  // namespace sluice::cortex_m

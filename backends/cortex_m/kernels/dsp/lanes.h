@@ -1,0 +1,160 @@
+// Arithmetic with the DSP extension: on one 32-bit lane, or on four bytes in a register.
+
+#ifndef BACKENDS_CORTEX_M_KERNELS_DSP_LANES_H_
+#define BACKENDS_CORTEX_M_KERNELS_DSP_LANES_H_
+
+#include <arm_acle.h>
+#include <stdint.h>
+
+#include "backends/cortex_m/kernels/constants.h"
+#include "backends/portable/kernels/common.h"
+
+namespace sluice::cortex_m {
+
+using Lanes = int32_t;
+using UnsignedLanes = uint32_t;
+inline constexpr intptr_t kLanes = 1;
+
+SLUICE_INLINE Lanes Splat(int32_t x) { return x; }
+SLUICE_INLINE Lanes LoadLanes(const int8_t* from, intptr_t) { return *from; }
+SLUICE_INLINE Lanes Gather(const int32_t* table, Lanes index, intptr_t) { return table[index]; }
+SLUICE_INLINE uint32_t AddUp(UnsignedLanes x, intptr_t) { return x; }
+
+// addend + a * b / 2^32, with ties upward.
+SLUICE_INLINE int32_t MultiplyAddHigh(int32_t a, int32_t b, int32_t addend) {
+  int32_t result;
+  __asm__("smmlar %0, %1, %2, %3" : "=r"(result) : "r"(a), "r"(b), "r"(addend));
+  return result;
+}
+
+// As tensor::MultiplyQ31, for a multiplier that is not negative. Doubling a large one wraps, which
+// takes x from the result.
+SLUICE_INLINE Lanes MultiplyQ31(Lanes x, int32_t multiplier) {
+  return MultiplyAddHigh(x, multiplier << 1, multiplier >= 1 << 30 ? x : 0);
+}
+
+// x / 2^shift, with ties upward. x is below INT32_MAX.
+SLUICE_INLINE Lanes ShiftRounding(Lanes x, int32_t shift) { return ((x >> (shift - 1)) + 1) >> 1; }
+
+// -1 where x is negative. Added to x, it turns ties away from zero.
+SLUICE_INLINE Lanes WithSign(Lanes x) { return x + (x >> 31); }
+
+SLUICE_INLINE int8_t Clamp(int32_t x, const FinishConstants& finish) {
+  if (finish.min == INT8_MIN && finish.max == INT8_MAX) return __ssat(x, 8);
+  return portable::Min(portable::Max(x, finish.min), finish.max);
+}
+
+// x is at least 128 from the ends of its range.
+SLUICE_INLINE void StoreLanes(int8_t* to, Lanes x, const FinishConstants& finish, intptr_t) {
+  *to = Clamp(x + finish.zero_point, finish);
+}
+
+// `scale` is ForDsp. After a ReLU, it does not matter how negative ties round.
+SLUICE_INLINE int8_t RequantiseUsual(int32_t sum, const ScaleConstants& scale,
+                                     const FinishConstants& finish) {
+  int32_t product = MultiplyAddHigh(sum, scale.multiplier, sum);
+  if (finish.min < finish.zero_point) product = WithSign(product);
+  return Clamp(((product >> scale.shift) + 1 + 2 * finish.zero_point) >> 1, finish);
+}
+
+SLUICE_INLINE void StoreRescaled(int8_t* to, Lanes x, const ScaleConstants& scale,
+                                 const FinishConstants& finish, intptr_t) {
+  *to = IsUsual(scale) ? RequantiseUsual(x, ForDsp(scale), finish)
+                       : portable::Finish(portable::Rescale(x, scale), finish);
+}
+
+// `own` is the channel's scale in the table, if it has one.
+SLUICE_INLINE void StoreRequantised(int8_t* to, int32_t sum, const Requantisation& r,
+                                    const ScaleConstants& own) {
+  if (!r.per_channel) return StoreRescaled(to, sum, r.scale, r.finish, 1);
+  *to = r.all_usual ? RequantiseUsual(sum, own, r.finish)
+                    : portable::Finish(portable::Rescale(sum, own), r.finish);
+}
+
+// Bytes 0 and 2 of a word, and bytes 1 and 3, as pairs of halfwords.
+SLUICE_INLINE int32_t EvenBytes(int32_t word) { return __sxtb16(word); }
+SLUICE_INLINE int32_t OddBytes(int32_t word) { return __sxtb16(__ror(word, 8)); }
+
+using Bytes = int32_t;
+inline constexpr intptr_t kBytes = 4;
+
+// The bytes past `count` are 0. `from` need not be aligned.
+SLUICE_INLINE Bytes LoadBytes(const int8_t* from, intptr_t count) {
+  Bytes bytes = 0;
+  if (count == kBytes) {
+    __builtin_memcpy(&bytes, from, kBytes);
+    return bytes;
+  }
+#pragma clang loop unroll(full)
+  for (intptr_t i = 0; i < kBytes - 1; ++i) {
+    if (i < count) bytes |= static_cast<uint8_t>(from[i]) << (8 * i);
+  }
+  return bytes;
+}
+
+SLUICE_INLINE void StoreBytes(int8_t* to, Bytes bytes, intptr_t count) {
+  if (count == kBytes) return static_cast<void>(__builtin_memcpy(to, &bytes, kBytes));
+#pragma clang loop unroll(full)
+  for (intptr_t i = 0; i < kBytes - 1; ++i) {
+    if (i < count) to[i] = static_cast<int8_t>(bytes >> (8 * i));
+  }
+}
+
+SLUICE_INLINE Bytes SplatBytes(int32_t x) { return static_cast<uint8_t>(x) * 0x01010101U; }
+
+SLUICE_INLINE Bytes MaxBytes(Bytes a, Bytes b) {
+  __ssub8(a, b);
+  return __sel(a, b);
+}
+
+SLUICE_INLINE Bytes MinBytes(Bytes a, Bytes b) {
+  __ssub8(a, b);
+  return __sel(b, a);
+}
+
+// Of the first `count` bytes and `least`.
+SLUICE_INLINE int32_t LargestByte(Bytes bytes, intptr_t count, int32_t least) {
+#pragma clang loop unroll(full)
+  for (intptr_t i = 0; i < kBytes; ++i) {
+    if (i < count) least = portable::Max<int32_t>(least, static_cast<int8_t>(bytes >> (8 * i)));
+  }
+  return least;
+}
+
+SLUICE_INLINE void LookUpBytes(const uint8_t* table, const uint8_t* from, uint8_t* to,
+                               intptr_t count) {
+  uint8_t values[kBytes];
+#pragma clang loop unroll(full)
+  for (intptr_t i = 0; i < kBytes; ++i) values[i] = i < count ? from[i] : 0;
+#pragma clang loop unroll(full)
+  for (uint8_t& value : values) value = table[value];
+#pragma clang loop unroll(full)
+  for (intptr_t i = 0; i < kBytes; ++i) {
+    if (i < count) to[i] = values[i];
+  }
+}
+
+// 16-bit sums of the bytes of kCount neighbouring channels.
+struct ShortSums {
+  static constexpr intptr_t kCount = 4;
+
+  SLUICE_INLINE void Add(const int8_t* from, intptr_t count) {
+    const Bytes bytes = LoadBytes(from, count);
+    even = __sxtab16(even, bytes);
+    odd = __sxtab16(odd, __ror(bytes, 8));
+  }
+
+  SLUICE_INLINE void AddTo(Lanes* totals) const {
+    totals[0] += static_cast<int16_t>(even);
+    totals[1] += static_cast<int16_t>(odd);
+    totals[2] += even >> 16;
+    totals[3] += odd >> 16;
+  }
+
+  int32_t even = 0;
+  int32_t odd = 0;
+};
+
+}  // namespace sluice::cortex_m
+
+#endif  // BACKENDS_CORTEX_M_KERNELS_DSP_LANES_H_

@@ -1,0 +1,124 @@
+// Depthwise convolution, eight channels of one pixel at a time. Products of bytes are taken in
+// 16-bit lanes, where two can be added before they are widened.
+//
+// Each tap has a pointer that runs along its pixel's channels; in the padding, along a row of zero
+// points. With a multiplier, the channels are gone through that many times, and the results
+// scattered. An octet's constants are its weights, tap by tap, then the table's entries for its
+// even channels and its odd ones. The zero points follow the last octet.
+
+#include "backends/cortex_m/kernels/common.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+// With more, the taps' pointers stay in memory, and a loop goes through them.
+constexpr int32_t kMaxUnrolledTaps = 25;
+
+SLUICE_INLINE intptr_t EntryWords(const DepthwiseConstants& c) {
+  return kQuad * c.requantisation.WordsPerChannel();
+}
+
+SLUICE_INLINE intptr_t OctetBytes(const DepthwiseConstants& c) {
+  return kOctet * c.Taps() + 2 * EntryWords(c) * sizeof(int32_t);
+}
+
+// Calls `each(i)` for i from 0 to `count`.
+template <typename Each>
+SLUICE_INLINE void ForTaps(const DepthwiseConstants& c, int32_t count, const Each& each) {
+  if (c.Taps() <= kMaxUnrolledTaps) {
+#pragma clang loop unroll(full)
+    for (int32_t i = 0; i < count; ++i) each(i);
+  } else {
+#pragma nounroll
+    for (int32_t i = 0; i < count; ++i) each(i);
+  }
+}
+
+SLUICE_INLINE int16x8_t SumOctet(const DepthwiseConstants& c, const int8_t** taps,
+                                 const int8_t* weights, intptr_t count) {
+  const auto* entry = reinterpret_cast<const int32_t*>(weights + kOctet * c.Taps());
+  Lanes even = vld1q(entry);
+  Lanes odd = vld1q(entry + EntryWords(c));
+  const auto product = [&](int32_t tap) {
+    const int16x8_t x = LoadHalves(taps[tap], count);
+    taps[tap] += count;
+    return vmulq(x, vldrbq_s16(weights + kOctet * tap));
+  };
+  const auto add = [&](int16x8_t products) {
+    even += vmovlbq(products);
+    odd = vqdmlahq(odd, vreinterpretq_s32(products), 1 << 15);  // Adds each lane's high half.
+  };
+  if (c.pairs_taps) {
+    ForTaps(c, c.Taps() / 2, [&](int32_t i) { add(product(2 * i) + product(2 * i + 1)); });
+    if (c.Taps() % 2 != 0) add(product(c.Taps() - 1));
+  } else {
+    ForTaps(c, c.Taps(), [&](int32_t i) { add(product(i)); });
+  }
+  const Requantisation& r = c.requantisation;
+  return FinishOctet(Rescale(even, r, entry), Rescale(odd, r, entry + EntryWords(c)), r.finish);
+}
+
+SLUICE_INLINE void Store(const DepthwiseConstants& c, int8_t* to, int16x8_t bytes, intptr_t count) {
+  if (c.multiplier == 1) {
+    return count == kOctet ? vstrbq(to, bytes) : vstrbq_p(to, bytes, vctp16q(count));
+  }
+  const uint16x8_t offsets = vidupq_u16(0U, 1) * static_cast<uint16_t>(c.multiplier);
+  vstrbq_scatter_offset_p(to, offsets, bytes, vctp16q(count));
+}
+
+SLUICE_INLINE void DepthwisePixel(const DepthwiseConstants& c, const int8_t** taps,
+                                  const int8_t* weights, int8_t* output) {
+#pragma nounroll
+  for (intptr_t copy = 0; copy < c.multiplier; ++copy) {
+    if (copy != 0) ForTaps(c, c.Taps(), [&](int32_t i) { taps[i] -= c.channels; });
+    ForEachRun(c.channels, kOctet, [&](intptr_t start, intptr_t count) {
+      Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, weights, count), count);
+      weights += OctetBytes(c);
+    });
+  }
+}
+
+SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input, Pixel corner,
+                                const int8_t* weights, int8_t* output, intptr_t outputs) {
+  const intptr_t octets = (c.channels + kOctet - 1) / kOctet * c.multiplier;
+  const int8_t* const padding = weights + octets * OctetBytes(c);
+  const bool has_all_rows =
+      !c.pads_rows || (corner.row >= 0 && corner.row + Span(c.rows) <= input.rows);
+#pragma nounroll
+  for (intptr_t x = 0; x < outputs; ++x) {
+    const intptr_t left = corner.column + x * c.columns.stride;
+    const int8_t* const start = input.At<int8_t>({corner.batch, corner.row, left});
+    const int8_t* taps[kMaxDepthwiseTaps];
+    const auto point = [&](bool checks) {
+      ForTaps(c, c.Taps(), [&](int32_t i) {
+        const intptr_t down = i / c.columns.size * c.rows.dilation;
+        const intptr_t across = i % c.columns.size * c.columns.dilation;
+        const bool is_inside = !checks || ((!c.pads_rows || Inside(corner.row + down, input.rows)) &&
+                               Inside(left + across, input.columns));
+        taps[i] = is_inside ? start + down * input.row_stride + across * c.channels : padding;
+      });
+    };
+    has_all_rows && left >= 0 && left + Span(c.columns) <= input.columns ? point(false) : point(true);
+    DepthwisePixel(c, taps, weights, output + x * c.channels * c.multiplier);
+  }
+}
+
+}  // namespace
+
+extern "C" void helium_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input),
+                                 const int8_t* packed, ROWS_PARAMETERS(output), intptr_t first_row,
+                                 intptr_t first_column) {
+  const Image from = ROWS(input, c->channels);
+  const Image to = ROWS(output, c->channels * c->multiplier);
+#pragma nounroll
+  for (intptr_t batch = 0; batch < to.batches; ++batch) {
+#pragma nounroll
+    for (intptr_t y = 0; y < to.rows; ++y) {
+      const Pixel corner = {batch, WindowStart(c->rows, first_row, y),
+                            WindowStart(c->columns, first_column, 0)};
+      DepthwiseRow(*c, from, corner, packed, to.At<int8_t>({batch, y, 0}), to.columns);
+    }
+  }
+}
+
+}  // namespace sluice::cortex_m

@@ -1,0 +1,155 @@
+// Pools, means and maxima, with the operands of portable/kernels/reductions.cc.
+
+#include "backends/cortex_m/kernels/common.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+using portable::PoolConstants;
+using portable::ReduceConstants;
+
+// This many bytes add up within 16 bits.
+constexpr intptr_t kMaxShortTerms = 256;
+constexpr intptr_t kMaxUnrolledPixels = 9;
+constexpr intptr_t kTotals = ShortSums::kCount / kLanes;
+
+// The pixels that one output takes.
+struct Area {
+  const int8_t* start;
+  intptr_t height;
+  intptr_t width;
+  intptr_t row_stride;
+  intptr_t column_stride;
+  intptr_t most_pixels;  // A constant, as is `is_whole`.
+  bool is_whole;         // It has that many.
+
+  // Calls `visit` with the address of each pixel.
+  template <typename Visit>
+  SLUICE_INLINE void ForEachPixel(const Visit& visit) const {
+    if (is_whole && most_pixels <= kMaxUnrolledPixels) {
+#pragma clang loop unroll(full)
+      for (intptr_t i = 0; i < most_pixels; ++i) {
+        visit(start + i / width * row_stride + i % width * column_stride);
+      }
+      return;
+    }
+#pragma nounroll
+    for (intptr_t y = 0; y < height; ++y) {
+#pragma unroll 4
+      for (intptr_t x = 0; x < width; ++x) visit(start + y * row_stride + x * column_stride);
+    }
+  }
+};
+
+SLUICE_INLINE void StoreMaxima(const Area& area, const FinishConstants& finish, int8_t* output,
+                               intptr_t channels) {
+  ForEachRun(channels, kBytes, [&](intptr_t first, intptr_t count) {
+    Bytes largest = SplatBytes(finish.min);
+    area.ForEachPixel(
+        [&](const int8_t* pixel) { largest = MaxBytes(largest, LoadBytes(pixel + first, count)); });
+    if (finish.max < INT8_MAX) largest = MinBytes(largest, SplatBytes(finish.max));
+    StoreBytes(output + first, largest, count);
+  });
+}
+
+SLUICE_INLINE void AddShort(const Area& area, intptr_t first, intptr_t count, Lanes* totals) {
+  ShortSums sums;
+  area.ForEachPixel([&](const int8_t* pixel) { sums.Add(pixel + first, count); });
+  sums.AddTo(totals);
+}
+
+// Calls `store(channel, sums, count)` with the sums of each kLanes channels.
+template <typename Store>
+SLUICE_INLINE void StoreSums(const Area& area, intptr_t channels, const Store& store) {
+  ForEachRun(channels, ShortSums::kCount, [&](intptr_t first, intptr_t count) {
+    Lanes totals[kTotals] = {};
+    if (area.most_pixels <= kMaxShortTerms) {
+      AddShort(area, first, count, totals);
+    } else {
+#pragma nounroll
+      for (intptr_t y = 0; y < area.height; ++y) {
+#pragma nounroll
+        for (intptr_t x = 0; x < area.width; x += kMaxShortTerms) {
+          Area piece = area;
+          piece.start += y * area.row_stride + x * area.column_stride;
+          piece.height = 1;
+          piece.width = Min(area.width - x, kMaxShortTerms);
+          AddShort(piece, first, count, totals);
+        }
+      }
+    }
+#pragma clang loop unroll(full)
+    for (intptr_t i = 0; i < kTotals; ++i) {
+      if (i * kLanes < count) store(first + i * kLanes, totals[i], Min(count - i * kLanes, kLanes));
+    }
+  });
+}
+
+// Ties go away from zero.
+SLUICE_INLINE Lanes Average(Lanes sum, uint32_t count) {
+  const Lanes sign = sum >> 31;
+  const auto magnitude = __builtin_bit_cast(UnsignedLanes, (sum ^ sign) - sign);
+  return (__builtin_bit_cast(Lanes, (magnitude + count / 2) / count) ^ sign) - sign;
+}
+
+SLUICE_INLINE Area AreaAt(const PoolConstants& c, const Image& input, Pixel corner) {
+  const intptr_t top = Max<intptr_t>(corner.row, 0);
+  const intptr_t left = Max<intptr_t>(corner.column, 0);
+  return {.start = input.At<int8_t>(c.is_padded ? Pixel{corner.batch, top, left} : corner),
+          .height = c.is_padded ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size,
+          .width = c.is_padded ? Min(corner.column + c.columns.size, input.columns) - left
+                               : c.columns.size,
+          .row_stride = input.row_stride,
+          .column_stride = input.column_stride,
+          .most_pixels = c.rows.size * c.columns.size,
+          .is_whole = !c.is_padded};
+}
+
+SLUICE_INLINE void PoolPixel(const PoolConstants& c, const Area& area, int8_t* output,
+                             intptr_t channels) {
+  if (c.is_max) return StoreMaxima(area, c.finish, output, channels);
+  StoreSums(area, channels, [&](intptr_t channel, Lanes sums, intptr_t count) {
+    StoreLanes(output + channel, Average(sums, area.height * area.width), c.finish, count);
+  });
+}
+
+}  // namespace
+
+extern "C" void KERNEL(pool)(const PoolConstants* c, IMAGE_PARAMETERS(input),
+                             IMAGE_PARAMETERS(output), intptr_t first_row, intptr_t first_column) {
+  const Image to = IMAGE(output);
+  FOR_EACH_PIXEL(pixel, to) {
+    Area area = AreaAt(*c, IMAGE(input),
+                       {pixel.batch, WindowStart(c->rows, first_row, pixel.row),
+                        WindowStart(c->columns, first_column, pixel.column)});
+    // Away from the padding, the taps and the divisor are constants.
+    if (c->is_padded && area.height * area.width == area.most_pixels) {
+      area.height = c->rows.size;
+      area.width = c->columns.size;
+      area.is_whole = true;
+      PoolPixel(*c, area, to.At<int8_t>(pixel), to.channels);
+    } else {
+      PoolPixel(*c, area, to.At<int8_t>(pixel), to.channels);
+    }
+  }
+}
+
+extern "C" void KERNEL(reduce)(const ReduceConstants* c, IMAGE_PARAMETERS(input),
+                               IMAGE_PARAMETERS(output)) {
+  const Image from = IMAGE(input);
+  const Image to = IMAGE(output);
+  FOR_EACH_PIXEL(pixel, to) {
+    const Area area = {from.At<int8_t>(pixel), 1, c->count, 0, from.column_stride, c->count, true};
+    int8_t* const result = to.At<int8_t>(pixel);
+    if (c->kind == ReduceConstants::kMax) {
+      StoreMaxima(area, c->finish, result, to.channels);
+      continue;
+    }
+    StoreSums(area, to.channels, [&](intptr_t channel, Lanes sums, intptr_t count) {
+      StoreRescaled(result + channel, sums - c->input_zero_point * c->count, c->scale, c->finish,
+                    count);
+    });
+  }
+}
+
+}  // namespace sluice::cortex_m

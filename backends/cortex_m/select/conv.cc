@@ -1,0 +1,193 @@
+#include "backends/cortex_m/select/conv.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "backends/cortex_m/kernels/constants.h"
+#include "backends/cortex_m/select/filter.h"
+#include "core/ir/integers.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+using tensor::Conv;
+using tensor::Tensor;
+
+constexpr int64_t kMaxDepth = 1 << 19;
+// Where the DSP extension stages each pixel in its own row, a load's offset must reach the second.
+constexpr int64_t kMaxRowDepth = 2046;
+// With inputs of at most 128, a sum then fits 24 bits.
+constexpr int64_t kMaxOverlaidMagnitude = (1 << 16) - 1;
+
+// The weights as rows, with zeros past their ends and for kNoChannel.
+class Weights {
+ public:
+  explicit Weights(const Conv& op)
+      : data_(op.weights.data), depth_(op.weights.Elements() / op.output.shape[3]) {}
+
+  int64_t depth() const { return depth_; }
+  int8_t At(int64_t channel, int64_t index) const {
+    if (channel == kNoChannel || index >= depth_) return 0;
+    return static_cast<int8_t>(data_[channel * depth_ + index]);
+  }
+
+  std::vector<int64_t> Sums() const {
+    std::vector<int64_t> sums(data_.size() / depth_);
+    for (size_t i = 0; i < data_.size(); ++i) sums[i / depth_] += static_cast<int8_t>(data_[i]);
+    return sums;
+  }
+
+ private:
+  std::string_view data_;
+  int64_t depth_;
+};
+
+bool CanOverlay(const Weights& weights, int64_t channels) {
+  for (int64_t second = 1; second < channels; second += 2) {
+    int64_t magnitude = 0;
+    for (int64_t i = 0; i < weights.depth(); ++i) {
+      if (256 * weights.At(second, i) + weights.At(second - 1, i) < INT16_MIN) return false;
+      magnitude += std::abs(weights.At(second, i));
+    }
+    if (magnitude > kMaxOverlaidMagnitude) return false;
+  }
+  return true;
+}
+
+// As kernels/dsp/products.h reads them.
+void PackForDsp(const Weights& weights, const ConvConstants& c, std::span<const int64_t> quad,
+                std::string& packed) {
+  const bool by_words = c.pixels == 1 || c.channels % 4 == 0;
+  for (int64_t step = 0; step < c.depth / 2; ++step) {
+    for (const int64_t lane : {0, 2}) {
+      for (const int64_t half : {0, 1}) {
+        const int64_t index = by_words ? step / 2 * 4 + step % 2 + 2 * half : 2 * step + half;
+        const int8_t first = weights.At(quad[lane], index);
+        const int borrow = c.overlaid != 0 && first < 0 ? 1 : 0;
+        packed += static_cast<char>(first);
+        packed += static_cast<char>(weights.At(quad[lane + 1], index) - borrow);
+      }
+    }
+  }
+}
+
+// As kernels/helium/products.h reads them.
+void PackForHelium(const Weights& weights, const ConvConstants& c, std::span<const int64_t> quad,
+                   std::string& packed) {
+  const auto pass = [&](std::initializer_list<int> lanes, bool forwards) {
+    for (int64_t done = 0; done < c.depth; done += kVectorBytes) {
+      const int64_t start = forwards ? done : c.depth - kVectorBytes - done;
+      for (const int lane : lanes) {
+        for (int64_t i = 0; i < kVectorBytes; ++i) {
+          packed += static_cast<char>(weights.At(quad[lane], start + i));
+        }
+      }
+    }
+  };
+  if (c.pixels == 1) return pass({0, 1, 2, 3}, /*forwards=*/true);
+  pass({0, 2}, /*forwards=*/true);
+  pass({1, 3}, /*forwards=*/false);
+}
+
+bool IsPointwise(const Conv& op) {
+  return op.weights.shape[1] * op.weights.shape[2] == 1 && !IsPadded(op.rows) &&
+         !IsPadded(op.columns) && op.input.shape[1] == op.output.shape[1] &&
+         op.input.shape[2] == op.output.shape[2];
+}
+
+Conv AsOneRow(Conv op) {
+  for (Tensor* image : {&op.input, &op.output}) {
+    image->shape = {1, 1, image->Elements() / image->shape[3], image->shape[3]};
+  }
+  op.rows = op.columns = {};
+  return op;
+}
+
+// How a family runs a layer.
+struct Method {
+  int32_t pixels;
+  int32_t depth;
+  int32_t block;  // Output channels at a time.
+  int64_t scratch_bytes;
+  double cycles_per_output;
+};
+
+Method MethodOf(const Conv& op, int64_t depth, Family family) {
+  const bool is_one_pixel = op.output.Elements() == op.output.shape[3];
+  if (family == Family::kHelium) {
+    const auto padded = static_cast<int32_t>(RoundUp(depth, kVectorBytes));
+    const int32_t pixels = is_one_pixel ? 1 : 2;
+    const bool stages = !IsPointwise(op) || padded != depth;
+    return {pixels, padded, kOctet, stages ? pixels * padded + kVectorBytes : 0,
+            3 + padded / (is_one_pixel ? 6.4 : 8)};
+  }
+  const bool is_in_place = is_one_pixel && IsPointwise(op);
+  const auto padded = static_cast<int32_t>(RoundUp(depth, is_in_place ? 4 : 2));
+  if (is_in_place) return {1, padded, kQuad, 0, 12 + 1.3 * padded};
+  return {2, padded, kQuad, int64_t{4} * padded, 12.0 + padded};
+}
+
+void EmitCall(const Conv& op, Family family, portable::Destination to) {
+  const Weights weights(op);
+  const int64_t outputs = op.output.shape[3];
+  const Method method = MethodOf(op, weights.depth(), family);
+  const ChannelTable channels(op, weights.Sums(), family);
+  const bool is_padded = IsPadded(op.rows) || IsPadded(op.columns);
+  const ConvConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
+                           .columns = ConstantsOf(op.columns, op.weights.shape[2]),
+                           .channels = static_cast<int32_t>(op.input.shape[3]),
+                           .depth = method.depth,
+                           .tail = static_cast<int32_t>(outputs % method.block),
+                           .pixels = method.pixels,
+                           .is_pointwise = IsPointwise(op),
+                           .is_padded = is_padded,
+                           .zero_point = is_padded ? op.input_zero_point : 0,
+                           .overlaid = family == Family::kDsp && CanOverlay(weights, outputs),
+                           .requantisation = channels.requantisation()};
+  const std::vector<int64_t> order = QuadOrder(outputs, family == Family::kHelium);
+  std::string packed;
+  std::vector<int32_t> table;
+  for (size_t first = 0; first < order.size(); first += kQuad) {
+    const auto quad = std::span(order).subspan(first, kQuad);
+    (family == Family::kHelium ? PackForHelium : PackForDsp)(weights, c, quad, packed);
+    channels.Append(quad, table);
+  }
+
+  const bool stages = method.scratch_bytes > 0;
+  tensor::Shape axes = op.output.shape;
+  axes[3] = DivideUp(outputs, method.block);
+  portable::KernelCall call(to, stages ? "conv" : "dense", c, axes);
+  AddInputRows(op, call);
+  const int64_t quads = std::ssize(order) / kQuad;
+  for (auto [hint, bytes] : {std::pair("weights", packed), {"table", tensor::BytesOf(table)}}) {
+    const int64_t words = std::ssize(bytes) / 4;
+    const int64_t step = words / quads * (method.block / kQuad);
+    call.Array(to.emitter.Constant(hint, ElementType::kI32, {words}, std::move(bytes)), Mode::kIn,
+               {{0, 3, step, step}});
+  }
+  call.Image(op.output, Mode::kOut, {{0, 0}, {1, 1}, {2, 2}, {3, 3, method.block, method.block}});
+  if (stages) {
+    call.Array(to.emitter.Alloc("staged", ElementType::kI32, {method.scratch_bytes / 4}),
+               Mode::kScratch)
+        .TileStarts({1, 2});
+  }
+  call.Granules({1, 1, method.pixels, 1})
+      .Emit(static_cast<int64_t>(static_cast<double>(op.output.Elements()) *
+                                 method.cycles_per_output));
+}
+
+}  // namespace
+
+bool EmitConv(const Conv& op, Family family, portable::Destination to) {
+  const int64_t depth = op.weights.Elements() / op.output.shape[3];
+  if (!IsOrdinary(op) || op.Groups() != 1 || depth > kMaxDepth) return false;
+  const bool stages_rows = family == Family::kDsp && op.input.shape[3] % 4 != 0 &&
+                           MethodOf(op, depth, family).scratch_bytes > 0;
+  if (stages_rows && depth > kMaxRowDepth) return false;
+  EmitCall(IsPointwise(op) ? AsOneRow(op) : LaidDown(op).value_or(op), family, to);
+  return true;
+}
+
+}  // namespace sluice::cortex_m

@@ -1,0 +1,148 @@
+#include "backends/cortex_m/select/depthwise.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/cortex_m/kernels/constants.h"
+#include "backends/cortex_m/kernels/dsp/depthwise.h"
+#include "backends/cortex_m/select/conv.h"
+#include "backends/cortex_m/select/filter.h"
+#include "core/ir/integers.h"
+
+namespace sluice::cortex_m {
+namespace {
+
+using tensor::Depthwise;
+
+int64_t Taps(const Depthwise& op) { return op.weights.shape[1] * op.weights.shape[2]; }
+
+int8_t WeightAt(const Depthwise& op, int64_t tap, int64_t channel) {
+  if (channel == kNoChannel) return 0;
+  return static_cast<int8_t>(op.weights.data[tap * op.output.shape[3] + channel]);
+}
+
+std::vector<int64_t> WeightSums(const Depthwise& op) {
+  std::vector<int64_t> sums(op.output.shape[3]);
+  for (int64_t k = 0; k < std::ssize(sums); ++k) {
+    for (int64_t tap = 0; tap < Taps(op); ++tap) sums[k] += WeightAt(op, tap, k);
+  }
+  return sums;
+}
+
+// With one input channel, it is an ordinary convolution. `weights` keeps the bytes alive.
+tensor::Conv AsConv(const Depthwise& op, std::string& weights) {
+  for (int64_t k = 0; k < op.output.shape[3]; ++k) {
+    for (int64_t tap = 0; tap < Taps(op); ++tap) weights += static_cast<char>(WeightAt(op, tap, k));
+  }
+  tensor::Conv conv = {op};
+  std::swap(conv.weights.shape[0], conv.weights.shape[3]);
+  conv.weights.data = weights;
+  return conv;
+}
+
+// Only two weights of -128 can make two products overflow 16 bits.
+bool CanPairTaps(const Depthwise& op) {
+  for (int64_t k = 0; k < op.output.shape[3]; ++k) {
+    for (int64_t tap = 1; tap < Taps(op); tap += 2) {
+      if (WeightAt(op, tap - 1, k) == INT8_MIN && WeightAt(op, tap, k) == INT8_MIN) return false;
+    }
+  }
+  return true;
+}
+
+std::string PackForDsp(const Depthwise& op, const DepthwiseConstants& c,
+                       const ChannelTable& table) {
+  const Walk walk(c);
+  std::string packed;
+  for (int64_t k = 0; k < op.output.shape[3]; ++k) {
+    std::string weights(sizeof(int32_t) * walk.WeightWords(), '\0');
+    walk.ForEachProduct([&](int32_t age, int32_t value, int32_t slot, int32_t count) {
+      for (int32_t i = 0; i < count; ++i) {
+        weights[Walk::ByteOf(slot + i)] =
+            static_cast<char>(WeightAt(op, walk.Tap(age, value + i), k));
+      }
+    });
+    std::vector<int32_t> entry;
+    table.Append({&k, 1}, entry);
+    packed += weights + tensor::BytesOf(entry);
+  }
+  return packed;
+}
+
+// As kernels/helium/depthwise.cc reads them.
+std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
+                          const ChannelTable& table) {
+  std::string packed;
+  for (int64_t copy = 0; copy < c.multiplier; ++copy) {
+    for (int64_t first = 0; first < c.channels; first += kOctet) {
+      const auto channel = [&](int64_t lane) {
+        return first + lane < c.channels ? (first + lane) * c.multiplier + copy : kNoChannel;
+      };
+      for (int64_t i = 0; i < Taps(op) * kOctet; ++i) {
+        packed += static_cast<char>(WeightAt(op, i / kOctet, channel(i % kOctet)));
+      }
+      std::vector<int64_t> order = QuadOrder(kOctet, /*by_octets=*/true);
+      std::ranges::transform(order, order.begin(), channel);
+      std::vector<int32_t> entries;
+      table.Append(std::span(order).first(kQuad), entries);
+      table.Append(std::span(order).last(kQuad), entries);
+      packed += tensor::BytesOf(entries);
+    }
+  }
+  return packed + std::string(RoundUp(c.channels, kOctet), static_cast<char>(c.zero_point));
+}
+
+bool Suits(const Depthwise& op, Family family) {
+  if (!IsOrdinary(op) || Taps(op) > kMaxDepthwiseTaps) return false;
+  if (family == Family::kHelium) {
+    // Half of its sums saturate where they should wrap, and its scatter has 16-bit offsets.
+    const auto is_safe = [](int64_t bias) { return std::abs(bias) < INT32_MAX - (1 << 22); };
+    return std::ranges::all_of(op.bias.Int32s(), is_safe) && op.Multiplier() < UINT16_MAX / kOctet;
+  }
+  // A row in the padding reads another row in its place, so each tile must have one.
+  return std::max(op.rows.pad_before, op.rows.pad_after) < op.rows.Span(op.weights.shape[1]) &&
+         op.columns.Span(op.weights.shape[2]) <= kMaxOpenSums * std::min<int64_t>(op.columns.stride, 2);
+}
+
+void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
+  const ChannelTable table(op, WeightSums(op), family);
+  const bool is_helium = family == Family::kHelium;
+  const DepthwiseConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
+                                .columns = ConstantsOf(op.columns, op.weights.shape[2]),
+                                .width = static_cast<int32_t>(op.input.shape[2]),
+                                .channels = static_cast<int32_t>(op.input.shape[3]),
+                                .multiplier = static_cast<int32_t>(op.Multiplier()),
+                                .pads_rows = IsPadded(op.rows),
+                                .zero_point = op.input_zero_point,
+                                .pairs_taps = is_helium && CanPairTaps(op),
+                                .requantisation = table.requantisation()};
+  std::string packed = (is_helium ? PackForHelium : PackForDsp)(op, c, table);
+  const tensor::Shape words = {std::ssize(packed) / 4};
+  const tensor::Shape& shape = op.output.shape;
+  portable::KernelCall call(to, "depthwise", c, {shape[0], shape[1], shape[2]});
+  AddInputRows(op, call);
+  call.Array(to.emitter.Constant("weights", ElementType::kI32, words, std::move(packed)), Mode::kIn)
+      .Image(AsRows(op.output), Mode::kOut, {{0, 0}, {1, 1}, {2, 2, shape[3], shape[3]}})
+      .TileStarts({1, 2})
+      .Emit(op.output.Elements() * (is_helium ? 2 + Taps(op) * 3 / 4 : 16 + Taps(op) * 3 / 2));
+}
+
+}  // namespace
+
+bool EmitDepthwise(const Depthwise& op, Family family, portable::Destination to) {
+  if (op.input.element == ElementType::kI8 && op.input.shape[3] == 1 && op.Multiplier() > 1) {
+    std::string weights;
+    return EmitConv(AsConv(op, weights), family, to);
+  }
+  for (const std::optional<Depthwise>& form : {LaidDown(op), std::optional(op)}) {
+    if (!form || !Suits(*form, family)) continue;
+    EmitCall(*form, family, to);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace sluice::cortex_m

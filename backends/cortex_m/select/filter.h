@@ -1,0 +1,69 @@
+// What the declarations of convolutions and depthwise layers share.
+
+#ifndef BACKENDS_CORTEX_M_SELECT_FILTER_H_
+#define BACKENDS_CORTEX_M_SELECT_FILTER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "backends/cortex_m/kernels/constants.h"
+#include "backends/cortex_m/select/family.h"
+#include "backends/portable/kernel_call.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice::cortex_m {
+
+// In place of a channel, where a group of them is not full.
+inline constexpr int64_t kNoChannel = -1;
+
+// The output channels of the quads, four by four. With `by_octets`, each whole octet has its even
+// channels first. The last quad may end in kNoChannel.
+std::vector<int64_t> QuadOrder(int64_t channels, bool by_octets);
+
+// What turns each channel's sum of products into its output.
+class ChannelTable {
+ public:
+  // `weight_sums` are by output channel. The kernels do not take the zero point from their inputs,
+  // so the biases do.
+  ChannelTable(const tensor::Filter& op, std::span<const int64_t> weight_sums, Family family);
+
+  const Requantisation& requantisation() const { return requantisation_; }
+  // Appends the entry for a group of channels.
+  void Append(std::span<const int64_t> channels, std::vector<int32_t>& words) const;
+
+ private:
+  Requantisation requantisation_ = {};
+  std::vector<int32_t> biases_;
+  std::vector<ScaleConstants> scales_;
+};
+
+// Whether it is quantised, with symmetric weights, and the kernels' 32-bit arithmetic covers its
+// strides, dilations and padding.
+bool IsOrdinary(const tensor::Filter& op);
+
+bool IsPadded(const tensor::Slide& slide);
+SlideConstants ConstantsOf(const tensor::Slide& slide, int64_t size);
+
+// Adds the input as [images, rows, bytes of a row], cut on the axes 0, 1 and 2.
+void AddInputRows(const tensor::Filter& op, portable::KernelCall& call);
+tensor::Tensor AsRows(const tensor::Tensor& image);
+
+// A filter over images one pixel wide, as one over images one pixel high, whose taps are neighbours.
+template <typename Filter>
+std::optional<Filter> LaidDown(Filter op) {
+  if (op.input.shape[2] != 1 || op.weights.shape[2] != 1 || IsPadded(op.columns)) {
+    return std::nullopt;
+  }
+  for (tensor::Tensor* tensor : {&op.input, &op.weights, &op.output}) {
+    std::swap(tensor->shape[1], tensor->shape[2]);
+  }
+  op.columns = std::exchange(op.rows, {});
+  return op;
+}
+
+}  // namespace sluice::cortex_m
+
+#endif  // BACKENDS_CORTEX_M_SELECT_FILTER_H_
