@@ -35,6 +35,13 @@ using portable::Min;
 using portable::Pixel;
 using portable::WindowStart;
 
+// Keeps a pointer in a register of its own. LLVM would derive it from a loop's counter and a base,
+// which takes more registers than these cores have to spare.
+template <typename T>
+SLUICE_INLINE void Hide(T*& pointer) {
+  __asm__ volatile("" : "+r"(pointer));
+}
+
 // Calls `run(start, count)` for each run of `size` in `total`, with a constant count but for the
 // last run, if that is short.
 template <typename Run>

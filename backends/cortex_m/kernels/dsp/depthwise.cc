@@ -8,126 +8,180 @@
 namespace sluice::cortex_m {
 namespace {
 
-constexpr int32_t kMaxWeightWords = (kMaxDepthwiseTaps + 3) / 4;
+constexpr int32_t kMaxStepValues = kMaxDepthwiseTaps;
 
 // What all channels of an output row share.
 struct Row {
-  const intptr_t* offsets;  // Of each input row. One in the padding has another's.
-  const bool* is_inside;
-  bool is_padded;
+  const int8_t* const* inputs;  // The row under each of the filter's; one in the padding has another.
+  const int32_t* masks;         // Null unless there is such a row.
+  intptr_t row_step;
   intptr_t first_column;  // Of the first window; negative in the padding.
   intptr_t columns;
   intptr_t outputs;
 };
 
-SLUICE_INLINE int32_t Pack(int32_t low, int32_t high) {
-  int32_t pair;
-  __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(pair) : "r"(low), "r"(high));
-  return pair;
-}
+// The arrays are apart, as LLVM sees through no field of an object that a loop indexes.
+struct Registers {
+  const int8_t** inputs;  // At the next step. Without padded rows, the first serves for all.
+  int32_t* weights;       // By pairs of slots.
+  int32_t* sums;          // By age.
+  int32_t* values;
+};
+
+// Steps in one trip of the loop, for a small filter.
+constexpr intptr_t kBatch = 4;
+constexpr intptr_t kMaxBatchedTaps = 9;
 
 class ChannelRow {
  public:
-  SLUICE_INLINE ChannelRow(const Walk& walk, const Row& row, const int32_t* packed,
-                           const int8_t* input, int32_t* weights, int32_t* sums)
-      : walk_(walk), c_(walk.c), row_(row), column_(row.first_column + walk.Start(0)), weights_(weights), sums_(sums) {
-    next_ = input + column_ * c_.channels;
-    const int32_t* entry = packed + walk.WeightWords();
-    bias_ = entry[0];
-    if (c_.requantisation.per_channel) scale_ = {entry[1], entry[2]};
-#pragma clang loop unroll(full)
-    for (int32_t i = 0; i < walk.WeightWords(); ++i) {
-      weights_[2 * i] = EvenBytes(packed[i]);
-      weights_[2 * i + 1] = OddBytes(packed[i]);
-    }
-#pragma clang loop unroll(full)
-    for (int32_t age = 0; age < walk.sums; ++age) sums_[age] = 0;
-  }
+  SLUICE_INLINE ChannelRow(const Walk& walk, const Row& row, bool is_padded, const Registers& at)
+      : walk_(walk), c_(walk.c), row_(row), at_(at), is_padded_(is_padded),
+        column_(row.first_column + walk.Start(0)) {}
 
-  // Moves the products of rows in the padding into the bias, and clears their weights.
-  SLUICE_INLINE void DropPaddedRows(const int32_t* masks) {
-    const int32_t padding = EvenBytes(SplatBytes(c_.zero_point));
+  SLUICE_INLINE void Run(const int32_t* packed, intptr_t channel, int8_t* output) {
+    LoadWeights(packed);
+    output_ = output;
 #pragma clang loop unroll(full)
-    for (int32_t i = 0; i < (c_.Taps() + 1) / 2; ++i) {
-      bias_ = __smlad(weights_[i] & masks[i], padding, bias_);
-      weights_[i] &= ~masks[i];
-    }
-  }
-
-  SLUICE_INLINE void Run(int8_t* output) {
-    const intptr_t output_step = c_.channels * c_.multiplier;
-    const auto finish = [&](bool checks) {
-      StoreRequantised(output, Step(checks), c_.requantisation, scale_);
-      output += output_step;
-    };
-    if (walk_.sums <= 3) {
-#pragma clang loop unroll(full)
-      for (int32_t age = 1; age < walk_.sums; ++age) Step(true);
-    } else {
-#pragma nounroll
-      for (int32_t age = 1; age < walk_.sums; ++age) Step(true);
-    }
+    for (int32_t i = 0; i < Pointers(); ++i) at_.inputs[i] = row_.inputs[i] + channel + column_ * c_.channels;
+    HidePointers();
+    OpenSums();
     const intptr_t room = row_.columns - walk_.columns - column_;
     const intptr_t inside =
         column_ < 0 || room < 0 ? 0 : Min(room / c_.columns.stride + 1, row_.outputs);
-    const intptr_t batch = c_.Taps() > 9 ? 1 : inside <= 5 ? 1 : 3;
-    if (__builtin_constant_p(inside) && inside <= 5 && c_.Taps() <= 9) {
-#pragma clang loop unroll(full)
-      for (intptr_t i = 0; i < inside; ++i) finish(false);
-    } else {
-      (void)batch;
+    const intptr_t batch = c_.Taps() <= kMaxBatchedTaps ? kBatch : 1;
+    const intptr_t last_column = column_ + inside * c_.columns.stride;
+    Repeat(inside / batch, batch);
+    Repeat(inside % batch, 1);
+    column_ = last_column;
 #pragma nounroll
-      for (intptr_t i = 0; i < inside; ++i) finish(false);
-    }
-#pragma nounroll
-    for (intptr_t i = inside; i < row_.outputs; ++i) finish(true);
+    for (intptr_t i = inside; i < row_.outputs; ++i) Finish(Step(/*checks=*/true));
   }
 
  private:
-  SLUICE_INLINE int32_t Value(int32_t index, bool checks) const {
-    const int32_t column = index / c_.rows.size;
+  SLUICE_INLINE int32_t Pointers() const { return is_padded_ ? c_.rows.size : 1; }
+
+  SLUICE_INLINE void HidePointers() {
+#pragma clang loop unroll(full)
+    for (int32_t i = 0; i < Pointers(); ++i) Hide(at_.inputs[i]);
+    Hide(output_);
+  }
+
+  // The products of rows in the padding move into the bias.
+  SLUICE_INLINE void LoadWeights(const int32_t* packed) {
+    const int32_t* entry = packed + walk_.WeightWords();
+    bias_ = entry[0];
+    if (c_.requantisation.per_channel) scale_ = {entry[1], entry[2]};
+#pragma clang loop unroll(full)
+    for (int32_t i = 0; i < (c_.Taps() + 1) / 2; ++i) {
+      int32_t pair = i % 2 == 0 ? EvenBytes(packed[i / 2]) : OddBytes(packed[i / 2]);
+      if (is_padded_) {
+        const int32_t dropped = pair & row_.masks[i];
+        bias_ = __smlad(dropped, static_cast<uint16_t>(c_.zero_point) * 0x10001U, bias_);
+        pair ^= dropped;
+      }
+      at_.weights[i] = pair;
+    }
+  }
+
+  SLUICE_INLINE void OpenSums() {
+#pragma clang loop unroll(full)
+    for (int32_t age = 0; age < walk_.sums; ++age) at_.sums[age] = 0;
+    if (walk_.sums <= 3) {
+#pragma clang loop unroll(full)
+      for (int32_t age = 1; age < walk_.sums; ++age) Step(/*checks=*/true);
+    } else {
+#pragma nounroll
+      for (int32_t age = 1; age < walk_.sums; ++age) Step(/*checks=*/true);
+    }
+  }
+
+  SLUICE_INLINE void Repeat(intptr_t trips, intptr_t batch) {
+    const auto trip = [&] {
+#pragma clang loop unroll(full)
+      for (intptr_t i = 0; i < batch; ++i) Finish(Step(/*checks=*/false));
+    };
+    if (trips == 0) return;
+    if (__builtin_constant_p(trips) && trips == 1) return trip();
+    const int8_t* const volatile end = output_ + trips * batch * c_.channels * c_.multiplier;
+#pragma nounroll
+    do {
+      trip();
+      HidePointers();
+    } while (output_ != end);
+  }
+
+  SLUICE_INLINE void Finish(int32_t sum) {
+    StoreRequantised(output_, sum, c_.requantisation, scale_);
+    output_ += c_.channels * c_.multiplier;
+  }
+
+  // Volatile, so that the loads follow each other, as they cost less then.
+  SLUICE_INLINE int32_t Load(int32_t value, bool checks) const {
+    const int32_t column = value / c_.rows.size;
+    const int32_t y = value % c_.rows.size;
     if (checks && !Inside(column_ + column, row_.columns)) return c_.zero_point;
-    return next_[row_.offsets[index % c_.rows.size] + column * c_.channels];
+    const volatile int8_t* from = is_padded_ ? at_.inputs[y] : at_.inputs[0] + y * row_.row_step;
+    return from[column * c_.channels];
   }
 
   // Returns the oldest sum.
   SLUICE_INLINE int32_t Step(bool checks) {
+    int32_t* const sums = at_.sums;
+    int32_t* const values = at_.values;
 #pragma clang loop unroll(full)
-    for (int32_t age = walk_.sums - 1; age > 0; --age) sums_[age] = sums_[age - 1];
-    sums_[0] = bias_;
+    for (int32_t age = walk_.sums - 1; age > 0; --age) sums[age] = sums[age - 1];
+    sums[0] = bias_;
+    int32_t loaded = 0;
+    int32_t packed = -1;
+    int32_t pair = 0;
     walk_.ForEachProduct([&](int32_t age, int32_t index, int32_t slot, int32_t count) {
-      const int32_t value = Value(index, checks);
-      const int32_t weights = weights_[slot / 2];
-      int32_t& sum = sums_[age];
+      if (index + count > loaded) {
+#pragma clang loop unroll(full)
+        for (int32_t i = 0; i < 3; ++i) {
+          if (loaded + i < walk_.Values()) values[loaded + i] = Load(loaded + i, checks);
+        }
+        loaded += 3;
+      }
+      const int32_t weights = at_.weights[slot / 2];
       if (count == 2) {
-        sum = __smlad(Pack(value, Value(index + 1, checks)), weights, sum);
+        if (packed != index) pair = (values[index] & 0xFFFF) | values[index + 1] << 16;
+        packed = index;
+        sums[age] = __smlad(pair, weights, sums[age]);
       } else {
-        sum = slot % 2 == 0 ? __smlabb(value, weights, sum) : __smlabt(value, weights, sum);
+        sums[age] = slot % 2 == 0 ? __smlabb(values[index], weights, sums[age])
+                                  : __smlabt(values[index], weights, sums[age]);
       }
     });
+    // Or LLVM would put these products off, and spill their operands.
+#pragma clang loop unroll(full)
+    for (int32_t age = 0; age < walk_.sums; ++age) {
+      if (!checks) __asm__ volatile("" : "+r"(sums[age]));
+    }
     column_ += c_.columns.stride;
-    next_ += c_.columns.stride * c_.channels;
-    return sums_[walk_.sums - 1];
+#pragma clang loop unroll(full)
+    for (int32_t i = 0; i < Pointers(); ++i) at_.inputs[i] += c_.columns.stride * c_.channels;
+    return sums[walk_.sums - 1];
   }
 
   const Walk& walk_;
   const DepthwiseConstants& c_;
   const Row& row_;
+  const Registers& at_;
+  const bool is_padded_;
   intptr_t column_;  // The next step's first.
-  const int8_t* next_;
-  int32_t bias_;
+  int8_t* output_ = nullptr;
+  int32_t bias_ = 0;
   ScaleConstants scale_ = {};
-  int32_t* weights_;  // By pairs of slots.
-  int32_t* sums_;  // By age.
 };
 
 // For each pair of slots, the halves whose weights are of rows in the padding.
-SLUICE_INLINE void MaskPaddedRows(const Walk& walk, const Row& row, int32_t* masks) {
+SLUICE_INLINE void MaskPaddedRows(const Walk& walk, intptr_t top, intptr_t rows, int32_t* masks) {
+  const SlideConstants& slide = walk.c.rows;
 #pragma clang loop unroll(full)
   for (int32_t i = 0; i < (walk.c.Taps() + 1) / 2; ++i) masks[i] = 0;
   walk.ForEachProduct([&](int32_t, int32_t index, int32_t slot, int32_t count) {
     const auto mask = [&](int32_t i) {
-      if (row.is_inside[(index + i) % walk.c.rows.size]) return;
+      if (Inside(top + (index + i) % slide.size * slide.dilation, rows)) return;
       masks[slot / 2] |= 0xFFFFU << (slot + i) % 2 * 16;
     };
     mask(0);
@@ -135,20 +189,19 @@ SLUICE_INLINE void MaskPaddedRows(const Walk& walk, const Row& row, int32_t* mas
   });
 }
 
-SLUICE_INLINE void DepthwiseRow(const Walk& walk, const Row& row, const int32_t* packed,
-                                const int8_t* input, int8_t* output) {
+SLUICE_INLINE void RunChannels(const Walk& walk, const Row& row, bool is_padded,
+                               const int32_t* packed, int8_t* output) {
   const DepthwiseConstants& c = walk.c;
-  int32_t masks[2 * kMaxWeightWords];
-  MaskPaddedRows(walk, row, masks);
+  const int8_t* inputs[kMaxDepthwiseTaps];
+  int32_t weights[(kMaxDepthwiseTaps + 1) / 2];
+  int32_t sums[kMaxOpenSums];
+  int32_t values[kMaxStepValues];
+  const Registers registers = {inputs, weights, sums, values};
 #pragma nounroll
   for (uintptr_t k = 0; k < static_cast<uintptr_t>(c.channels * c.multiplier); ++k) {
-    // These are apart, as LLVM sees through no field of an object that a loop indexes.
-    int32_t weights[2 * kMaxWeightWords];
-    int32_t sums[kMaxOpenSums];
-    ChannelRow channel(walk, row, packed, input + k / c.multiplier, weights, sums);
-    if (row.is_padded) channel.DropPaddedRows(masks);
-    channel.Run(output + k);
-    packed += walk.WeightWords() + c.requantisation.WordsPerChannel();
+    const int32_t* own = packed + k * (walk.WeightWords() + c.requantisation.WordsPerChannel());
+    ChannelRow(walk, row, is_padded, registers).Run(own, k / c.multiplier, output + k);
+    __asm__("" : "+r"(k));
   }
 }
 
@@ -160,27 +213,28 @@ extern "C" void dsp_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input
   const Walk walk(*c);
   const Image from = ROWS(input, c->channels);
   const Image to = ROWS(output, c->channels * c->multiplier);
-  intptr_t offsets[kMaxDepthwiseTaps];
-  bool is_inside[kMaxDepthwiseTaps];
-  Row row;
-  row.offsets = offsets;
-  row.is_inside = is_inside;
-  row.first_column = WindowStart(c->columns, first_column, 0);
-  row.columns = from.columns;
-  row.outputs = to.columns;
+  const int8_t* inputs[kMaxDepthwiseTaps];
+  int32_t masks[(kMaxDepthwiseTaps + 1) / 2];
+  const Row row = {inputs, masks, c->rows.dilation * from.row_stride,
+                   WindowStart(c->columns, first_column, 0), from.columns, to.columns};
 #pragma nounroll
   for (intptr_t batch = 0; batch < to.batches; ++batch) {
 #pragma nounroll
     for (intptr_t y = 0; y < to.rows; ++y) {
       const intptr_t top = WindowStart(c->rows, first_row, y);
-      row.is_padded = c->pads_rows && (top < 0 || top + Span(c->rows) > from.rows);
+      int8_t* const results = to.At<int8_t>({batch, y, 0});
+      if (!c->pads_rows || (top >= 0 && top + Span(c->rows) <= from.rows)) {
+        inputs[0] = from.At<int8_t>({batch, top, 0});
+        RunChannels(walk, row, /*is_padded=*/false, packed, results);
+        continue;
+      }
 #pragma clang loop unroll(full)
       for (intptr_t i = 0; i < c->rows.size; ++i) {
         const intptr_t source = top + i * c->rows.dilation;
-        is_inside[i] = !c->pads_rows || Inside(source, from.rows);
-        offsets[i] = is_inside[i] ? source * from.row_stride : 0;
+        inputs[i] = from.At<int8_t>({batch, Inside(source, from.rows) ? source : 0, 0});
       }
-      DepthwiseRow(walk, row, packed, from.At<int8_t>({batch, 0, 0}), to.At<int8_t>({batch, y, 0}));
+      MaskPaddedRows(walk, top, from.rows, masks);
+      RunChannels(walk, row, /*is_padded=*/true, packed, results);
     }
   }
 }

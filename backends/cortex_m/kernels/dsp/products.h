@@ -7,9 +7,6 @@
 // With `overlaid`, each halfword is 256 * second + first. The word is then multiplied as it is,
 // and only the first channel is unpacked; at the end, the second's sum is the difference of the
 // two, over 256. That saves a cycle in nine, and needs sums that fit 24 bits.
-//
-// The instructions are volatile so that they keep this order, in which the loads follow each other
-// and all 14 registers suffice.
 
 #ifndef BACKENDS_CORTEX_M_KERNELS_DSP_PRODUCTS_H_
 #define BACKENDS_CORTEX_M_KERNELS_DSP_PRODUCTS_H_
@@ -30,6 +27,8 @@ class Staging {
   SLUICE_INLINE static int32_t PixelOffset(const ConvConstants& c) {
     return ByWords(c) ? 4 : 2 * c.depth;
   }
+
+  SLUICE_INLINE static int32_t StepBytes(const ConvConstants& c) { return ByWords(c) ? 8 : 4; }
 
   SLUICE_INLINE void Copy(const int8_t* from, intptr_t count) {
     const intptr_t batch = ByWords(c_) ? 4 * kBytes : 8;
@@ -78,23 +77,34 @@ class Staging {
   char* next_;
 };
 
-SLUICE_INLINE int32_t LoadAndAdvance(const char*& pointer, int32_t bytes) {
-  int32_t word;
-  __asm__ volatile("ldr %0, [%1], %2" : "=&r"(word), "+r"(pointer) : "n"(bytes));
-  return word;
-}
+// Sums are named by channel, then pixel. The first step starts them.
+#define START(sum, x, w) "smuad %[" #sum "], %[" #x "], %[" #w "]\n"
+#define ADD(sum, x, w) "smlad %[" #sum "], %[" #x "], %[" #w "], %[" #sum "]\n"
+#define LOAD(w) "ldr %[" #w "], [%[weights]], #4\n"
+#define EVEN(to, from) "sxtb16 %[" #to "], %[" #from "]\n"
+#define ODD(to, from) "sxtb16 %[" #to "], %[" #from "], ror #8\n"
+#define LOAD_STAGED "ldr %[y], [%[staged], %[offset]]\n ldr %[x], [%[staged]], %[step]\n"
 
-SLUICE_INLINE int32_t LoadAt(const char* pointer, int32_t offset) {
-  int32_t word;
-  __asm__ volatile("ldr %0, [%1, %2]" : "=r"(word) : "r"(pointer), "n"(offset));
-  return word;
-}
+// clang-format off
+#define OVERLAID_STEP(MAC)                                                \
+  LOAD_STAGED LOAD(u) LOAD(v)                                             \
+  MAC(b0, x, u) MAC(b1, y, u) EVEN(u, u) MAC(a0, x, u) MAC(a1, y, u)      \
+  MAC(d0, x, v) MAC(d1, y, v) EVEN(v, v) MAC(c0, x, v) MAC(c1, y, v)
+#define PLAIN_STEP(MAC)                                                                    \
+  LOAD_STAGED                                                                              \
+  LOAD(u) ODD(v, u) MAC(b0, x, v) MAC(b1, y, v) EVEN(u, u) MAC(a0, x, u) MAC(a1, y, u)     \
+  LOAD(u) ODD(v, u) MAC(d0, x, v) MAC(d1, y, v) EVEN(u, u) MAC(c0, x, u) MAC(c1, y, u)
+// clang-format on
 
-SLUICE_INLINE int32_t Unpack(int32_t word, int32_t rotation) {
-  int32_t pair;
-  __asm__ volatile("sxtb16 %0, %1, ror %2" : "=r"(pair) : "r"(word), "n"(rotation));
-  return pair;
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): `access` is part of a string.
+#define STAGED_ASM(text, access)                                                              \
+  __asm__ volatile(text                                                                       \
+                   : [a0] access(a0), [a1] access(a1), [b0] access(b0), [b1] access(b1),      \
+                     [c0] access(c0), [c1] access(c1), [d0] access(d0), [d1] access(d1),      \
+                     [x] "=&r"(x), [y] "=&r"(y), [u] "=&r"(u), [v] "=&r"(v),                  \
+                     [staged] "+r"(staged), [weights] "+r"(weights)                           \
+                   : [offset] "n"(offset), [step] "n"(step))
+// NOLINTEND(bugprone-macro-parentheses)
 
 class QuadSums {
  public:
@@ -102,37 +112,49 @@ class QuadSums {
   using Sums = uint32_t[kQuad][2];
   SLUICE_INLINE QuadSums(const ConvConstants& c, Sums& sums) : c_(c), sums_(sums) {}
 
-  // A step over two staged pixels.
-  SLUICE_INLINE void AddStaged(const char*& staged, const char*& weights, bool is_first) {
-    int32_t x[2];
-    x[1] = LoadAt(staged, Staging::PixelOffset(c_));
-    x[0] = LoadAndAdvance(staged, Staging::ByWords(c_) ? 8 : 4);
-    const int32_t low = LoadAndAdvance(weights, 4);
-    if (c_.overlaid) {
-      const int32_t high = LoadAndAdvance(weights, 4);
-      AddWord(0, x, low, is_first);
-      AddWord(2, x, high, is_first);
-    } else {
-      AddWord(0, x, low, is_first);
-      AddWord(2, x, LoadAndAdvance(weights, 4), is_first);
-    }
+  // A step over two staged pixels. It takes all 14 registers, and names them, or LLVM would shuffle
+  // them between steps.
+  SLUICE_INLINE void AddStaged(const char*& inputs, const char*& filters, bool is_first) {
+    const int32_t offset = Staging::PixelOffset(c_);
+    const int32_t step = Staging::StepBytes(c_);
+    register int32_t x __asm__("r0"), y __asm__("r1"), u __asm__("r2"), v __asm__("r3");
+    register const char* staged __asm__("r4") = inputs;
+    register const char* weights __asm__("r5") = filters;
+    register uint32_t a0 __asm__("r6") = sums_[0][0], a1 __asm__("r7") = sums_[0][1];
+    register uint32_t b0 __asm__("r8") = sums_[1][0], b1 __asm__("r9") = sums_[1][1];
+    register uint32_t c0 __asm__("r10") = sums_[2][0], c1 __asm__("r11") = sums_[2][1];
+    register uint32_t d0 __asm__("r12") = sums_[3][0], d1 __asm__("lr") = sums_[3][1];
+    if (c_.overlaid && is_first) STAGED_ASM(OVERLAID_STEP(START), "=&r");
+    if (c_.overlaid && !is_first) STAGED_ASM(OVERLAID_STEP(ADD), "+r");
+    if (!c_.overlaid && is_first) STAGED_ASM(PLAIN_STEP(START), "=&r");
+    if (!c_.overlaid && !is_first) STAGED_ASM(PLAIN_STEP(ADD), "+r");
+    inputs = staged;
+    filters = weights;
+    sums_[0][0] = a0, sums_[1][0] = b0, sums_[2][0] = c0, sums_[3][0] = d0;
+    sums_[0][1] = a1, sums_[1][1] = b1, sums_[2][1] = c1, sums_[3][1] = d1;
   }
 
   // Two steps over four bytes of one pixel.
   SLUICE_INLINE void AddBytes(Bytes bytes, const char*& weights, bool is_first) {
     int32_t words[4];
+    __asm__ volatile(LOAD(p) LOAD(q) LOAD(r) LOAD(s)
+                     : [p] "=&r"(words[0]), [q] "=&r"(words[1]), [r] "=&r"(words[2]),
+                       [s] "=&r"(words[3]), [weights] "+r"(weights), "+r"(bytes));
 #pragma clang loop unroll(full)
-    for (int32_t& word : words) word = LoadAndAdvance(weights, 4);
-#pragma clang loop unroll(full)
-    for (int step = 0; step < 2; ++step) {
-      const int32_t x = Unpack(bytes, 8 * step);
-      AddWord(0, &x, words[2 * step], is_first && step == 0);
-      AddWord(2, &x, words[2 * step + 1], is_first && step == 0);
+    for (int i = 0; i < 4; ++i) {
+      const int32_t x = i < 2 ? EvenBytes(bytes) : OddBytes(bytes);
+      const auto add = [&](uint32_t& sum, int32_t pair) {
+        sum = is_first && i < 2 ? __smuad(x, pair) : __smlad(x, pair, sum);
+      };
+      add(sums_[i % 2 * 2 + 1][0], c_.overlaid ? words[i] : OddBytes(words[i]));
+      add(sums_[i % 2 * 2][0], EvenBytes(words[i]));
     }
+    __asm__ volatile("" : "+r"(sums_[0][0]), "+r"(sums_[1][0]), "+r"(sums_[2][0]), "+r"(sums_[3][0]));
   }
 
-  // The second pixel goes first, as the two may be one.
-  SLUICE_INLINE void Store(const int32_t* entry, int8_t* const* outputs, intptr_t count) const {
+  // The second pixel goes first, as the two may be one. The entry is volatile so that its loads
+  // follow each other, as they cost less then.
+  SLUICE_INLINE void Store(const volatile int32_t* entry, int8_t* const* outputs, intptr_t count) const {
     const Requantisation& r = c_.requantisation;
 #pragma clang loop unroll(full)
     for (int k = kQuad - 1; k >= 0; --k) {
@@ -151,30 +173,19 @@ class QuadSums {
   }
 
  private:
-  SLUICE_INLINE void AddWord(int channel, const int32_t* x, int32_t word, bool is_first) {
-    if (c_.overlaid) {
-      AddPair(channel + 1, x, word, is_first);
-    } else {
-      AddPair(channel + 1, x, Unpack(word, 8), is_first);
-    }
-    AddPair(channel, x, Unpack(word, 0), is_first);
-  }
-
-  SLUICE_INLINE void AddPair(int channel, const int32_t* x, int32_t pair, bool is_first) {
-#pragma clang loop unroll(full)
-    for (int p = 0; p < c_.pixels; ++p) {
-      uint32_t& sum = sums_[channel][p];
-      if (is_first) {
-        __asm__ volatile("smuad %0, %1, %2" : "=r"(sum) : "r"(x[p]), "r"(pair));
-      } else {
-        __asm__ volatile("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(x[p]), "r"(pair));
-      }
-    }
-  }
-
   const ConvConstants& c_;
   Sums& sums_;
 };
+
+#undef START
+#undef ADD
+#undef LOAD
+#undef EVEN
+#undef ODD
+#undef LOAD_STAGED
+#undef OVERLAID_STEP
+#undef PLAIN_STEP
+#undef STAGED_ASM
 
 // Runs `step(is_first)` `count` times, which moves `cursor` on by `bytes` each time. No more than
 // about `most` are written out, so that the loop fits a flash accelerator's cache.
@@ -198,7 +209,7 @@ SLUICE_INLINE void Repeat(int32_t count, int32_t most, const char* const& cursor
 
 SLUICE_INLINE void SumStaged(const ConvConstants& c, const char* staged, const char*& weights,
                              QuadSums& sums) {
-  Repeat(c.depth / 2, 16, staged, Staging::ByWords(c) ? 8 : 4,
+  Repeat(c.depth / 2, 16, staged, Staging::StepBytes(c),
          [&](bool is_first) { sums.AddStaged(staged, weights, is_first); });
 }
 
@@ -207,6 +218,7 @@ SLUICE_INLINE void SumInPlace(const ConvConstants& c, const char* pixel, const c
   const auto next = [&](intptr_t count) {
     const Bytes bytes = LoadBytes(reinterpret_cast<const int8_t*>(pixel), count);
     pixel += kBytes;
+    Hide(pixel);
     return bytes;
   };
   Repeat(c.channels / kBytes, 8, pixel, kBytes,
@@ -220,15 +232,18 @@ SLUICE_INLINE void SumInPlace(const ConvConstants& c, const char* pixel, const c
 SLUICE_INLINE void Multiply(const ConvConstants& c, const char* const* inputs, const char* weights,
                             const int32_t* table, int8_t* const* pixels, intptr_t channels) {
   __asm__ volatile("" ::: "memory");
-  int8_t* outputs[2] = {pixels[0], pixels[1]};
+  int8_t* outputs[2] = {pixels[0]};
+  const intptr_t apart = pixels[1] - pixels[0];
   const auto quad = [&](intptr_t count) {
-    QuadSums::Sums registers;
+    QuadSums::Sums registers = {};
     QuadSums sums(c, registers);
     c.pixels == 1 ? SumInPlace(c, inputs[0], weights, sums) : SumStaged(c, inputs[0], weights, sums);
+    Hide(table);
+    Hide(outputs[0]);
+    outputs[1] = outputs[0] + apart;
     sums.Store(table, outputs, count);
     table += kQuad * c.requantisation.WordsPerChannel();
     outputs[0] += kQuad;
-    outputs[1] += kQuad;
   };
   const int8_t* const end = outputs[0] + (channels & -kQuad);
 #pragma nounroll

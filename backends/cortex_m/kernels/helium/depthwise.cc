@@ -84,22 +84,29 @@ SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input,
   const int8_t* const padding = weights + octets * OctetBytes(c);
   const bool has_all_rows =
       !c.pads_rows || (corner.row >= 0 && corner.row + Span(c.rows) <= input.rows);
-#pragma nounroll
-  for (intptr_t x = 0; x < outputs; ++x) {
+  const auto pixel = [&](intptr_t x, bool checks) {
     const intptr_t left = corner.column + x * c.columns.stride;
     const int8_t* const start = input.At<int8_t>({corner.batch, corner.row, left});
     const int8_t* taps[kMaxDepthwiseTaps];
-    const auto point = [&](bool checks) {
-      ForTaps(c, c.Taps(), [&](int32_t i) {
-        const intptr_t down = i / c.columns.size * c.rows.dilation;
-        const intptr_t across = i % c.columns.size * c.columns.dilation;
-        const bool is_inside = !checks || ((!c.pads_rows || Inside(corner.row + down, input.rows)) &&
-                               Inside(left + across, input.columns));
-        taps[i] = is_inside ? start + down * input.row_stride + across * c.channels : padding;
-      });
-    };
-    has_all_rows && left >= 0 && left + Span(c.columns) <= input.columns ? point(false) : point(true);
+    ForTaps(c, c.Taps(), [&](int32_t i) {
+      const intptr_t down = i / c.columns.size * c.rows.dilation;
+      const intptr_t across = i % c.columns.size * c.columns.dilation;
+      const bool is_inside = !checks || ((!c.pads_rows || Inside(corner.row + down, input.rows)) &&
+                             Inside(left + across, input.columns));
+      taps[i] = is_inside ? start + down * input.row_stride + across * c.channels : padding;
+    });
     DepthwisePixel(c, taps, weights, output + x * c.channels * c.multiplier);
+  };
+  // The outputs from `first` to `end` have no tap in the padding.
+  const intptr_t first = (c.columns.stride - 1 - corner.column) / c.columns.stride;
+  const intptr_t room = input.columns - Span(c.columns) - corner.column;
+  const intptr_t end = has_all_rows && room >= 0 ? Min(room / c.columns.stride + 1, outputs) : 0;
+#pragma nounroll
+  for (intptr_t x = first; x < end; ++x) pixel(x, /*checks=*/false);
+#pragma nounroll
+  for (intptr_t x = 0; x < outputs; ++x) {
+    if (x == first && first < end) x = end;
+    if (x < outputs) pixel(x, /*checks=*/true);
   }
 }
 
