@@ -9,13 +9,16 @@ sluice_library(
         "header.cc",
         "interface.cc",
         "names.cc",
+        "profile.cc",
     ],
     hdrs = [
         "header.h",
         "interface.h",
         "names.h",
+        "profile.h",
     ],
     deps = [
+        "//core/analysis:walk",
         "//core/ir",
         "//core/pass",
         "//core/target",
@@ -48,6 +51,7 @@ sluice_library(
     hdrs = [
         "interface.h",
         "library.h",
+        "profile.h",
         "run_request.h",
     ],
     visibility = [
@@ -105,6 +109,17 @@ sluice_python_test(
     name = "interface_test",
     src = "interface_test.py",
     data = glob(["testdata/*"]) + [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "profile_test",
+    src = "profile_test.py",
+    data = [
         "//:sluice",
         "//examples/digits:model.tflite",
         "//tools/testing:tool_case.py",

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "codegen/op_emitter.h"
+#include "codegen/profile.h"
 #include "core/analysis/walk.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
@@ -26,10 +27,16 @@ using Builder = llvm::IRBuilder<>;
 using Values = std::vector<llvm::Value*>;
 
 constexpr int64_t kOpsInPart = 128;
+constexpr int32_t kNoLayer = -1;
 
 llvm::FunctionType* StatusFunctionType(llvm::LLVMContext& context, int pointers) {
   const std::vector<llvm::Type*> params(pointers, llvm::PointerType::get(context, 0));
   return llvm::FunctionType::get(llvm::Type::getInt32Ty(context), params, false);
+}
+
+llvm::FunctionType* ProfileFunctionType(llvm::LLVMContext& context) {
+  return llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::Type::getInt32Ty(context)},
+                                 false);
 }
 
 // Defines `int32_t name(void*, ...)`, and moves the builder into it.
@@ -80,6 +87,10 @@ class EntryEmitter {
   absl::Status Emit() {
     for (const PoolBlock& block : interface_.blocks) own_blocks_.push_back(DefineBlock(block));
     FindPlaces();
+    if (is_profiled()) {
+      layer_starts_ = FindLayerStarts(module_);
+      layer_slot_ = slot_count_++;
+    }
     const std::vector<std::span<const Op>> parts = CutIntoParts(function_.body.ops);
     FindLastUses(parts);
     for (const std::span<const Op> ops : parts) SLUICE_RETURN_IF_ERROR(EmitPart(ops));
@@ -88,7 +99,9 @@ class EntryEmitter {
       EmitMap("_map_inputs", interface_.inputs);
       EmitMap("_map_outputs", interface_.outputs);
     }
-    return EmitRun();
+    SLUICE_RETURN_IF_ERROR(EmitRun());
+    if (is_profiled()) WrapRunToEndProfile();
+    return absl::OkStatus();
   }
 
  private:
@@ -96,6 +109,8 @@ class EntryEmitter {
     int64_t block = 0;
     int64_t offset = 0;
   };
+
+  bool is_profiled() const { return !interface_.profile_function.empty(); }
 
   // The address of a block that the application does not pass, or else null.
   llvm::Constant* DefineBlock(const PoolBlock& block) {
@@ -188,11 +203,48 @@ class EntryEmitter {
           llvm::Value* own = own_blocks_[place.block];
           return AddressIn(own != nullptr ? own : load(place.block, builder_.getPtrTy()), place);
         });
+    emitter.BeforeEachOp([&](const Op& op) {
+      if (layer_starts_.contains(&op)) StartLayer(layer_starts_[&op], frame);
+    });
     emitter.Emit(ops);
     SaveScalars(ops, emitter, frame);
     builder_.CreateRet(builder_.getInt32(0));
     parts_.push_back(part);
     return emitter.status();
+  }
+
+  void CallProfile(int32_t layer) {
+    builder_
+        .CreateCall(ProfileFunctionType(code_.getContext()),
+                    code_.getFunction(interface_.profile_function),
+                    {llvm::ConstantInt::getSigned(builder_.getInt32Ty(), layer)})
+        ->setDoesNotThrow();
+  }
+
+  // After a loop or a branch, only the run knows whether the layer changes.
+  void StartLayer(int32_t layer, llvm::Value* frame) {
+    llvm::Function* part = builder_.GetInsertBlock()->getParent();
+    llvm::BasicBlock* change = llvm::BasicBlock::Create(code_.getContext(), "new_layer", part);
+    llvm::BasicBlock* after = llvm::BasicBlock::Create(code_.getContext(), "layer", part);
+    llvm::Value* slot = Field(builder_, frame, layer_slot_);
+    llvm::Value* running = builder_.CreateLoad(builder_.getInt32Ty(), slot);
+    builder_.CreateCondBr(builder_.CreateICmpNE(running, builder_.getInt32(layer)), change, after);
+    builder_.SetInsertPoint(change);
+    builder_.CreateStore(builder_.getInt32(layer), slot);
+    CallProfile(layer);
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // One call then serves all the ways in which a run returns.
+  void WrapRunToEndProfile() {
+    llvm::Function* inner = code_.getFunction(interface_.name + "_run");
+    inner->setLinkage(llvm::GlobalValue::InternalLinkage);
+    llvm::Function* run = StartFunction(code_, interface_.name + "_run", 3, builder_);
+    llvm::Value* status =
+        builder_.CreateCall(inner, {run->getArg(0), run->getArg(1), run->getArg(2)});
+    CallProfile(kNoLayer);
+    builder_.CreateRet(status);
   }
 
   // A part loads at its start and stores at its end, so it may reuse the slots it is last to read.
@@ -307,6 +359,10 @@ class EntryEmitter {
     for (const auto& [id, value] : params) {
       if (function_.IsBuffer(id)) CheckTensor(emitter, id, value, blocks);
     }
+    if (is_profiled()) {
+      builder_.CreateStore(llvm::ConstantInt::getSigned(builder_.getInt32Ty(), kNoLayer),
+                           Field(builder_, frame, layer_slot_));
+    }
     for (llvm::Function* part : parts_) {
       llvm::Value* status = builder_.CreateCall(part, {frame});
       emitter.ReturnIf(builder_.CreateIsNotNull(status), status);
@@ -334,6 +390,9 @@ class EntryEmitter {
   std::map<ValueId, llvm::Value*> constants_;  // Such scalars need no slot.
   std::vector<size_t> last_part_;              // By ValueId.
   std::multimap<size_t, int64_t> slots_by_last_part_;
+
+  LayerStarts layer_starts_;
+  int64_t layer_slot_ = 0;  // With --profile, it holds the running layer.
 };
 
 }  // namespace
@@ -344,13 +403,33 @@ std::set<std::string> ExportedNames(const Interface& interface) {
   return {name + "_run", name + "_map_inputs", name + "_map_outputs"};
 }
 
+absl::Status DeclareProfileFunction(const Interface& interface, llvm::Module& code) {
+  const std::string& name = interface.profile_function;
+  const llvm::Function* function = DeclareFunction(code, name);
+  if (function != nullptr &&
+      (function->isDeclaration() ||
+       function->getFunctionType() == ProfileFunctionType(code.getContext()))) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--link defines ", name, ", but not as the function void ", name, "(int32_t layer)"));
+}
+
 absl::Status AddEntryPoints(const Module& module, const Target& target, const Interface& interface,
                             const Callees& callees, llvm::Module& code) {
   return EntryEmitter(module, target, interface, callees, code).Emit();
 }
 
-void AddRunAdapter(const Interface& interface, llvm::Module& code) {
+void AddRunAdapter(const Interface& interface, bool define_profile, llvm::Module& code) {
   Builder builder(code.getContext());
+  if (define_profile) {
+    auto* profile = llvm::Function::Create(ProfileFunctionType(code.getContext()),
+                                           llvm::GlobalValue::ExternalLinkage,
+                                           interface.profile_function, code);
+    profile->setDoesNotThrow();
+    builder.SetInsertPoint(llvm::BasicBlock::Create(code.getContext(), "entry", profile));
+    builder.CreateRetVoid();
+  }
   const auto call = [&](const char* suffix, const Values& arguments) {
     return builder.CreateCall(
         code.getOrInsertFunction(interface.name + suffix,

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "codegen/names.h"
+#include "codegen/profile.h"
 #include "core/ir/views.h"
 #include "core/target/common_options.h"
 
@@ -61,6 +62,7 @@ class HeaderWriter {
     WriteParamStruct("_outputs", interface_.outputs);
     WritePoolStruct();
     WriteFunctions();
+    if (!interface_.profile_function.empty()) WriteProfile();
     WriteExterns(facts);
     Line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
     return text_;
@@ -213,6 +215,22 @@ class HeaderWriter {
     Line(" */");
     Line("int32_t ", name, "_run(const ", name, "_inputs* inputs, const ", name,
          "_outputs* outputs, const ", name, "_pools* pools);\n");
+  }
+
+  void WriteProfile() {
+    const std::vector<ProfiledLayer> layers = ProfiledLayers(module_);
+    Line("#define ", prefix_, "LAYER_COUNT ", layers.size());
+    Line("#define ", prefix_, "LAYER_NAMES { \\");
+    for (const ProfiledLayer& layer : layers) Line("  ", StringLiteral(layer.name), ", \\");
+    Line("}\n");
+    Line(
+        "/* The application defines this. A run calls it whenever another layer starts, and with "
+        "-1");
+    Line(
+        " * just before it returns. A layer may start many times, or never. Copies may be in "
+        "flight,");
+    Line(" * so it must leave the pools, the tensors and the DMA channel alone. */");
+    Line("void ", interface_.profile_function, "(int32_t layer);\n");
   }
 
   void WriteExterns(const std::optional<CodeFacts>& facts) {

@@ -148,16 +148,17 @@ void DescribeParams(const Function& function, Interface& interface) {
   }
 }
 
-absl::Status CheckExternNames(const Module& module, const std::string& library) {
+absl::Status CheckExternNames(const Module& module, const Interface& interface) {
+  constexpr std::array kSuffixes = {"_run",    "_map_inputs", "_map_outputs",
+                                    "_inputs", "_outputs",    "_pools"};
   for (const Extern* declaration : CalledExterns(module, Supplier::kUser)) {
     const std::string& name = declaration->name;
     if (!codegen::IsSpelledAsIdentifier(name) || codegen::IsKeyword(name)) {
       return ErrorAt(module, declaration->location,
                      absl::StrCat("@", name, " is not a name that a C or C++ function can have"));
     }
-    for (const char* suffix :
-         {"_run", "_map_inputs", "_map_outputs", "_inputs", "_outputs", "_pools"}) {
-      if (name != library + suffix) continue;
+    const auto is_named = [&](const char* suffix) { return name == interface.name + suffix; };
+    if (std::ranges::any_of(kSuffixes, is_named) || name == interface.profile_function) {
       return ErrorAt(module, declaration->location,
                      absl::StrCat("@", name, " is a name of the generated interface; rename it, ",
                                   "or choose another --name"));
@@ -178,14 +179,16 @@ int64_t Interface::FindBlock(std::string_view pool, bool constants) const {
 }
 
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
-                                            const Goals& goals, std::string_view name) {
+                                            const Goals& goals, std::string_view name,
+                                            bool profile) {
   Interface interface = {.name = std::string(name)};
   if (!codegen::IsSpelledAsIdentifier(name)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the name ", codegen::QuoteForComment(name),
                      " is not a C identifier; try --name=", ToIdentifier(name)));
   }
-  SLUICE_RETURN_IF_ERROR(CheckExternNames(module, interface.name));
+  if (profile) interface.profile_function = interface.name + "_profile";
+  SLUICE_RETURN_IF_ERROR(CheckExternNames(module, interface));
   SLUICE_ASSIGN_OR_RETURN(const UsageMap usage, MeasureUsage(module, target));
   interface.blocks = DescribeBlocks(target, goals, interface.name, usage);
   AddFingerprints(module, target, interface);

@@ -66,6 +66,7 @@ struct Interface {
   std::vector<ParamField> outputs;
   std::vector<PoolBlock> blocks;  // Every workspace, used or not, then the constants that exist.
   bool has_map_functions = false;
+  std::string profile_function;  // The application's NAME_profile; empty without --profile.
 
   // An index into `blocks`, or -1.
   int64_t FindBlock(std::string_view pool, bool constants) const;
@@ -73,7 +74,8 @@ struct Interface {
 
 // `module` is planned. `name` is a C identifier, or this fails and says so.
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
-                                            const Goals& goals, std::string_view name);
+                                            const Goals& goals, std::string_view name,
+                                            bool profile);
 
 // What the caller must align a tensor of this type to.
 int64_t CallersAlign(const BufferType& type);

@@ -107,6 +107,7 @@ class LibraryBuilder {
       }
       callees[declaration->name] = {declaration, function};
     }
+    if (options_.profile) SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
     return codegen::AddEntryPoints(module_, machine_.target(), interface_, callees, code);
@@ -182,7 +183,7 @@ class LibraryBuilder {
     }
     SLUICE_ASSIGN_OR_RETURN(const Symbols symbols, codegen::ReadSymbols(objects_));
     library_.undefined.assign(symbols.undefined.begin(), symbols.undefined.end());
-    SLUICE_ASSIGN_OR_RETURN(library_.code_bytes, codegen::CodeBytes(objects_));
+    SLUICE_ASSIGN_OR_RETURN(library_.sections, codegen::MeasureSections(objects_));
     library_.archive.name = absl::StrCat("lib", interface_.name, ".a");
     SLUICE_ASSIGN_OR_RETURN(library_.archive.bytes, codegen::WriteArchive(objects_));
     library_.header.bytes = codegen::HeaderText(
@@ -222,8 +223,8 @@ class LibraryBuilder {
 absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& target,
                                        const LibraryOptions& options) {
   Library library;
-  SLUICE_ASSIGN_OR_RETURN(library.interface,
-                          DescribeInterface(module, target, options.goals, options.name));
+  SLUICE_ASSIGN_OR_RETURN(library.interface, DescribeInterface(module, target, options.goals,
+                                                               options.name, options.profile));
   SLUICE_RETURN_IF_ERROR(Machine::With(target, [&](Machine& machine) {
     return LibraryBuilder(module, options, machine, library).Build();
   }));

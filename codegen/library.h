@@ -23,6 +23,7 @@ struct LibraryOptions {
   std::vector<std::string_view> bitcode;  // Backend::bitcode.
   std::vector<std::string> link;          // Paths of .c, .bc, .o and .a files that define externs.
   std::vector<std::string> copts;         // For clang, on the .c files.
+  bool profile = false;                   // The library calls NAME_profile between layers.
   // If set, it hears of each step of a compile: ("optimise" or "emit", done, total).
   std::function<void(std::string_view, int64_t, int64_t)> progress;
 };
@@ -32,12 +33,20 @@ struct OutputFile {
   std::string bytes;
 };
 
+// The bytes that an archive takes in memory, by the kind of section.
+struct SectionSizes {
+  int64_t code = 0;
+  int64_t read_only = 0;
+  int64_t initialised = 0;
+  int64_t zeroed = 0;
+};
+
 struct Library {
   Interface interface;
   OutputFile archive;                 // libNAME.a
   OutputFile header;                  // NAME.h, with the prototypes of the user's externs.
   std::vector<OutputFile> constants;  // NAME_POOL_constants.bin, if they are external.
-  int64_t code_bytes = 0;
+  SectionSizes sections;
   // The deepest chain of frames, without those of `unmeasured` functions: externs that are
   // undefined or came as machine code, and functions that recurse or size their frame at run time.
   int64_t stack_bytes = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 
 namespace sluice::codegen {
 namespace {
@@ -65,6 +67,12 @@ std::string QuoteForComment(std::string_view text) {
     }
   }
   return quoted + "\"";
+}
+
+std::string StringLiteral(std::string_view text) {
+  // Two question marks may start a trigraph.
+  return absl::StrCat("\"", absl::StrReplaceAll(absl::CEscape(std::string(text)), {{"?", "\\?"}}),
+                      "\"");
 }
 
 std::string UniqueNames::Take(const std::string& wanted) {

@@ -21,6 +21,9 @@ std::string MakeIdentifier(std::string_view text, std::string_view fallback);
 // In double quotes, with escapes for whatever could end, nest or continue a comment.
 std::string QuoteForComment(std::string_view text);
 
+// A string literal in ASCII that has exactly these bytes.
+std::string StringLiteral(std::string_view text);
+
 // Hands out "x", then "x_2", "x_3" and so on.
 class UniqueNames {
  public:

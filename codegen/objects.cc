@@ -147,15 +147,23 @@ absl::StatusOr<Symbols> ReadSymbols(std::span<const Object> objects) {
   return symbols;
 }
 
-absl::StatusOr<int64_t> CodeBytes(std::span<const Object> objects) {
-  int64_t bytes = 0;
+absl::StatusOr<SectionSizes> MeasureSections(std::span<const Object> objects) {
+  SectionSizes sizes;
   for (const Object& object : objects) {
     SLUICE_ASSIGN_OR_RETURN(const auto file, Open(object));
     for (const SectionRef section : file->sections()) {
-      if (section.isText()) bytes += section.getSize();
+      if (section.isText()) {
+        sizes.code += section.getSize();
+      } else if (section.isBerkeleyText()) {
+        sizes.read_only += section.getSize();
+      } else if (section.isBerkeleyData()) {
+        sizes.initialised += section.getSize();
+      } else if (section.isBSS()) {
+        sizes.zeroed += section.getSize();
+      }
     }
   }
-  return bytes;
+  return sizes;
 }
 
 absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "codegen/library.h"
 
 namespace sluice::codegen {
 
@@ -25,7 +26,7 @@ struct Symbols {
 };
 absl::StatusOr<Symbols> ReadSymbols(std::span<const Object> objects);
 
-absl::StatusOr<int64_t> CodeBytes(std::span<const Object> objects);
+absl::StatusOr<SectionSizes> MeasureSections(std::span<const Object> objects);
 
 struct StackUse {
   int64_t bytes = 0;

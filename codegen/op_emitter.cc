@@ -165,6 +165,7 @@ llvm::Align OpEmitter::AlignOf(const View& view) {
 void OpEmitter::Emit(std::span<const Op> ops) {
   for (const Op& op : ops) {
     location_ = op.location;
+    if (before_) before_(op);
     EmitOp(op);
   }
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -28,6 +29,9 @@ class OpEmitter {
   // by ValueId, what each buffer's address is known to be a multiple of.
   OpEmitter(const Module& module, const Target& target, const Callees& callees,
             std::span<const llvm::Align> aligns, llvm::IRBuilder<>& builder, Resolver resolve);
+
+  // `before` may emit code ahead of each op, in any region.
+  void BeforeEachOp(std::function<void(const Op&)> before) { before_ = std::move(before); }
 
   void Emit(std::span<const Op> ops);
   llvm::Value* Emit(const Expr& expr);
@@ -72,6 +76,7 @@ class OpEmitter {
   const std::span<const llvm::Align> aligns_;
   llvm::IRBuilder<>& builder_;
   const Resolver resolve_;
+  std::function<void(const Op&)> before_;
   llvm::IntegerType* const index_type_;
   std::map<ValueId, llvm::Value*> scalars_;
   Location location_;

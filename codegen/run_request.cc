@@ -73,11 +73,12 @@ RunField DescribePool(const Module& module, const PoolBlock& block) {
           .data = block.constants ? ConstantImage(module, block) : ""};
 }
 
-absl::Status WriteAdapter(const Target& target, const Interface& interface,
-                          const std::string& path) {
+absl::Status WriteAdapter(const Target& target, const Library& library, const std::string& path) {
+  const bool lacks_profile =
+      std::ranges::binary_search(library.undefined, library.interface.profile_function);
   return codegen::Machine::With(target, [&](codegen::Machine& machine) {
     const std::unique_ptr<llvm::Module> code = machine.NewModule("adapter");
-    codegen::AddRunAdapter(interface, *code);
+    codegen::AddRunAdapter(library.interface, lacks_profile, *code);
     const absl::StatusOr<std::string> object = machine.EmitObject(*code);
     return object.ok() ? os::WriteFile(path, *object) : object.status();
   });
@@ -106,7 +107,7 @@ absl::StatusOr<RunRequest> MakeRunRequest(const Module& module, const Target& ta
   for (const PoolBlock& block : interface.blocks) {
     if (block.is_field) request.pools.push_back(DescribePool(module, block));
   }
-  SLUICE_RETURN_IF_ERROR(WriteAdapter(target, interface, request.objects[0]));
+  SLUICE_RETURN_IF_ERROR(WriteAdapter(target, library, request.objects[0]));
   SLUICE_RETURN_IF_ERROR(os::WriteFile(request.objects[1], library.archive.bytes));
   return request;
 }

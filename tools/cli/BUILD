@@ -15,8 +15,12 @@ sluice_binary(
         "console.h",
         "job.cc",
         "job.h",
+        "layer_table.cc",
+        "layer_table.h",
         "list.cc",
         "main.cc",
+        "measured.cc",
+        "measured.h",
         "opt.cc",
         "outputs.cc",
         "outputs.h",
@@ -80,6 +84,17 @@ sluice_python_test(
 sluice_python_test(
     name = "slow_layers_test",
     src = "slow_layers_test.py",
+    data = [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "layer_times_test",
+    src = "layer_times_test.py",
     data = [
         "//:sluice",
         "//examples/digits:model.tflite",

@@ -110,6 +110,14 @@ std::string WithCommas(int64_t number) {
   return text;
 }
 
+std::string Percent(int64_t part, int64_t whole) {
+  return whole == 0 ? "" : absl::StrFormat("%.1f%%", 100.0 * part / whole);
+}
+
+std::string Ratio(int64_t part, int64_t whole, int decimals) {
+  return whole == 0 ? "" : absl::StrFormat("%.*f", decimals, static_cast<double>(part) / whole);
+}
+
 std::string ShortSize(int64_t bytes) {
   const char* unit = "";
   for (const char* larger : {"K", "M", "G", "T"}) {

@@ -34,6 +34,10 @@ std::string Printable(std::string_view text);
 // 1234567 as "1,234,567".
 std::string WithCommas(int64_t number);
 
+// "12.5%", and the quotient to so many decimals. Both are empty if `whole` is 0.
+std::string Percent(int64_t part, int64_t whole);
+std::string Ratio(int64_t part, int64_t whole, int decimals);
+
 // 65536 as "64K".
 std::string ShortSize(int64_t bytes);
 

@@ -46,6 +46,7 @@ absl::StatusOr<LibraryOptions> ReadLibraryOptions(const Arguments& arguments) {
       .name = name,
       .link = arguments.All("--link"),
       .copts = arguments.All("--copt"),
+      .profile = arguments.Has("--profile"),
       .progress = [](std::string_view step, int64_t done, int64_t total) {
         ShowProgress(absl::StrCat("compiling: LLVM, ", std::string(step), " ", done, "/", total));
       }};

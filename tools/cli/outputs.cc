@@ -42,7 +42,7 @@ bool IsWrittenInPlace(const std::string& path) {
 absl::Status RefuseToOverwriteInputs(const Arguments& arguments, const std::string& output) {
   if (IsWrittenInPlace(output)) return absl::OkStatus();
   std::vector<std::string> inputs = {arguments.operand};
-  for (const char* flag : {"--target", "--link", "--plugin", "--expect"}) {
+  for (const char* flag : {"--target", "--link", "--plugin", "--expect", "--measured"}) {
     std::ranges::copy(arguments.All(flag), std::back_inserter(inputs));
   }
   for (const std::string& input : inputs) {

@@ -19,7 +19,7 @@ using Outputs = std::map<std::string, std::string>;
 absl::Status WriteOutputs(const Outputs& outputs);
 
 // Before any work is done, refuses a --report of no known format, and an output that would replace
-// the program, a description, linked code, a plugin or an expected result.
+// the program, a description, linked code, a plugin, an expected result or a board's log.
 absl::Status CheckOutputPaths(const Arguments& arguments);
 void AddReports(const Arguments& arguments, const report::Report& report, Outputs& outputs);
 

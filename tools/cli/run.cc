@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "codegen/profile.h"
 #include "codegen/run_request.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/diagnostic_list.h"
@@ -12,6 +13,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 #include "tools/cli/job.h"
+#include "tools/cli/measured.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/run_data.h"
 #include "tools/cli/settings.h"
@@ -87,6 +89,8 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
   if (job.input.is_model && registry.targets.contains("host")) {
     SLUICE_ASSIGN_OR_RETURN(const DescribedTarget host, LoadTarget("host", registry.targets));
     plain.target = host.target;
+    plain.library = {.name = job.library.name,
+                     .progress = job.library.progress};  // Linked code is for the target.
     SLUICE_ASSIGN_OR_RETURN(plain.program, ToProgram(job.input, plain.target));
   } else {
     plain.lowering.goals = job.lowering.goals;
@@ -153,9 +157,15 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   std::string summary;
   SLUICE_ASSIGN_OR_RETURN(Product product, BuildAndPrintRecords(job, arguments, registry, summary));
   PrintResult(summary);
+  if (arguments.Has("--measured")) {
+    SLUICE_ASSIGN_OR_RETURN(
+        const std::vector<int64_t> measured,
+        ReadMeasured(arguments.Get("--measured"), ProfiledLayers(product.lowered.module)));
+    DescribeMeasured(measured, product.report);
+  }
   SLUICE_ASSIGN_OR_RETURN(const RunResult result, Execute(job, product, data, mode, registry));
   DescribeRun(result, job.target, product.report);
-  PrintResult(SummariseRun(product.report) + SummariseSlowLayers(product.report));
+  PrintResult(SummariseRun(product.report, job.target) + SummariseSlowLayers(product.report));
   SLUICE_RETURN_IF_ERROR(WriteResults(arguments, data, result, product.report));
 
   RunResult reference;

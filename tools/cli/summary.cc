@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "core/ir/diagnostic_list.h"
 #include "tools/cli/console.h"
+#include "tools/cli/layer_table.h"
 
 namespace sluice::cli {
 namespace {
@@ -22,6 +23,25 @@ std::string SummariseProof(const ValueProof::Result& proof) {
   const std::string calls = proof.calls == 0 ? "" : Counted(proof.calls, "call") + " and ";
   return Row("proved", absl::StrCat("no hazard, and the source's values in ", calls,
                                     Counted(proof.output_bytes, "output byte")));
+}
+
+std::string SummariseFootprint(const char* memory, const report::Footprint& footprint) {
+  const std::string parts =
+      absl::StrJoin(footprint.parts(), " + ", [](std::string* text, const auto& part) {
+        absl::StrAppend(text, part.name(), " ", WithCommas(part.bytes()));
+      });
+  return absl::StrCat(Counted(footprint.bytes(), "byte"), " of ", memory, ": ", parts,
+                      footprint.excludes().empty() ? "" : "; besides ", footprint.excludes());
+}
+
+// Only those that the timing model can have: it may lack DMA's time, or caches.
+std::string SummariseDelays(const report::Run& run) {
+  std::vector<std::string> delays;
+  if (run.dma_busy_cycles() > 0 || run.dma_stall_cycles() > 0)
+    delays.push_back("DMA stalls " + Percent(run.dma_stall_cycles(), run.cycles()));
+  const int64_t misses = run.l1_miss_cycles() + run.cache_miss_cycles();
+  if (misses > 0) delays.push_back("cache misses " + Percent(misses, run.cycles()));
+  return delays.empty() ? "" : "; " + absl::StrJoin(delays, ", ");
 }
 
 }  // namespace
@@ -44,11 +64,15 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
                                                        : absl::StrJoin(parts, " and ") + capacity);
   }
   const Library& library = product.library;
-  text += Row("code", Counted(library.code_bytes, "byte"));
+  text += Row("code", Counted(library.sections.code, "byte"));
   text += Row("stack", Counted(library.stack_bytes, "byte") +
                            (library.unmeasured.empty()
                                 ? ""
                                 : ", besides " + absl::StrJoin(library.unmeasured, ", ")));
+  if (report.has_flash()) {
+    text += Row("in all", SummariseFootprint("flash", report.flash()));
+    text += Row("", SummariseFootprint("RAM", report.ram()));
+  }
   const int64_t pipelined = std::ranges::count_if(
       report.loops(), [](const report::Loop& loop) { return loop.stages() > 0; });
   text += Row("loops", absl::StrCat(pipelined, " of ", report.loops_size(), " pipelined"));
@@ -62,27 +86,33 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   return text;
 }
 
-std::string SummariseRun(const report::Report& report) {
+std::string SummariseRun(const report::Report& report, const Target& target) {
   const report::Run& run = report.run();
   std::string text;
   const auto per = [&](int64_t count, const char* unit) {
     if (report.macs() == 0) return std::string();
-    return absl::StrFormat(", %.1f MACs a %s", static_cast<double>(report.macs()) / count, unit);
-  };
-  const auto share = [&](int64_t cycles) {
-    return absl::StrFormat("%.1f%%", 100.0 * cycles / run.cycles());
+    return absl::StrCat(", ", Ratio(report.macs(), count, 1), " MACs ", unit);
   };
   if (run.packets() > 0) {
-    text += Row("packets", WithCommas(run.packets()) + per(run.packets(), "packet"));
+    const std::string count = WithCommas(run.packets());
+    text += target.triple.starts_with("hexagon")
+                ? Row("packets", count + per(run.packets(), "a packet"))
+                : Row("ran",
+                      Counted(run.packets(), "instruction") + per(run.packets(), "an instruction"));
   }
   if (run.cycles() > 0) {
-    text += Row("cycles",
-                absl::StrCat(WithCommas(run.cycles()), " modelled", per(run.cycles(), "cycle"),
-                             "; DMA stalls ", share(run.dma_stall_cycles()), ", cache misses ",
-                             share(run.l1_miss_cycles() + run.cache_miss_cycles())));
+    text += Row("cycles", absl::StrCat(WithCommas(run.cycles()), " modelled",
+                                       per(run.cycles(), "a cycle"), SummariseDelays(run)));
+  }
+  if (run.measured_cycles() > 0) {
+    std::string measured = WithCommas(run.measured_cycles()) + " measured";
+    if (run.cycles() > 0)
+      absl::StrAppend(&measured, ", ", Ratio(run.measured_cycles(), run.cycles(), 2),
+                      " times the modelled");
+    text += Row(run.cycles() > 0 ? "" : "cycles", measured);
   }
   if (run.dma_bytes() > 0) text += Row("DMA", Counted(run.dma_bytes(), "byte"));
-  return text;
+  return text + LayerTable(report);
 }
 
 std::string SummariseSlowLayers(const report::Report& report) {

@@ -11,7 +11,8 @@
 namespace sluice::cli {
 
 std::string SummariseBuild(const Job& job, const Product& product, double seconds);
-std::string SummariseRun(const report::Report& report);
+// The run's counts, and a table of the layers that took longest.
+std::string SummariseRun(const report::Report& report, const Target& target);
 // Names the layers that fell back to a portable kernel and take much of the time: of the modelled
 // cycles after a run, and otherwise of the estimates.
 std::string SummariseSlowLayers(const report::Report& report);

@@ -36,6 +36,7 @@ sluice_library(
         "//frontends/tflite:import",
         "//third_party:absl",
         "//tools/report:describe",
+        "//tools/report:footprint",
         "//tools/report:json",
         "//tools/report:report_proto",
     ],

@@ -7,6 +7,7 @@
 #include "core/ir/status_macros.h"
 #include "core/pass/activity.h"
 #include "tools/report/describe.h"
+#include "tools/report/footprint.h"
 #include "tools/report/json.h"
 
 namespace sluice {
@@ -18,7 +19,7 @@ report::Report MakeReport(const Job& job, const Product& product,
   report.set_name(job.library.name);
   report.set_source(ToUtf8(std::filesystem::path(job.input.path).filename()));
   report.set_target(ToUtf8(job.target.name));
-  report.set_code_bytes(product.library.code_bytes);
+  report.set_code_bytes(product.library.sections.code);
   report.set_stack_bytes(product.library.stack_bytes);
   report.set_proved(!job.lowering.check              ? "nothing"
                     : product.lowered.proof.obstacle ? "hazards"
@@ -26,6 +27,7 @@ report::Report MakeReport(const Job& job, const Product& product,
   DescribePlan(product.lowered.planned, job.target, report);
   DescribeSchedule(product.lowered.scheduled, records, job.lowering.goals.pipeline, report);
   DescribeKernels(product.lowered.scheduled, records, report);
+  DescribeFootprint(product.lowered.module, job.target, product.library, report);
   DescribeWarnings(job.program.module, kImportStep, job.program.warnings, report);
   for (const PassRecord& record : records)
     DescribeWarnings(job.program.module, record.name, record.remarks, report);

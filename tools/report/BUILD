@@ -22,6 +22,7 @@ SCRIPTS = [
     "page/table.js",
     "page/chart.js",
     "page/memory.js",
+    "page/footprint.js",
     "page/cycles.js",
     "page/loops.js",
     "page/main.js",
@@ -82,6 +83,33 @@ sluice_library(
         "//third_party:absl",
         "//third_party:protobuf",
     ],
+)
+
+sluice_library(
+    name = "footprint",
+    srcs = ["footprint.cc"],
+    hdrs = ["footprint.h"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":json",
+        ":report_proto",
+        "//codegen",
+        "//core/ir",
+        "//core/target",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+sluice_python_test(
+    name = "footprint_test",
+    src = "footprint_test.py",
+    data = [
+        "//:sluice",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )
 
 sluice_python_test(

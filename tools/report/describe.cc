@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -261,6 +262,13 @@ void DescribeRun(const RunResult& result, const Target& target, report::Report& 
     described->set_end(event.start + event.cycles);
     described->set_layer(event.layer < report.layers_size() ? event.layer : -1);
     described->set_bytes(event.bytes);
+  }
+}
+
+void DescribeMeasured(const std::vector<int64_t>& cycles, report::Report& report) {
+  report.mutable_run()->set_measured_cycles(std::reduce(cycles.begin(), cycles.end()));
+  for (int i = 0; i < report.layers_size() && i < std::ssize(cycles); ++i) {
+    report.mutable_layers(i)->set_measured_cycles(cycles[i]);
   }
 }
 

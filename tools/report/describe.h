@@ -3,6 +3,7 @@
 #ifndef TOOLS_REPORT_DESCRIBE_H_
 #define TOOLS_REPORT_DESCRIBE_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ void DescribeWarnings(const Module& module, const std::string& pass,
 
 // After DescribePlan.
 void DescribeRun(const RunResult& result, const Target& target, report::Report& report);
+
+// After DescribePlan: the cycles that a board measured, by layer.
+void DescribeMeasured(const std::vector<int64_t>& cycles, report::Report& report);
 
 }  // namespace sluice
 

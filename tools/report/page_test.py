@@ -92,6 +92,31 @@ class PageTest(unittest.TestCase):
             self.assertEqual(self.texts("#layers td:nth-child(4)"), [f"{n:,}" for n in order])
             self.click("#layers th:nth-child(4) button")
 
+    def test_a_microcontroller_shows_its_flash_and_ram(self) -> None:
+        report = self.open("compile", MODEL, "--target=cortex-m33", "-o", self.folder)
+        totals = [f"{report[memory]['bytes']:,} bytes" for memory in ("flash", "ram")]
+        self.assertEqual(self.texts("#footprint h3 small"), totals)
+        parts = report["flash"]["parts"] + report["ram"]["parts"]
+        self.assertEqual(
+            self.texts("#footprint .legend span"), [f"{p['name']} {p['bytes']:,}" for p in parts]
+        )
+
+    def test_measured_cycles_stand_beside_the_modelled(self) -> None:
+        run = ["run", MODEL, "--target=hexagon-v68"]
+        modelled = [layer["cycles"] for layer in self.open(*run)["layers"]]
+        log = self.folder / "log"
+        log.write_text("".join(f"layer {i} {3 * n}\n" for i, n in enumerate(modelled)))
+        self.open(*run, f"--measured={log}")
+        self.assertEqual(self.texts("#layers th")[3:6], ["Modelled", "Measured", "Ratio"])
+        measured = [f"{3 * n:,}" for n in modelled if n]
+        self.assertEqual(self.texts("#layers td:nth-child(5)"), measured)
+        self.assertEqual(set(self.texts("#layers td:nth-child(6)")), {"3.00"})
+
+        self.open("run", MODEL, "--target=host", f"--measured={log}")
+        self.assertEqual(self.texts("#layers th")[3:], ["Measured"])
+        self.assertEqual(self.texts("#layers td:nth-child(4)"), measured)
+        self.assertIn(f"{3 * sum(modelled):,}", self.texts(".figures b"))
+
     def test_layers_without_a_tuned_kernel_are_marked(self) -> None:
         program = self.folder / "floats.sir"
         program.write_text(

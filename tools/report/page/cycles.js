@@ -2,7 +2,7 @@
 
 const DELAYS = [
   ['interlock', 'interlocks', (c) => c.interlock_cycles],
-  ['unaligned', 'unaligned vectors', (c) => c.unaligned_cycles],
+  ['unaligned', 'unaligned accesses', (c) => c.unaligned_cycles],
   ['slow', 'slow instructions', (c) => c.slow_instruction_cycles],
   ['reload', 'loads after stores', (c) => c.reload_cycles],
   ['l1', 'L1 misses', (c) => c.l1_miss_cycles],
@@ -56,9 +56,9 @@ function layerSpans(events) {
 function timeline(report) {
   const events = report.run.timeline;
   const spans = layerSpans(events);
+  const hasDma = report.run.dma_busy_cycles > 0;
   const draw = (view) =>
       [axisLabel(CORE_TOP + TRACK_HEIGHT / 2, 'core'),
-       axisLabel(DMA_TOP + TRACK_HEIGHT / 2, 'DMA'),
        svg('rect', {
          class: 'compute',
          ...view.extent({start: 0, end: report.run.cycles}),
@@ -73,8 +73,12 @@ function timeline(report) {
                   y1: CORE_TOP,
                   y2: CORE_TOP + TRACK_HEIGHT
                 })),
-       coverage(view, events, 'stall', CORE_TOP),
-       coverage(view, events, 'copy', DMA_TOP),
+       hasDma &&
+           [
+             axisLabel(DMA_TOP + TRACK_HEIGHT / 2, 'DMA'),
+             coverage(view, events, 'stall', CORE_TOP),
+             coverage(view, events, 'copy', DMA_TOP),
+           ],
   ];
   const describe = (pointer, time) => {
     const onDma = pointer.offsetY >= DMA_TOP;
@@ -92,16 +96,16 @@ function timeline(report) {
   };
   return [
     chart({
-      label: 'The core and the DMA engine over time',
+      label: `The core${hasDma ? ' and the DMA engine' : ''} over time`,
       start: 0,
       end: report.run.cycles,
-      bottom: DMA_TOP + TRACK_HEIGHT + 4,
+      bottom: (hasDma ? DMA_TOP : CORE_TOP) + TRACK_HEIGHT + 4,
       unit: 'cycle',
       spans,
       draw,
       describe,
     }),
-    legend([
+    hasDma && legend([
       ['compute', 'core running'], ['stall', 'core waiting for DMA'],
       [
         'copy',
@@ -139,19 +143,43 @@ function limitColumn(run) {
   return {title: 'Of its limit', value: share, kind: 'chart', show};
 }
 
+/** Those that the target states and the run came up against. */
+function limitsOf(run) {
+  return [
+    run.peak_macs_per_cycle > 0 && `${formatMany(run.peak_macs_per_cycle, 'MAC')} a cycle`,
+    run.dma_bytes > 0 && `${formatMany(run.dma_bytes_per_cycle, 'byte')} a cycle by DMA`,
+  ].filter(Boolean);
+}
+
+function measuredColumns(report) {
+  const ratio = (layer) => layer.cycles ? layer.measured_cycles / layer.cycles : 0;
+  const show = (layer) => layer.cycles > 0 && ratio(layer).toFixed(2);
+  return [
+    {title: 'Measured', value: (layer) => layer.measured_cycles},
+    report.timed && {title: 'Ratio', value: ratio, show},
+  ];
+}
+
 function timingColumns(report) {
   const slowest = maxOf(report.layers, (layer) => layer.cycles);
   const cycles = (layer) => layer.cycles;
   const rate = (layer) => layer.cycles ? layer.macs / layer.cycles : 0;
+  const {run} = report;
+  const counter = (title, field) => run[field] > 0 && {title, value: (layer) => layer[field]};
   return [
-    {title: 'Cycles', value: cycles},
+    {title: report.measured ? 'Modelled' : 'Cycles', value: cycles},
+    ...(report.measured ? measuredColumns(report) : []),
     {title: 'By cause', value: cycles, kind: 'chart', show: (layer) => causeBar(layer, slowest)},
-    {title: 'DMA stalls', value: (layer) => layer.dma_stall_cycles},
-    {title: 'L1 misses', value: (layer) => layer.l1_miss_cycles},
-    {title: 'L2 misses', value: (layer) => layer.cache_miss_cycles},
-    {title: 'DMA bytes', value: (layer) => layer.dma_bytes},
-    {title: 'MACs/cycle', value: rate, show: (layer) => layer.macs > 0 && rate(layer).toFixed(1)},
-    limitColumn(report.run),
+    counter('DMA stalls', 'dma_stall_cycles'),
+    counter('L1 misses', 'l1_miss_cycles'),
+    counter('L2 misses', 'cache_miss_cycles'),
+    counter('DMA bytes', 'dma_bytes'),
+    {
+      title: 'MACs/cycle',
+      value: rate,
+      show: (layer) => layer.macs > 0 && formatRounded(rate(layer))
+    },
+    limitsOf(run).length > 0 && limitColumn(run),
   ];
 }
 
@@ -160,13 +188,14 @@ function layersSection(report) {
     {title: '#', value: (layer) => layer.index, rising: true},
     nameColumn('Layer', (layer) => (layer.fallback ? '(portable) ' : '') + layer.name),
     {title: 'MACs', value: (layer) => layer.macs},
-    ...(report.timed ? timingColumns(report) : []),
-  ];
-  const limit = report.timed &&
-      ` A layer's limit is the tighter of ${report.run.peak_macs_per_cycle} ` +
-          `MACs a cycle and ${report.run.dma_bytes_per_cycle} bytes a cycle by DMA.`;
+    report.timed ? timingColumns(report) : report.measured && measuredColumns(report),
+  ].flat().filter(Boolean);
+  const limits = report.timed ? limitsOf(report.run) : [];
+  const limit = limits.length > 0 &&
+      ` A layer's limit is ${limits.length > 1 ? 'the tighter of ' : ''}${limits.join(' and ')}.`;
   const layers = report.layers.filter(
-      (layer) => layer.end > layer.start || layer.macs > 0 || layer.cycles > 0);
+      (layer) => layer.end > layer.start || layer.macs > 0 || layer.cycles > 0 ||
+          layer.measured_cycles > 0);
   const fused = report.layers.length - layers.length;
   const left = fused > 0 && ` Left out: ${formatMany(fused, 'layer')} with no kernel call.`;
   return section(

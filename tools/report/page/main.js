@@ -10,9 +10,15 @@ function headline(report) {
   const constants = sumOf(report.pools, (pool) => pool.constant_bytes);
   return html(
       'div', {class: 'figures'}, report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
+      report.measured && figure(formatCount(run.measured_cycles), 'measured cycles'),
       report.macs > 0 &&
           (report.timed ? figure((report.macs / run.cycles).toFixed(1), 'MACs a cycle') :
                           figure(formatCount(report.macs), 'MACs')),
+      report.flash &&
+          [
+            figure(formatBytes(report.flash.bytes), 'flash in all'),
+            figure(formatBytes(report.ram.bytes), 'RAM in all')
+          ],
       report.pools.map(poolFigure), constants > 0 && figure(formatBytes(constants), 'constants'),
       report.code_bytes > 0 && [
         figure(formatBytes(report.code_bytes), 'code'),
@@ -23,6 +29,7 @@ function headline(report) {
 function showReport(report) {
   const sections = [
     report.timed && cyclesSection(report),
+    report.flash && footprintSection(report),
     memorySection(report),
     report.layers.length > 0 && layersSection(report),
     report.loops.length > 0 && loopsSection(report),
