@@ -128,10 +128,7 @@ class ProfileTest(ToolCase):
     def test_the_stack_bound_covers_the_function_if_it_is_linked(self) -> None:
         said = self.compile("func @f() {\n}\n")
         self.assertRegex(said, r"(?s)stack .*, besides net_profile\n.*needs +net_profile")
-        self.write(
-            "p.c",
-            "void net_profile(int n) { volatile char big[5000]; big[n + 1] = 0; big[4999] = big[big[0]]; }",
-        )
+        self.write("p.c", "void net_profile(int n) { volatile char big[5000]; big[big[0]] = n; }")
         self.assertNotIn("net_profile", self.compile("func @f() {\n}\n", "--link=p.c"))
         [stack] = re.findall(rb"NET_STACK_SIZE (\d+)", self.read("net.h"))
         self.assertGreater(int(stack), 5000)

@@ -55,6 +55,16 @@ class LayerTimesTest(ToolCase):
             + [[f"{n:,}", f"{100 * n / total:.1f}%", name] for n, name in rows],
         )
 
+    def test_cortex_m_has_instructions_and_none_of_hexagons_causes(self) -> None:
+        for target in ("cortex-m4", "cortex-m33", "cortex-m55"):
+            summary, report = self.run_program(DIGITS, f"--target={target}")
+            self.assertIn(f"{report['run']['packets']:,} instructions", summary)
+            self.assertNotRegex(summary, "packet|misses|stall")
+            slowest = max(report["layers"], key=lambda layer: layer["cycles"])
+            cycles, _, rate, name = table(summary)[1]
+            self.assertEqual((cycles, name), (f"{slowest['cycles']:,}", slowest["name"]))
+            self.assertEqual(rate, f"{slowest['macs'] / slowest['cycles']:.2f}")
+
     def test_an_untimed_run_has_no_table(self) -> None:
         self.assertNotIn("layers", self.sluice("run", DIGITS, "--target=host"))
 
@@ -98,7 +108,7 @@ class LayerTimesTest(ToolCase):
                 )
 
     def test_a_wrong_log_is_refused_with_its_line_and_cause(self) -> None:
-        for log, error in [
+        cases: list[tuple[str | bytes, str]] = [
             ("", "log: error: no line has the form"),
             (b"\xff\xfel\0a", "log: error: it starts as UTF-16"),
             ("layer 0 5", "log: error: it has no line for layer 2"),
@@ -113,7 +123,8 @@ class LayerTimesTest(ToolCase):
                 (f"layer 0 CONV_2D {n}", f"log:1: error: the cycles of layer 0 (CONV_2D) are '{n}'")
                 for n in ("1,234", "1 234", "1.234", "-5", "0x10", "12 ms")
             ],
-        ]:
+        ]
+        for log, error in cases:
             with self.subTest(log):
                 self.assertIn(error, self.measure(log, status=1))
 

@@ -165,7 +165,7 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   }
   SLUICE_ASSIGN_OR_RETURN(const RunResult result, Execute(job, product, data, mode, registry));
   DescribeRun(result, job.target, product.report);
-  PrintResult(SummariseRun(product.report, job.target) + SummariseSlowLayers(product.report));
+  PrintResult(SummariseRun(product.report) + SummariseSlowLayers(product.report));
   SLUICE_RETURN_IF_ERROR(WriteResults(arguments, data, result, product.report));
 
   RunResult reference;

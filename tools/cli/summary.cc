@@ -86,7 +86,7 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   return text;
 }
 
-std::string SummariseRun(const report::Report& report, const Target& target) {
+std::string SummariseRun(const report::Report& report) {
   const report::Run& run = report.run();
   std::string text;
   const auto per = [&](int64_t count, const char* unit) {
@@ -94,9 +94,8 @@ std::string SummariseRun(const report::Report& report, const Target& target) {
     return absl::StrCat(", ", Ratio(report.macs(), count, 1), " MACs ", unit);
   };
   if (run.packets() > 0) {
-    const std::string count = WithCommas(run.packets());
-    text += target.triple.starts_with("hexagon")
-                ? Row("packets", count + per(run.packets(), "a packet"))
+    text += run.has_packets()
+                ? Row("packets", WithCommas(run.packets()) + per(run.packets(), "a packet"))
                 : Row("ran",
                       Counted(run.packets(), "instruction") + per(run.packets(), "an instruction"));
   }

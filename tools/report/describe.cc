@@ -247,6 +247,7 @@ void DescribeWarnings(const Module& module, const std::string& pass,
 void DescribeRun(const RunResult& result, const Target& target, report::Report& report) {
   report::Run& run = *report.mutable_run();
   SetCounters(result.total, run);
+  run.set_has_packets(target.triple.starts_with("hexagon"));
   run.set_stack_bytes(result.stack_bytes);
   run.set_peak_macs_per_cycle(target.macs_per_cycle);
   if (!target.dma_engines.empty())

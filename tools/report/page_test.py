@@ -101,8 +101,20 @@ class PageTest(unittest.TestCase):
             self.texts("#footprint .legend span"), [f"{p['name']} {p['bytes']:,}" for p in parts]
         )
 
+    def test_cortex_m_has_instructions_and_none_of_hexagons_causes(self) -> None:
+        for target in ("cortex-m4", "cortex-m33", "cortex-m55"):
+            report = self.open("run", MODEL, f"--target={target}")
+            layers = [layer for layer in report["layers"] if layer["end"]]
+            self.assertEqual(self.texts("#layers th")[3:6], ["Cycles", "By cause", "Instructions"])
+            for column, field in ((4, "cycles"), (6, "packets")):
+                counts = [f"{layer[field]:,}" for layer in layers]
+                self.assertEqual(self.texts(f"#layers td:nth-child({column})"), counts)
+            shown = " ".join(self.texts("#cycles, #layers"))
+            self.assertIn("branches", shown)
+            self.assertNotRegex(shown, "packet|misses|stall|waiting|NaN")
+
     def test_measured_cycles_stand_beside_the_modelled(self) -> None:
-        run = ["run", MODEL, "--target=hexagon-v68"]
+        run = ["run", str(MODEL), "--target=hexagon-v68"]
         modelled = [layer["cycles"] for layer in self.open(*run)["layers"]]
         log = self.folder / "log"
         log.write_text("".join(f"layer {i} {3 * n}\n" for i, n in enumerate(modelled)))

@@ -14,6 +14,11 @@ const CAUSES = [
   ['compute', 'compute', (c) => DELAYS.reduce((left, [, , of]) => left - of(c), c.cycles)],
   ...DELAYS,
 ];
+// On a core without packets, these counters cover more.
+const SCALAR_CORE_CAUSES = {
+  scalar: 'loads and stores',
+  slow: 'branches and slow instructions'
+};
 const EVENT_NAMES = {
   compute: 'Compute',
   stall: 'DMA stall',
@@ -118,12 +123,14 @@ function timeline(report) {
 function cyclesSection(report) {
   const {run} = report;
   const causes = CAUSES.filter(([, , of]) => of(run) > 0);
+  const names = run.has_packets ? {} : SCALAR_CORE_CAUSES;
   return section(
       'cycles', 'Cycles',
       'From the timing model, not from a chip. Drag to zoom; where events share a pixel, height is their share of it.',
       causeBar(run, run.cycles),
       legend(causes.map(
-          ([kind, name, of]) => [kind, `${name} ${formatPercent(of(run), run.cycles)}`])),
+          ([kind, name,
+            of]) => [kind, `${names[kind] ?? name} ${formatPercent(of(run), run.cycles)}`])),
       run.timeline.length > 0 && timeline(report));
 }
 
@@ -170,6 +177,7 @@ function timingColumns(report) {
     {title: report.measured ? 'Modelled' : 'Cycles', value: cycles},
     ...(report.measured ? measuredColumns(report) : []),
     {title: 'By cause', value: cycles, kind: 'chart', show: (layer) => causeBar(layer, slowest)},
+    !run.has_packets && counter('Instructions', 'packets'),
     counter('DMA stalls', 'dma_stall_cycles'),
     counter('L1 misses', 'l1_miss_cycles'),
     counter('L2 misses', 'cache_miss_cycles'),
