@@ -21,6 +21,7 @@ sluice_python_test(
     src = "cortex_m_test.py",
     data = glob(["testdata/*"]) + [
         "//:sluice",
+        "//examples/digits:model.tflite",
         "//tools/testing:tool_case.py",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

@@ -6,6 +6,7 @@ import unittest
 from tools.testing.tool_case import ROOT, ToolCase, needs_shared
 
 DATA = ROOT / "backends/cortex_m/testdata"
+DIGITS = ROOT / "examples/digits/model.tflite"
 TRIPS = 4
 
 
@@ -22,6 +23,12 @@ class CortexMTest(ToolCase):
     def engine(self, fields: str) -> object:
         text = f'extends: "cortex-m33"\ndma_engine {{ name: "pl081" {fields} }}\n'
         return self.write("chip.textproto", text)
+
+    def on_board(self, board: str) -> str:
+        """A target whose code every board's core can run."""
+        core = 'extends: "cortex-m4" triple: "thumbv7m-none-eabi" cpu: "cortex-m3"'
+        option = f'backend_option {{ name: "qemu_board" value: "{board}" }}'
+        return f"--target={self.write('board.textproto', f'{core} {option}')}"
 
     def test_linked_lists_move_a_strided_window(self) -> None:
         self.assertIn("1 of 1 pipelined", self.run_windows("cortex-m33"))
@@ -59,6 +66,27 @@ class CortexMTest(ToolCase):
         )
         self.assertIn("wrote byte 12288 of the output b, which has 12288 bytes", said)
 
+    def test_every_board_names_the_same_faults(self) -> None:
+        helpers = """static const int table[] = {1, 2};
+            int dive(int n) { volatile int room[50]; room[0] = n; return dive(n + 1) ^ room[0]; }"""
+        faults = {
+            "if (in[0] != in[1]) __builtin_trap();": "a kernel trapped in mix,",
+            "out[0] = *(volatile int*)32;": "the address 0x20, where it has no memory",
+            "*(volatile int*)&table[in[0] & 1] = 3;": "which is read-only",
+            "out[0] = dive(in[0]);": "overflowed the stack",
+            "out[-1] ^= 1;": "wrote byte -4 of the output b",
+        }
+        for board in ("mps2-an385", "mps2-an386", "mps2-an500", "mps2-an505", "mps3-an547"):
+            run = ["run", DATA / "arithmetic.sir", self.on_board(board), "--link=mix.c"]
+            for body, message in faults.items():
+                with self.subTest(board=board, body=body):
+                    self.write("mix.c", f"{helpers} void mix(const int* in, int* out) {{ {body} }}")
+                    self.assertIn(message, self.sluice(*run, status=1))
+
+    def test_an_unknown_board_is_refused(self) -> None:
+        said = self.sluice("run", DIGITS, self.on_board("microbit"), status=1)
+        self.assertIn("set the backend option qemu_board to one of mps2-an385, ", said)
+
     def test_arithmetic_in_software_matches_the_host(self) -> None:
         (self.scratch / "in").write_bytes(random.Random(2).randbytes(2048))
         run = ["run", DATA / "arithmetic.sir", f"--link={DATA}/arithmetic.c", "--input=in"]
@@ -66,7 +94,7 @@ class CortexMTest(ToolCase):
         with_fpu = self.write(
             "fpu.textproto", 'extends: "cortex-m4" features: "" float_abi: "hard"'
         )
-        for target in ("cortex-m4", with_fpu):
+        for target in ("cortex-m4", "cortex-m55", with_fpu):
             self.sluice(*run, f"--target={target}", "--expect=out")
 
     @needs_shared
@@ -75,6 +103,11 @@ class CortexMTest(ToolCase):
             for size in ("12K", "32K"):
                 self.run_shared_model(model, "--target=cortex-m33", f"--pool=sram:{size}")
         self.run_shared_model("float_ends", "--target=cortex-m4")
+
+    @needs_shared
+    def test_a_model_of_megabytes_fits_the_boards(self) -> None:
+        for target in ("cortex-m4", "cortex-m55"):
+            self.run_shared_model("mobilenet_v2", f"--target={target}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ sluice_library(
         "arguments.cc",
         "faults.cc",
         "image.cc",
+        "layers.cc",
         "symbols.cc",
         "work_files.cc",
     ],
@@ -21,23 +22,32 @@ sluice_library(
         "elf_table.h",
         "faults.h",
         "image.h",
+        "layers.h",
         "mapped_tensor.h",
         "symbols.h",
         "work_files.h",
     ],
     visibility = ["//backends:__subpackages__"],
     deps = [
+        ":in_qemu",
         "//core/ir",
         "//core/pass:backend",
+        "//core/pass:run_counters",
         "//core/support:system",
         "//core/target:trap_symbol",
         "//third_party:absl",
     ],
 )
 
+# For what runs inside QEMU, which uses only the C++ standard library.
 sluice_library(
-    name = "clock",
-    hdrs = ["clock.h"],
+    name = "in_qemu",
+    hdrs = [
+        "clock.h",
+        "message.h",
+        "qemu_api.h",
+        "timeline.h",
+    ],
     visibility = ["//backends:__subpackages__"],
     deps = ["//core/pass:run_counters"],
 )

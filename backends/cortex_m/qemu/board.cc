@@ -3,8 +3,11 @@
 #include <array>
 #include <bit>
 #include <string>
+#include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 namespace sluice::cortex_m {
 namespace {
@@ -14,10 +17,43 @@ constexpr Memory kSram = {0x20000000, 512 * kMiB};
 constexpr int64_t kStackGuardBytes = 8 * kMiB;
 constexpr Memory kPeripherals = {0x40000000, 512 * kMiB};
 
-constexpr std::array<Board, 2> kBoards = {{
-    {"mps2-an505", true, {0x10000000, 4 * kMiB}, {0x30000000, 32 << 10}, {0x80000000, 16 * kMiB}},
-    {"mps2-an386", false, {0x00000000, 4 * kMiB}, {0x20000000, 4 * kMiB}, {0x21000000, 16 * kMiB}},
-}};
+constexpr Board Armv7Board(std::string_view name, uint32_t main_address) {
+  return {.name = name,
+          .core = CoreModel::kM4,
+          .is_armv8 = false,
+          .vectors = 0,
+          .code = {0, 4 * kMiB},
+          .sram = kSram,
+          .fast = {0x20000000, 4 * kMiB},
+          .main = {main_address, 16 * kMiB}};
+}
+
+constexpr Board kBoards[] = {
+    Armv7Board("mps2-an385", 0x21000000),
+    Armv7Board("mps2-an386", 0x21000000),
+    Armv7Board("mps2-an500", 0x60000000),
+    {.name = "mps2-an505",
+     .core = CoreModel::kM4,
+     .is_armv8 = true,
+     .vectors = 0x10000000,
+     .code = {0x10000000, 4 * kMiB},
+     .sram = kSram,
+     .fast = {0x30000000, 32 << 10},
+     .main = {0x80000000, 16 * kMiB}},
+    // `main` starts inside the DDR, so that the MPU can leave a gap below it.
+    {.name = "mps3-an547",
+     .core = CoreModel::kM55,
+     .is_armv8 = true,
+     .vectors = 0,
+     .code = {0x28000000, 8 * kMiB},
+     .sram = {0x20000000, 128 * kMiB},
+     .fast = {0x21000000, 4 * kMiB},
+     .main = {0x68000000, 128 * kMiB}},
+};
+
+constexpr uint32_t kConfigurationAndControl = 0xE000ED14;
+constexpr uint32_t kTrapUnaligned = 1 << 3;
+constexpr uint32_t kAlignStack = 1 << 9;  // As at reset.
 
 constexpr uint32_t kMpuControl = 0xE000ED94;
 constexpr uint32_t kMpuRegionNumber = 0xE000ED98;
@@ -44,19 +80,26 @@ std::array<uint32_t, 2> Armv8Region(const Memory& memory, Permission permission)
           static_cast<uint32_t>(memory.address + memory.bytes - kGranule) | kEnable};
 }
 
+// Armv6-M and the baseline of Armv8-M, whose code runs here on a core that allows more.
+bool NeedsAlignment(const Target& target) {
+  return absl::StrContains(target.triple, "v6m") || absl::StrContains(target.triple, "v8m.base");
+}
+
 }  // namespace
 
 absl::StatusOr<Board> FindBoard(const Target& target) {
   const auto option = target.backend_options.find("qemu_board");
+  std::vector<std::string> names;
   for (const Board& board : kBoards) {
     if (option != target.backend_options.end() && option->second == board.name) return board;
+    names.emplace_back(board.name);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("target ", target.name, ": to run it, set the backend option qemu_board to ",
-                   std::string(kBoards[0].name), " or ", std::string(kBoards[1].name)));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "target ", target.name, ": to run it, set the backend option qemu_board to one of ",
+      absl::StrJoin(names, ", ")));
 }
 
-std::vector<RegisterWrite> ProtectMemory(const Board& board) {
+std::vector<RegisterWrite> EnableFaults(const Board& board, const Target& target) {
   std::vector<RegisterWrite> writes;
   uint32_t regions = 0;
   const auto add = [&](const Memory& memory, Permission permission) {
@@ -65,7 +108,8 @@ std::vector<RegisterWrite> ProtectMemory(const Board& board) {
         writes.end(),
         {{kMpuRegionNumber, regions++}, {kMpuRegionBase, base}, {kMpuRegionExtent, extent}});
   };
-  for (const Memory& memory : {kSram, kPeripherals, board.main}) add(memory, Permission::kWrite);
+  for (const Memory& memory : {board.sram, kPeripherals, board.main})
+    add(memory, Permission::kWrite);
   // Armv7's regions are aligned to their sizes, and a later one overrides. Armv8's may not overlap.
   if (board.is_armv8) {
     add({board.code.address + kVectorBytes, board.code.bytes - kVectorBytes}, Permission::kRead);
@@ -77,6 +121,9 @@ std::vector<RegisterWrite> ProtectMemory(const Board& board) {
         Permission::kNone);
   }
   writes.push_back({kMpuControl, kEnable});
+  if (NeedsAlignment(target)) {
+    writes.push_back({kConfigurationAndControl, kAlignStack | kTrapUnaligned});
+  }
   return writes;
 }
 

@@ -9,11 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "backends/cortex_m/qemu/job.h"
+#include "backends/cortex_m/qemu/timing.h"
 #include "core/target/target.h"
 
 namespace sluice::cortex_m {
 
-// The start of the code's memory holds only the vectors, so that a null pointer can fault.
+// No code starts before this offset, so that a null pointer can fault.
 inline constexpr uint32_t kVectorBytes = 1024;
 
 // Each size is a power of two, and divides its address.
@@ -24,17 +25,20 @@ struct Memory {
 
 struct Board {
   std::string_view name;
+  CoreModel core;
   bool is_armv8;
-  Memory code;  // With the constants.
-  Memory fast;  // For the target's fast pool, if it fits.
-  Memory main;  // For all else, the library's static pools included.
+  uint32_t vectors;  // Where the core looks for them at reset.
+  Memory code;       // With the constants.
+  Memory sram;       // The range of addresses that holds the board's small RAMs, `fast` among them.
+  Memory fast;       // For the target's fast pool, if it fits.
+  Memory main;       // For all else, the library's static pools included.
 };
 
 absl::StatusOr<Board> FindBoard(const Target& target);
 
-// Sets the MPU to forbid writes to the code, and any access near a null pointer or just below
-// `main`, where the stack ends. QEMU itself lets those pass.
-std::vector<RegisterWrite> ProtectMemory(const Board& board);
+// Makes faults of what QEMU itself lets pass: writes to the code, any access near a null pointer or
+// just below `main`, where the stack ends, and unaligned accesses if the target's core has none.
+std::vector<RegisterWrite> EnableFaults(const Board& board, const Target& target);
 
 }  // namespace sluice::cortex_m
 

@@ -80,6 +80,7 @@ void Reset() {
   __asm__ volatile("mov %0, sp" : "=r"(stack_top));
   job.stack_top = stack_top;
   job.status = sluice_entry(job.inputs, job.outputs, job.pools);
+  __asm__ volatile("sluice_returned:" ::: "memory");  // The clock stops here.
   sim::CopyMapped(job.mapped, job.mapped_count, /*inwards=*/false);
   job.returned = 1;
   SaveAndExit();

@@ -4,19 +4,26 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "backends/cortex_m/qemu/board.h"
 #include "backends/cortex_m/qemu/harness_object.h"
 #include "backends/cortex_m/qemu/job.h"
+#include "backends/cortex_m/qemu/qemu_plugin_bytes.h"
+#include "backends/cortex_m/qemu/timing.h"
 #include "backends/sim/arguments.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/image.h"
+#include "backends/sim/layers.h"
+#include "backends/sim/message.h"
 #include "backends/sim/symbols.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
@@ -29,12 +36,15 @@ using sim::Image;
 using sim::Struct;
 
 constexpr char kFirmwareFile[] = "firmware.elf";
+constexpr char kPluginFile[] = "./meter.so";
+constexpr int64_t kTimeoutSeconds = 3600;
 constexpr Image::Spacing kSpacing = {.gap_bytes = 1024};
 constexpr int64_t kStackBytes = 128 << 10;
 constexpr char kStackPaint = '\xa5';
 // The core pushes eight words on an exception, of which the seventh is the program counter.
 constexpr uint32_t kFrameBytes = 32;
 constexpr uint32_t kPcInFrame = 24;
+constexpr uint32_t kThumbBit = 1;  // Set in the address of a function.
 
 template <typename T>
 std::string_view BytesOf(std::span<const T> values) {
@@ -55,6 +65,7 @@ class Runner {
                             os::FindTool({"qemu-system-arm"}, "qemu-system-arm"));
     SLUICE_RETURN_IF_ERROR(LayOut());
     SLUICE_RETURN_IF_ERROR(Link());
+    SLUICE_RETURN_IF_ERROR(WriteTimingJob());
     SLUICE_RETURN_IF_ERROR(Emulate(qemu));
     return Collect();
   }
@@ -70,6 +81,8 @@ class Runner {
     }
     const uint32_t address = image.Add(name, bytes, align, writable);
     image.Write(address, data);
+    if (address % sizeof(uint32_t) != 0)
+      displaced_.push_back({address, static_cast<uint32_t>(bytes)});
     return address;
   }
 
@@ -100,7 +113,7 @@ class Runner {
     SLUICE_ASSIGN_OR_RETURN(job_.mapped,
                             Place("the harness's memory", mapped.size(), 4, false, mapped));
     job_.mapped_count = arguments_.mapped.size();
-    const std::vector<RegisterWrite> set_up = ProtectMemory(board_);
+    const std::vector<RegisterWrite> set_up = EnableFaults(board_, request_.target);
     const std::string_view writes = BytesOf<RegisterWrite>(set_up);
     SLUICE_ASSIGN_OR_RETURN(job_.set_up,
                             Place("the harness's memory", writes.size(), 4, false, writes));
@@ -112,17 +125,18 @@ class Runner {
     return absl::OkStatus();
   }
 
-  absl::Status Link() const {
+  absl::Status Link() {
     const int64_t used = images_[0].bytes().size();
     const std::string script =
         absl::StrFormat(R"(
 MEMORY {
+  board_vectors : ORIGIN = %#x, LENGTH = %d
   board_flash : ORIGIN = %#x, LENGTH = %d
   board_ram : ORIGIN = %#x, LENGTH = %d
 }
 SECTIONS {
   /DISCARD/ : { *(.ARM.exidx*) }
-  .vectors : { KEEP(*(.vectors)) . = ALIGN(%d); } > board_flash
+  .vectors : { KEEP(*(.vectors)) } > board_vectors
   .rel : { *(.rel.*) } > board_flash
   .text : { INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) *(*) } > board_flash
   .data : { INPUT_SECTION_FLAGS(SHF_ALLOC & SHF_WRITE) *(*) } > board_ram
@@ -130,11 +144,38 @@ SECTIONS {
 sluice_job = %#x;
 sluice_stack_top = %#x;
 )",
-                        board_.code.address, board_.code.bytes, board_.main.address + used,
-                        board_.main.bytes - used, kVectorBytes, job_address_, stack_ + kStackBytes);
+                        board_.vectors, kVectorBytes, board_.code.address + kVectorBytes,
+                        board_.code.bytes - kVectorBytes, board_.main.address + used,
+                        board_.main.bytes - used, job_address_, stack_ + kStackBytes);
     SLUICE_RETURN_IF_ERROR(files_.Write("board.ld", script));
-    return files_.Link(kFirmwareFile, {"--nmagic", "--entry=0", "-T", files_.Path("board.ld")},
-                       CortexMHarnessObject());
+    SLUICE_RETURN_IF_ERROR(files_.Link(kFirmwareFile,
+                                       {"--nmagic", "--entry=0", "-T", files_.Path("board.ld")},
+                                       CortexMHarnessObject()));
+    SLUICE_ASSIGN_OR_RETURN(const std::string firmware, files_.Read(kFirmwareFile));
+    symbols_ = sim::ReadSymbols(firmware);
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteTimingJob() const {
+    TimingJob job = {.core = board_.core,
+                     .marks = sim::FindLayerMarks(symbols_),
+                     .displaced = displaced_,
+                     .trace = request_.trace};
+    for (const sim::Symbol& symbol : symbols_) {
+      if (symbol.name == "sluice_entry") job.start = symbol.address & ~kThumbBit;
+      if (symbol.name == "sluice_returned") job.stop = symbol.address;
+    }
+    SLUICE_RETURN_IF_ERROR(files_.Write(kPluginFile, CortexMQemuPlugin()));
+    return files_.Write(kTimingJobFile, sim::Encode(std::move(job)));
+  }
+
+  // A QEMU that was built without plugins, or has another version of their interface, runs untimed.
+  absl::Status RunQemu(const std::vector<std::string>& command) const {
+    const os::ProcessOptions options = {request_.work_directory, kTimeoutSeconds};
+    std::vector<std::string> timed = command;
+    timed.insert(timed.end(), {"-plugin", kPluginFile});
+    const absl::Status status = os::RunTool(timed, options);
+    return absl::StrContains(status.message(), "plugin") ? os::RunTool(command, options) : status;
   }
 
   absl::Status Emulate(const std::string& qemu) {
@@ -148,7 +189,7 @@ sluice_stack_top = %#x;
                      {"-device", absl::StrFormat("loader,file=image%d,addr=%#x,force-raw=on", i,
                                                  images_[i].start())});
     }
-    SLUICE_RETURN_IF_ERROR(os::RunTool(command, {.directory = request_.work_directory}));
+    SLUICE_RETURN_IF_ERROR(RunQemu(command));
     for (size_t i = 0; i < images_.size(); ++i) {
       SLUICE_ASSIGN_OR_RETURN(after_[i], files_.Read(absl::StrCat(i)));
       SLUICE_RETURN_IF_ERROR(images_[i].CheckUntouched(after_[i]));
@@ -172,9 +213,8 @@ sluice_stack_top = %#x;
     uint32_t pc = 0;
     if (images_[0].Holds(job_.fault_sp + kFrameBytes))
       Read(job_.fault_sp + kPcInFrame, sizeof(pc)).copy(reinterpret_cast<char*>(&pc), sizeof(pc));
-    pc |= 1;  // As in the address of a Thumb function.
-    const auto symbols = sim::ReadSymbols(files_.Read(kFirmwareFile).value_or(""));
-    if ((status & kUndefinedInstruction) != 0) return sim::DescribeTrap(symbols, pc);
+    pc |= kThumbBit;
+    if ((status & kUndefinedInstruction) != 0) return sim::DescribeTrap(symbols_, pc);
     std::string cause = (status & kUnalignedAccess) != 0
                             ? "an access is misaligned"
                             : absl::StrFormat("its CFSR is %#x", status);
@@ -185,7 +225,14 @@ sluice_stack_top = %#x;
                                         job_.fault_address)
                       : sim::DescribeWildAccess(job_.fault_address, "it");
     }
-    return absl::StrCat("the program took a hard fault", sim::InFunction(symbols, pc), ": ", cause);
+    return absl::StrCat("the program took a hard fault", sim::InFunction(symbols_, pc), ": ",
+                        cause);
+  }
+
+  std::string DescribeMisaligned(const MisalignedVector& access) const {
+    return absl::StrFormat(
+        "a chip would take a hard fault%s: a vector with lanes of %d bytes is misaligned, at 0x%x",
+        sim::InFunction(symbols_, access.pc | kThumbBit), access.lane_bytes, access.address);
   }
 
   absl::StatusOr<RunResult> Collect() {
@@ -197,6 +244,11 @@ sluice_stack_top = %#x;
     }
     const size_t untouched = Read(stack_, kStackBytes).find_first_not_of(kStackPaint);
     result.stack_bytes = std::max<int64_t>(0, int64_t{job_.stack_top} - stack_ - untouched);
+    const std::optional<Timing> timing = sim::Decode<Timing>(files_.Read(kTimingFile).value_or(""));
+    if (!timing) return result;
+    if (timing->misaligned)
+      return absl::FailedPreconditionError(DescribeMisaligned(*timing->misaligned));
+    sim::ReportTiming(timing->layers, timing->timeline, result);
     return result;
   }
 
@@ -206,6 +258,8 @@ sluice_stack_top = %#x;
   std::array<Image, 2> images_;  // Main, then fast.
   std::array<std::string, 2> after_;
   sim::Arguments arguments_;
+  std::vector<sim::Symbol> symbols_;
+  std::vector<Extent> displaced_;
   Job job_ = {};
   uint32_t job_address_ = 0;
   uint32_t stack_ = 0;

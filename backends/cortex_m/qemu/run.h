@@ -1,5 +1,6 @@
-// Runs a library on one of QEMU's MPS2 boards, which the backend option "qemu_board" names. The
-// board's DMA controller finishes each list at once, so a run checks descriptors but not waits.
+// Runs a library on the board of QEMU's that the backend option "qemu_board" names, and models its
+// cycles if QEMU can load the plugin. The board's DMA controller finishes each list at once, so a
+// run checks descriptors but not waits.
 
 #ifndef BACKENDS_CORTEX_M_QEMU_RUN_H_
 #define BACKENDS_CORTEX_M_QEMU_RUN_H_

@@ -20,6 +20,8 @@ sluice_bitcode(
         "//backends/arithmetic",
         "//plugins/api:sluice_plugin.h",
     ],
+    # With "soft", each function would forbid the vector registers that a Helium target has.
+    copts = ["-mfloat-abi=softfp"],
     triple = "thumbv7m-none-eabi",
 )
 

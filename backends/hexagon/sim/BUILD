@@ -15,7 +15,6 @@ sluice_library(
         "descriptor.cc",
         "encoding.cc",
         "engine.cc",
-        "job.cc",
         "l1_cache.cc",
         "l2_cache.cc",
         "machine.cc",
@@ -36,7 +35,7 @@ sluice_library(
     ],
     copts = UNSANITIZED + ["-fvisibility=hidden"],
     deps = [
-        "//backends/sim:clock",
+        "//backends/sim:in_qemu",
         "//core/pass:run_counters",
     ],
 )
@@ -67,16 +66,14 @@ sluice_library(
 
 sluice_binary(
     name = "qemu_plugin.so",
-    srcs = [
-        "qemu_api.h",
-        "qemu_plugin.cc",
-    ],
+    srcs = ["qemu_plugin.cc"],
     copts = UNSANITIZED,
     linkopts = ["-s"],
     linkshared = True,
     deps = [
         ":machine",
         ":packet_reader",
+        "//backends/sim:in_qemu",
     ],
 )
 
@@ -126,6 +123,7 @@ sluice_library(
         ":qemu_plugin_bytes",
         "//backends/hexagon/dma",
         "//backends/sim",
+        "//backends/sim:in_qemu",
         "//core/ir",
         "//core/pass:backend",
         "//core/support:system",

@@ -3,16 +3,13 @@
 #include <elf.h>
 
 #include <cstring>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/string_view.h"
-#include "absl/strings/strip.h"
 #include "backends/hexagon/sim/encoding.h"
 #include "backends/sim/elf_table.h"
+#include "backends/sim/layers.h"
 
 namespace sluice::hexagon::sim {
 namespace {
@@ -46,24 +43,13 @@ void AddPackets(std::string& image, const Elf32_Shdr& section, Job& job) {
   std::memcpy(image.data() + section.sh_offset, words.data(), 4 * words.size());
 }
 
-// The code generator puts the label "sluice.layer.N.ID" before each call of layer N.
-std::optional<int32_t> MarkedLayer(absl::string_view symbol) {
-  int32_t layer = 0;
-  if (!absl::ConsumePrefix(&symbol, "sluice.layer.") ||
-      !absl::SimpleAtoi(symbol.substr(0, symbol.find('.')), &layer) || layer < 0) {
-    return std::nullopt;
-  }
-  return layer;
-}
-
 void AddMarks(const std::vector<Symbol>& symbols, Job& job) {
   for (const Symbol& symbol : symbols) {
     const auto address = static_cast<uint32_t>(symbol.address);
     if (symbol.name == "sluice_entry") job.entry = address;
     if (symbol.name == "sluice_harness_end") job.harness_end = address;
-    if (const std::optional<int32_t> layer = MarkedLayer(symbol.name))
-      job.marks.push_back({address, *layer});
   }
+  job.marks = sluice::sim::FindLayerMarks(symbols);
 }
 
 }  // namespace

@@ -7,11 +7,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "backends/sim/timeline.h"
 #include "core/pass/run_counters.h"
 
 namespace sluice::hexagon::sim {
+
+using sluice::sim::kNoLayer;
+using sluice::sim::LayerMark;
+using sluice::sim::Span;
 
 // The files of a run, in its working folder.
 inline constexpr char kJobFile[] = "job";
@@ -32,6 +38,11 @@ struct Region {
   bool cached = true;
   bool warm = false;           // An earlier call would have left its lines in L2.
   uint32_t scalar_cycles = 0;  // Added for each scalar load or store.
+
+  auto Fields() {
+    return std::tie(name, begin, size, core_reads, core_writes, dma_reads, dma_writes, cached, warm,
+                    scalar_cycles);
+  }
 };
 
 struct CacheModel {
@@ -85,12 +96,6 @@ struct Packet {
   std::optional<uint32_t> prefetch_offset;
 };
 
-// From the packet at `address` on, cycles belong to `layer`.
-struct LayerMark {
-  uint32_t address;
-  int32_t layer;
-};
-
 struct Job {
   CoreModel core;
   EngineModel engine;
@@ -100,18 +105,10 @@ struct Job {
   uint32_t harness_end = 0;  // Code below this costs nothing and is not checked.
   uint32_t entry = 0;        // The clock starts here.
   bool trace = false;
-};
 
-inline constexpr int32_t kNoLayer = -1;
-
-struct Span {
-  enum class Kind : uint8_t { kCompute, kStall, kTransfer };  // As TraceEvent::Kind.
-
-  Kind kind;
-  int32_t layer;
-  uint64_t begin;
-  uint64_t end;
-  uint64_t bytes = 0;
+  auto Fields() {
+    return std::tie(core, engine, regions, packets, marks, harness_end, entry, trace);
+  }
 };
 
 struct Outcome {
@@ -120,13 +117,9 @@ struct Outcome {
   std::vector<RunCounters> layers;  // Layer i is at i + 1, after kNoLayer.
   uint32_t stack_bytes = 0;
   std::vector<Span> timeline;
-};
 
-// Both ends come from one build, so the encoding has no version.
-std::string Encode(Job job);
-std::string Encode(Outcome outcome);
-std::optional<Job> DecodeJob(const std::string& bytes);
-std::optional<Outcome> DecodeOutcome(const std::string& bytes);
+  auto Fields() { return std::tie(fault, fault_pc, layers, stack_bytes, timeline); }
+};
 
 }  // namespace sluice::hexagon::sim
 

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <utility>
 
+#include "backends/sim/timeline.h"
+
 namespace sluice::hexagon::sim {
 namespace {
 
-// The timeline ends here; the totals go on.
-constexpr size_t kMaxSpans = 1'000'000;
 constexpr uint32_t kMaxFruitlessPolls = 100'000;
 
 }  // namespace
@@ -20,9 +20,7 @@ Machine::Machine(const Job& job, uintptr_t host_base)
       caches_(job.core, clock_),
       engine_(job.engine, memory_, caches_),
       trace_(job.trace) {
-  int32_t last_layer = kNoLayer;
-  for (const LayerMark& mark : job.marks) last_layer = std::max(last_layer, mark.layer);
-  outcome_.layers.resize(last_layer + 2);
+  outcome_.layers = sluice::sim::CountersFor(job.marks);
   clock_.ChargeTo(LayerCounters());
 }
 
@@ -171,9 +169,7 @@ void Machine::Stall(const std::function<void()>& wait) {
 }
 
 void Machine::Record(const Span& span) {
-  if (trace_ && span.end > span.begin && outcome_.timeline.size() < kMaxSpans) {
-    outcome_.timeline.push_back(span);
-  }
+  if (trace_) AddSpan(span, outcome_.timeline);
 }
 
 void Machine::Blame(std::string fault) {

@@ -17,7 +17,8 @@
 #include "backends/hexagon/sim/job.h"
 #include "backends/hexagon/sim/machine.h"
 #include "backends/hexagon/sim/packet_reader.h"
-#include "backends/hexagon/sim/qemu_api.h"
+#include "backends/sim/message.h"
+#include "backends/sim/qemu_api.h"
 
 namespace sluice::hexagon::sim {
 namespace {
@@ -52,7 +53,7 @@ Session* session = nullptr;
 
 void WriteOutcome() {
   session->joiner.Flush();
-  std::ofstream(kOutcomeFile, std::ios::binary) << Encode(session->machine.Finish());
+  std::ofstream(kOutcomeFile, std::ios::binary) << sluice::sim::Encode(session->machine.Finish());
 }
 
 void ExitIfStopped() {
@@ -110,7 +111,8 @@ void WatchAccesses(QemuInstruction* packet, decltype(&OnAccess) callback, void* 
 
 void OpenSession(const QemuInstruction* first) {
   std::ifstream file(kJobFile, std::ios::binary);
-  std::optional<Job> job = DecodeJob(std::string(std::istreambuf_iterator<char>(file), {}));
+  std::optional<Job> job =
+      sluice::sim::Decode<Job>(std::string(std::istreambuf_iterator<char>(file), {}));
   if (!job) _exit(1);
   const auto host = reinterpret_cast<uintptr_t>(qemu_plugin_insn_haddr(first));
   session = new Session(*std::move(job), host - qemu_plugin_insn_vaddr(first));

@@ -21,6 +21,8 @@
 #include "backends/hexagon/sim/layout.h"
 #include "backends/hexagon/sim/qemu_plugin_bytes.h"
 #include "backends/sim/faults.h"
+#include "backends/sim/layers.h"
+#include "backends/sim/message.h"
 #include "backends/sim/symbols.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
@@ -97,20 +99,6 @@ absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, cons
                    said.empty() ? "" : ": ", said));
 }
 
-RunResult Measurements(const Outcome& outcome) {
-  RunResult result = {.stack_bytes = outcome.stack_bytes,
-                      .layers = {outcome.layers.begin() + 1, outcome.layers.end()}};
-  for (const RunCounters& layer : outcome.layers) result.total += layer;
-  for (const Span& span : outcome.timeline) {
-    result.trace.push_back({.kind = static_cast<TraceEvent::Kind>(span.kind),
-                            .layer = span.layer,
-                            .start = static_cast<int64_t>(span.begin),
-                            .cycles = static_cast<int64_t>(span.end - span.begin),
-                            .bytes = static_cast<int64_t>(span.bytes)});
-  }
-  return result;
-}
-
 }  // namespace
 }  // namespace sim
 
@@ -124,7 +112,7 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   const sluice::sim::WorkFiles files(request);
   SLUICE_ASSIGN_OR_RETURN(const sim::Symbols symbols, sim::Link(files, job));
   SLUICE_RETURN_IF_ERROR(files.Write(sim::kMemoryFile, layout.image.bytes()));
-  SLUICE_RETURN_IF_ERROR(files.Write(sim::kJobFile, sim::Encode(std::move(job))));
+  SLUICE_RETURN_IF_ERROR(files.Write(sim::kJobFile, sluice::sim::Encode(std::move(job))));
   SLUICE_RETURN_IF_ERROR(files.Write(sim::kPluginFile, HexagonQemuPlugin()));
 
   // QEMU knows no CPU after v67, but runs their integer code.
@@ -137,7 +125,7 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   sim::Control control = {};
   memory.copy(reinterpret_cast<char*>(&control), sizeof(control));
   const std::optional<sim::Outcome> outcome =
-      sim::DecodeOutcome(files.Read(sim::kOutcomeFile).value_or(""));
+      sluice::sim::Decode<sim::Outcome>(files.Read(sim::kOutcomeFile).value_or(""));
   if (outcome && !outcome->fault.empty()) {
     const bool failed = control.returned && control.result != 0;
     return sim::Fault(
@@ -149,8 +137,8 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
     return sim::Failure(process, log, symbols, control.mailbox.pc);
   }
 
-  RunResult result = sim::Measurements(*outcome);
-  result.status = control.result;
+  RunResult result = {.status = control.result, .stack_bytes = outcome->stack_bytes};
+  sluice::sim::ReportTiming(outcome->layers, outcome->timeline, result);
   for (size_t i = 0; i < request.outputs.size(); ++i) {
     result.outputs.push_back(
         memory.substr(layout.outputs[i] - sim::kMemoryBase, request.outputs[i].bytes));

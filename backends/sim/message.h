@@ -1,12 +1,22 @@
-#include "backends/hexagon/sim/job.h"
+// Carries a struct between a runner and its plugin inside QEMU. Both ends come from one build, so
+// the encoding has no version.
+//
+// A value is trivially copyable, a string, a vector of values, or a struct of values that has
+//   auto Fields() { return std::tie(...); }
+
+#ifndef BACKENDS_SIM_MESSAGE_H_
+#define BACKENDS_SIM_MESSAGE_H_
 
 #include <cstddef>
 #include <cstring>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-namespace sluice::hexagon::sim {
-namespace {
+namespace sluice::sim {
+namespace message {
 
 class Writer {
  public:
@@ -39,17 +49,10 @@ class Reader {
 // Reads or writes `value`, depending on the stream.
 template <typename Stream, typename T>
 void Transfer(Stream& stream, T& value) {
-  const auto fields = [&](auto&... field) { (Transfer(stream, field), ...); };
   if constexpr (std::is_trivially_copyable_v<T>) {
     stream.Bytes(&value, sizeof(T));
-  } else if constexpr (std::is_same_v<T, Region>) {
-    fields(value.name, value.begin, value.size, value.core_reads, value.core_writes,
-           value.dma_reads, value.dma_writes, value.cached, value.warm, value.scalar_cycles);
-  } else if constexpr (std::is_same_v<T, Job>) {
-    fields(value.core, value.engine, value.regions, value.packets, value.marks, value.harness_end,
-           value.entry, value.trace);
-  } else if constexpr (std::is_same_v<T, Outcome>) {
-    fields(value.fault, value.fault_pc, value.layers, value.stack_bytes, value.timeline);
+  } else if constexpr (requires { value.Fields(); }) {
+    std::apply([&](auto&... field) { (Transfer(stream, field), ...); }, value.Fields());
   } else {
     size_t size = value.size();
     Transfer(stream, size);
@@ -59,29 +62,24 @@ void Transfer(Stream& stream, T& value) {
   }
 }
 
+}  // namespace message
+
 template <typename T>
-std::string EncodeValue(T& value) {
-  Writer writer;
-  Transfer(writer, value);
+std::string Encode(T value) {
+  message::Writer writer;
+  message::Transfer(writer, value);
   return writer.Take();
 }
 
 template <typename T>
-std::optional<T> DecodeValue(const std::string& bytes) {
-  Reader reader(bytes);
+std::optional<T> Decode(const std::string& bytes) {
+  message::Reader reader(bytes);
   T value;
-  Transfer(reader, value);
+  message::Transfer(reader, value);
   if (!reader.Finished()) return std::nullopt;
   return value;
 }
 
-}  // namespace
+}  // namespace sluice::sim
 
-std::string Encode(Job job) { return EncodeValue(job); }
-std::string Encode(Outcome outcome) { return EncodeValue(outcome); }
-std::optional<Job> DecodeJob(const std::string& bytes) { return DecodeValue<Job>(bytes); }
-std::optional<Outcome> DecodeOutcome(const std::string& bytes) {
-  return DecodeValue<Outcome>(bytes);
-}
-
-}  // namespace sluice::hexagon::sim
+#endif  // BACKENDS_SIM_MESSAGE_H_

@@ -1,8 +1,8 @@
-// The part of QEMU's plugin interface, version 1, that the simulator uses.
+// The part of QEMU's plugin interface, version 1, that the timing models use.
 // Debian ships no header for it.
 
-#ifndef BACKENDS_HEXAGON_SIM_QEMU_API_H_
-#define BACKENDS_HEXAGON_SIM_QEMU_API_H_
+#ifndef BACKENDS_SIM_QEMU_API_H_
+#define BACKENDS_SIM_QEMU_API_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +28,7 @@ void qemu_plugin_register_vcpu_mem_cb(QemuInstruction* instruction,
 size_t qemu_plugin_tb_n_insns(const QemuBlock* block);
 QemuInstruction* qemu_plugin_tb_get_insn(const QemuBlock* block, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const QemuInstruction* instruction);
+const void* qemu_plugin_insn_data(const QemuInstruction* instruction);
 char* qemu_plugin_insn_disas(const QemuInstruction* instruction);  // For the caller to free.
 void* qemu_plugin_insn_haddr(const QemuInstruction* instruction);
 unsigned qemu_plugin_mem_size_shift(uint32_t access);
@@ -35,4 +36,4 @@ bool qemu_plugin_mem_is_store(uint32_t access);
 
 }  // extern "C"
 
-#endif  // BACKENDS_HEXAGON_SIM_QEMU_API_H_
+#endif  // BACKENDS_SIM_QEMU_API_H_
