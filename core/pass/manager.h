@@ -36,6 +36,11 @@ class PassManager {
   // After an error, `module` is of no use.
   absl::Status Run(const RegisteredPass& pass, const Goals& goals, Module& module);
 
+  // False, with no change, if the user has set that option.
+  bool SetDefaultOption(const std::string& pass, const std::string& key, const std::string& value) {
+    return settings_.options[pass].emplace(key, value).second;
+  }
+
   // Drops the remarks of all but the first `kept` records, whose work is to be done again.
   void Retract(size_t kept);
   const std::vector<PassRecord>& records() const { return records_; }

@@ -78,6 +78,16 @@ Registry WithoutReplacements(const Registry& registry) {
   return original;
 }
 
+// Returns false if Sluice's backend offers no such choice, if the user has made it, or if some pool
+// is too slow for those kernels.
+bool ChoosePortableKernels(const Registry& registry, const Target& target, PassManager& manager) {
+  const absl::StatusOr<RegisteredPass> select = ResolvePass("select", registry, target);
+  const auto is_slow = [](const Pool& pool) { return pool.scalar_access_cycles > 0; };
+  return select.ok() && select->origin.shipped && select->options.contains("kernels") &&
+         std::ranges::none_of(target.pools, is_slow) &&
+         manager.SetDefaultOption(select->name, "kernels", "portable");
+}
+
 // One try at the steps, so far.
 struct Attempt : Lowered {
   ValueProof values;
@@ -104,6 +114,18 @@ class Lowerer {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<Lowered> FitOrShrink(std::span<const Step> steps, Attempt start) {
+    const size_t kept = manager_.records().size();
+    absl::StatusOr<Lowered> lowered = Fit(steps, start);
+    if (!absl::IsResourceExhausted(lowered.status()) || start.goals.optimize_memory) return lowered;
+    manager_.Retract(kept);
+    start.goals.optimize_memory = true;
+    absl::StatusOr<Lowered> shrunk = Fit(steps, start);
+    // Without tiles, tensors leave the fast pool, so the main one may need more than it did.
+    return target_.Streams() && absl::IsResourceExhausted(shrunk.status()) ? lowered : shrunk;
+  }
+
+ private:
   // Tries ever smaller budgets for as long as the fast pool may be what overflows; they would only
   // push more into another. The error is the first attempt's, which speaks of the whole capacity.
   absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Attempt& start) {
@@ -126,7 +148,6 @@ class Lowerer {
     return first_error;
   }
 
- private:
   absl::Status RunPass(const Step& step, const RegisteredPass& pass, Attempt& attempt) {
     const bool is_foreign = !pass.origin.shipped && options_.check;
     Module before = is_foreign ? attempt.module : Module();
@@ -190,13 +211,15 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
   Attempt start = {{.module = module, .goals = options.goals}, ValueProof(module)};
   SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
   const size_t kept = manager.records().size();
-  absl::StatusOr<Lowered> lowered = lowerer.Fit({select, steps.end()}, start);
-  if (!absl::IsResourceExhausted(lowered.status()) || start.goals.optimize_memory) return lowered;
+  absl::StatusOr<Lowered> tuned = lowerer.FitOrShrink({select, steps.end()}, start);
+  if (!absl::IsResourceExhausted(tuned.status()) || !ContentsOf(start.module).tensor_ops ||
+      !ChoosePortableKernels(passes, target, manager)) {
+    return tuned;
+  }
   manager.Retract(kept);
-  start.goals.optimize_memory = true;
-  absl::StatusOr<Lowered> shrunk = lowerer.Fit({select, steps.end()}, start);
-  // Without tiles, tensors leave the fast pool, so the main one may need more than it did.
-  return target.Streams() && absl::IsResourceExhausted(shrunk.status()) ? lowered : shrunk;
+  SLUICE_ASSIGN_OR_RETURN(Lowered portable, lowerer.FitOrShrink({select, steps.end()}, start));
+  portable.tuned_shortfall = DiagnosticsOf(tuned.status())[0].text;
+  return portable;
 }
 
 }  // namespace sluice

@@ -1,5 +1,6 @@
 // Takes a program through the default order. While it does not fit, it retries with a smaller
-// budget for the fast pool, and then for the least memory.
+// budget for the fast pool, then for the least memory, and last with the portable kernels, which
+// need no scratch.
 
 #ifndef TOOLS_DRIVER_LOWER_H_
 #define TOOLS_DRIVER_LOWER_H_
@@ -30,6 +31,8 @@ struct LowerOptions {
 struct Lowered {
   Module module;
   Goals goals;  // Those with which it fitted.
+  // If it fitted only with the portable kernels, why not with the tuned ones.
+  std::string tuned_shortfall;
   // For reports: the program as the pipeliner found it, and as the planner left it.
   Module scheduled;
   Module planned;

@@ -9,7 +9,7 @@ sluice_python_test(
         "measure.py",
         "rates.py",
         "//:sluice",
-        "//backends/hexagon/select:random_program.py",
+        "//backends/testing",
         "//backends/hexagon/select:rates.h",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

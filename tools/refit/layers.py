@@ -6,7 +6,7 @@ import re
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from backends.hexagon.select.random_program import Program, Tensor, exponentials, scale
+from backends.testing.random_program import Program, Tensor, exponentials, scale
 
 FEW = (1, 2, 3, 4, 8, 12, 16, 21, 24, 32)
 MANY = (32, 40, 48, 64, 80, 96, 128, 144, 192, 256, 384)

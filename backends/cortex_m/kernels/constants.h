@@ -46,9 +46,10 @@ struct Requantisation {
 struct ConvConstants {
   SlideConstants rows;
   SlideConstants columns;
-  int32_t channels;      // Of the input.
+  int32_t groups;        // Each is a convolution of its own. With several, a tile has all channels.
+  int32_t channels;      // Of a group's input.
   int32_t depth;         // The weights of one output channel, padded to whole steps.
-  int32_t tail;          // The output channels after the last whole block.
+  int32_t tail;          // A group's output channels after the last whole block.
   int32_t pixels;        // Computed at a time: 1 or 2.
   int32_t is_pointwise;  // The input is one row, and each output takes its own pixel.
   int32_t is_padded;

@@ -12,9 +12,6 @@
 namespace sluice::cortex_m {
 namespace {
 
-// Above this, a window is staged by a loop over its rows.
-constexpr int32_t kMaxUnrolledDepth = 160;
-
 struct Tile {
   Image input;
   const char* weights;
@@ -31,9 +28,9 @@ SLUICE_INLINE void StageWindow(const ConvConstants& c, const Image& input, Pixel
   const intptr_t run = c.columns.size * c.channels;
   const intptr_t row_step = c.rows.dilation * input.row_stride;
   const int8_t* row = input.At<int8_t>(corner);
-  const bool is_run = c.columns.dilation == 1 &&
+  const bool is_run = c.groups == 1 && c.columns.dilation == 1 &&
                       (!c.is_padded || IsWithin(c.columns, corner.column, input.columns));
-  if (is_run && c.depth <= kMaxUnrolledDepth &&
+  if (is_run && c.depth <= Staging::kMaxUnrolledDepth &&
       (!c.is_padded || IsWithin(c.rows, corner.row, input.rows))) {
 #pragma clang loop unroll(full)
     for (intptr_t y = 0; y < c.rows.size; ++y) staging.Copy(row + y * row_step, run);
@@ -48,7 +45,7 @@ SLUICE_INLINE void StageWindow(const ConvConstants& c, const Image& input, Pixel
     } else {
 #pragma nounroll
       for (intptr_t x = 0; x < Span(c.columns); x += c.columns.dilation) {
-        Inside(corner.column + x, input.columns) ? staging.Copy(row + x * c.channels, c.channels)
+        Inside(corner.column + x, input.columns) ? staging.Copy(row + x * input.column_stride, c.channels)
                                                  : staging.Pad(c.channels);
       }
     }
@@ -113,19 +110,40 @@ SLUICE_INLINE void ConvolvePointwise(const ConvConstants& c, const Tile& tile, c
   }
 }
 
+// Calls `run` with the part of `whole` that each group has.
+template <typename Run>
+SLUICE_INLINE void ForEachGroup(const ConvConstants& c, const Tile& whole, intptr_t weight_words,
+                                intptr_t table_words, const Run& run) {
+  Tile tile = whole;
+  tile.output.channels /= c.groups;
+#pragma nounroll
+  for (intptr_t group = 0; group < c.groups; ++group) {
+    run(tile);
+    tile.input.data += c.channels;
+    tile.weights += weight_words / c.groups * sizeof(int32_t);
+    tile.table += table_words / c.groups;
+    tile.output.data += tile.output.channels;
+  }
+}
+
 }  // namespace
 
 extern "C" void KERNEL(conv)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
-                             intptr_t, const int32_t* table, intptr_t, IMAGE_PARAMETERS(output),
+                             intptr_t weight_words, const int32_t* table, intptr_t table_words, IMAGE_PARAMETERS(output),
                              char* scratch, intptr_t first_row, intptr_t first_column) {
-  const Tile tile = {ROWS(input, c->channels), weights, table, IMAGE(output)};
-  c->is_pointwise ? ConvolvePointwise(*c, tile, scratch, true)
-                  : Convolve(*c, tile, scratch, first_row, first_column);
+  const Tile whole = {ROWS(input, c->groups * c->channels), weights, table, IMAGE(output)};
+  ForEachGroup(*c, whole, weight_words, table_words, [&](const Tile& tile) {
+    c->is_pointwise ? ConvolvePointwise(*c, tile, scratch, /*stages=*/true)
+                    : Convolve(*c, tile, scratch, first_row, first_column);
+  });
 }
 
 extern "C" void KERNEL(dense)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
-                              intptr_t, const int32_t* table, intptr_t, IMAGE_PARAMETERS(output)) {
-  ConvolvePointwise(*c, {ROWS(input, c->channels), weights, table, IMAGE(output)}, nullptr, false);
+                              intptr_t weight_words, const int32_t* table, intptr_t table_words, IMAGE_PARAMETERS(output)) {
+  const Tile whole = {ROWS(input, c->groups * c->channels), weights, table, IMAGE(output)};
+  ForEachGroup(*c, whole, weight_words, table_words, [&](const Tile& tile) {
+    ConvolvePointwise(*c, tile, nullptr, /*stages=*/false);
+  });
 }
 
 }  // namespace sluice::cortex_m

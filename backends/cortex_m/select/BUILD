@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_library(
     name = "select",
@@ -21,4 +22,37 @@ sluice_library(
         "//core/tensor",
         "//third_party:absl",
     ],
+)
+
+[
+    sluice_python_test(
+        name = family + "_test",
+        src = "kernels_test.py",
+        data = glob(["testdata/*"]) + [
+            "//:sluice",
+            "//backends/testing",
+        ],
+        env = {
+            "FAMILY": family,
+            "SLUICE": "$(rootpath //:sluice)",
+        },
+    )
+    for family in [
+        "dsp",
+        "helium",
+    ]
+]
+
+sluice_python_test(
+    name = "select_test",
+    src = "select_test.py",
+    data = [
+        "//:sluice",
+        "//backends/testing",
+        "//examples/digits:expected.bin",
+        "//examples/digits:input.bin",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

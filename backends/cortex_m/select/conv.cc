@@ -16,6 +16,7 @@ using tensor::Conv;
 using tensor::Tensor;
 
 constexpr int64_t kMaxDepth = 1 << 19;
+constexpr int64_t kMinGroupDepth = 8;
 // Where the DSP extension stages each pixel in its own row, a load's offset must reach the second.
 constexpr int64_t kMaxRowDepth = 2046;
 // With inputs of at most 128, a sum then fits 24 bits.
@@ -44,16 +45,29 @@ class Weights {
   int64_t depth_;
 };
 
-bool CanOverlay(const Weights& weights, int64_t channels) {
-  for (int64_t second = 1; second < channels; second += 2) {
+// `order` has the channels that share a word side by side.
+bool CanOverlay(const Weights& weights, std::span<const int64_t> order) {
+  for (size_t lane = 0; lane < order.size(); lane += 2) {
     int64_t magnitude = 0;
     for (int64_t i = 0; i < weights.depth(); ++i) {
-      if (256 * weights.At(second, i) + weights.At(second - 1, i) < INT16_MIN) return false;
-      magnitude += std::abs(weights.At(second, i));
+      const int8_t second = weights.At(order[lane + 1], i);
+      if (256 * second + weights.At(order[lane], i) < INT16_MIN) return false;
+      magnitude += std::abs(second);
     }
     if (magnitude > kMaxOverlaidMagnitude) return false;
   }
   return true;
+}
+
+// The quads of each group in turn.
+std::vector<int64_t> ChannelOrder(const Conv& op, Family family) {
+  const int64_t outputs = op.output.shape[3] / op.Groups();
+  const std::vector<int64_t> of_group = QuadOrder(outputs, family == Family::kHelium);
+  std::vector<int64_t> order;
+  for (int64_t group = 0; group < op.Groups(); ++group) {
+    for (const int64_t k : of_group) order.push_back(k == kNoChannel ? k : group * outputs + k);
+  }
+  return order;
 }
 
 // As kernels/dsp/products.h reads them.
@@ -134,19 +148,20 @@ void EmitCall(const Conv& op, Family family, portable::Destination to) {
   const int64_t outputs = op.output.shape[3];
   const Method method = MethodOf(op, weights.depth(), family);
   const ChannelTable channels(op, weights.Sums(), family);
+  const std::vector<int64_t> order = ChannelOrder(op, family);
   const bool is_padded = IsPadded(op.rows) || IsPadded(op.columns);
   const ConvConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
                            .columns = ConstantsOf(op.columns, op.weights.shape[2]),
-                           .channels = static_cast<int32_t>(op.input.shape[3]),
+                           .groups = static_cast<int32_t>(op.Groups()),
+.channels = static_cast<int32_t>(op.weights.shape[3]),
                            .depth = method.depth,
-                           .tail = static_cast<int32_t>(outputs % method.block),
+                           .tail = static_cast<int32_t>(outputs / op.Groups() % method.block),
                            .pixels = method.pixels,
                            .is_pointwise = IsPointwise(op),
                            .is_padded = is_padded,
                            .zero_point = is_padded ? op.input_zero_point : 0,
-                           .overlaid = family == Family::kDsp && CanOverlay(weights, outputs),
+                           .overlaid = family == Family::kDsp && CanOverlay(weights, order),
                            .requantisation = channels.requantisation()};
-  const std::vector<int64_t> order = QuadOrder(outputs, family == Family::kHelium);
   std::string packed;
   std::vector<int32_t> table;
   for (size_t first = 0; first < order.size(); first += kQuad) {
@@ -157,17 +172,19 @@ void EmitCall(const Conv& op, Family family, portable::Destination to) {
 
   const bool stages = method.scratch_bytes > 0;
   tensor::Shape axes = op.output.shape;
-  axes[3] = DivideUp(outputs, method.block);
+  // The channels of one point of the last axis.
+  const int64_t block = c.groups == 1 ? method.block : outputs;
+  axes[3] = DivideUp(outputs, block);
   portable::KernelCall call(to, stages ? "conv" : "dense", c, axes);
   AddInputRows(op, call);
   const int64_t quads = std::ssize(order) / kQuad;
   for (auto [hint, bytes] : {std::pair("weights", packed), {"table", tensor::BytesOf(table)}}) {
     const int64_t words = std::ssize(bytes) / 4;
-    const int64_t step = words / quads * (method.block / kQuad);
+    const int64_t step = c.groups == 1 ? words / quads * (block / kQuad) : words;
     call.Array(to.emitter.Constant(hint, ElementType::kI32, {words}, std::move(bytes)), Mode::kIn,
                {{0, 3, step, step}});
   }
-  call.Image(op.output, Mode::kOut, {{0, 0}, {1, 1}, {2, 2}, {3, 3, method.block, method.block}});
+  call.Image(op.output, Mode::kOut, {{0, 0}, {1, 1}, {2, 2}, {3, 3, block, block}});
   if (stages) {
     call.Array(to.emitter.Alloc("staged", ElementType::kI32, {method.scratch_bytes / 4}),
                Mode::kScratch)
@@ -182,8 +199,10 @@ void EmitCall(const Conv& op, Family family, portable::Destination to) {
 
 bool EmitConv(const Conv& op, Family family, portable::Destination to) {
   const int64_t depth = op.weights.Elements() / op.output.shape[3];
-  if (!IsOrdinary(op) || op.Groups() != 1 || depth > kMaxDepth) return false;
-  const bool stages_rows = family == Family::kDsp && op.input.shape[3] % 4 != 0 &&
+  if (!IsOrdinary(op) || depth > kMaxDepth) return false;
+  // Thin groups would be mostly padding.
+  if (op.Groups() > 1 && (op.output.shape[3] / op.Groups() < kQuad - 1 || depth < kMinGroupDepth)) return false;
+  const bool stages_rows = family == Family::kDsp && op.weights.shape[3] % 4 != 0 &&
                            MethodOf(op, depth, family).scratch_bytes > 0;
   if (stages_rows && depth > kMaxRowDepth) return false;
   EmitCall(IsPointwise(op) ? AsOneRow(op) : LaidDown(op).value_or(op), family, to);

@@ -2,10 +2,7 @@ load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:python.bzl", "sluice_python_test")
 
 exports_files(
-    [
-        "random_program.py",
-        "rates.h",
-    ],
+    ["rates.h"],
     visibility = ["//tools/refit:__pkg__"],
 )
 
@@ -36,7 +33,7 @@ sluice_library(
         name = name,
         src = name + ".py",
         data = [
-            "random_program.py",
+            "//backends/testing",
             "//:sluice",
         ],
         env = {"SLUICE": "$(rootpath //:sluice)"},
@@ -51,7 +48,7 @@ sluice_python_test(
     name = "sharing_test",
     src = "sharing_test.py",
     data = [
-        "random_program.py",
+        "//backends/testing",
         "//:sluice",
         "//tools/testing:tool_case.py",
     ],

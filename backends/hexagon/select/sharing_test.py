@@ -4,7 +4,7 @@ import json
 import math
 import unittest
 
-from backends.hexagon.select.random_program import Program, Tensor
+from backends.testing.random_program import Program, Tensor
 from tools.testing.tool_case import ToolCase
 
 CHANNELS = 128

@@ -135,7 +135,8 @@ class ChannelRow {
     int32_t packed = -1;
     int32_t pair = 0;
     walk_.ForEachProduct([&](int32_t age, int32_t index, int32_t slot, int32_t count) {
-      if (index + count > loaded) {
+      if (index + count > loaded) {  // Three at a time, from this pair on.
+        loaded = Max(loaded, index & ~1);
 #pragma clang loop unroll(full)
         for (int32_t i = 0; i < 3; ++i) {
           if (loaded + i < walk_.Values()) values[loaded + i] = Load(loaded + i, checks);

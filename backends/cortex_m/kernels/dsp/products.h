@@ -20,6 +20,9 @@ namespace sluice::cortex_m {
 // in order.
 class Staging {
  public:
+  // Above this, a window is staged by a loop over its rows.
+  static constexpr int32_t kMaxUnrolledDepth = 80;
+
   SLUICE_INLINE Staging(const ConvConstants& c, char* scratch, intptr_t pixel)
       : c_(c), next_(scratch + pixel * PixelOffset(c)) {}
 

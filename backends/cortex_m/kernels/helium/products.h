@@ -17,6 +17,9 @@ namespace sluice::cortex_m {
 // rows are filled in order, and a spare vector follows them.
 class Staging {
  public:
+  // Above this, a window is staged by a loop over its rows.
+  static constexpr int32_t kMaxUnrolledDepth = 320;
+
   SLUICE_INLINE Staging(const ConvConstants& c, char* scratch, intptr_t pixel)
       : c_(c), next_(reinterpret_cast<int8_t*>(scratch) + pixel * PixelOffset(c)) {}
 

@@ -1,4 +1,4 @@
-"""Runs random programs of tensor ops on HVX, and compares them with the portable kernels.
+"""Runs random programs of tensor ops on a target, and compares them with the portable kernels.
 
 SLUICE_SEEDS=FIRST:END runs other seeds than a test's usual few.
 """
@@ -14,7 +14,7 @@ import re
 import subprocess
 import tempfile
 import unittest
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 
@@ -88,8 +88,22 @@ class Program(abc.ABC):
         return "\n".join([f"func @f({', '.join(self.params)}) {{", *self.ops, "}", *self.blobs, ""])
 
 
-def compare(test: unittest.TestCase, program: Program, folder: Path) -> set[str]:
-    """Returns the names of the kernels that ran on Hexagon."""
+@dataclasses.dataclass(frozen=True)
+class Machine:
+    flags: Callable[[Program], list[str]]
+    most_stack_bytes: int
+
+
+def hexagon_flags(program: Program) -> list[str]:
+    capacity = program.random.choice(program.capacities)
+    return ["--target=hexagon-v68", "--dma=late", f"--pool=vtcm:{capacity}"]
+
+
+HEXAGON = Machine(hexagon_flags, most_stack_bytes=8192)
+
+
+def compare(test: unittest.TestCase, program: Program, machine: Machine, folder: Path) -> set[str]:
+    """Returns the names of the kernels that ran on the machine."""
     program.fill()
     (folder / "f.sir").write_text(program.text())
     run = [os.environ["SLUICE"], "run", f"{folder}/f.sir"]
@@ -97,24 +111,23 @@ def compare(test: unittest.TestCase, program: Program, folder: Path) -> set[str]
         (folder / f"in{i}").write_bytes(data)
         run.append(f"--input={folder}/in{i}")
     outputs = [folder / f"out{i}" for i in range(program.outputs)]
-    capacity = program.random.choice(program.capacities)
-    hexagon = ["--target=hexagon-v68", "--dma=late", f"--pool=vtcm:{capacity}"]
-    hexagon += ["--print-after=^select$", f"--report={folder}/report.json"]
+    tuned = [*machine.flags(program), "--print-after=^select$", f"--report={folder}/report.json"]
     for flags in (
         ["--target=host"] + [f"--output={path}" for path in outputs],
-        hexagon + [f"--expect={path}" for path in outputs],
+        tuned + [f"--expect={path}" for path in outputs],
     ):
         result = subprocess.run(run + flags, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             lines = "\n".join(line[:300] for line in program.params + program.ops)
-            test.fail(f"with {flags[0]} at {capacity}: {result.stderr[-2000:]}\n{lines}")
-    test.assertLessEqual(json.loads((folder / "report.json").read_text())["stack_bytes"], 8192)
+            test.fail(f"with {flags[:3]}: {result.stderr[-2000:]}\n{lines}")
+    report = json.loads((folder / "report.json").read_text())
+    test.assertLessEqual(report["stack_bytes"], machine.most_stack_bytes)
     return set(re.findall(r'kernel = "(\w+)"', result.stderr))
 
 
-def compare_with_portable(test: unittest.TestCase, kind: type[Program], seeds: int) -> set[str]:
+def compare_with_portable(test: unittest.TestCase, kind: type[Program], seeds: int, machine: Machine = HEXAGON) -> set[str]:
     kernels = set()
     for seed in range(*map(int, os.environ.get("SLUICE_SEEDS", f"0:{seeds}").split(":"))):
         with test.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
-            kernels |= compare(test, kind(seed), Path(folder))
+            kernels |= compare(test, kind(seed), machine, Path(folder))
     return kernels

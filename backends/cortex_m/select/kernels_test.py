@@ -1,0 +1,174 @@
+"""Random programs give the same bytes with the tuned kernels as with the portable ones."""
+
+import math
+import os
+import struct
+import unittest
+
+from backends.testing import random_filters, random_operators
+from backends.testing.random_program import Machine, Program, Tensor, compare_with_portable
+
+FAMILY = os.environ["FAMILY"]
+DATA = "backends/cortex_m/select/testdata"
+TARGET = {"dsp": "--target=cortex-m4", "helium": "--target=cortex-m55"}[FAMILY]
+TILED = {
+    "dsp": ["--target=cortex-m33"],
+    "helium": [f"--target={DATA}/helium_with_dma.textproto", f"--link={DATA}/instant_dma.c"],
+}[FAMILY]
+
+
+def flags(program):
+    """Whole tensors, bands, or tiles that DMA brings."""
+    choices = [[TARGET], [TARGET, "--optimize=memory", "--io-in-pools"]]
+    choices += [[*TILED, f"--pool=sram:{size}"] for size in ("3K", "20K")]
+    return program.random.choice(choices)
+
+
+MACHINE = Machine(flags, most_stack_bytes=1023)
+
+
+class Converted(random_filters.Filters):
+    """As a converter leaves them: no weight is -128, and most windows are small and padded."""
+
+    channels = (1, 3, 4, 8, 8, 10, 16, 20, 32, 64, 136)
+    depthwise_share = 0.6
+    weight_zero_points = (0,)
+
+    def constant(self, shape, data, element="i8"):
+        if element == "i8":
+            data = data.replace(b"\x80", b"\x81")
+        return super().constant(shape, data, element)
+
+    def slide(self, extent, taps, plain):
+        stride = 1 if plain else self.random.choice([1, 1, 2])
+        outputs = math.ceil(extent / stride)
+        padding = max((outputs - 1) * stride + taps - extent, 0)
+        if extent >= taps and self.random.random() < 0.2:
+            outputs, padding = (extent - taps) // stride + 1, 0
+        return [stride, 1, padding // 2, padding - padding // 2], outputs
+
+
+class Depthwise(random_filters.Filters):
+    """Every way to walk along a row: strides, dilations and padding, in small layers."""
+
+    channels = (2, 5, 8, 19)
+    depthwise_share = 1
+
+
+class Groups(Converted):
+    def fill(self):
+        pick = self.random.choice
+        for size, taps, inputs in ((5, 3, pick([1, 3, 4])), (3, 1, pick([9, 16])), (1, 1, 16)):
+            groups, outputs = pick([2, 3]), pick([3, 4, 8, 13])
+            slide, extent = self.slide(size, taps, plain=taps == 1)
+            source = self.input([1, size, size, groups * inputs])
+            result = Tensor([1, extent, extent, groups * outputs])
+            self.filter("conv", source, [groups * outputs, taps, taps, inputs], result, [slide] * 2)
+
+
+class Extremes(Program):
+    """The largest sums, on both sides of each limit at which a kernel changes its arithmetic."""
+
+    def fill(self):
+        for name, weights, channels, values in [
+            ("conv", [4, 1, 1, 516], 516, [127]),  # The last depth whose sums fit 24 bits.
+            ("conv", [4, 1, 1, 516], 516, [-127]),
+            ("conv", [4, 1, 1, 520], 520, [-127]),
+            ("conv", [4, 1, 1, 1024], 1024, [-128]),
+            ("conv", [4, 1, 1, 8], 8, [-128]),
+            ("depthwise", [1, 1, 4, 8], 8, [-128]),
+            ("depthwise", [1, 1, 4, 8], 8, [-128] * 8 + [-127] * 8),
+        ]:
+            outputs = weights[0] if name == "conv" else channels
+            count = math.prod(weights)
+            filters = struct.pack(f"{count}b", *(values * (count // len(values))))
+            for width in (weights[2], weights[2] + 2):
+                shape = [1, 1, width, channels]
+                operands = [
+                    self.input(shape, data=b"\x80" * math.prod(shape)),
+                    self.constant(weights, filters),
+                    self.constant([outputs], bytes(4 * outputs), "i32"),
+                ]
+                shift = -math.ceil(math.log2(128 * count // outputs))
+                result = Tensor([1, 1, width - weights[2] + 1, outputs])
+                self.op(name, operands, result, {"scales": [1 << 30, shift] * outputs})
+
+
+class Ties(random_filters.Filters):
+    """Small sums and scales that are powers of two, so that many results are halves."""
+
+    channels = (1, 4, 9, 16)
+
+    def constant(self, shape, data, element="i8"):
+        if element == "i8":
+            data = bytes(self.random.choices([0, 0, 1, 255], k=len(data)))
+        else:
+            data = bytes(len(data))
+        return super().constant(shape, data, element)
+
+    def scales(self, count, products):
+        shifts = self.random.choice([[-2], [-1], [-2, -3], [-2, -1, 0, 1]])
+        return [field for _ in range(count) for field in (1 << 30, self.random.choice(shifts))]
+
+
+class Tuned(random_operators.Operators):
+    def fill(self):
+        self.every_pair()
+        self.broadcast()
+        self.broadcast()
+        self.lookup()
+        self.pool([self.random.choice([1, 1, 2]), *self.shape(3, 8000)])
+        self.pool([1, self.random.choice([9, 20]), self.random.choice([16, 300]), 5])
+        self.reduce(self.shape(3))
+
+
+class Softmaxes(random_operators.Rows):
+    def fill(self):
+        for count in self.counts:
+            self.softmax([self.rows(count), count])
+
+
+class KernelsTest(unittest.TestCase):
+    def check(self, kind, seeds, *names):
+        kernels = compare_with_portable(self, kind, seeds, MACHINE)
+        self.assertLessEqual({f"{FAMILY}_{name}" for name in names}, kernels)
+        return kernels
+
+    def test_filters(self):
+        self.check(random_filters.Filters, 8, "conv", "depthwise")
+
+    def test_converted_filters(self):
+        self.check(Converted, 10, "conv", "depthwise")
+
+    def test_depthwise(self):
+        self.check(Depthwise, 10, "depthwise")
+
+    def test_groups(self):
+        self.assertNotIn("portable_conv", self.check(Groups, 4, "conv", "dense"))
+
+    def test_long_rows(self):
+        self.check(random_filters.LongRows, 5, "conv", "dense")
+
+    def test_signals(self):
+        self.check(random_filters.Signals, 1, "conv")
+        self.check(random_filters.Columns, 3, "conv", "depthwise")
+
+    def test_odd_windows(self):
+        self.check(random_filters.WideWindows, 1, "conv")
+        self.check(random_filters.LargeWindows, 1, "depthwise")
+
+    def test_extremes(self):
+        self.check(Extremes, 1, "conv", "dense", "depthwise")
+
+    def test_ties(self):
+        self.check(Ties, 4, "conv", "depthwise")
+
+    def test_operators(self):
+        self.check(Tuned, 8, "binary", "lookup", "pool", "reduce")
+
+    def test_softmax(self):
+        self.check(Softmaxes, 4, "softmax")
+
+
+if __name__ == "__main__":
+    unittest.main()
