@@ -91,7 +91,8 @@ std::string SummariseRun(const report::Report& report) {
   std::string text;
   const auto per = [&](int64_t count, const char* unit) {
     if (report.macs() == 0) return std::string();
-    return absl::StrCat(", ", Ratio(report.macs(), count, 1), " MACs ", unit);
+    const int decimals = report.macs() < 10 * count ? 2 : 1;
+    return absl::StrCat(", ", Ratio(report.macs(), count, decimals), " MACs ", unit);
   };
   if (run.packets() > 0) {
     text += run.has_packets()

@@ -182,11 +182,7 @@ function timingColumns(report) {
     counter('L1 misses', 'l1_miss_cycles'),
     counter('L2 misses', 'cache_miss_cycles'),
     counter('DMA bytes', 'dma_bytes'),
-    {
-      title: 'MACs/cycle',
-      value: rate,
-      show: (layer) => layer.macs > 0 && formatRounded(rate(layer))
-    },
+    {title: 'MACs/cycle', value: rate, show: (layer) => layer.macs > 0 && formatRate(rate(layer))},
     limitsOf(run).length > 0 && limitColumn(run),
   ];
 }

@@ -23,6 +23,7 @@ const ROUNDED = new Intl.NumberFormat('en-US', {maximumSignificantDigits: 3});
 
 const formatCount = (count) => NUMBERS.format(count);
 const formatRounded = (value) => value >= 100 ? formatCount(value) : ROUNDED.format(value);
+const formatRate = (rate) => rate.toFixed(rate < 10 ? 2 : 1);
 const formatPercent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 const formatMany = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -12,7 +12,7 @@ function headline(report) {
       'div', {class: 'figures'}, report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
       report.measured && figure(formatCount(run.measured_cycles), 'measured cycles'),
       report.macs > 0 &&
-          (report.timed ? figure((report.macs / run.cycles).toFixed(1), 'MACs a cycle') :
+          (report.timed ? figure(formatRate(report.macs / run.cycles), 'MACs a cycle') :
                           figure(formatCount(report.macs), 'MACs')),
       report.flash &&
           [
