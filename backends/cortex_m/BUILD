@@ -16,13 +16,21 @@ sluice_library(
     ],
 )
 
-sluice_python_test(
-    name = "cortex_m_test",
-    src = "cortex_m_test.py",
-    data = glob(["testdata/*"]) + [
-        "//:sluice",
-        "//examples/digits:model.tflite",
-        "//tools/testing:tool_case.py",
-    ],
-    env = {"SLUICE": "$(rootpath //:sluice)"},
-)
+[
+    sluice_python_test(
+        name = name,
+        src = name + ".py",
+        data = glob(["testdata/*"]) + [
+            "//:sluice",
+            "//examples/digits:expected.bin",
+            "//examples/digits:input.bin",
+            "//examples/digits:model.tflite",
+            "//tools/testing:tool_case.py",
+        ],
+        env = {"SLUICE": "$(rootpath //:sluice)"},
+    )
+    for name in [
+        "cores_test",
+        "cortex_m_test",
+    ]
+]

@@ -12,6 +12,7 @@ sluice_bitcode(
     name = "runtime",
     srcs = [
         "address.cc",
+        "baseline.cc",
         "builtins.cc",
         "pl081.cc",
     ],
