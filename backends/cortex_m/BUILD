@@ -32,5 +32,6 @@ sluice_library(
     for name in [
         "cores_test",
         "cortex_m_test",
+        "pl081_test",
     ]
 ]

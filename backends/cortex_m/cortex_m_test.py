@@ -53,7 +53,8 @@ class CortexMTest(ToolCase):
 
     def test_limits_that_the_controller_lacks_are_refused(self) -> None:
         for fields, message in {
-            "max_length: 4096": "max_length of at most 4095",
+            "max_length: 16381": "max_length of at most 16380",
+            "max_length: 4096": "needs state_bytes: 2064",
             "ring_descriptors: 128": "needs state_bytes: 2064",
             "channel: 2": "channel must be from 0 to 1",
         }.items():

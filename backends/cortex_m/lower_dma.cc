@@ -44,21 +44,26 @@ Extern DeclareKernel(Module& module, Extern declaration, const char* kernel) {
   return declaration;
 }
 
+int64_t ItemsPerDescriptor(const DmaEngine& engine) {
+  return RoundUp(engine.max_length, kMaxTransferCount) / kMaxTransferCount;
+}
+
 absl::Status CheckPl081(const Target& target, const DmaEngine& engine) {
   const auto error = [&](const auto&... text) {
     return TargetError(target, "DMA engine ", engine.name, ": ", text...);
   };
-  const int64_t state_bytes = sizeof(Progress) + engine.ring_descriptors * sizeof(Descriptor);
+  constexpr int64_t kMaxLength = int64_t{kMaxTransferCount} * kMaxTransferBytes;
+  if (engine.max_length > kMaxLength || engine.max_rows != 1) {
+    return error("a PL081 has max_rows: 1, and a max_length of at most ", kMaxLength);
+  }
+  const int64_t state_bytes =
+      sizeof(Progress) + engine.ring_descriptors * ItemsPerDescriptor(engine) * sizeof(Item);
   if (!IsPowerOfTwo(engine.ring_descriptors))
     return error("ring_descriptors must be a power of two");
-  if (engine.state_bytes < state_bytes || engine.state_align < alignof(Descriptor)) {
-    return error("this ring needs state_bytes: ", state_bytes,
-                 " and state_align: ", alignof(Descriptor));
+  if (engine.state_bytes < state_bytes || engine.state_align < alignof(Item)) {
+    return error("this ring needs state_bytes: ", state_bytes, " and state_align: ", alignof(Item));
   }
   if (!target.FindPool(engine.state_pool)->dma.read) return error("it cannot read its state_pool");
-  if (engine.max_length > kMaxTransferCount || engine.max_rows != 1) {
-    return error("a PL081 has max_rows: 1, and a max_length of at most ", kMaxTransferCount);
-  }
   if (engine.base_address <= 0 || engine.base_address > UINT32_MAX ||
       engine.base_address % 4 != 0) {
     return error("base_address must be the address of a PL081; for another controller, set the ",
@@ -113,10 +118,11 @@ class StartInserter {
 absl::Status LowerToPl081(Module& module, const Target& target) {
   const DmaEngine& engine = target.dma_engines[0];
   SLUICE_RETURN_IF_ERROR(CheckPl081(target, engine));
-  const dma::Runtime runtime = {.copy_1d = "sluice_pl081_copy",
-                                .wait = "sluice_pl081_wait",
-                                .constants = {static_cast<int32_t>(engine.base_address),
-                                              engine.channel, engine.ring_descriptors}};
+  const dma::Runtime runtime = {
+      .copy_1d = "sluice_pl081_copy",
+      .wait = "sluice_pl081_wait",
+      .constants = {static_cast<int32_t>(engine.base_address), engine.channel,
+                    engine.ring_descriptors, ItemsPerDescriptor(engine)}};
   SLUICE_RETURN_IF_ERROR(dma::LowerCopies(module, target, runtime));
   const auto submits = [&](const Extern& callee) {
     return callee.attributes.String(attr::kKernel) == runtime.copy_1d;

@@ -23,14 +23,14 @@ constexpr uint32_t kChannelStride = 0x20;
 // In a configuration register. With all else 0, a channel copies memory and raises no interrupt.
 constexpr uint32_t kEnable = 1;
 
-// In a descriptor's control word, above the count.
+// In an item's control word, above the count.
 constexpr uint32_t kBurstsOfFour = 1 << 12 | 1 << 15;
 constexpr uint32_t kWidthUnit = 1 << 18 | 1 << 21;  // Times the log of the bytes in a transfer.
 constexpr uint32_t kIncrementBoth = 1 << 26 | 1 << 27;
 constexpr uint32_t kPrivileged = 1 << 28;
 
 struct ChannelRegisters {
-  Descriptor current;
+  Item current;
   uint32_t configuration;
 };
 
@@ -42,8 +42,16 @@ bool ChannelBit(const Controller& controller, uint32_t offset) {
   return (Register(controller, offset) >> controller.channel & 1) != 0;
 }
 
-Descriptor& Slot(const Controller& controller, Progress* progress, uint32_t number) {
-  return reinterpret_cast<Descriptor*>(progress + 1)[number & (controller.ring_descriptors - 1)];
+// The first item of a descriptor.
+Item* Slot(const Controller& controller, Progress* progress, uint32_t number) {
+  const uint32_t slot = number & (controller.ring_descriptors - 1);
+  return reinterpret_cast<Item*>(progress + 1) + slot * controller.items_per_descriptor;
+}
+
+// Of a descriptor that nothing follows yet.
+Item* LastItem(const Controller& controller, Item* item) {
+  while (controller.items_per_descriptor > 1 && item->next != 0) ++item;
+  return item;
 }
 
 // Orders the core's accesses to memory against those to the controller.
@@ -58,7 +66,7 @@ void Advance(const Controller& controller, Progress* progress) {
   if (ChannelBit(controller, kRawErrorStatus)) progress->failed = 1;
   if (progress->failed != 0 || progress->started == progress->submitted) return;
 
-  const Descriptor& first = Slot(controller, progress, progress->started);
+  const Item& first = *Slot(controller, progress, progress->started);
   auto& channel = reinterpret_cast<volatile ChannelRegisters&>(
       Register(controller, kFirstChannel + kChannelStride * controller.channel));
   channel.current.source = first.source;
@@ -83,17 +91,23 @@ void sluice_pl081_reset(const Controller* controller, Progress* progress) {
 void sluice_pl081_copy(const Controller* controller, Progress* progress, intptr_t number,
                        const char* source, intptr_t source_offset, const char* destination,
                        intptr_t destination_offset, intptr_t bytes) {
-  const uint32_t from = reinterpret_cast<uintptr_t>(source) + source_offset;
-  const uint32_t to = reinterpret_cast<uintptr_t>(destination) + destination_offset;
-  const uint32_t log_width = __builtin_ctz(from | to | bytes | sizeof(uint32_t));
-  Descriptor& descriptor = Slot(*controller, progress, number);
-  descriptor = {.source = from,
-                .destination = to,
-                .next = 0,
-                .control = static_cast<uint32_t>(bytes) >> log_width | log_width * kWidthUnit |
-                           kBurstsOfFour | kIncrementBoth | kPrivileged};
+  uint32_t from = reinterpret_cast<uintptr_t>(source) + source_offset;
+  uint32_t to = reinterpret_cast<uintptr_t>(destination) + destination_offset;
+  const uint32_t log_width = __builtin_ctz(from | to | bytes | kMaxTransferBytes);
+  const uint32_t control = log_width * kWidthUnit | kBurstsOfFour | kIncrementBoth | kPrivileged;
+  Item* const first = Slot(*controller, progress, number);
+  Item* item = first;
+  uint32_t count = static_cast<uint32_t>(bytes) >> log_width;
+  for (; controller->items_per_descriptor > 1 && count > kMaxTransferCount; ++item) {
+    *item = {from, to, reinterpret_cast<uintptr_t>(item + 1), control | kMaxTransferCount};
+    from += kMaxTransferCount << log_width;
+    to += kMaxTransferCount << log_width;
+    count -= kMaxTransferCount;
+  }
+  *item = {from, to, /*next=*/0, control | count};
   if (progress->started != progress->submitted) {
-    Slot(*controller, progress, number - 1).next = reinterpret_cast<uintptr_t>(&descriptor);
+    LastItem(*controller, Slot(*controller, progress, number - 1))->next =
+        reinterpret_cast<uintptr_t>(first);
   }
   progress->submitted = number + 1;
 }
