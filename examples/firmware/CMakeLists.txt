@@ -1,4 +1,5 @@
-# The Makefile's firmware, built by CMake: cmake -B build && cmake --build build --target run
+# The Makefile's firmware, built by CMake:
+#   cmake -B build [-DCORE=cortex-m55] && cmake --build build --target run
 
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_SYSTEM_NAME Generic)
@@ -8,12 +9,21 @@ project(firmware C)
 
 set(MODEL "${PROJECT_SOURCE_DIR}/../digits/model.tflite")
 set(SAMPLE "${PROJECT_SOURCE_DIR}/../digits/input.bin")
-set(CPU -mcpu=cortex-m4 -mfloat-abi=hard)
+
+set(CORE cortex-m4 CACHE STRING "cortex-m4 or cortex-m55")
+if(CORE STREQUAL "cortex-m4")
+  set(BOARD mps2-an386)
+elseif(CORE STREQUAL "cortex-m55")
+  set(BOARD mps3-an547)
+else()
+  message(FATAL_ERROR "CORE must be cortex-m4 or cortex-m55")
+endif()
+set(CPU -mcpu=${CORE} -mfloat-abi=hard)
 
 find_program(SLUICE sluice REQUIRED)
 add_custom_command(
   OUTPUT libdigits.a digits.h
-  COMMAND "${SLUICE}" compile "${MODEL}" --target=cortex-m4 --pool=sram:64K --name=digits -o .
+  COMMAND "${SLUICE}" compile "${MODEL}" --target=${CORE} --pool=sram:64K --name=digits -o .
   DEPENDS "${MODEL}" "${SLUICE}"
   VERBATIM)
 
@@ -26,5 +36,5 @@ target_compile_options(firmware.elf PRIVATE ${CPU} -O2 -ffreestanding)
 target_link_options(firmware.elf PRIVATE ${CPU} -nostdlib -T "${PROJECT_SOURCE_DIR}/board.ld")
 
 add_custom_target(run
-  COMMAND qemu-system-arm -M mps2-an386 -display none -nic user,restrict=on -semihosting -kernel firmware.elf
+  COMMAND qemu-system-arm -M ${BOARD} -display none -nic user,restrict=on -semihosting -kernel firmware.elf
   DEPENDS firmware.elf)

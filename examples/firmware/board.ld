@@ -1,6 +1,7 @@
+/* Both boards have this much. On the M55 these are its tightly coupled memories. */
 MEMORY {
-  flash (rx) : ORIGIN = 0x00000000, LENGTH = 4M
-  sram (rw) : ORIGIN = 0x20000000, LENGTH = 4M
+  flash (rx) : ORIGIN = 0x00000000, LENGTH = 512K
+  sram (rw) : ORIGIN = 0x20000000, LENGTH = 512K
 }
 
 ENTRY(Reset)

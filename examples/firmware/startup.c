@@ -16,10 +16,9 @@ static void Semihost(uint32_t operation, const void* argument) {
 void Print(const char* text) { Semihost(kWriteText, text); }
 
 void Reset(void) {
-#ifdef __ARM_FP
-  *(volatile uint32_t*)0xE000ED88 = 0xF << 20;  // Turns the FPU on.
+  // Turns on the FPU and Helium, which the M55's library uses even in soft-float firmware.
+  *(volatile uint32_t*)0xE000ED88 = 0xF << 20;
   __asm__ volatile("dsb; isb" ::: "memory");
-#endif
   const uint32_t result[] = {kApplicationExit, main()};
   Semihost(kExitWithStatus, result);
 }
