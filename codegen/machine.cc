@@ -149,6 +149,8 @@ absl::Status Machine::SetOptions(const llvm::Triple& triple) {
   std::string flags = own == target_.backend_options.end() ? "" : own->second;
   // Realigning HVX loads would read bytes outside the slack that kernels declare.
   if (triple.getArch() == llvm::Triple::hexagon) flags += " -hvc-va=false";
+  // In a tail-predicated Helium loop, LLVM 22 may spill a vector, and lose its inactive lanes.
+  if (triple.isARM() || triple.isThumb()) flags += " -arm-loloops-disable-tailpred=true";
   for (const absl::string_view word : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
     const std::string flag(word);
     const auto [name, value] = llvm::StringRef(flag).ltrim('-').split('=');

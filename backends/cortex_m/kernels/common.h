@@ -42,6 +42,20 @@ SLUICE_INLINE void Hide(T*& pointer) {
   __asm__ volatile("" : "+r"(pointer));
 }
 
+// The outputs whose windows have no tap in the padding; none if `end` is not past `first`.
+struct Interior {
+  intptr_t first;
+  intptr_t end;
+};
+
+// `start` is where the first output's window does, and is not positive.
+SLUICE_INLINE Interior InteriorOf(const SlideConstants& slide, intptr_t start, intptr_t inputs,
+                                  intptr_t outputs) {
+  const intptr_t room = inputs - Span(slide) - start;
+  return {(slide.stride - 1 - start) / slide.stride,
+          room < 0 ? 0 : Min(room / slide.stride + 1, outputs)};
+}
+
 // Calls `run(start, count)` for each run of `size` in `total`, with a constant count but for the
 // last run, if that is short.
 template <typename Run>

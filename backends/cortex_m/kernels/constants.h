@@ -71,6 +71,7 @@ struct DepthwiseConstants {
   int32_t pads_rows;
   int32_t zero_point;  // As in ConvConstants.
   int32_t pairs_taps;  // For Helium: the sum of two products fits 16 bits.
+  int32_t pixels;      // For Helium: neighbours of few channels, which fill whole octets together.
   Requantisation requantisation;
 
   [[gnu::always_inline]] constexpr int32_t Taps() const { return rows.size * columns.size; }

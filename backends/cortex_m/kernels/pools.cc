@@ -92,17 +92,17 @@ SLUICE_INLINE Lanes Average(Lanes sum, uint32_t count) {
   return (__builtin_bit_cast(Lanes, (magnitude + count / 2) / count) ^ sign) - sign;
 }
 
-SLUICE_INLINE Area AreaAt(const PoolConstants& c, const Image& input, Pixel corner) {
+SLUICE_INLINE Area AreaAt(const PoolConstants& c, const Image& input, Pixel corner, bool is_whole) {
   const intptr_t top = Max<intptr_t>(corner.row, 0);
   const intptr_t left = Max<intptr_t>(corner.column, 0);
-  return {.start = input.At<int8_t>(c.is_padded ? Pixel{corner.batch, top, left} : corner),
-          .height = c.is_padded ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size,
-          .width = c.is_padded ? Min(corner.column + c.columns.size, input.columns) - left
+  return {.start = input.At<int8_t>(!is_whole ? Pixel{corner.batch, top, left} : corner),
+          .height = !is_whole ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size,
+          .width = !is_whole ? Min(corner.column + c.columns.size, input.columns) - left
                                : c.columns.size,
           .row_stride = input.row_stride,
           .column_stride = input.column_stride,
           .most_pixels = c.rows.size * c.columns.size,
-          .is_whole = !c.is_padded};
+          .is_whole = is_whole};
 }
 
 SLUICE_INLINE void PoolPixel(const PoolConstants& c, const Area& area, int8_t* output,
@@ -113,23 +113,45 @@ SLUICE_INLINE void PoolPixel(const PoolConstants& c, const Area& area, int8_t* o
   });
 }
 
+// Away from the padding, the taps and the divisor are constants; and at a stride of 1, neighbouring
+// pixels are like more channels of one.
+SLUICE_INLINE void PoolRow(const PoolConstants& c, const Image& input, Pixel corner,
+                           const Image& output, Pixel row) {
+  const auto pool = [&](intptr_t x, bool is_whole, intptr_t pixels) {
+    const Pixel at = {corner.batch, corner.row, corner.column + x * c.columns.stride};
+    PoolPixel(c, AreaAt(c, input, at, is_whole), output.At<int8_t>({row.batch, row.row, x}),
+              pixels * output.channels);
+  };
+  const bool has_all_rows = corner.row >= 0 && corner.row + c.rows.size <= input.rows;
+  const Interior interior =
+      c.is_padded ? InteriorOf(c.columns, corner.column, input.columns, has_all_rows ? output.columns : 0)
+                  : Interior{0, output.columns};
+  const intptr_t count = Max<intptr_t>(interior.end - interior.first, 0);
+  const bool is_run = c.columns.stride == 1 && input.column_stride == output.channels &&
+                      output.column_stride == output.channels;
+#pragma nounroll
+  for (intptr_t i = 0; i < count; i += is_run ? count : 1) {
+    pool(interior.first + i, /*is_whole=*/true, is_run ? count : 1);
+  }
+#pragma nounroll
+  for (intptr_t x = 0; c.is_padded && x < output.columns; ++x) {
+    if (x == interior.first) x += count;
+    if (x < output.columns) pool(x, /*is_whole=*/false, 1);
+  }
+}
+
 }  // namespace
 
 extern "C" void KERNEL(pool)(const PoolConstants* c, IMAGE_PARAMETERS(input),
                              IMAGE_PARAMETERS(output), intptr_t first_row, intptr_t first_column) {
   const Image to = IMAGE(output);
-  FOR_EACH_PIXEL(pixel, to) {
-    Area area = AreaAt(*c, IMAGE(input),
-                       {pixel.batch, WindowStart(c->rows, first_row, pixel.row),
-                        WindowStart(c->columns, first_column, pixel.column)});
-    // Away from the padding, the taps and the divisor are constants.
-    if (c->is_padded && area.height * area.width == area.most_pixels) {
-      area.height = c->rows.size;
-      area.width = c->columns.size;
-      area.is_whole = true;
-      PoolPixel(*c, area, to.At<int8_t>(pixel), to.channels);
-    } else {
-      PoolPixel(*c, area, to.At<int8_t>(pixel), to.channels);
+#pragma nounroll
+  for (intptr_t batch = 0; batch < to.batches; ++batch) {
+#pragma nounroll
+    for (intptr_t y = 0; y < to.rows; ++y) {
+      const Pixel corner = {batch, WindowStart(c->rows, first_row, y),
+                            WindowStart(c->columns, first_column, 0)};
+      PoolRow(*c, IMAGE(input), corner, to, {batch, y, 0});
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,12 @@ bool CanPairTaps(const Depthwise& op) {
   return true;
 }
 
+int32_t PixelsSharingOctets(const Depthwise& op) {
+  const int64_t channels = op.input.shape[3];
+  if (channels >= kOctet || op.columns.stride != 1) return 1;
+  return static_cast<int32_t>(kOctet / std::gcd(channels, kOctet));
+}
+
 std::string PackForDsp(const Depthwise& op, const DepthwiseConstants& c,
                        const ChannelTable& table) {
   const Walk walk(c);
@@ -75,11 +82,12 @@ std::string PackForDsp(const Depthwise& op, const DepthwiseConstants& c,
 // As kernels/helium/depthwise.cc reads them.
 std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
                           const ChannelTable& table) {
+  const int64_t lanes = int64_t{c.pixels} * c.channels;
   std::string packed;
   for (int64_t copy = 0; copy < c.multiplier; ++copy) {
-    for (int64_t first = 0; first < c.channels; first += kOctet) {
+    for (int64_t first = 0; first < lanes; first += kOctet) {
       const auto channel = [&](int64_t lane) {
-        return first + lane < c.channels ? (first + lane) * c.multiplier + copy : kNoChannel;
+        return first + lane < lanes ? (first + lane) % c.channels * c.multiplier + copy : kNoChannel;
       };
       for (int64_t i = 0; i < Taps(op) * kOctet; ++i) {
         packed += static_cast<char>(WeightAt(op, i / kOctet, channel(i % kOctet)));
@@ -118,6 +126,7 @@ void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
                                 .pads_rows = IsPadded(op.rows),
                                 .zero_point = op.input_zero_point,
                                 .pairs_taps = is_helium && CanPairTaps(op),
+.pixels = is_helium ? PixelsSharingOctets(op) : 1,
                                 .requantisation = table.requantisation()};
   std::string packed = (is_helium ? PackForHelium : PackForDsp)(op, c, table);
   const tensor::Shape words = {std::ssize(packed) / 4};

@@ -11,6 +11,7 @@ from backends.testing.random_program import Machine, Program, Tensor, compare_wi
 FAMILY = os.environ["FAMILY"]
 DATA = "backends/cortex_m/select/testdata"
 TARGET = {"dsp": "--target=cortex-m4", "helium": "--target=cortex-m55"}[FAMILY]
+BANDS = [TARGET, "--optimize=memory", "--io-in-pools"]
 TILED = {
     "dsp": ["--target=cortex-m33"],
     "helium": [f"--target={DATA}/helium_with_dma.textproto", f"--link={DATA}/instant_dma.c"],
@@ -19,7 +20,7 @@ TILED = {
 
 def flags(program):
     """Whole tensors, bands, or tiles that DMA brings."""
-    choices = [[TARGET], [TARGET, "--optimize=memory", "--io-in-pools"]]
+    choices = [[TARGET], BANDS]
     choices += [[*TILED, f"--pool=sram:{size}"] for size in ("3K", "20K")]
     return program.random.choice(choices)
 
@@ -51,7 +52,7 @@ class Converted(random_filters.Filters):
 class Depthwise(random_filters.Filters):
     """Every way to walk along a row: strides, dilations and padding, in small layers."""
 
-    channels = (2, 5, 8, 19)
+    channels = (1, 2, 3, 4, 6, 8, 19)
     depthwise_share = 1
 
 
@@ -111,6 +112,24 @@ class Ties(random_filters.Filters):
         return [field for _ in range(count) for field in (1 << 30, self.random.choice(shifts))]
 
 
+class FloatBands(Program):
+    """LLVM vectorises this filter's rows of 63, and has too few registers for the loop."""
+
+    def floats(self, shape):
+        count = math.prod(shape)
+        return struct.pack(f"<{count}f", *(self.random.uniform(0, 1) for _ in range(count)))
+
+    def fill(self):
+        image, weights = [1, 14, 30, 9], [4, 7, 7, 9]
+        operands = [
+            self.input(image, "f32", self.floats(image)),
+            self.constant(weights, self.floats(weights), "f32"),
+            self.constant([4], self.floats([4]), "f32"),
+        ]
+        slides = {"rows": [2, 1, 0, 0], "columns": [2, 1, 0, 0]}
+        self.op("conv", operands, Tensor([1, 4, 12, 4], "f32"), slides)
+
+
 class Tuned(random_operators.Operators):
     def fill(self):
         self.every_pair()
@@ -119,6 +138,7 @@ class Tuned(random_operators.Operators):
         self.lookup()
         self.pool([self.random.choice([1, 1, 2]), *self.shape(3, 8000)])
         self.pool([1, self.random.choice([9, 20]), self.random.choice([16, 300]), 5])
+        self.pool([1, 7, 21, self.random.choice([1, 2, 3])])
         self.reduce(self.shape(3))
 
 
@@ -162,6 +182,10 @@ class KernelsTest(unittest.TestCase):
 
     def test_ties(self):
         self.check(Ties, 4, "conv", "depthwise")
+
+    def test_vectorised_floats(self):
+        in_bands = Machine(lambda _: BANDS, MACHINE.most_stack_bytes)
+        self.assertEqual(compare_with_portable(self, FloatBands, 1, in_bands), {"portable_conv"})
 
     def test_operators(self):
         self.check(Tuned, 8, "binary", "lookup", "pool", "reduce")

@@ -33,7 +33,11 @@ bool HasTwin(const tensor::Lookup& op) { return ElementBytes(op.output.element) 
 
 // Each overload returns false, having emitted nothing, if no tuned kernel suits the operator.
 struct Selector {
-  bool operator()(const tensor::Conv& op) const { return EmitConv(op, family, to); }
+  bool operator()(const tensor::Conv& op) const {
+    // With one channel in and out, the two kinds of filter are the same.
+    const bool is_single = op.input.shape[3] == 1 && op.output.shape[3] == 1;
+    return (is_single && EmitDepthwise({op}, family, to)) || EmitConv(op, family, to);
+  }
   bool operator()(const tensor::Depthwise& op) const { return EmitDepthwise(op, family, to); }
 
   template <typename Op>

@@ -36,6 +36,7 @@ SLUICE_INLINE void Rearrange(const RearrangeConstants& c, const Image& input, co
     const char* from =
         origin + pixel.batch * strides[0] + pixel.row * strides[1] + pixel.column * strides[2];
     T* __restrict to = output.At<T>(pixel);
+#pragma GCC unroll 4
     for (intptr_t i = 0; i < output.channels; ++i) {
       to[i] = *reinterpret_cast<const T*>(from + i * strides[3]);
     }

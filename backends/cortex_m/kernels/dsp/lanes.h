@@ -36,17 +36,23 @@ SLUICE_INLINE Lanes MultiplyQ31(Lanes x, int32_t multiplier) {
 // x / 2^shift, with ties upward. x is below INT32_MAX.
 SLUICE_INLINE Lanes ShiftRounding(Lanes x, int32_t shift) { return ((x >> (shift - 1)) + 1) >> 1; }
 
-// -1 where x is negative. Added to x, it turns ties away from zero.
+// x, less 1 if it is negative, so that ties then round away from zero.
 SLUICE_INLINE Lanes WithSign(Lanes x) { return x + (x >> 31); }
 
-SLUICE_INLINE int8_t Clamp(int32_t x, const FinishConstants& finish) {
-  if (finish.min == INT8_MIN && finish.max == INT8_MAX) return __ssat(x, 8);
-  return portable::Min(portable::Max(x, finish.min), finish.max);
+// x / 2^shift, rounded down, as a finished result. Saturating instructions shift for nothing, and
+// need no register for a bound.
+SLUICE_INLINE int8_t Finish(int32_t x, int32_t shift, const FinishConstants& finish) {
+  if (finish.min == INT8_MIN && finish.max == INT8_MAX) {
+    return __ssat((x + (finish.zero_point << shift)) >> shift, 8);
+  }
+  const int32_t above_min = __usat((x + ((finish.zero_point - finish.min) << shift)) >> shift, 8);
+  if (finish.max == INT8_MAX) return __ssat(above_min + finish.min, 8);
+  return __usat(above_min + finish.min + UINT8_MAX - finish.max, 8) + finish.max - UINT8_MAX;
 }
 
-// x is at least 128 from the ends of its range.
+// x is at least 256 from the ends of its range.
 SLUICE_INLINE void StoreLanes(int8_t* to, Lanes x, const FinishConstants& finish, intptr_t) {
-  *to = Clamp(x + finish.zero_point, finish);
+  *to = Finish(x, 0, finish);
 }
 
 // `scale` is ForDsp. After a ReLU, it does not matter how negative ties round.
@@ -54,7 +60,7 @@ SLUICE_INLINE int8_t RequantiseUsual(int32_t sum, const ScaleConstants& scale,
                                      const FinishConstants& finish) {
   int32_t product = MultiplyAddHigh(sum, scale.multiplier, sum);
   if (finish.min < finish.zero_point) product = WithSign(product);
-  return Clamp(((product >> scale.shift) + 1 + 2 * finish.zero_point) >> 1, finish);
+  return Finish((product >> scale.shift) + 1, 1, finish);
 }
 
 SLUICE_INLINE void StoreRescaled(int8_t* to, Lanes x, const ScaleConstants& scale,

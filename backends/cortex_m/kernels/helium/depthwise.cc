@@ -4,7 +4,10 @@
 // Each tap has a pointer that runs along its pixel's channels; in the padding, along a row of zero
 // points. With a multiplier, the channels are gone through that many times, and the results
 // scattered. An octet's constants are its weights, tap by tap, then the table's entries for its
-// even channels and its odd ones. The zero points follow the last octet.
+// even channels and its odd ones. The zero points follow the last octet. Where pixels share
+// octets, the constants are those of that many pixels' channels.
+
+#include <arm_acle.h>
 
 #include "backends/cortex_m/kernels/common.h"
 
@@ -13,6 +16,7 @@ namespace {
 
 // With more, the taps' pointers stay in memory, and a loop goes through them.
 constexpr int32_t kMaxUnrolledTaps = 25;
+constexpr int32_t kMaxLoadOffset = 127;
 
 SLUICE_INLINE intptr_t EntryWords(const DepthwiseConstants& c) {
   return kQuad * c.requantisation.WordsPerChannel();
@@ -34,15 +38,13 @@ SLUICE_INLINE void ForTaps(const DepthwiseConstants& c, int32_t count, const Eac
   }
 }
 
-SLUICE_INLINE int16x8_t SumOctet(const DepthwiseConstants& c, const int8_t** taps,
+SLUICE_INLINE int16x8_t SumOctet(const DepthwiseConstants& c, const int8_t* const* taps, intptr_t start,
                                  const int8_t* weights, intptr_t count) {
   const auto* entry = reinterpret_cast<const int32_t*>(weights + kOctet * c.Taps());
   Lanes even = vld1q(entry);
   Lanes odd = vld1q(entry + EntryWords(c));
   const auto product = [&](int32_t tap) {
-    const int16x8_t x = LoadHalves(taps[tap], count);
-    taps[tap] += count;
-    return vmulq(x, vldrbq_s16(weights + kOctet * tap));
+    return vmulq(LoadHalves(taps[tap] + start, count), vldrbq_s16(weights + kOctet * tap));
   };
   const auto add = [&](int16x8_t products) {
     even += vmovlbq(products);
@@ -66,13 +68,16 @@ SLUICE_INLINE void Store(const DepthwiseConstants& c, int8_t* to, int16x8_t byte
   vstrbq_scatter_offset_p(to, offsets, bytes, vctp16q(count));
 }
 
-SLUICE_INLINE void DepthwisePixel(const DepthwiseConstants& c, const int8_t** taps,
-                                  const int8_t* weights, int8_t* output) {
+// A widening load takes its address from one of only eight registers. Where each tap would need one
+// of its own, LLVM shuffles them; with an offset that it cannot see through, it adds that instead.
+SLUICE_INLINE void DepthwisePixels(const DepthwiseConstants& c, const int8_t* const* taps,
+                                   bool are_scattered, const int8_t* weights, int8_t* output,
+                                   intptr_t pixels) {
 #pragma nounroll
   for (intptr_t copy = 0; copy < c.multiplier; ++copy) {
-    if (copy != 0) ForTaps(c, c.Taps(), [&](int32_t i) { taps[i] -= c.channels; });
-    ForEachRun(c.channels, kOctet, [&](intptr_t start, intptr_t count) {
-      Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, weights, count), count);
+    ForEachRun(pixels * c.channels, kOctet, [&](intptr_t start, intptr_t count) {
+      const intptr_t offset = are_scattered && c.channels > 4 * kOctet ? __usat(start, 31) : start;
+      Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, offset, weights, count), count);
       weights += OctetBytes(c);
     });
   }
@@ -80,7 +85,7 @@ SLUICE_INLINE void DepthwisePixel(const DepthwiseConstants& c, const int8_t** ta
 
 SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input, Pixel corner,
                                 const int8_t* weights, int8_t* output, intptr_t outputs) {
-  const intptr_t octets = (c.channels + kOctet - 1) / kOctet * c.multiplier;
+  const intptr_t octets = (c.pixels * c.channels + kOctet - 1) / kOctet * c.multiplier;
   const int8_t* const padding = weights + octets * OctetBytes(c);
   const bool has_all_rows =
       !c.pads_rows || (corner.row >= 0 && corner.row + Span(c.rows) <= input.rows);
@@ -95,17 +100,19 @@ SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input,
                              Inside(left + across, input.columns));
       taps[i] = is_inside ? start + down * input.row_stride + across * c.channels : padding;
     });
-    DepthwisePixel(c, taps, weights, output + x * c.channels * c.multiplier);
+    const bool are_scattered = checks || c.channels * c.columns.dilation > kMaxLoadOffset;
+    DepthwisePixels(c, taps, are_scattered, weights, output + x * c.channels * c.multiplier, checks ? 1 : c.pixels);
   };
-  // The outputs from `first` to `end` have no tap in the padding.
-  const intptr_t first = (c.columns.stride - 1 - corner.column) / c.columns.stride;
-  const intptr_t room = input.columns - Span(c.columns) - corner.column;
-  const intptr_t end = has_all_rows && room >= 0 ? Min(room / c.columns.stride + 1, outputs) : 0;
+  const Interior interior = InteriorOf(c.columns, corner.column, input.columns, has_all_rows ? outputs : 0);
+  const intptr_t count = interior.end - interior.first < c.pixels ? 0 : interior.end - interior.first;
 #pragma nounroll
-  for (intptr_t x = first; x < end; ++x) pixel(x, /*checks=*/false);
+  for (intptr_t done = 0; done < count; done += c.pixels) {
+    // The last group may overlap the one before.
+    pixel(interior.first + (c.pixels == 1 ? done : Min(done, count - c.pixels)), /*checks=*/false);
+  }
 #pragma nounroll
   for (intptr_t x = 0; x < outputs; ++x) {
-    if (x == first && first < end) x = end;
+    if (x == interior.first) x += count;
     if (x < outputs) pixel(x, /*checks=*/true);
   }
 }
