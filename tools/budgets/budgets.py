@@ -23,6 +23,8 @@ SET_UPS = {
     "hexagon-6K": ["run", "--target=hexagon-v68", "--pool=vtcm:6K"],
     "hexagon-64K": ["run", "--target=hexagon-v68", "--pool=vtcm:64K"],
     "hexagon-256K": ["run", "--target=hexagon-v68", "--pool=vtcm:256K"],
+    "m4": ["run", "--target=cortex-m4"],
+    "m55": ["run", "--target=cortex-m55"],
     "m4-memory": ["compile", "--target=cortex-m4", "--optimize=memory", "--io-in-pools", "-o", "."],
 }
 SHARED_PREFIX = "shared/"
@@ -37,7 +39,8 @@ def folder_of(model: str) -> Path:
 def committed_cases() -> list[tuple[str, str]]:
     files = [ROOT / "examples/digits/model.tflite", *ROOT.glob("testdata/models/*/model.tflite")]
     models = sorted(str(file.parent.relative_to(ROOT)) for file in files)
-    return [(m, set_up) for m in models for set_up in ("hexagon", "hexagon-6K", "m4-memory")]
+    set_ups = ("hexagon", "hexagon-6K", "m4", "m55", "m4-memory")
+    return [(model, set_up) for model in models for set_up in set_ups]
 
 
 def imports(file: Path) -> bool:
@@ -46,13 +49,13 @@ def imports(file: Path) -> bool:
 
 
 def shared_cases() -> list[tuple[str, str]]:
-    """Every reference model that Sluice takes; the main ones in three set-ups."""
+    """Every reference model that Sluice takes; the main ones in more set-ups."""
     cases = []
     for file in sorted(filter(imports, SHARED.glob("models*/*/model.tflite"))):
         set_ups = ["hexagon"]
         if file.parent.parent.name == "models":
             is_large = file.stat().st_size > LARGE_MODEL_BYTES
-            set_ups += ["hexagon-256K" if is_large else "hexagon-64K", "m4-memory"]
+            set_ups += ["hexagon-256K" if is_large else "hexagon-64K", "m4", "m55", "m4-memory"]
         cases += [(SHARED_PREFIX + str(file.parent.relative_to(SHARED)), s) for s in set_ups]
     return cases
 

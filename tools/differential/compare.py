@@ -41,7 +41,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="as generate.py writes it")
     parser.add_argument("--sluice", default="bazel-bin/dist/bin/sluice")
-    parser.add_argument("--targets", default="host,hexagon-v68")
+    parser.add_argument("--targets", default="host,hexagon-v68,cortex-m4,cortex-m55")
     parser.add_argument("--seed", type=int, default=0, help="for the capacities and other flags")
     arguments = parser.parse_args()
 

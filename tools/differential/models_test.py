@@ -9,6 +9,7 @@ from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, needs_shared
 
 FULL_MATRIX = "SLUICE_FULL_MATRIX" in os.environ
 DMA_MODES = ["late", "eager"]
+CORTEX_M = ["--target=cortex-m4", "--target=cortex-m55"]
 
 
 def models_in(folder: Path) -> list[Path]:
@@ -44,7 +45,10 @@ class ModelsTest(ToolCase):
 
     def test_every_operator(self) -> None:
         for turn, model in enumerate(models_in(ROOT / "testdata/models")):
-            self.check(model, [*configurations(["6K"], turn), "--target=cortex-m33 --pool=sram:2K"])
+            self.check(
+                model,
+                [*configurations(["6K"], turn), "--target=cortex-m33 --pool=sram:2K", *CORTEX_M],
+            )
 
     def test_example(self) -> None:
         digits = ROOT / "examples/digits"
@@ -56,6 +60,12 @@ class ModelsTest(ToolCase):
         for turn, model in enumerate(models_in(SHARED / "models")):
             is_large = (model / "model.tflite").stat().st_size > 1 << 20
             self.check(model, configurations(["256K"] if is_large else ["64K", "16K"], turn))
+
+    @needs_shared
+    def test_shared_models_on_cortex_m(self) -> None:
+        models = [*models_in(SHARED / "models"), *models_in(SHARED / "models-slow")]
+        for model in [*models, SHARED / "models-wider/yolo_int8"]:
+            self.check(model, CORTEX_M)
 
     @needs_shared
     def test_later_hexagons(self) -> None:
