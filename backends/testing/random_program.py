@@ -125,7 +125,9 @@ def compare(test: unittest.TestCase, program: Program, machine: Machine, folder:
     return set(re.findall(r'kernel = "(\w+)"', result.stderr))
 
 
-def compare_with_portable(test: unittest.TestCase, kind: type[Program], seeds: int, machine: Machine = HEXAGON) -> set[str]:
+def compare_with_portable(
+    test: unittest.TestCase, kind: type[Program], seeds: int, machine: Machine = HEXAGON
+) -> set[str]:
     kernels = set()
     for seed in range(*map(int, os.environ.get("SLUICE_SEEDS", f"0:{seeds}").split(":"))):
         with test.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:

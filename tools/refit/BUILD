@@ -9,8 +9,8 @@ sluice_python_test(
         "measure.py",
         "rates.py",
         "//:sluice",
-        "//backends/testing",
         "//backends/hexagon/select:rates.h",
+        "//backends/testing",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )

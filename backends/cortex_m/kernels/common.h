@@ -20,8 +20,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these expand to declarations.
 // The arguments that stand for a `strided` operand [images, rows, bytes], and the Image they make.
-#define ROWS_PARAMETERS(x) \
-  char *x, intptr_t x##_0, intptr_t x##_1, intptr_t x##_2, intptr_t x##_stride_0, intptr_t x##_stride_1
+#define ROWS_PARAMETERS(x)                                                        \
+  char *x, intptr_t x##_0, intptr_t x##_1, intptr_t x##_2, intptr_t x##_stride_0, \
+      intptr_t x##_stride_1
 #define ROWS(x, channels) \
   Image { x, x##_0, x##_1, x##_2 / (channels), channels, x##_stride_0, x##_stride_1, channels }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -45,8 +45,9 @@ SLUICE_INLINE void StageWindow(const ConvConstants& c, const Image& input, Pixel
     } else {
 #pragma nounroll
       for (intptr_t x = 0; x < Span(c.columns); x += c.columns.dilation) {
-        Inside(corner.column + x, input.columns) ? staging.Copy(row + x * input.column_stride, c.channels)
-                                                 : staging.Pad(c.channels);
+        Inside(corner.column + x, input.columns)
+            ? staging.Copy(row + x * input.column_stride, c.channels)
+            : staging.Pad(c.channels);
       }
     }
   }
@@ -129,8 +130,9 @@ SLUICE_INLINE void ForEachGroup(const ConvConstants& c, const Tile& whole, intpt
 }  // namespace
 
 extern "C" void KERNEL(conv)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
-                             intptr_t weight_words, const int32_t* table, intptr_t table_words, IMAGE_PARAMETERS(output),
-                             char* scratch, intptr_t first_row, intptr_t first_column) {
+                             intptr_t weight_words, const int32_t* table, intptr_t table_words,
+                             IMAGE_PARAMETERS(output), char* scratch, intptr_t first_row,
+                             intptr_t first_column) {
   const Tile whole = {ROWS(input, c->groups * c->channels), weights, table, IMAGE(output)};
   ForEachGroup(*c, whole, weight_words, table_words, [&](const Tile& tile) {
     c->is_pointwise ? ConvolvePointwise(*c, tile, scratch, /*stages=*/true)
@@ -139,11 +141,11 @@ extern "C" void KERNEL(conv)(const ConvConstants* c, ROWS_PARAMETERS(input), con
 }
 
 extern "C" void KERNEL(dense)(const ConvConstants* c, ROWS_PARAMETERS(input), const char* weights,
-                              intptr_t weight_words, const int32_t* table, intptr_t table_words, IMAGE_PARAMETERS(output)) {
+                              intptr_t weight_words, const int32_t* table, intptr_t table_words,
+                              IMAGE_PARAMETERS(output)) {
   const Tile whole = {ROWS(input, c->groups * c->channels), weights, table, IMAGE(output)};
-  ForEachGroup(*c, whole, weight_words, table_words, [&](const Tile& tile) {
-    ConvolvePointwise(*c, tile, nullptr, /*stages=*/false);
-  });
+  ForEachGroup(*c, whole, weight_words, table_words,
+               [&](const Tile& tile) { ConvolvePointwise(*c, tile, nullptr, /*stages=*/false); });
 }
 
 }  // namespace sluice::cortex_m

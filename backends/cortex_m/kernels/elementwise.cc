@@ -23,7 +23,8 @@ SLUICE_INLINE Lanes RescaleOperand(Lanes x, int32_t shift, const ScaleConstants&
 
 SLUICE_INLINE void Combine(const BinaryConstants& c, Lanes x, Lanes y, int8_t* result,
                            intptr_t count) {
-  if (c.kind == BinaryConstants::kMul) return StoreRescaled(result, x * y, c.scale, c.finish, count);
+  if (c.kind == BinaryConstants::kMul)
+    return StoreRescaled(result, x * y, c.scale, c.finish, count);
   const UnsignedLanes left = Unsigned(RescaleOperand(x, c.add_shift, c.a.scale));
   const UnsignedLanes right = Unsigned(RescaleOperand(y, c.add_shift, c.b.scale));
   StoreRescaled(result, Signed(c.kind == BinaryConstants::kAdd ? left + right : left - right),

@@ -98,7 +98,7 @@ SLUICE_INLINE Area AreaAt(const PoolConstants& c, const Image& input, Pixel corn
   return {.start = input.At<int8_t>(!is_whole ? Pixel{corner.batch, top, left} : corner),
           .height = !is_whole ? Min(corner.row + c.rows.size, input.rows) - top : c.rows.size,
           .width = !is_whole ? Min(corner.column + c.columns.size, input.columns) - left
-                               : c.columns.size,
+                             : c.columns.size,
           .row_stride = input.row_stride,
           .column_stride = input.column_stride,
           .most_pixels = c.rows.size * c.columns.size,
@@ -123,9 +123,9 @@ SLUICE_INLINE void PoolRow(const PoolConstants& c, const Image& input, Pixel cor
               pixels * output.channels);
   };
   const bool has_all_rows = corner.row >= 0 && corner.row + c.rows.size <= input.rows;
-  const Interior interior =
-      c.is_padded ? InteriorOf(c.columns, corner.column, input.columns, has_all_rows ? output.columns : 0)
-                  : Interior{0, output.columns};
+  const Interior interior = c.is_padded ? InteriorOf(c.columns, corner.column, input.columns,
+                                                     has_all_rows ? output.columns : 0)
+                                        : Interior{0, output.columns};
   const intptr_t count = Max<intptr_t>(interior.end - interior.first, 0);
   const bool is_run = c.columns.stride == 1 && input.column_stride == output.channels &&
                       output.column_stride == output.channels;

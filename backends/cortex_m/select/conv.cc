@@ -153,7 +153,7 @@ void EmitCall(const Conv& op, Family family, portable::Destination to) {
   const ConvConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
                            .columns = ConstantsOf(op.columns, op.weights.shape[2]),
                            .groups = static_cast<int32_t>(op.Groups()),
-.channels = static_cast<int32_t>(op.weights.shape[3]),
+                           .channels = static_cast<int32_t>(op.weights.shape[3]),
                            .depth = method.depth,
                            .tail = static_cast<int32_t>(outputs / op.Groups() % method.block),
                            .pixels = method.pixels,
@@ -201,8 +201,11 @@ bool EmitConv(const Conv& op, Family family, portable::Destination to) {
   const int64_t depth = op.weights.Elements() / op.output.shape[3];
   if (!IsOrdinary(op) || depth > kMaxDepth) return false;
   // A single output, or thin groups, would be mostly padding.
-  if (op.output.shape[3] == 1 && IsPointwise(op) && (family == Family::kDsp || depth < kVectorBytes)) return false;
-  if (op.Groups() > 1 && (op.output.shape[3] / op.Groups() < kQuad - 1 || depth < kMinGroupDepth)) return false;
+  if (op.output.shape[3] == 1 && IsPointwise(op) &&
+      (family == Family::kDsp || depth < kVectorBytes))
+    return false;
+  if (op.Groups() > 1 && (op.output.shape[3] / op.Groups() < kQuad - 1 || depth < kMinGroupDepth))
+    return false;
   const bool stages_rows = family == Family::kDsp && op.weights.shape[3] % 4 != 0 &&
                            MethodOf(op, depth, family).scratch_bytes > 0;
   if (stages_rows && depth > kMaxRowDepth) return false;

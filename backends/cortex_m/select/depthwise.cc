@@ -87,7 +87,8 @@ std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
   for (int64_t copy = 0; copy < c.multiplier; ++copy) {
     for (int64_t first = 0; first < lanes; first += kOctet) {
       const auto channel = [&](int64_t lane) {
-        return first + lane < lanes ? (first + lane) % c.channels * c.multiplier + copy : kNoChannel;
+        return first + lane < lanes ? (first + lane) % c.channels * c.multiplier + copy
+                                    : kNoChannel;
       };
       for (int64_t i = 0; i < Taps(op) * kOctet; ++i) {
         packed += static_cast<char>(WeightAt(op, i / kOctet, channel(i % kOctet)));
@@ -112,7 +113,8 @@ bool Suits(const Depthwise& op, Family family) {
   }
   // A row in the padding reads another row in its place, so each tile must have one.
   return std::max(op.rows.pad_before, op.rows.pad_after) < op.rows.Span(op.weights.shape[1]) &&
-         op.columns.Span(op.weights.shape[2]) <= kMaxOpenSums * std::min<int64_t>(op.columns.stride, 2);
+         op.columns.Span(op.weights.shape[2]) <=
+             kMaxOpenSums * std::min<int64_t>(op.columns.stride, 2);
 }
 
 void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
@@ -126,7 +128,7 @@ void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
                                 .pads_rows = IsPadded(op.rows),
                                 .zero_point = op.input_zero_point,
                                 .pairs_taps = is_helium && CanPairTaps(op),
-.pixels = is_helium ? PixelsSharingOctets(op) : 1,
+                                .pixels = is_helium ? PixelsSharingOctets(op) : 1,
                                 .requantisation = table.requantisation()};
   std::string packed = (is_helium ? PackForHelium : PackForDsp)(op, c, table);
   const tensor::Shape words = {std::ssize(packed) / 4};

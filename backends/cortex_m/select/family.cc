@@ -16,10 +16,10 @@ bool IsAmong(absl::string_view word, std::initializer_list<absl::string_view> wo
 
 Family WithoutFeatures(const Target& target) {
   if (IsAmong(target.cpu, {"cortex-m52", "cortex-m55", "cortex-m85"})) return Family::kHelium;
-  const bool has_dsp =
-      IsAmong(target.cpu, {"", "generic"})
-          ? absl::StrContains(target.triple, "v7em")
-          : IsAmong(target.cpu, {"cortex-m4", "cortex-m7", "cortex-m33", "cortex-m35p", "star-mc1"});
+  const bool has_dsp = IsAmong(target.cpu, {"", "generic"})
+                           ? absl::StrContains(target.triple, "v7em")
+                           : IsAmong(target.cpu, {"cortex-m4", "cortex-m7", "cortex-m33",
+                                                  "cortex-m35p", "star-mc1"});
   return has_dsp ? Family::kDsp : Family::kPortable;
 }
 

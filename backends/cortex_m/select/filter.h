@@ -51,7 +51,8 @@ SlideConstants ConstantsOf(const tensor::Slide& slide, int64_t size);
 void AddInputRows(const tensor::Filter& op, portable::KernelCall& call);
 tensor::Tensor AsRows(const tensor::Tensor& image);
 
-// A filter over images one pixel wide, as one over images one pixel high, whose taps are neighbours.
+// A filter over images one pixel wide, as one over images one pixel high, whose taps are
+// neighbours.
 template <typename Filter>
 std::optional<Filter> LaidDown(Filter op) {
   if (op.input.shape[2] != 1 || op.weights.shape[2] != 1 || IsPadded(op.columns)) {

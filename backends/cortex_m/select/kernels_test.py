@@ -18,7 +18,7 @@ TILED = {
 }[FAMILY]
 
 
-def flags(program):
+def flags(program: Program) -> list[str]:
     """Whole tensors, bands, or tiles that DMA brings."""
     choices = [[TARGET], BANDS]
     choices += [[*TILED, f"--pool=sram:{size}"] for size in ("3K", "20K")]
@@ -35,12 +35,12 @@ class Converted(random_filters.Filters):
     depthwise_share = 0.6
     weight_zero_points = (0,)
 
-    def constant(self, shape, data, element="i8"):
+    def constant(self, shape: list[int], data: bytes, element: str = "i8") -> Tensor:
         if element == "i8":
             data = data.replace(b"\x80", b"\x81")
         return super().constant(shape, data, element)
 
-    def slide(self, extent, taps, plain):
+    def slide(self, extent: int, taps: int, plain: bool) -> tuple[list[int], int]:
         stride = 1 if plain else self.random.choice([1, 1, 2])
         outputs = math.ceil(extent / stride)
         padding = max((outputs - 1) * stride + taps - extent, 0)
@@ -57,7 +57,7 @@ class Depthwise(random_filters.Filters):
 
 
 class Groups(Converted):
-    def fill(self):
+    def fill(self) -> None:
         pick = self.random.choice
         for size, taps, inputs in ((5, 3, pick([1, 3, 4])), (3, 1, pick([9, 16])), (1, 1, 16)):
             groups, outputs = pick([2, 3]), pick([3, 4, 8, 13])
@@ -70,7 +70,7 @@ class Groups(Converted):
 class Extremes(Program):
     """The largest sums, on both sides of each limit at which a kernel changes its arithmetic."""
 
-    def fill(self):
+    def fill(self) -> None:
         for name, weights, channels, values in [
             ("conv", [4, 1, 1, 516], 516, [127]),  # The last depth whose sums fit 24 bits.
             ("conv", [4, 1, 1, 516], 516, [-127]),
@@ -100,14 +100,14 @@ class Ties(random_filters.Filters):
 
     channels = (1, 4, 9, 16)
 
-    def constant(self, shape, data, element="i8"):
+    def constant(self, shape: list[int], data: bytes, element: str = "i8") -> Tensor:
         if element == "i8":
             data = bytes(self.random.choices([0, 0, 1, 255], k=len(data)))
         else:
             data = bytes(len(data))
         return super().constant(shape, data, element)
 
-    def scales(self, count, products):
+    def scales(self, count: int, products: int) -> list[int]:
         shifts = self.random.choice([[-2], [-1], [-2, -3], [-2, -1, 0, 1]])
         return [field for _ in range(count) for field in (1 << 30, self.random.choice(shifts))]
 
@@ -115,11 +115,11 @@ class Ties(random_filters.Filters):
 class FloatBands(Program):
     """LLVM vectorises this filter's rows of 63, and has too few registers for the loop."""
 
-    def floats(self, shape):
+    def floats(self, shape: list[int]) -> bytes:
         count = math.prod(shape)
         return struct.pack(f"<{count}f", *(self.random.uniform(0, 1) for _ in range(count)))
 
-    def fill(self):
+    def fill(self) -> None:
         image, weights = [1, 14, 30, 9], [4, 7, 7, 9]
         operands = [
             self.input(image, "f32", self.floats(image)),
@@ -131,7 +131,7 @@ class FloatBands(Program):
 
 
 class Tuned(random_operators.Operators):
-    def fill(self):
+    def fill(self) -> None:
         self.every_pair()
         self.broadcast()
         self.broadcast()
@@ -143,54 +143,54 @@ class Tuned(random_operators.Operators):
 
 
 class Softmaxes(random_operators.Rows):
-    def fill(self):
+    def fill(self) -> None:
         for count in self.counts:
             self.softmax([self.rows(count), count])
 
 
 class KernelsTest(unittest.TestCase):
-    def check(self, kind, seeds, *names):
+    def check(self, kind: type[Program], seeds: int, *names: str) -> set[str]:
         kernels = compare_with_portable(self, kind, seeds, MACHINE)
         self.assertLessEqual({f"{FAMILY}_{name}" for name in names}, kernels)
         return kernels
 
-    def test_filters(self):
+    def test_filters(self) -> None:
         self.check(random_filters.Filters, 8, "conv", "depthwise")
 
-    def test_converted_filters(self):
+    def test_converted_filters(self) -> None:
         self.check(Converted, 10, "conv", "depthwise")
 
-    def test_depthwise(self):
+    def test_depthwise(self) -> None:
         self.check(Depthwise, 10, "depthwise")
 
-    def test_groups(self):
+    def test_groups(self) -> None:
         self.assertNotIn("portable_conv", self.check(Groups, 4, "conv", "dense"))
 
-    def test_long_rows(self):
+    def test_long_rows(self) -> None:
         self.check(random_filters.LongRows, 5, "conv", "dense")
 
-    def test_signals(self):
+    def test_signals(self) -> None:
         self.check(random_filters.Signals, 1, "conv")
         self.check(random_filters.Columns, 3, "conv", "depthwise")
 
-    def test_odd_windows(self):
+    def test_odd_windows(self) -> None:
         self.check(random_filters.WideWindows, 1, "conv")
         self.check(random_filters.LargeWindows, 1, "depthwise")
 
-    def test_extremes(self):
+    def test_extremes(self) -> None:
         self.check(Extremes, 1, "conv", "dense", "depthwise")
 
-    def test_ties(self):
+    def test_ties(self) -> None:
         self.check(Ties, 4, "conv", "depthwise")
 
-    def test_vectorised_floats(self):
+    def test_vectorised_floats(self) -> None:
         in_bands = Machine(lambda _: BANDS, MACHINE.most_stack_bytes)
         self.assertEqual(compare_with_portable(self, FloatBands, 1, in_bands), {"portable_conv"})
 
-    def test_operators(self):
+    def test_operators(self) -> None:
         self.check(Tuned, 8, "binary", "lookup", "pool", "reduce")
 
-    def test_softmax(self):
+    def test_softmax(self) -> None:
         self.check(Softmaxes, 4, "softmax")
 
 

@@ -27,7 +27,9 @@ bool HasTwin(const tensor::Binary& op) {
 bool HasTwin(const tensor::Pool& op) {
   return IsInt8(op.input) && op.height * op.width <= kMaxTerms;
 }
-bool HasTwin(const tensor::Reduce& op) { return IsInt8(op.output) && op.input.shape[1] <= kMaxTerms; }
+bool HasTwin(const tensor::Reduce& op) {
+  return IsInt8(op.output) && op.input.shape[1] <= kMaxTerms;
+}
 bool HasTwin(const tensor::Softmax& op) { return IsInt8(op.input); }
 bool HasTwin(const tensor::Lookup& op) { return ElementBytes(op.output.element) == 1; }
 

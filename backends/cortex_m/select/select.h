@@ -1,6 +1,6 @@
-// Replaces tensor ops by calls to the kernels for the DSP extension or for Helium, with their weights
-// repacked. An operator that has none, and every operator on a core that has neither, gets the
-// portable kernel.
+// Replaces tensor ops by calls to the kernels for the DSP extension or for Helium, with their
+// weights repacked. An operator that has none, and every operator on a core that has neither, gets
+// the portable kernel.
 //
 //   tensor.conv(in %x, in %w, in %b, out %y)
 //   =>  call @conv(%x, %weights, %table, %y, %staged, 0, 0) {axes = ...}

@@ -13,13 +13,13 @@ CASE = [f"--input={DIGITS}/input.bin", f"--expect={DIGITS}/expected.bin"]
 
 
 class SelectTest(ToolCase):
-    def run_digits(self, *flags, status=0):
+    def run_digits(self, *flags: str, status: int = 0) -> tuple[set[str], str]:
         """Returns the families of the last kernels that were chosen, and what the tool said."""
         said = self.sluice("run", MODEL, *CASE, "--print-after=^select$", *flags, status=status)
         last = said[said.rindex("extern @conv(") :]
         return set(re.findall(r'kernel = "([a-z]+)_', last)), said
 
-    def test_the_cpu_and_its_features_choose_the_kernels(self):
+    def test_the_cpu_and_its_features_choose_the_kernels(self) -> None:
         for base, fields, family in [
             ("m4", "", "dsp"),
             ("m33", "", "dsp"),
@@ -42,20 +42,22 @@ class SelectTest(ToolCase):
                 target = self.write("chip.textproto", f'extends: "cortex-{base}" {fields}')
                 self.assertEqual(self.run_digits(f"--target={target}")[0], {family})
 
-    def test_the_option_chooses_the_portable_kernels(self):
+    def test_the_option_chooses_the_portable_kernels(self) -> None:
         option = "--option=select.kernels="
-        self.assertEqual(self.run_digits("--target=cortex-m4", option + "portable")[0], {"portable"})
+        self.assertEqual(
+            self.run_digits("--target=cortex-m4", option + "portable")[0], {"portable"}
+        )
         said = self.sluice("run", MODEL, "--target=cortex-m4", option + "hvx", status=1)
         self.assertIn("select.kernels is 'tuned' or 'portable', not 'hvx'", said)
 
-    def pools(self, program, *flags):
-        self.sluice("compile", program, *flags, "-o", ".", "--report=report.json")
-        return {pool["name"]: pool for pool in json.loads(self.read("report.json"))["pools"]}
+    def sram_bytes(self, *flags: str) -> int:
+        self.sluice("compile", MODEL, *flags, "-o", ".", "--report=report.json")
+        return int(json.loads(self.read("report.json"))["pools"][0]["used"])
 
-    def test_a_pool_without_room_for_scratch_gets_the_portable_kernels(self):
+    def test_a_pool_without_room_for_scratch_gets_the_portable_kernels(self) -> None:
         flags = ["--target=cortex-m4", "--optimize=memory"]
-        tuned = self.pools(MODEL, *flags)["sram"]["used"]
-        least = self.pools(MODEL, *flags, "--option=select.kernels=portable")["sram"]["used"]
+        tuned = self.sram_bytes(*flags)
+        least = self.sram_bytes(*flags, "--option=select.kernels=portable")
         self.assertLess(least, tuned)
 
         families, said = self.run_digits("--target=cortex-m4", f"--pool=sram:{tuned}")
@@ -69,7 +71,7 @@ class SelectTest(ToolCase):
         asked = [*flags, f"--pool=sram:{least}", "--option=select.kernels=tuned"]
         self.assertIn(f"{tuned} would do", self.run_digits(*asked, status=1)[1])
 
-    def test_layers_share_their_weights(self):
+    def test_layers_share_their_weights(self) -> None:
         program = SharedWeights(1)
         program.fill()
         source = self.write("shared.sir", program.text())

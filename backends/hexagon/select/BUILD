@@ -33,8 +33,8 @@ sluice_library(
         name = name,
         src = name + ".py",
         data = [
-            "//backends/testing",
             "//:sluice",
+            "//backends/testing",
         ],
         env = {"SLUICE": "$(rootpath //:sluice)"},
     )
@@ -48,8 +48,8 @@ sluice_python_test(
     name = "sharing_test",
     src = "sharing_test.py",
     data = [
-        "//backends/testing",
         "//:sluice",
+        "//backends/testing",
         "//tools/testing:tool_case.py",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

@@ -2,7 +2,16 @@
 
 import unittest
 
-from backends.testing.random_filters import (Columns, Filters, LargeWindows, LongRows, NarrowFilters, SharedWeights, Signals, WideWindows)
+from backends.testing.random_filters import (
+    Columns,
+    Filters,
+    LargeWindows,
+    LongRows,
+    NarrowFilters,
+    SharedWeights,
+    Signals,
+    WideWindows,
+)
 from backends.testing.random_program import Tensor, compare_with_portable
 
 

@@ -12,8 +12,9 @@ constexpr int32_t kMaxStepValues = kMaxDepthwiseTaps;
 
 // What all channels of an output row share.
 struct Row {
-  const int8_t* const* inputs;  // The row under each of the filter's; one in the padding has another.
-  const int32_t* masks;         // Null unless there is such a row.
+  const int8_t* const*
+      inputs;            // The row under each of the filter's; one in the padding has another.
+  const int32_t* masks;  // Null unless there is such a row.
   intptr_t row_step;
   intptr_t first_column;  // Of the first window; negative in the padding.
   intptr_t columns;
@@ -35,14 +36,19 @@ constexpr intptr_t kMaxBatchedTaps = 9;
 class ChannelRow {
  public:
   SLUICE_INLINE ChannelRow(const Walk& walk, const Row& row, bool is_padded, const Registers& at)
-      : walk_(walk), c_(walk.c), row_(row), at_(at), is_padded_(is_padded),
+      : walk_(walk),
+        c_(walk.c),
+        row_(row),
+        at_(at),
+        is_padded_(is_padded),
         column_(row.first_column + walk.Start(0)) {}
 
   SLUICE_INLINE void Run(const int32_t* packed, intptr_t channel, int8_t* output) {
     LoadWeights(packed);
     output_ = output;
 #pragma clang loop unroll(full)
-    for (int32_t i = 0; i < Pointers(); ++i) at_.inputs[i] = row_.inputs[i] + channel + column_ * c_.channels;
+    for (int32_t i = 0; i < Pointers(); ++i)
+      at_.inputs[i] = row_.inputs[i] + channel + column_ * c_.channels;
     HidePointers();
     OpenSums();
     const intptr_t room = row_.columns - walk_.columns - column_;
@@ -216,8 +222,12 @@ extern "C" void dsp_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input
   const Image to = ROWS(output, c->channels * c->multiplier);
   const int8_t* inputs[kMaxDepthwiseTaps];
   int32_t masks[(kMaxDepthwiseTaps + 1) / 2];
-  const Row row = {inputs, masks, c->rows.dilation * from.row_stride,
-                   WindowStart(c->columns, first_column, 0), from.columns, to.columns};
+  const Row row = {inputs,
+                   masks,
+                   c->rows.dilation * from.row_stride,
+                   WindowStart(c->columns, first_column, 0),
+                   from.columns,
+                   to.columns};
 #pragma nounroll
   for (intptr_t batch = 0; batch < to.batches; ++batch) {
 #pragma nounroll

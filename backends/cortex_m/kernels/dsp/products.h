@@ -100,13 +100,13 @@ class Staging {
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `access` is part of a string.
-#define STAGED_ASM(text, access)                                                              \
-  __asm__ volatile(text                                                                       \
-                   : [a0] access(a0), [a1] access(a1), [b0] access(b0), [b1] access(b1),      \
-                     [c0] access(c0), [c1] access(c1), [d0] access(d0), [d1] access(d1),      \
-                     [x] "=&r"(x), [y] "=&r"(y), [u] "=&r"(u), [v] "=&r"(v),                  \
-                     [staged] "+r"(staged), [weights] "+r"(weights)                           \
-                   : [offset] "n"(offset), [step] "n"(step))
+#define STAGED_ASM(text, access)                                                             \
+  __asm__ volatile(                                                                          \
+      text                                                                                   \
+      : [a0] access(a0), [a1] access(a1), [b0] access(b0), [b1] access(b1), [c0] access(c0), \
+        [c1] access(c1), [d0] access(d0), [d1] access(d1), [x] "=&r"(x), [y] "=&r"(y),       \
+        [u] "=&r"(u), [v] "=&r"(v), [staged] "+r"(staged), [weights] "+r"(weights)           \
+      : [offset] "n"(offset), [step] "n"(step))
 // NOLINTEND(bugprone-macro-parentheses)
 
 class QuadSums {
@@ -152,12 +152,14 @@ class QuadSums {
       add(sums_[i % 2 * 2 + 1][0], c_.overlaid ? words[i] : OddBytes(words[i]));
       add(sums_[i % 2 * 2][0], EvenBytes(words[i]));
     }
-    __asm__ volatile("" : "+r"(sums_[0][0]), "+r"(sums_[1][0]), "+r"(sums_[2][0]), "+r"(sums_[3][0]));
+    __asm__ volatile(""
+                     : "+r"(sums_[0][0]), "+r"(sums_[1][0]), "+r"(sums_[2][0]), "+r"(sums_[3][0]));
   }
 
   // The second pixel goes first, as the two may be one. The entry is volatile so that its loads
   // follow each other, as they cost less then.
-  SLUICE_INLINE void Store(const volatile int32_t* entry, int8_t* const* outputs, intptr_t count) const {
+  SLUICE_INLINE void Store(const volatile int32_t* entry, int8_t* const* outputs,
+                           intptr_t count) const {
     const Requantisation& r = c_.requantisation;
 #pragma clang loop unroll(full)
     for (int k = kQuad - 1; k >= 0; --k) {
@@ -240,7 +242,8 @@ SLUICE_INLINE void Multiply(const ConvConstants& c, const char* const* inputs, c
   const auto quad = [&](intptr_t count) {
     QuadSums::Sums registers = {};
     QuadSums sums(c, registers);
-    c.pixels == 1 ? SumInPlace(c, inputs[0], weights, sums) : SumStaged(c, inputs[0], weights, sums);
+    c.pixels == 1 ? SumInPlace(c, inputs[0], weights, sums)
+                  : SumStaged(c, inputs[0], weights, sums);
     Hide(table);
     Hide(outputs[0]);
     outputs[1] = outputs[0] + apart;

@@ -38,8 +38,8 @@ SLUICE_INLINE void ForTaps(const DepthwiseConstants& c, int32_t count, const Eac
   }
 }
 
-SLUICE_INLINE int16x8_t SumOctet(const DepthwiseConstants& c, const int8_t* const* taps, intptr_t start,
-                                 const int8_t* weights, intptr_t count) {
+SLUICE_INLINE int16x8_t SumOctet(const DepthwiseConstants& c, const int8_t* const* taps,
+                                 intptr_t start, const int8_t* weights, intptr_t count) {
   const auto* entry = reinterpret_cast<const int32_t*>(weights + kOctet * c.Taps());
   Lanes even = vld1q(entry);
   Lanes odd = vld1q(entry + EntryWords(c));
@@ -77,7 +77,8 @@ SLUICE_INLINE void DepthwisePixels(const DepthwiseConstants& c, const int8_t* co
   for (intptr_t copy = 0; copy < c.multiplier; ++copy) {
     ForEachRun(pixels * c.channels, kOctet, [&](intptr_t start, intptr_t count) {
       const intptr_t offset = are_scattered && c.channels > 4 * kOctet ? __usat(start, 31) : start;
-      Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, offset, weights, count), count);
+      Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, offset, weights, count),
+            count);
       weights += OctetBytes(c);
     });
   }
@@ -97,14 +98,17 @@ SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input,
       const intptr_t down = i / c.columns.size * c.rows.dilation;
       const intptr_t across = i % c.columns.size * c.columns.dilation;
       const bool is_inside = !checks || ((!c.pads_rows || Inside(corner.row + down, input.rows)) &&
-                             Inside(left + across, input.columns));
+                                         Inside(left + across, input.columns));
       taps[i] = is_inside ? start + down * input.row_stride + across * c.channels : padding;
     });
     const bool are_scattered = checks || c.channels * c.columns.dilation > kMaxLoadOffset;
-    DepthwisePixels(c, taps, are_scattered, weights, output + x * c.channels * c.multiplier, checks ? 1 : c.pixels);
+    DepthwisePixels(c, taps, are_scattered, weights, output + x * c.channels * c.multiplier,
+                    checks ? 1 : c.pixels);
   };
-  const Interior interior = InteriorOf(c.columns, corner.column, input.columns, has_all_rows ? outputs : 0);
-  const intptr_t count = interior.end - interior.first < c.pixels ? 0 : interior.end - interior.first;
+  const Interior interior =
+      InteriorOf(c.columns, corner.column, input.columns, has_all_rows ? outputs : 0);
+  const intptr_t count =
+      interior.end - interior.first < c.pixels ? 0 : interior.end - interior.first;
 #pragma nounroll
   for (intptr_t done = 0; done < count; done += c.pixels) {
     // The last group may overlap the one before.
