@@ -146,11 +146,15 @@ absl::Status Machine::TargetError(const std::string& text) const {
 
 absl::Status Machine::SetOptions(const llvm::Triple& triple) {
   const auto own = target_.backend_options.find(kLlvmOptions);
-  std::string flags = own == target_.backend_options.end() ? "" : own->second;
+  std::string flags;
   // Realigning HVX loads would read bytes outside the slack that kernels declare.
-  if (triple.getArch() == llvm::Triple::hexagon) flags += " -hvc-va=false";
-  // In a tail-predicated Helium loop, LLVM 22 may spill a vector, and lose its inactive lanes.
-  if (triple.isARM() || triple.isThumb()) flags += " -arm-loloops-disable-tailpred=true";
+  if (triple.getArch() == llvm::Triple::hexagon) flags = "-hvc-va=false";
+  // Two of LLVM 22's passes miscompile Helium loops. A tail-predicated one loses the inactive lanes
+  // of a vector that it spills, and one with gathers can get the wrong number of trips.
+  if (triple.isARM() || triple.isThumb()) {
+    flags = "-arm-loloops-disable-tailpred=true -enable-arm-maskedgatscat=false";
+  }
+  if (own != target_.backend_options.end()) flags += " " + own->second;
   for (const absl::string_view word : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
     const std::string flag(word);
     const auto [name, value] = llvm::StringRef(flag).ltrim('-').split('=');

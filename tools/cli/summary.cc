@@ -84,8 +84,9 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
     text += Row("note", "the fastest plan did not fit, so --optimize=memory was turned on");
   }
   if (!product.lowered.tuned_shortfall.empty()) {
-    text += Row("note",
-                "it fitted only with the portable kernels, which are slower; for the tuned ones,");
+    text += Row(
+        "note",
+        "it fitted only with the portable kernels, which are usually slower; for the tuned ones,");
     text += Row("", product.lowered.tuned_shortfall);
   }
   return text;

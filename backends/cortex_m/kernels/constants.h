@@ -59,8 +59,6 @@ struct ConvConstants {
 };
 
 inline constexpr int32_t kMaxDepthwiseTaps = 81;
-// The most outputs that the DSP extension's depthwise kernel has under way.
-inline constexpr int32_t kMaxOpenSums = 32;
 
 struct DepthwiseConstants {
   SlideConstants rows;
@@ -70,6 +68,7 @@ struct DepthwiseConstants {
   int32_t multiplier;
   int32_t pads_rows;
   int32_t zero_point;  // As in ConvConstants.
+  int32_t phases;      // For the DSP extension: every this many columns are a row of their own.
   int32_t pairs_taps;  // For Helium: the sum of two products fits 16 bits.
   int32_t pixels;      // For Helium: neighbours of few channels, which fill whole octets together.
   Requantisation requantisation;

@@ -66,13 +66,14 @@ SLUICE_INLINE void StoreSums(const Area& area, intptr_t channels, const Store& s
     if (area.most_pixels <= kMaxShortTerms) {
       AddShort(area, first, count, totals);
     } else {
+      const intptr_t rows = Max<intptr_t>(kMaxShortTerms / area.width, 1);
 #pragma nounroll
-      for (intptr_t y = 0; y < area.height; ++y) {
+      for (intptr_t y = 0; y < area.height; y += rows) {
 #pragma nounroll
         for (intptr_t x = 0; x < area.width; x += kMaxShortTerms) {
           Area piece = area;
           piece.start += y * area.row_stride + x * area.column_stride;
-          piece.height = 1;
+          piece.height = Min(area.height - y, rows);
           piece.width = Min(area.width - x, kMaxShortTerms);
           AddShort(piece, first, count, totals);
         }

@@ -80,9 +80,11 @@ std::array<uint32_t, 2> Armv8Region(const Memory& memory, Permission permission)
           static_cast<uint32_t>(memory.address + memory.bytes - kGranule) | kEnable};
 }
 
-// Armv6-M and the baseline of Armv8-M, whose code runs here on a core that allows more.
+// Armv6-M and the baseline of Armv8-M, whose code runs here on a core that allows more, and code
+// for firmware that traps unaligned accesses.
 bool NeedsAlignment(const Target& target) {
-  return absl::StrContains(target.triple, "v6m") || absl::StrContains(target.triple, "v8m.base");
+  return absl::StrContains(target.triple, "v6m") || absl::StrContains(target.triple, "v8m.base") ||
+         absl::StrContains(target.features, "+strict-align");
 }
 
 }  // namespace

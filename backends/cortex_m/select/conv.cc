@@ -201,9 +201,10 @@ bool EmitConv(const Conv& op, Family family, portable::Destination to) {
   const int64_t depth = op.weights.Elements() / op.output.shape[3];
   if (!IsOrdinary(op) || depth > kMaxDepth) return false;
   // A single output, or thin groups, would be mostly padding.
-  if (op.output.shape[3] == 1 && IsPointwise(op) &&
-      (family == Family::kDsp || depth < kVectorBytes))
+  if (op.output.shape[3] == 1 &&
+      (family == Family::kDsp || (IsPointwise(op) && depth < kVectorBytes))) {
     return false;
+  }
   if (op.Groups() > 1 && (op.output.shape[3] / op.Groups() < kQuad - 1 || depth < kMinGroupDepth))
     return false;
   const bool stages_rows = family == Family::kDsp && op.weights.shape[3] % 4 != 0 &&

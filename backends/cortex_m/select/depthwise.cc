@@ -104,6 +104,10 @@ std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
   return packed + std::string(RoundUp(c.channels, kOctet), static_cast<char>(c.zero_point));
 }
 
+int32_t PhasesOf(const Depthwise& op) {
+  return op.columns.stride == 1 ? ConstantsOf(op.columns, op.weights.shape[2]).dilation : 1;
+}
+
 bool Suits(const Depthwise& op, Family family) {
   if (!IsOrdinary(op) || Taps(op) > kMaxDepthwiseTaps) return false;
   if (family == Family::kHelium) {
@@ -112,24 +116,33 @@ bool Suits(const Depthwise& op, Family family) {
     return std::ranges::all_of(op.bias.Int32s(), is_safe) && op.Multiplier() < UINT16_MAX / kOctet;
   }
   // A row in the padding reads another row in its place, so each tile must have one.
-  return std::max(op.rows.pad_before, op.rows.pad_after) < op.rows.Span(op.weights.shape[1]) &&
-         op.columns.Span(op.weights.shape[2]) <=
-             kMaxOpenSums * std::min<int64_t>(op.columns.stride, 2);
+  const int64_t height = op.weights.shape[1];
+  if (std::max(op.rows.pad_before, op.rows.pad_after) >= op.rows.Span(height)) return false;
+  const int64_t phases = PhasesOf(op);
+  const int64_t span = (op.columns.Span(op.weights.shape[2]) - 1) / phases + 1;
+  const int64_t sums = DivideUp(span, op.columns.stride);
+  // Each walk opens its sums first, and a sum with no tap in a step is only moved.
+  const bool is_wasteful =
+      sums > 3 * DivideUp(op.output.shape[2], phases) || sums > op.weights.shape[2] + 2;
+  return !is_wasteful && sums <= kMaxOpenSums &&
+         std::min(span, op.columns.stride) * height <= kMaxStepValues;
 }
 
 void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
   const ChannelTable table(op, WeightSums(op), family);
   const bool is_helium = family == Family::kHelium;
-  const DepthwiseConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
-                                .columns = ConstantsOf(op.columns, op.weights.shape[2]),
-                                .width = static_cast<int32_t>(op.input.shape[2]),
-                                .channels = static_cast<int32_t>(op.input.shape[3]),
-                                .multiplier = static_cast<int32_t>(op.Multiplier()),
-                                .pads_rows = IsPadded(op.rows),
-                                .zero_point = op.input_zero_point,
-                                .pairs_taps = is_helium && CanPairTaps(op),
-                                .pixels = is_helium ? PixelsSharingOctets(op) : 1,
-                                .requantisation = table.requantisation()};
+  DepthwiseConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
+                          .columns = ConstantsOf(op.columns, op.weights.shape[2]),
+                          .width = static_cast<int32_t>(op.input.shape[2]),
+                          .channels = static_cast<int32_t>(op.input.shape[3]),
+                          .multiplier = static_cast<int32_t>(op.Multiplier()),
+                          .pads_rows = IsPadded(op.rows),
+                          .zero_point = op.input_zero_point,
+                          .phases = is_helium ? 1 : PhasesOf(op),
+                          .pairs_taps = is_helium && CanPairTaps(op),
+                          .pixels = is_helium ? PixelsSharingOctets(op) : 1,
+                          .requantisation = table.requantisation()};
+  c.columns.dilation /= c.phases;
   std::string packed = (is_helium ? PackForHelium : PackForDsp)(op, c, table);
   const tensor::Shape words = {std::ssize(packed) / 4};
   const tensor::Shape& shape = op.output.shape;

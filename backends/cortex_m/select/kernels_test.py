@@ -56,6 +56,42 @@ class Depthwise(random_filters.Filters):
     depthwise_share = 1
 
 
+class FarTaps(random_filters.Filters):
+    """Dilations, and both sides of the limit on the inputs of one stride."""
+
+    def fill(self) -> None:
+        for stride, dilation, pad in ((1, 12, 12), (1, 5, 3), (2, 3, 3), (21, 20, 0), (22, 20, 0)):
+            width = 2 * (dilation - pad) + 1 + 28 * stride
+            slides = [[1, 1, 1, 1], [stride, dilation, pad, pad]]
+            source = self.input([1, 3, width, 2])
+            self.filter("depthwise", source, [1, 3, 3, 2], Tensor([1, 3, 29, 2]), slides)
+        for taps in (64, 81):
+            source, slides = self.input([1, 4, 4, 2]), [[1, 1, 40, taps - 41], [1, 1, 0, 0]]
+            self.filter("depthwise", source, [1, taps, 1, 2], Tensor([1, 4, 4, 2]), slides)
+
+
+class Multipliers(random_filters.Filters):
+    """Pixels at the edges take fewer vectors than the groups of pixels between them."""
+
+    def fill(self) -> None:
+        for channels in (2, 3, 5, 6):
+            source, result = self.input([1, 3, 12, channels]), Tensor([1, 3, 12, 2 * channels])
+            self.filter("depthwise", source, [1, 3, 3, 2 * channels], result, [[1, 1, 1, 1]] * 2)
+
+
+class Strided(random_operators.Operators):
+    """Padded windows over few channels, in which LLVM could use gathers."""
+
+    def fill(self) -> None:
+        for channels in (2, 3, 5):
+            source, slide = self.input([1, 16, 16, channels]), [2, 1, 1, 1]
+            window = {"height": 3, "width": 3, "rows": slide, "columns": slide}
+            self.op("average_pool", [source], Tensor([1, 8, 8, channels]), window)
+            self.pool([1, 7, 9, channels])
+        self.rearrange()
+        self.pad()
+
+
 class Groups(Converted):
     def fill(self) -> None:
         pick = self.random.choice
@@ -162,6 +198,7 @@ class KernelsTest(unittest.TestCase):
 
     def test_depthwise(self) -> None:
         self.check(Depthwise, 10, "depthwise")
+        self.check(Multipliers, 1, "depthwise")
 
     def test_groups(self) -> None:
         self.assertNotIn("portable_conv", self.check(Groups, 4, "conv", "dense"))
@@ -175,6 +212,7 @@ class KernelsTest(unittest.TestCase):
 
     def test_odd_windows(self) -> None:
         self.check(random_filters.WideWindows, 1, "conv")
+        self.check(FarTaps, 1, "depthwise")
         self.check(random_filters.LargeWindows, 1, "depthwise")
 
     def test_extremes(self) -> None:
@@ -186,6 +224,12 @@ class KernelsTest(unittest.TestCase):
     def test_vectorised_floats(self) -> None:
         in_bands = Machine(lambda _: BANDS, MACHINE.most_stack_bytes)
         self.assertEqual(compare_with_portable(self, FloatBands, 1, in_bands), {"portable_conv"})
+
+    def test_portable_kernels(self) -> None:
+        portable = Machine(lambda _: [TARGET, "--option=select.kernels=portable"], 8192)
+        for kind in (Strided, Depthwise, random_operators.FewChannels):
+            kernels = compare_with_portable(self, kind, 3, portable)
+            self.assertEqual({kernel.split("_")[0] for kernel in kernels}, {"portable"})
 
     def test_operators(self) -> None:
         self.check(Tuned, 8, "binary", "lookup", "pool", "reduce")

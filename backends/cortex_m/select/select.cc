@@ -19,39 +19,57 @@ constexpr int64_t kMaxTerms = 1 << 22;
 
 bool IsInt8(const tensor::Tensor& tensor) { return tensor.element == ElementType::kI8; }
 
-// Whether the portable kernel has a tuned twin.
-bool HasTwin(const tensor::Binary& op) {
+// For one result at a time, LLVM vectorises the portable kernel across its inputs, which is faster.
+bool FillsLanes(int64_t results, Family family) { return family != Family::kHelium || results > 1; }
+
+// Whether the portable kernel has a tuned twin that suits the operator.
+bool HasTwin(const tensor::Binary& op, Family) {
   return IsInt8(op.output) && op.kind != tensor::Binary::Kind::kPrelu &&
          tensor::Collapsed(op).output.shape.size() <= portable::kImageRank;
 }
-bool HasTwin(const tensor::Pool& op) {
-  return IsInt8(op.input) && op.height * op.width <= kMaxTerms;
+bool HasTwin(const tensor::Pool& op, Family family) {
+  const int64_t pixels = op.columns.stride == 1 ? op.output.shape[2] : 1;
+  return IsInt8(op.input) && op.height * op.width <= kMaxTerms &&
+         FillsLanes(pixels * op.input.shape[3], family);
 }
-bool HasTwin(const tensor::Reduce& op) {
-  return IsInt8(op.output) && op.input.shape[1] <= kMaxTerms;
+bool HasTwin(const tensor::Reduce& op, Family family) {
+  return IsInt8(op.output) && op.input.shape[1] <= kMaxTerms &&
+         FillsLanes(op.input.shape[2], family);
 }
-bool HasTwin(const tensor::Softmax& op) { return IsInt8(op.input); }
-bool HasTwin(const tensor::Lookup& op) { return ElementBytes(op.output.element) == 1; }
+bool HasTwin(const tensor::Softmax& op, Family) { return IsInt8(op.input); }
+bool HasTwin(const tensor::Lookup& op, Family) { return ElementBytes(op.output.element) == 1; }
 
 // Each overload returns false, having emitted nothing, if no tuned kernel suits the operator.
 struct Selector {
   bool operator()(const tensor::Conv& op) const {
-    // With one channel in and out, the two kinds of filter are the same.
-    const bool is_single = op.input.shape[3] == 1 && op.output.shape[3] == 1;
-    return (is_single && EmitDepthwise({op}, family, to)) || EmitConv(op, family, to);
+    return IsSingle(op) ? EmitSingle(op) : EmitConv(op, family, to);
   }
-  bool operator()(const tensor::Depthwise& op) const { return EmitDepthwise(op, family, to); }
+  bool operator()(const tensor::Depthwise& op) const {
+    return IsSingle(op) ? EmitSingle(op) : EmitDepthwise(op, family, to);
+  }
 
   template <typename Op>
   bool operator()(const Op& op) const {
-    if constexpr (requires { HasTwin(op); }) {
-      if (!HasTwin(op)) return false;
+    if constexpr (requires { HasTwin(op, family); }) {
+      if (!HasTwin(op, family)) return false;
       portable::Destination twin = to;
       twin.speedup = family == Family::kHelium ? 6 : 1;
       portable::Emit(op, twin);
       return true;
     }
     return false;
+  }
+
+  // With one channel in and out, the two kinds of filter are the same.
+  static bool IsSingle(const tensor::Filter& op) {
+    return op.input.shape[3] == 1 && op.output.shape[3] == 1;
+  }
+
+  // Helium's depthwise kernel then fills its lanes only from neighbouring pixels.
+  bool EmitSingle(const tensor::Filter& op) const {
+    const tensor::Slide& along = op.input.shape[2] == 1 ? op.rows : op.columns;
+    const bool is_sparse = family == Family::kHelium && along.stride > 1;
+    return (!is_sparse && EmitDepthwise({op}, family, to)) || EmitConv({op}, family, to);
   }
 
   Family family;

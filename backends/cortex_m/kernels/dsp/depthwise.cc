@@ -8,13 +8,13 @@
 namespace sluice::cortex_m {
 namespace {
 
-constexpr int32_t kMaxStepValues = kMaxDepthwiseTaps;
-
 // What all channels of an output row share.
 struct Row {
-  const int8_t* const*
-      inputs;            // The row under each of the filter's; one in the padding has another.
-  const int32_t* masks;  // Null unless there is such a row.
+  // The input row under each row of the filter. One in the padding is replaced by another, whose
+  // weights `masks` clears. If there is none such, only the first is set, and `row_step` gives the
+  // rest.
+  const int8_t* const* inputs;
+  const int32_t* masks;
   intptr_t row_step;
   intptr_t first_column;  // Of the first window; negative in the padding.
   intptr_t columns;
@@ -26,13 +26,15 @@ struct Registers {
   const int8_t** inputs;  // At the next step. Without padded rows, the first serves for all.
   int32_t* weights;       // By pairs of slots.
   int32_t* sums;          // By age.
-  int32_t* values;
+  int32_t* values;        // Of a step.
 };
 
 // Steps in one trip of the loop, for a small filter.
 constexpr intptr_t kBatch = 4;
 constexpr intptr_t kMaxBatchedTaps = 9;
 
+// Computes one channel of a row: the steps that open the first sums, those whose columns are all in
+// the input, and then those that must check for padding.
 class ChannelRow {
  public:
   SLUICE_INLINE ChannelRow(const Walk& walk, const Row& row, bool is_padded, const Registers& at)
@@ -43,12 +45,12 @@ class ChannelRow {
         is_padded_(is_padded),
         column_(row.first_column + walk.Start(0)) {}
 
-  SLUICE_INLINE void Run(const int32_t* packed, intptr_t channel, int8_t* output) {
+  SLUICE_INLINE void Run(const int32_t* packed, intptr_t offset, int8_t* output) {
     LoadWeights(packed);
     output_ = output;
 #pragma clang loop unroll(full)
     for (int32_t i = 0; i < Pointers(); ++i)
-      at_.inputs[i] = row_.inputs[i] + channel + column_ * c_.channels;
+      at_.inputs[i] = row_.inputs[i] + offset + column_ * InputPitch();
     HidePointers();
     OpenSums();
     const intptr_t room = row_.columns - walk_.columns - column_;
@@ -64,6 +66,8 @@ class ChannelRow {
   }
 
  private:
+  SLUICE_INLINE intptr_t InputPitch() const { return c_.phases * c_.channels; }
+  SLUICE_INLINE intptr_t OutputPitch() const { return InputPitch() * c_.multiplier; }
   SLUICE_INLINE int32_t Pointers() const { return is_padded_ ? c_.rows.size : 1; }
 
   SLUICE_INLINE void HidePointers() {
@@ -108,7 +112,7 @@ class ChannelRow {
     };
     if (trips == 0) return;
     if (__builtin_constant_p(trips) && trips == 1) return trip();
-    const int8_t* const volatile end = output_ + trips * batch * c_.channels * c_.multiplier;
+    const int8_t* const volatile end = output_ + trips * batch * OutputPitch();
 #pragma nounroll
     do {
       trip();
@@ -118,7 +122,7 @@ class ChannelRow {
 
   SLUICE_INLINE void Finish(int32_t sum) {
     StoreRequantised(output_, sum, c_.requantisation, scale_);
-    output_ += c_.channels * c_.multiplier;
+    output_ += OutputPitch();
   }
 
   // Volatile, so that the loads follow each other, as they cost less then.
@@ -127,7 +131,7 @@ class ChannelRow {
     const int32_t y = value % c_.rows.size;
     if (checks && !Inside(column_ + column, row_.columns)) return c_.zero_point;
     const volatile int8_t* from = is_padded_ ? at_.inputs[y] : at_.inputs[0] + y * row_.row_step;
-    return from[column * c_.channels];
+    return from[column * InputPitch()];
   }
 
   // Returns the oldest sum.
@@ -166,7 +170,7 @@ class ChannelRow {
     }
     column_ += c_.columns.stride;
 #pragma clang loop unroll(full)
-    for (int32_t i = 0; i < Pointers(); ++i) at_.inputs[i] += c_.columns.stride * c_.channels;
+    for (int32_t i = 0; i < Pointers(); ++i) at_.inputs[i] += c_.columns.stride * InputPitch();
     return sums[walk_.sums - 1];
   }
 
@@ -197,9 +201,9 @@ SLUICE_INLINE void MaskPaddedRows(const Walk& walk, intptr_t top, intptr_t rows,
 }
 
 SLUICE_INLINE void RunChannels(const Walk& walk, const Row& row, bool is_padded,
-                               const int32_t* packed, int8_t* output) {
+                               const int32_t* packed, intptr_t offset, int8_t* output) {
   const DepthwiseConstants& c = walk.c;
-  const int8_t* inputs[kMaxDepthwiseTaps];
+  const int8_t* inputs[kMaxStepValues];
   int32_t weights[(kMaxDepthwiseTaps + 1) / 2];
   int32_t sums[kMaxOpenSums];
   int32_t values[kMaxStepValues];
@@ -207,8 +211,25 @@ SLUICE_INLINE void RunChannels(const Walk& walk, const Row& row, bool is_padded,
 #pragma nounroll
   for (uintptr_t k = 0; k < static_cast<uintptr_t>(c.channels * c.multiplier); ++k) {
     const int32_t* own = packed + k * (walk.WeightWords() + c.requantisation.WordsPerChannel());
-    ChannelRow(walk, row, is_padded, registers).Run(own, k / c.multiplier, output + k);
-    __asm__("" : "+r"(k));
+    ChannelRow(walk, row, is_padded, registers).Run(own, offset + k / c.multiplier, output + k);
+    __asm__("" : "+r"(k));  // Or each pointer would become a counter of its own, in memory.
+  }
+}
+
+SLUICE_INLINE void RunPhases(const Walk& walk, const Row& whole, bool is_padded,
+                             const int32_t* packed, int8_t* output) {
+  const DepthwiseConstants& c = walk.c;
+  if (c.phases == 1) return RunChannels(walk, whole, is_padded, packed, 0, output);
+#pragma nounroll
+  for (intptr_t phase = 0; phase < Min<intptr_t>(c.phases, whole.outputs); ++phase) {
+    const intptr_t start = whole.first_column + phase;
+    const intptr_t skipped = (start % c.phases + c.phases) % c.phases;
+    Row row = whole;
+    row.first_column = (start - skipped) / c.phases;
+    row.columns = (whole.columns - skipped + c.phases - 1) / c.phases;
+    row.outputs = (whole.outputs - phase + c.phases - 1) / c.phases;
+    RunChannels(walk, row, is_padded, packed, skipped * c.channels,
+                output + phase * c.channels * c.multiplier);
   }
 }
 
@@ -220,7 +241,7 @@ extern "C" void dsp_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input
   const Walk walk(*c);
   const Image from = ROWS(input, c->channels);
   const Image to = ROWS(output, c->channels * c->multiplier);
-  const int8_t* inputs[kMaxDepthwiseTaps];
+  const int8_t* inputs[kMaxStepValues];
   int32_t masks[(kMaxDepthwiseTaps + 1) / 2];
   const Row row = {inputs,
                    masks,
@@ -236,7 +257,7 @@ extern "C" void dsp_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input
       int8_t* const results = to.At<int8_t>({batch, y, 0});
       if (!c->pads_rows || (top >= 0 && top + Span(c->rows) <= from.rows)) {
         inputs[0] = from.At<int8_t>({batch, top, 0});
-        RunChannels(walk, row, /*is_padded=*/false, packed, results);
+        RunPhases(walk, row, /*is_padded=*/false, packed, results);
         continue;
       }
 #pragma clang loop unroll(full)
@@ -245,7 +266,7 @@ extern "C" void dsp_depthwise(const DepthwiseConstants* c, ROWS_PARAMETERS(input
         inputs[i] = from.At<int8_t>({batch, Inside(source, from.rows) ? source : 0, 0});
       }
       MaskPaddedRows(walk, top, from.rows, masks);
-      RunChannels(walk, row, /*is_padded=*/true, packed, results);
+      RunPhases(walk, row, /*is_padded=*/true, packed, results);
     }
   }
 }

@@ -4,6 +4,8 @@
 // A step reads `stride` new columns of one channel, and adds their products to every sum that is
 // open: for a 3x3 filter at a stride of 1, three values go into three sums. Then the oldest sum is
 // finished. Neighbouring values are packed in pairs, for SMLAD.
+//
+// At a stride of 1, a dilation of d is d walks without one, each over every d-th column.
 
 #ifndef BACKENDS_CORTEX_M_KERNELS_DSP_DEPTHWISE_H_
 #define BACKENDS_CORTEX_M_KERNELS_DSP_DEPTHWISE_H_
@@ -13,6 +15,10 @@
 #include "backends/cortex_m/kernels/constants.h"
 
 namespace sluice::cortex_m {
+
+// These bound the stack.
+inline constexpr int32_t kMaxOpenSums = 32;
+inline constexpr int32_t kMaxStepValues = 64;
 
 struct Walk {
   [[gnu::always_inline]] constexpr explicit Walk(const DepthwiseConstants& constants)

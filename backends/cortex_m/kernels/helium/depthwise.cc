@@ -26,6 +26,11 @@ SLUICE_INLINE intptr_t OctetBytes(const DepthwiseConstants& c) {
   return kOctet * c.Taps() + 2 * EntryWords(c) * sizeof(int32_t);
 }
 
+// The constants of one time through the channels.
+SLUICE_INLINE intptr_t CopyBytes(const DepthwiseConstants& c) {
+  return (c.pixels * c.channels + kOctet - 1) / kOctet * OctetBytes(c);
+}
+
 // Calls `each(i)` for i from 0 to `count`.
 template <typename Each>
 SLUICE_INLINE void ForTaps(const DepthwiseConstants& c, int32_t count, const Each& each) {
@@ -71,10 +76,11 @@ SLUICE_INLINE void Store(const DepthwiseConstants& c, int8_t* to, int16x8_t byte
 // A widening load takes its address from one of only eight registers. Where each tap would need one
 // of its own, LLVM shuffles them; with an offset that it cannot see through, it adds that instead.
 SLUICE_INLINE void DepthwisePixels(const DepthwiseConstants& c, const int8_t* const* taps,
-                                   bool are_scattered, const int8_t* weights, int8_t* output,
+                                   bool are_scattered, const int8_t* packed, int8_t* output,
                                    intptr_t pixels) {
 #pragma nounroll
   for (intptr_t copy = 0; copy < c.multiplier; ++copy) {
+    const int8_t* weights = packed + copy * CopyBytes(c);
     ForEachRun(pixels * c.channels, kOctet, [&](intptr_t start, intptr_t count) {
       const intptr_t offset = are_scattered && c.channels > 4 * kOctet ? __usat(start, 31) : start;
       Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, offset, weights, count),
@@ -86,8 +92,7 @@ SLUICE_INLINE void DepthwisePixels(const DepthwiseConstants& c, const int8_t* co
 
 SLUICE_INLINE void DepthwiseRow(const DepthwiseConstants& c, const Image& input, Pixel corner,
                                 const int8_t* weights, int8_t* output, intptr_t outputs) {
-  const intptr_t octets = (c.pixels * c.channels + kOctet - 1) / kOctet * c.multiplier;
-  const int8_t* const padding = weights + octets * OctetBytes(c);
+  const int8_t* const padding = weights + c.multiplier * CopyBytes(c);
   const bool has_all_rows =
       !c.pads_rows || (corner.row >= 0 && corner.row + Span(c.rows) <= input.rows);
   const auto pixel = [&](intptr_t x, bool checks) {
