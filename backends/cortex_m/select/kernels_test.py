@@ -60,12 +60,12 @@ class FarTaps(random_filters.Filters):
     """Dilations, and both sides of the limit on the inputs of one stride."""
 
     def fill(self) -> None:
-        for stride, dilation, pad in ((1, 12, 12), (1, 5, 3), (2, 3, 3), (21, 20, 0), (22, 20, 0)):
+        for stride, dilation, pad in ((1, 12, 12), (1, 5, 3), (2, 3, 3), (16, 20, 0), (17, 20, 0)):
             width = 2 * (dilation - pad) + 1 + 28 * stride
             slides = [[1, 1, 1, 1], [stride, dilation, pad, pad]]
             source = self.input([1, 3, width, 2])
             self.filter("depthwise", source, [1, 3, 3, 2], Tensor([1, 3, 29, 2]), slides)
-        for taps in (64, 81):
+        for taps in (49, 81):
             source, slides = self.input([1, 4, 4, 2]), [[1, 1, 40, taps - 41], [1, 1, 0, 0]]
             self.filter("depthwise", source, [1, taps, 1, 2], Tensor([1, 4, 4, 2]), slides)
 

@@ -30,7 +30,7 @@ class SelectTest(ToolCase):
             ("m4", 'cpu: "cortex-m3" triple: "thumbv7m-none-eabi"', "portable"),
             ("m4", 'cpu: "cortex-m0plus" triple: "thumbv6m-none-eabi"', "portable"),
             ("m33", 'features: "-fpregs,-dsp"', "portable"),
-            ("m33", 'features: "+mve"', "dsp"),
+            ("m55", 'cpu: "cortex-m33" features: "+mve"', "dsp"),
             ("m33", 'cpu: "" features: "+dsp"', "dsp"),
             ("m4", 'features: "-fpregs,+reserve-r9"', "portable"),
             ("m55", 'features: "+reserve-r9"', "helium"),

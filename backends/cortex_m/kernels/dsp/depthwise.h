@@ -18,7 +18,7 @@ namespace sluice::cortex_m {
 
 // These bound the stack.
 inline constexpr int32_t kMaxOpenSums = 32;
-inline constexpr int32_t kMaxStepValues = 64;
+inline constexpr int32_t kMaxStepValues = 49;
 
 struct Walk {
   [[gnu::always_inline]] constexpr explicit Walk(const DepthwiseConstants& constants)
