@@ -79,6 +79,14 @@ class Multipliers(random_filters.Filters):
             self.filter("depthwise", source, [1, 3, 3, 2 * channels], result, [[1, 1, 1, 1]] * 2)
 
 
+class FewWeights(Converted):
+    """A large window over so few channels that LLVM could keep all its weights on the stack."""
+
+    def fill(self) -> None:
+        source, slides = self.input([1, 5, 7, 10]), [[1, 1, 2, 2], [2, 1, 2, 2]]
+        self.filter("depthwise", source, [1, 5, 5, 10], Tensor([1, 5, 4, 10]), slides)
+
+
 class Strided(random_operators.Operators):
     """Padded windows over few channels, in which LLVM could use gathers."""
 
@@ -199,6 +207,7 @@ class KernelsTest(unittest.TestCase):
     def test_depthwise(self) -> None:
         self.check(Depthwise, 10, "depthwise")
         self.check(Multipliers, 1, "depthwise")
+        self.check(FewWeights, 4, "depthwise")
 
     def test_groups(self) -> None:
         self.assertNotIn("portable_conv", self.check(Groups, 4, "conv", "dense"))

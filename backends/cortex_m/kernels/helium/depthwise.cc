@@ -16,6 +16,8 @@ namespace {
 
 // With more, the taps' pointers stay in memory, and a loop goes through them.
 constexpr int32_t kMaxUnrolledTaps = 25;
+// With more, LLVM must not load a few channels' weights once for all pixels: they fill the stack.
+constexpr int32_t kMaxHoistedTaps = 9;
 constexpr int32_t kMaxLoadOffset = 127;
 
 SLUICE_INLINE intptr_t EntryWords(const DepthwiseConstants& c) {
@@ -81,6 +83,7 @@ SLUICE_INLINE void DepthwisePixels(const DepthwiseConstants& c, const int8_t* co
 #pragma nounroll
   for (intptr_t copy = 0; copy < c.multiplier; ++copy) {
     const int8_t* weights = packed + copy * CopyBytes(c);
+    if (c.Taps() > kMaxHoistedTaps) Hide(weights);
     ForEachRun(pixels * c.channels, kOctet, [&](intptr_t start, intptr_t count) {
       const intptr_t offset = are_scattered && c.channels > 4 * kOctet ? __usat(start, 31) : start;
       Store(c, output + start * c.multiplier + copy, SumOctet(c, taps, offset, weights, count),
