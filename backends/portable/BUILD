@@ -27,11 +27,13 @@ sluice_library(
         "kernel_call.cc",
         "merge_constants.cc",
         "merge_constants.h",
+        "running_sums.cc",
         "select.cc",
     ],
     hdrs = [
         "emit.h",
         "kernel_call.h",
+        "running_sums.h",
         "select.h",
     ],
     visibility = USERS + ["//frontends/tflite:__pkg__"],

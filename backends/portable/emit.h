@@ -4,11 +4,14 @@
 #define BACKENDS_PORTABLE_EMIT_H_
 
 #include "backends/portable/kernel_call.h"
+#include "backends/portable/kernels/constants.h"
 #include "core/tensor/tensor.h"
 
 namespace sluice::portable {
 
 // emit_arithmetic.cc
+PoolConstants ConstantsOf(const tensor::Pool& op);
+ReduceConstants ConstantsOf(const tensor::Reduce& op);
 void Emit(const tensor::Conv& op, Destination to);
 void Emit(const tensor::Depthwise& op, Destination to);
 void Emit(const tensor::Pool& op, Destination to);

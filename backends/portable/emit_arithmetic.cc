@@ -112,6 +112,28 @@ Tensor Expanded(const Tensor& operand, const tensor::Shape& shape, Destination t
 
 }  // namespace
 
+PoolConstants ConstantsOf(const tensor::Pool& op) {
+  return {
+      .is_float = IsFloat(op.input),
+      .is_max = op.kind == tensor::Pool::Kind::kMax,
+      .rows = ConstantsOf(op.rows, op.height),
+      .columns = ConstantsOf(op.columns, op.width),
+      .is_padded = std::max({op.rows.pad_before, op.rows.pad_after, op.columns.pad_before,
+                             op.columns.pad_after}) > 0,
+      .channels = Narrow(op.input.shape[3]),
+      .finish = ConstantsOf(op.finish)};
+}
+
+ReduceConstants ConstantsOf(const tensor::Reduce& op) {
+  return {.is_float = IsFloat(op.input),
+                                  .kind = KindOf(op),
+                                  .count = Narrow(op.input.shape[1]),
+                                  .channels = Narrow(op.input.shape[2]),
+                                  .input_zero_point = op.input_zero_point,
+                                  .scale = ConstantsOf(op.scale),
+                                  .finish = ConstantsOf(op.finish)};
+}
+
 void Emit(const tensor::Conv& op, Destination to) {
   const int64_t outputs = op.output.shape[3];
   FilterConstants constants = ConstantsOf(op, op.Groups());
@@ -142,18 +164,9 @@ void Emit(const tensor::Depthwise& op, Destination to) {
 }
 
 void Emit(const tensor::Pool& op, Destination to) {
-  const PoolConstants constants{
-      .is_float = IsFloat(op.input),
-      .is_max = op.kind == tensor::Pool::Kind::kMax,
-      .rows = ConstantsOf(op.rows, op.height),
-      .columns = ConstantsOf(op.columns, op.width),
-      .is_padded = std::max({op.rows.pad_before, op.rows.pad_after, op.columns.pad_before,
-                             op.columns.pad_after}) > 0,
-      .channels = Narrow(op.input.shape[3]),
-      .finish = ConstantsOf(op.finish)};
   std::vector<Window> windows = SlidingWindows(op.rows, op.height, op.columns, op.width);
   windows.push_back({.dimension = 3, .axis = 3});
-  KernelCall(to, "pool", constants, op.output.shape)
+  KernelCall(to, "pool", ConstantsOf(op), op.output.shape)
       .Granule(kChannelBlock)
       .Image(op.input, kIn, windows)
       .Image(op.output, kOut, Pointwise(op.output))
@@ -189,14 +202,7 @@ void Emit(const tensor::Binary& op, Destination to) {
 void Emit(const tensor::Reduce& op, Destination to) {
   const Tensor input = AsImage(op.input);
   const Tensor output = op.output.Reshaped({1, input.shape[1], 1, input.shape[3]});
-  const ReduceConstants constants{.is_float = IsFloat(input),
-                                  .kind = KindOf(op),
-                                  .count = Narrow(input.shape[2]),
-                                  .channels = Narrow(input.shape[3]),
-                                  .input_zero_point = op.input_zero_point,
-                                  .scale = ConstantsOf(op.scale),
-                                  .finish = ConstantsOf(op.finish)};
-  KernelCall(to, "reduce", constants, output.shape)
+  KernelCall(to, "reduce", ConstantsOf(op), output.shape)
       .Granule(kChannelBlock)
       .Image(input, kIn, Pointwise(output))
       .Image(output, kOut, Pointwise(output))

@@ -6,6 +6,7 @@
 
 #include "backends/portable/emit.h"
 #include "backends/portable/merge_constants.h"
+#include "backends/portable/running_sums.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/tensor/codec.h"
@@ -60,7 +61,7 @@ std::vector<std::string> ScalarPools(const Target& target) {
 absl::Status Select(Module& module, PassContext& context) {
   const std::vector<std::string> pools = ScalarPools(context.target);
   return SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& emitter) {
-    EmitKernel(op, pools, emitter);
+    if (!EmitRunningSums(op, context, emitter)) EmitKernel(op, pools, emitter);
   });
 }
 

@@ -31,6 +31,10 @@ Tensor Emitter::Constant(std::string hint, ElementType element, Shape shape, std
 
 void Emitter::Emit(const Operator& op) { Append(Encode(module_.function, op)); }
 
+void Emitter::Fill(int64_t value, const Tensor& tensor) {
+  ops_.push_back(MakeFill(value, Out(tensor), location_));
+}
+
 void Emitter::Call(Extern callee, std::vector<View> views, std::vector<Expr> scalars,
                    std::vector<int64_t> axes, int64_t cycles) {
   Op call = MakeCall(callee, std::move(views), std::move(scalars), location_);

@@ -27,6 +27,7 @@ class Emitter {
   Tensor Constant(std::string hint, ElementType element, Shape shape, std::string bytes);
 
   void Emit(const Operator& op);
+  void Fill(int64_t value, const Tensor& tensor);
   // Declares `callee` and calls it. Empty `axes` make a call that cannot be cut (see tiling.h).
   void Call(Extern callee, std::vector<View> views, std::vector<Expr> scalars,
             std::vector<int64_t> axes, int64_t cycles);

@@ -2,23 +2,25 @@ load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 
 sluice_library(
     name = "tile",
-    srcs = [
-        "buffers.cc",
-        "buffers.h",
-        "bundle.cc",
-        "bundle.h",
-        "loops.cc",
-        "loops.h",
-        "plan.cc",
-        "plan.h",
-        "residency.cc",
-        "residency.h",
-        "tile.cc",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "*_test.cc",
+            "shrink.h",
+            "tile.h",
+        ],
+    ),
+    hdrs = [
+        "shrink.h",
+        "tile.h",
     ],
-    hdrs = ["tile.h"],
     visibility = ["//plugins/tile:__pkg__"],
     deps = [
         "//core/ir",
+        "//core/ir:text",
         "//core/pass",
         "//core/target",
         "//third_party:absl",
@@ -35,6 +37,19 @@ sluice_test(
         "//core/interp:for_tests",
         "//core/ir",
         "//core/ir:text",
+        "//third_party:absl",
+    ],
+)
+
+sluice_test(
+    name = "shrink_test",
+    srcs = ["shrink_test.cc"],
+    deps = [
+        ":tile",
+        "//core/check:for_tests",
+        "//core/interp:for_tests",
+        "//core/ir:text",
+        "//passes/memory/plan",
         "//third_party:absl",
     ],
 )

@@ -29,6 +29,7 @@ Buffer Defined(const Function& function, const Op& op, int64_t position, const T
   return {.kind = is_alloc ? Buffer::Kind::kAlloc : Buffer::Kind::kConstant,
           .definition = position,
           .bytes = FastBytes(type, fast),
+          .pinned = !unplaced && (type.pool != fast.name || op.attributes.Has(attr::kOffset)),
           .movable = is_alloc,
           .may_reside = is_alloc ? unplaced : CanStage(type, target),
           .resident = type.pool == fast.name};

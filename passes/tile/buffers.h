@@ -18,7 +18,14 @@ struct Buffer {
   int64_t definition = -1;
   int64_t first_use = -1;
   int64_t last_use = -1;
-  int64_t bytes = 0;        // Rounded up to the fast pool's alignment.
+  std::vector<int> users;   // The graph's steps, in order.
+  int64_t size = 0;         // 0 if it is known only at run time.
+  int64_t align = 1;        // That suits its kernels, and any pool.
+  int64_t bytes = 0;        // Its size, rounded up to the fast pool's alignment.
+  bool is_input = false;    // It is live from the start.
+  bool is_output = false;   // It is live to the end.
+  bool in_block = false;    // It takes room in the block of tensors that overlay each other.
+  bool pinned = false;      // The program says where it goes, so it stays whole.
   bool movable = false;     // The tiler places its `alloc` and its `free`.
   bool scratch = false;     // A call takes it as that.
   bool may_reside = false;  // The tiler chooses between the fast pool and the main one.

@@ -12,13 +12,6 @@
 namespace sluice::tile {
 namespace {
 
-// What stands before and after the inner loop, or the call, at one level of the nest.
-struct Level {
-  std::vector<Op> before;
-  std::vector<Op> stores;
-  std::vector<Op> frees;
-};
-
 // Adds a tile for `view` and its copies, and returns the part of it that stands for `view`.
 View ThroughTile(Function& function, const Op& call, const View& view, const ExternParam& param,
                  const Route& route, Level& level) {
@@ -43,6 +36,8 @@ View ThroughTile(Function& function, const Op& call, const View& view, const Ext
   return tile;
 }
 
+}  // namespace
+
 std::vector<Op> Around(Level level, Op inner) {
   std::vector<Op> ops = std::move(level.before);
   ops.push_back(std::move(inner));
@@ -51,27 +46,25 @@ std::vector<Op> Around(Level level, Op inner) {
   return ops;
 }
 
-}  // namespace
-
-std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
-  Function& function = module.function;
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const Expr> starts,
+                    std::span<Level* const> levels) {
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
   std::vector<TileRange> ranges;
   for (const int64_t points : axes) ranges.push_back({0, points});
-  for (const int64_t axis : plan.loops) {
-    const Expr start = Expr::Value(function.AddScalar("i"));
+  for (size_t depth = 0; depth < plan.loops.size(); ++depth) {
+    const int64_t axis = plan.loops[depth];
     const int64_t size = plan.tile[axis];
+    const Expr& start = starts[depth];
     ranges[axis] = {start, axes[axis] % size == 0 ? size : Min(axes[axis] - start, size)};
   }
-  std::vector<Level> levels(plan.loops.size() + 1);
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
   Op inner = call;
   const auto route_views = [&](bool whole) {
     for (size_t i = 0; i < inner.views.size(); ++i) {
       const Route& route = plan.routes[i];
       if (route.through == nullptr || route.whole != whole) continue;
-      inner.views[i] =
-          ThroughTile(function, call, inner.views[i], *params[i], route, levels[route.level]);
+      inner.views[i] = ThroughTile(module.function, call, inner.views[i], *params[i], route,
+                                   *levels[route.level]);
     }
   };
   route_views(true);
@@ -80,11 +73,26 @@ std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
     inner.attributes.Set(attr::kCycles, plan.call_cycles);
   }
   route_views(false);
+  return inner;
+}
+
+std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
+  std::vector<Level> levels(plan.loops.size() + 1);
+  std::vector<Level*> pointers;
+  for (Level& level : levels) pointers.push_back(&level);
+  std::vector<Expr> starts(plan.loops.size());
+  for (Expr& start : starts) start = Expr::Value(module.function.AddScalar("i"));
+  Op inner = CallThroughTiles(module, call, plan, starts, pointers);
   for (size_t depth = plan.loops.size(); depth > 0; --depth) {
     const int64_t axis = plan.loops[depth - 1];
+    const int64_t points = call.attributes.Ints(attr::kAxes)[axis];
+    const int64_t size = plan.tile[axis];
+    const ValueId index = starts[depth - 1].value();
     const bool copies = !levels[depth].before.empty();
-    inner = MakeFor(ranges[axis].start.value(), 0, axes[axis], plan.tile[axis],
-                    Around(std::move(levels[depth]), std::move(inner)), call.location);
+    std::vector<Op> body = Around(std::move(levels[depth]), std::move(inner));
+    inner = plan.backward ? MakeFor(index, (points - 1) / size * size, -1, -size, std::move(body),
+                                    call.location)
+                          : MakeFor(index, 0, points, size, std::move(body), call.location);
     if (copies) inner.attributes.Set(attr::kNumStages, plan.stages);
   }
   return Around(std::move(levels[0]), std::move(inner));

@@ -1,12 +1,27 @@
 #ifndef PASSES_TILE_LOOPS_H_
 #define PASSES_TILE_LOOPS_H_
 
+#include <span>
 #include <vector>
 
 #include "core/ir/ir.h"
 #include "passes/tile/plan.h"
 
 namespace sluice::tile {
+
+// What stands before and after the inner loop, or the call, at one level of a nest.
+struct Level {
+  std::vector<Op> before;
+  std::vector<Op> stores;
+  std::vector<Op> frees;
+};
+
+std::vector<Op> Around(Level level, Op inner);
+
+// `call` on the tile that starts at `starts`, one for each of the plan's loops. Its tiles and their
+// copies are added to `levels`, of which the first is outside all loops.
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const Expr> starts,
+                    std::span<Level* const> levels);
 
 // The loops, tiles and copies that run `call` as `plan` says.
 std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan);

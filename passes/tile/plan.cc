@@ -43,32 +43,21 @@ std::vector<int64_t> TileSizes(int64_t points, int64_t granule) {
   return sizes;
 }
 
-// Tiles must not overwrite each other's results, and only a whole call has one value to return.
-bool CanCut(const Op& call, const Extern& callee, int64_t axis) {
-  const auto keeps_tiles_apart = [&](const Window& w) {
-    return w.axis == axis && w.span <= w.step && w.divisor == 1;
-  };
-  return call.results.empty() &&
-         std::ranges::all_of(ViewParams(callee), [&](const ExternParam* param) {
-           return param->mode != Mode::kOut ||
-                  std::ranges::any_of(WindowsOf(*param), keeps_tiles_apart);
-         });
-}
+int64_t Bounded(double cycles) { return static_cast<int64_t>(std::min<double>(cycles, kMaxCycles)); }
 
 class Planner {
  public:
   Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
-          const PassContext& context)
+          const PassContext& context, std::span<const ValueId> also_resident = {})
       : target_(context.target),
         pipeline_(context.goals.pipeline),
         supply_(supply),
         budget_(context.FastPoolBudget()) {
     const Extern& callee = *module.FindExtern(call.name);
     const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
-    const std::span<const int64_t> granules = callee.attributes.Ints(attr::kGranules);
     axes_.assign(axes.begin(), axes.end());
     for (size_t axis = 0; axis < axes.size(); ++axis) {
-      const int64_t granule = granules.empty() ? 1 : granules[axis];
+      const int64_t granule = GranuleOf(callee, axis);
       sizes_.push_back(TileSizes(axes[axis], CanCut(call, callee, axis) ? granule : axes[axis]));
     }
     work_cycles_ = CallCycles(module, call);
@@ -76,8 +65,14 @@ class Planner {
     const std::vector<const ExternParam*> params = ViewParams(callee);
     for (size_t i = 0; i < params.size(); ++i) {
       const View& view = call.views[i];
-      operands_.push_back(Describe(module.function, view, *params[i], buffers[view.buffer]));
+      Buffer buffer = buffers[view.buffer];
+      buffer.resident |= std::ranges::count(also_resident, view.buffer) > 0;
+      operands_.push_back(Describe(module.function, view, *params[i], buffer));
     }
+  }
+
+  std::optional<Plan> Like(const Plan& tiling) const {
+    return Evaluate(tiling.tile, tiling.loops, tiling.stages);
   }
 
   std::vector<Plan> Run() {
@@ -299,15 +294,9 @@ class Planner {
       if (route->spilled) spills += kSpillCycles + trips.back() * CopyCycles(operand, *route);
       plan.routes.push_back(*std::move(route));
     }
-    double cycles = stages > 1 ? std::max(core + ends, engine + call) : core + engine;
-    if (supply_ == Supply::kBottleneck && (stages > 1 || loops.empty())) {
-      cycles = engine + kHiddenShare * (cycles - engine);
-    }
-    const auto bounded = [](double value) {
-      return static_cast<int64_t>(std::min<double>(value, kMaxCycles));
-    };
-    plan.call_cycles = bounded(call);
-    plan.cycles = bounded(cycles - discount + spills);
+    plan.work = {core, engine, ends, call, spills - discount};
+    plan.call_cycles = Bounded(call);
+    plan.cycles = CyclesOf(plan.work, loops.empty() ? 0 : stages, supply_);
     return plan;
   }
 
@@ -328,6 +317,45 @@ class Planner {
 std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
                            Supply supply, const PassContext& context) {
   return Planner(module, call, buffers, supply, context).Run();
+}
+
+std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op& call,
+                             const std::vector<Buffer>& buffers, Supply supply,
+                             const PassContext& context, std::span<const ValueId> also_resident) {
+  return Planner(module, call, buffers, supply, context, also_resident).Like(tiling);
+}
+
+void Work::operator+=(const Work& more) {
+  core += more.core;
+  engine += more.engine;
+  ends += more.ends;
+  call += more.call;
+  other += more.other;
+}
+
+int64_t CyclesOf(const Work& work, int64_t stages, Supply supply) {
+  double cycles = stages > 1 ? std::max(work.core + work.ends, work.engine + work.call)
+                             : work.core + work.engine;
+  if (supply == Supply::kBottleneck && stages != 1) {
+    cycles = work.engine + kHiddenShare * (cycles - work.engine);
+  }
+  return Bounded(cycles + work.other);
+}
+
+bool CanCut(const Op& call, const Extern& callee, int64_t axis) {
+  const auto keeps_tiles_apart = [&](const Window& w) {
+    return w.axis == axis && w.span <= w.step && w.divisor == 1;
+  };
+  return call.results.empty() &&
+         std::ranges::all_of(ViewParams(callee), [&](const ExternParam* param) {
+           return param->mode != Mode::kOut ||
+                  std::ranges::any_of(WindowsOf(*param), keeps_tiles_apart);
+         });
+}
+
+int64_t GranuleOf(const Extern& callee, int64_t axis) {
+  const std::span<const int64_t> granules = callee.attributes.Ints(attr::kGranules);
+  return granules.empty() ? 1 : granules[axis];
 }
 
 }  // namespace sluice::tile

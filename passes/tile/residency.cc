@@ -1,57 +1,101 @@
 #include "passes/tile/residency.h"
 
 #include <algorithm>
-#include <limits>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
+#include "passes/tile/partition.h"
 
 namespace sluice::tile {
 namespace {
 
 constexpr int kImprovementRounds = 3;
+// Groups and residents are chosen in turn, each given the other.
+constexpr int kGroupingRounds = 2;
 // In plans looked up. Only graphs with hundreds of live tensors reach it.
 constexpr int64_t kSwapBudget = 1'000'000;
+// What counts of the engine's cycles, hidden or not, against a group that would save them: the main
+// memory's bandwidth is shared with the rest of the chip.
+constexpr double kTrafficShare = 0.5;
 
-// A top-level op that uses buffers.
-struct Step {
-  int64_t position = 0;
-  const Op* op = nullptr;
-  int64_t room = 0;  // What resident tensors leave of the budget.
-  int64_t constant_bytes = 0;
-  int64_t next_constant_bytes = 0;
-  Supply supply = Supply::kLate;
-  // By the supply, and by which operands are resident.
-  std::map<std::pair<Supply, std::vector<bool>>, std::vector<Plan>> plans;
+// The bytes of some of the buffers, over time.
+class Load {
+ public:
+  explicit Load(size_t steps) : live_(steps), starting_(steps) {}
+
+  void Add(Span life, int64_t bytes) {
+    if (life.size() > 0) starting_[life.first] += bytes;
+    for (int step = life.first; step < life.end; ++step) live_[step] += bytes;
+  }
+
+  // Of those that are live at any of the steps.
+  int64_t During(Span span) const {
+    int64_t bytes = live_[span.first];
+    for (int step = span.first + 1; step < span.end; ++step) bytes += starting_[step];
+    return bytes;
+  }
+
+ private:
+  std::vector<int64_t> live_;
+  std::vector<int64_t> starting_;
+};
+
+struct Choice {
+  const StreamedWays::Way* way = nullptr;  // Null for a step that is no call.
+  Estimate estimate;
 };
 
 class Chooser {
  public:
-  Chooser(const Module& module, const PassContext& context, std::vector<Buffer>& buffers)
-      : module_(module), context_(context), buffers_(buffers) {
-    const std::vector<Op>& ops = module.function.body.ops;
-    for (int64_t position = 0; position < ops.size(); ++position) {
-      const Op& op = ops[position];
-      if (op.views.empty() && op.regions.empty()) continue;
-      steps_.push_back({position, &op, context.FastPoolBudget() - Overhead(op)});
+  Chooser(const Module& module, Graph& graph, StreamedWays& ways, PassContext& context)
+      : module_(module),
+        context_(context),
+        graph_(graph),
+        buffers_(graph.buffers),
+        ways_(ways),
+        steps_(graph.steps.size()),
+        fast_(graph.steps.size()),
+        main_(graph.steps.size()) {
+    for (int step = 0; step < std::ssize(steps_); ++step) {
+      steps_[step].overhead = Overhead(*graph.steps[step].op);
+      spans_.push_back({step, step + 1});
     }
+    for (const Buffer& buffer : buffers_) Count(buffer, 1);
   }
 
-  std::map<int64_t, Plan> Run() {
+  std::vector<Segment> Run() {
     if (context_.target.Streams()) {
       ForeseeSupply();
       ChooseResidents();
+      for (int round = 0; round < kGroupingRounds && Regroup(); ++round) Improve();
     }
-    std::map<int64_t, Plan> plans;
-    for (Step& step : steps_) {
-      if (step.op->kind == OpKind::kCall) plans.emplace(step.position, *Best(step).first);
+    std::vector<Segment> segments;
+    for (const Span span : spans_) {
+      const StreamedWays::Way* way = Best(span)->way;
+      segments.push_back(way == nullptr ? Segment{span}
+                                        : ways_.Realise(span, steps_[span.first].supply, *way));
+      if (!segments.back().group) continue;
+      context_.remarks.push_back(ExplainGroup(module_, graph_, ways_.finder(),
+                                              *segments.back().group,
+                                              [&](Span wider) { return EstimateOf(wider); }));
     }
-    return plans;
+    for (const Span span : spans_) {
+      for (const ValueId id : ways_.InnerBuffers(span)) buffers_[id].resident = true;
+    }
+    return segments;
   }
 
  private:
+  struct StepFacts {
+    int64_t overhead = 0;
+    int64_t constant_bytes = 0;
+    Supply supply = Supply::kLate;
+  };
+
   // The bytes of the fast pool that are neither tensors nor tiles.
   int64_t Overhead(const Op& op) const {
     const Pool& fast = context_.target.FastPool();
@@ -101,16 +145,15 @@ class Chooser {
   // Runs the engine, fetching only constants, against the core.
   void ForeseeSupply() {
     if (!context_.goals.pipeline) return;
-    for (size_t i = 0; i < steps_.size(); ++i) {
-      steps_[i].constant_bytes = ConstantBytes(steps_[i]);
-      if (i > 0) steps_[i - 1].next_constant_bytes = steps_[i].constant_bytes;
-    }
     const DmaEngine& engine = context_.target.dma_engines[0];
     int64_t core_time = 0;
     int64_t engine_time = 0;
-    Step* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
-    for (Step& step : steps_) {
-      if (step.op->kind != OpKind::kCall) continue;
+    StepFacts* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      StepFacts& step = steps_[i];
+      const Op& op = *graph_.steps[i].op;
+      step.constant_bytes = ConstantBytes(graph_.steps[i]);
+      if (op.kind != OpKind::kCall) continue;
       if (step.constant_bytes > 0) {
         const int64_t earliest = core_time - PrefetchBytes() / engine.bytes_per_cycle;
         if (earliest > engine_time) waiting = nullptr;
@@ -120,50 +163,93 @@ class Chooser {
       step.supply = waits ? Supply::kLate : Supply::kAhead;
       if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
       if (waits) waiting = &step;
-      core_time = std::max(core_time, engine_time) + CallCycles(module_, *step.op);
+      core_time = std::max(core_time, engine_time) + CallCycles(module_, op);
     }
   }
 
-  std::span<Step> LifeOf(const Buffer& buffer) {
-    return {std::ranges::lower_bound(steps_, buffer.first_use, {}, &Step::position),
-            std::ranges::upper_bound(steps_, buffer.last_use, {}, &Step::position)};
+  Span LifeOf(const Buffer& buffer) const {
+    const std::vector<Step>& steps = graph_.steps;
+    const auto first = std::ranges::lower_bound(steps, buffer.first_use, {}, &Step::position);
+    const auto end = std::ranges::upper_bound(steps, buffer.last_use, {}, &Step::position);
+    return {static_cast<int>(first - steps.begin()), static_cast<int>(end - steps.begin())};
+  }
+
+  // The segments that overlap these steps.
+  std::span<const Span> SpansIn(Span steps) const {
+    return {std::ranges::upper_bound(spans_, steps.first, {}, &Span::end),
+            std::ranges::lower_bound(spans_, steps.end, {}, &Span::first)};
+  }
+
+  static int64_t MainBytes(const Buffer& buffer) {
+    return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident ? buffer.size : 0;
+  }
+
+  void Count(const Buffer& buffer, int64_t times) {
+    if (buffer.resident) fast_.Add(LifeOf(buffer), times * buffer.bytes);
+    if (MainBytes(buffer) > 0) main_.Add(LifeOf(buffer), times * MainBytes(buffer));
   }
 
   void Flip(Buffer& buffer) {
+    Count(buffer, -1);
     buffer.resident = !buffer.resident;
-    for (Step& step : LifeOf(buffer)) step.room += buffer.resident ? -buffer.bytes : buffer.bytes;
+    Count(buffer, 1);
   }
 
-  bool HasRoom(const Buffer& buffer, int64_t bytes) {
-    return std::ranges::all_of(LifeOf(buffer), [&](const Step& s) { return s.room >= bytes; });
+  // What the other buffers leave free for the segment's tiles and inner buffers.
+  struct Room {
+    int64_t fast = 0;
+    int64_t main = 0;
+  };
+
+  Room RoomFor(Span span) const {
+    int64_t overhead = 0;
+    for (int step = span.first; step < span.end; ++step)
+      overhead = std::max(overhead, steps_[step].overhead);
+    Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
+                 context_.target.MainPool().size - main_.During(span)};
+    for (const ValueId id : ways_.InnerBuffers(span)) {
+      if (buffers_[id].resident) room.fast += buffers_[id].bytes;
+      room.main += MainBytes(buffers_[id]);
+    }
+    return room;
+  }
+
+  bool HasRoom(const Buffer& buffer, int64_t bytes) const {
+    return std::ranges::all_of(SpansIn(LifeOf(buffer)),
+                               [&](Span span) { return RoomFor(span).fast >= bytes; });
+  }
+
+  // Smallest first. Those within a group are left to it.
+  std::vector<Buffer*> Candidates() {
+    std::vector<Buffer*> candidates;
+    for (Buffer& buffer : buffers_) {
+      if (!buffer.may_reside) continue;
+      const std::span<const Span> spans = SpansIn(LifeOf(buffer));
+      const bool gains_from_copy =
+          buffer.first_use != buffer.last_use && !context_.goals.optimize_memory;
+      const bool is_inner = spans.size() == 1 && spans[0].size() > 1;
+      if (buffer.ResidesAsCopy() ? gains_from_copy : !is_inner) candidates.push_back(&buffer);
+    }
+    std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
+    return candidates;
   }
 
   // A greedy choice of tensors, smallest first, then local search. Read-only buffers that several
   // calls use enter only by the search, since their copies are not free.
   void ChooseResidents() {
-    std::vector<Buffer*> candidates;
-    for (Buffer& buffer : buffers_) {
-      const bool gains_from_copy =
-          buffer.first_use != buffer.last_use && !context_.goals.optimize_memory;
-      if (buffer.may_reside && (!buffer.ResidesAsCopy() || gains_from_copy)) {
-        candidates.push_back(&buffer);
-      }
-      if (!buffer.resident) continue;
-      for (Step& step : LifeOf(buffer)) step.room -= buffer.bytes;
-    }
-    std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
-    for (Buffer* buffer : candidates) {
+    for (Buffer* buffer : Candidates()) {
       if (!buffer->ResidesAsCopy() && HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
     }
-    std::ranges::reverse(candidates);
-    Improve(candidates);
+    Improve();
     if (std::ranges::none_of(buffers_, &Buffer::IsStaged)) return;
     ForeseeSupply();  // The engine now has less to fetch.
-    Improve(candidates);
+    Improve();
   }
 
   // Moves one buffer at a time, alone or in place of a rival, while the estimate falls.
-  void Improve(const std::vector<Buffer*>& candidates) {
+  void Improve() {
+    std::vector<Buffer*> candidates = Candidates();
+    std::ranges::reverse(candidates);
     for (int round = 0; round < kImprovementRounds; ++round) {
       bool improved = false;
       for (Buffer* buffer : candidates) {
@@ -186,74 +272,106 @@ class Chooser {
     const Buffer& last = **std::rbegin(flipped);
     const Buffer both = {.first_use = std::min(first.first_use, last.first_use),
                          .last_use = std::max(first.last_use, last.last_use)};
-    const int64_t before = CyclesDuring(both);
+    const std::optional<Estimate> before = EstimateDuring(both);
     for (Buffer* buffer : flipped) Flip(*buffer);
-    const bool fits = !last.resident || HasRoom(last, 0);
-    // A tie goes to a tensor that enters without displacing another.
-    if (fits && CyclesDuring(both) < before + (first.resident ? 1 : 0)) return true;
+    if (!last.resident || HasRoom(last, 0)) {
+      const std::optional<Estimate> after = EstimateDuring(both);
+      // A tie goes to a tensor that enters without displacing another.
+      if (after && (after < before || (after == before && first.resident))) return true;
+    }
     for (Buffer* buffer : flipped) Flip(*buffer);
     return false;
   }
 
-  int64_t CyclesDuring(const Buffer& buffer) {
-    int64_t cycles = 0;
-    for (Step& step : LifeOf(buffer)) {
-      if (step.op->kind == OpKind::kCall) cycles += Best(step).second + StagingCycles(step);
+  std::optional<Estimate> EstimateDuring(const Buffer& buffer) {
+    Estimate sum;
+    for (const Span span : SpansIn(LifeOf(buffer))) {
+      const std::optional<Choice> choice = Best(span);
+      if (!choice) return std::nullopt;
+      sum = sum + choice->estimate;
     }
-    return cycles;
+    return sum;
+  }
+
+  // Returns whether the groups have changed.
+  bool Regroup() {
+    const std::vector<Span> before = spans_;
+    spans_ = BestPartition(std::ssize(steps_), [&](Span span) { return EstimateOf(span); }).spans;
+    return spans_ != before;
+  }
+
+  // A group must fit, and keep something out of the main pool.
+  std::optional<Estimate> EstimateOf(Span span) {
+    const auto is_resident = [&](ValueId id) { return buffers_[id].resident; };
+    if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), is_resident)) {
+      return std::nullopt;
+    }
+    const std::optional<Choice> choice = Best(span);
+    if (!choice) return std::nullopt;
+    const double traffic = choice->way == nullptr ? 0 : choice->way->engine_cycles;
+    return choice->estimate + Estimate{.cycles = kTrafficShare * traffic};
   }
 
   // Of the copies that are made before the step, for it and for later ones.
-  int64_t StagingCycles(const Step& step) const {
+  int64_t StagingCycles(int step) const {
     const DmaEngine& engine = context_.target.dma_engines[0];
     double cycles = 0;
-    for (const View& view : step.op->views) {
-      const Buffer& buffer = buffers_[view.buffer];
-      if (!buffer.IsStaged() || buffer.first_use != step.position) continue;
-      const bool hidden = buffer.kind == Buffer::Kind::kConstant && step.supply == Supply::kAhead;
+    for (const ValueId id : graph_.steps[step].buffers) {
+      const Buffer& buffer = buffers_[id];
+      if (!buffer.IsStaged() || buffer.users.front() != step) continue;
+      const bool hidden =
+          buffer.kind == Buffer::Kind::kConstant && steps_[step].supply == Supply::kAhead;
       cycles += engine.issue_cycles + engine.Cycles(1, buffer.bytes) * (hidden ? kHiddenShare : 1);
     }
     return static_cast<int64_t>(cycles);
   }
 
-  // What a plan costs the next step, by leaving no room to prefetch its constants.
-  int64_t Crowding(const Step& step, const Plan& plan) const {
-    if (!context_.target.Streams() || !context_.goals.pipeline) return 0;
-    const int64_t wanted = std::min(step.next_constant_bytes, PrefetchBytes());
-    return step.room - plan.fast_bytes >= wanted
-               ? 0
-               : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
+  // What a segment costs the next, by leaving no room to prefetch its constants.
+  int64_t Crowding(Span span, int64_t spare_bytes) const {
+    if (!context_.goals.pipeline || span.end == std::ssize(steps_)) return 0;
+    const int64_t wanted = std::min(steps_[span.end].constant_bytes, PrefetchBytes());
+    return spare_bytes >= wanted ? 0 : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
   }
 
-  // The cheapest plan that fits, and its cost. If none does, the smallest: the planner will say so.
-  std::pair<const Plan*, int64_t> Best(Step& step) {
+  // The cheapest way that fits. If none does, the smallest: plan-memory will say so. Nothing if the
+  // steps cannot be a group.
+  std::optional<Choice> Best(Span span) {
     ++evaluations_;
-    std::vector<bool> residents;
-    for (const View& view : step.op->views) residents.push_back(buffers_[view.buffer].resident);
-    std::vector<Plan>& plans = step.plans[{step.supply, residents}];
-    if (plans.empty()) plans = PlansFor(module_, *step.op, buffers_, step.supply, context_);
-    std::pair<const Plan*, int64_t> best = {
-        &plans.front(), std::numeric_limits<int32_t>::max() + plans.front().cycles};
-    for (const Plan& plan : plans) {
-      if (plan.fast_bytes > std::max<int64_t>(step.room, 0)) break;
-      const int64_t cycles = plan.cycles + Crowding(step, plan);
-      if (cycles < best.second) best = {&plan, cycles};
+    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, steps_[span.first].supply);
+    if (ways.empty()) return span.size() == 1 ? std::optional(Choice()) : std::nullopt;
+    if (!context_.target.Streams()) return Choice{&ways.front()};
+    const Room room = RoomFor(span);
+    std::optional<Choice> best;
+    for (const StreamedWays::Way& way : ways) {
+      const int64_t excess = std::max<int64_t>(way.fast_bytes - std::max<int64_t>(room.fast, 0), 0);
+      if (best && excess > 0) break;
+      const int64_t cycles = way.cycles + Crowding(span, room.fast - way.fast_bytes);
+      const Estimate estimate = {excess, static_cast<double>(cycles)};
+      if (!best || estimate < best->estimate) best = {&way, estimate};
     }
+    best->estimate.excess += std::max<int64_t>(-room.main, 0);
+    for (int step = span.first; step < span.end; ++step)
+      best->estimate.cycles += static_cast<double>(StagingCycles(step));
     return best;
   }
 
   const Module& module_;
-  const PassContext& context_;
+  PassContext& context_;
+  const Graph& graph_;
   std::vector<Buffer>& buffers_;
-  std::vector<Step> steps_;
+  StreamedWays& ways_;
+  std::vector<StepFacts> steps_;
+  std::vector<Span> spans_;
+  Load fast_;
+  Load main_;
   int64_t evaluations_ = 0;
 };
 
 }  // namespace
 
-std::map<int64_t, Plan> ChoosePlans(const Module& module, const PassContext& context,
-                                    std::vector<Buffer>& buffers) {
-  return Chooser(module, context, buffers).Run();
+std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, StreamedWays& ways,
+                                    PassContext& context) {
+  return Chooser(module, graph, ways, context).Run();
 }
 
 }  // namespace sluice::tile

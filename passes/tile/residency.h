@@ -1,23 +1,22 @@
-// Shares the fast pool between the tensors that stay in it and the tiles that pass through.
+// Shares the fast pool between the tensors that stay in it, the rings of groups, and the tiles that
+// pass through.
 
 #ifndef PASSES_TILE_RESIDENCY_H_
 #define PASSES_TILE_RESIDENCY_H_
 
-#include <cstdint>
-#include <map>
 #include <vector>
 
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
-#include "passes/tile/buffers.h"
-#include "passes/tile/plan.h"
+#include "passes/tile/graph.h"
+#include "passes/tile/segment.h"
+#include "passes/tile/streamed_ways.h"
 
 namespace sluice::tile {
 
-// Sets `resident` on the buffers that may reside, and gives a plan for each top-level call, by its
-// position.
-std::map<int64_t, Plan> ChoosePlans(const Module& module, const PassContext& context,
-                                    std::vector<Buffer>& buffers);
+// Sets `resident` on the buffers that may reside, and explains each group in a remark.
+std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, StreamedWays& ways,
+                                    PassContext& context);
 
 }  // namespace sluice::tile
 

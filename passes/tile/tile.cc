@@ -1,23 +1,20 @@
 #include "passes/tile/tile.h"
 
 #include <algorithm>
-#include <iterator>
-#include <map>
-#include <numeric>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/ir/build.h"
 #include "core/ir/integers.h"
 #include "core/ir/tiling.h"
-#include "core/ir/views.h"
 #include "passes/tile/buffers.h"
 #include "passes/tile/bundle.h"
-#include "passes/tile/loops.h"
+#include "passes/tile/graph.h"
 #include "passes/tile/plan.h"
 #include "passes/tile/residency.h"
+#include "passes/tile/segment.h"
+#include "passes/tile/shrink.h"
+#include "passes/tile/streamed_ways.h"
 
 namespace sluice::tile {
 namespace {
@@ -56,24 +53,6 @@ void AssignPools(Function& function, const std::vector<Buffer>& buffers, const T
   }
 }
 
-// Copies a staged buffer to the fast pool before `call`, the first to use it. Returns the copy.
-ValueId Stage(Function& function, ValueId source, const Op& call, PassContext& context) {
-  const std::string name = function.values[source].name;
-  BufferType type = function.TypeOf(source);
-  type.pool = context.target.FastPool().name;
-  context.remarks.push_back(
-      {call.location, absl::StrCat("%", name, " is copied once, and stays in ", type.pool,
-                                   " for the calls that use it")});
-  const ValueId staged = function.AddBuffer(name + "_staged", std::move(type));
-  Op copy = MakeCopy(WholeView(function, source, Mode::kIn),
-                     WholeView(function, staged, Mode::kOut), call.location);
-  if (const auto layer = call.attributes.Int(attr::kLayer))
-    copy.attributes.Set(attr::kLayer, *layer);
-  function.body.ops.push_back(MakeAlloc(staged, call.location));
-  function.body.ops.push_back(std::move(copy));
-  return staged;
-}
-
 // What DMA writes leaves the cache. So scratch that several calls share in the main pool lives
 // throughout, and no tensor's copy takes its bytes before or after.
 void KeepScratchCached(std::vector<Buffer>& buffers, int64_t last_position) {
@@ -100,44 +79,20 @@ absl::Status Tile(Module& module, PassContext& context) {
         {function.location, "not tiled: its tensors overlay each other, as one block"});
     return absl::OkStatus();
   }
+  if (!context.target.Streams() && ShrinkToFit(module, context)) return absl::OkStatus();
   const bool trades_memory = context.target.Streams() && !context.goals.optimize_memory;
   if (trades_memory) BundleSmallConstants(module, context);
-  std::vector<Buffer> buffers = SurveyBuffers(module, context.target);
-  const std::map<int64_t, Plan> plans = ChoosePlans(module, context, buffers);
-  // Without DMA there is nothing to weigh against residency, so the planner chooses the pools.
-  if (context.target.Streams()) AssignPools(function, buffers, context.target);
-  if (trades_memory) KeepScratchCached(buffers, std::ssize(function.body.ops) - 1);
-
-  std::vector<Op> ops = std::exchange(function.body.ops, {});
-  std::vector<std::vector<ValueId>> starting(ops.size());
-  std::vector<std::vector<ValueId>> ending(ops.size());
-  for (ValueId id = 0; id < buffers.size(); ++id) {
-    if (!(buffers[id].movable || buffers[id].IsStaged()) || buffers[id].first_use < 0) continue;
-    starting[buffers[id].first_use].push_back(id);
-    ending[buffers[id].last_use].push_back(id);
+  Graph graph = ReadGraph(module, context);
+  StreamedWays ways(module, graph, context);
+  const std::vector<Segment> segments = ChooseSegments(module, graph, ways, context);
+  for (const Segment& segment : segments) {
+    if (segment.group || segment.plans.empty()) continue;
+    Explain(function, *graph.steps[segment.span.first].op, segment.plans[0], context);
   }
-  std::vector<Op>& body = function.body.ops;
-  std::vector<ValueId> stand_ins(buffers.size());  // Each buffer itself, or its staged copy.
-  std::iota(stand_ins.begin(), stand_ins.end(), 0);
-  for (int64_t position = 0; position < ops.size(); ++position) {
-    Op& op = ops[position];
-    for (const ValueId id : starting[position]) {
-      if (buffers[id].IsStaged()) {
-        stand_ins[id] = Stage(function, id, op, context);
-      } else {
-        body.push_back(ops[buffers[id].definition]);
-      }
-    }
-    for (View& view : op.views) view.buffer = stand_ins[view.buffer];
-    if (op.kind == OpKind::kCall) {
-      Explain(function, op, plans.at(position), context);
-      std::ranges::move(BuildLoops(module, op, plans.at(position)), std::back_inserter(body));
-    } else if (op.kind != OpKind::kAlloc || !buffers[op.results[0]].movable) {
-      body.push_back(op);
-    }
-    for (const ValueId id : ending[position])
-      body.push_back(MakeFree(function, stand_ins[id], op.location));
-  }
+  // Without DMA there is nothing to weigh against residency, so plan-memory chooses the pools.
+  if (context.target.Streams()) AssignPools(function, graph.buffers, context.target);
+  if (trades_memory) KeepScratchCached(graph.buffers, std::ssize(function.body.ops) - 1);
+  Rewrite(module, graph, segments, context);
   return absl::OkStatus();
 }
 

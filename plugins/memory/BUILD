@@ -7,7 +7,6 @@ sluice_plugin(
     deps = [
         "//passes/memory/pack:algorithms",
         "//passes/memory/plan",
-        "//passes/memory/shrink",
         "//plugins/sdk",
     ],
 )

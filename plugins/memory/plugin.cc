@@ -4,12 +4,8 @@
 
 #include "passes/memory/pack/algorithms.h"
 #include "passes/memory/plan/plan_memory.h"
-#include "passes/memory/shrink/shrink.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
-  plugin.passes.push_back({.name = "shrink",
-                           .help = "Reorders calls, and lays their results over their operands.",
-                           .run = memory::Shrink});
   plugin.passes.push_back(
       {.name = "plan-memory",
        .help = "Gives every buffer and constant a pool and an offset.",

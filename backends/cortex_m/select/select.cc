@@ -9,6 +9,7 @@
 #include "backends/cortex_m/select/family.h"
 #include "backends/portable/emit.h"
 #include "backends/portable/kernels/constants.h"
+#include "backends/portable/running_sums.h"
 #include "backends/portable/select.h"
 
 namespace sluice::cortex_m {
@@ -89,6 +90,7 @@ absl::Status Select(Module& module, PassContext& context) {
   if (family == Family::kPortable) return portable::Select(module, context);
   const std::vector<std::string> pools = portable::ScalarPools(context.target);
   return portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& layer) {
+    if (portable::EmitRunningSums(op, context, layer)) return;
     if (std::visit(Selector{family, {layer, pools, NameOf(family)}}, op)) return;
     context.remarks.push_back(
         {layer.location(), "no tuned kernel: it has the portable one", Remark::Kind::kFallback});

@@ -92,6 +92,10 @@ struct ReduceConstants {
   FinishConstants finish;
 };
 
+struct SumConstants {
+  int32_t channels;
+};
+
 struct SoftmaxConstants {
   int32_t count;
   float beta;

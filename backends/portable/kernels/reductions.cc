@@ -153,6 +153,28 @@ extern "C" void portable_reduce(const ReduceConstants* c, IMAGE_PARAMETERS(input
               : Reduce<int8_t>(*c, IMAGE(input), IMAGE(output));
 }
 
+extern "C" void portable_add_pixels(const SumConstants* c, const int8_t* __restrict input,
+                                    intptr_t pixels, int32_t* __restrict sums) {
+#pragma GCC unroll 1
+  for (intptr_t pixel = 0; pixel < pixels; ++pixel, input += c->channels) {
+    for (intptr_t k = 0; k < c->channels; ++k) sums[k] = Add(sums[k], int32_t{input[k]});
+  }
+}
+
+extern "C" void portable_average_of_sums(const PoolConstants* c, const int32_t* sums,
+                                         int8_t* output) {
+#pragma GCC unroll 1
+  for (intptr_t k = 0; k < c->channels; ++k) {
+    output[k] = Finish(Average(sums[k], c->rows.size * c->columns.size, false), c->finish);
+  }
+}
+
+extern "C" void portable_mean_of_sums(const ReduceConstants* c, const int32_t* sums,
+                                      int8_t* output) {
+#pragma GCC unroll 1
+  for (intptr_t k = 0; k < c->channels; ++k) output[k] = Finish(Mean(*c, sums[k]), c->finish);
+}
+
 extern "C" void portable_softmax(const SoftmaxConstants* c, const int8_t* input, intptr_t rows,
                                  const int32_t* exponentials, int8_t* output, intptr_t) {
   for (intptr_t row = 0; row < rows; ++row, input += c->count, output += c->count) {

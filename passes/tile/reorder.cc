@@ -1,4 +1,4 @@
-#include "passes/memory/shrink/reorder.h"
+#include "passes/tile/reorder.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "passes/memory/shrink/steps.h"
+#include "passes/tile/graph.h"
 
-namespace sluice::memory {
+namespace sluice::tile {
 namespace {
 
 // Past this many steps, the program keeps its order.
@@ -28,33 +28,48 @@ struct Load {
   int64_t peak = 0;
 };
 
+// The steps, and how their results can lie over their operands.
+struct Program {
+  const std::vector<Step>& steps;
+  const Graph& graph;
+  std::span<const Slide> slides;
+
+  int64_t Bytes(ValueId id) const {
+    return graph.buffers[id].in_block ? graph.buffers[id].size : 0;
+  }
+  std::span<const Overlay> Overlays(int step) const {
+    return slides.empty() ? std::span<const Overlay>() : slides[step].overlays;
+  }
+};
+
 Load InitialLoad(const Program& program) {
   Load load;
-  for (const Tensor& tensor : program.tensors) {
-    if (tensor.is_input) load.peak += tensor.bytes;
-    if (tensor.is_input && (tensor.is_output || !tensor.users.empty())) load.live += tensor.bytes;
+  for (const Buffer& buffer : program.graph.buffers) {
+    if (!buffer.in_block || !buffer.is_input) continue;
+    load.peak += buffer.size;
+    if (buffer.is_output || !buffer.users.empty()) load.live += buffer.size;
   }
   return load;
 }
 
 Load LoadAfter(const Program& program, const StepSet& done, int next, Load load) {
-  const Step& step = program.steps[next];
-  const auto ends = [&](const Tensor& tensor) {
-    return !tensor.is_output && std::all_of(tensor.users.rbegin(), tensor.users.rend(),
+  const auto ends = [&](const Buffer& buffer) {
+    return !buffer.is_output && std::all_of(buffer.users.rbegin(), buffer.users.rend(),
                                             [&](int user) { return user == next || done[user]; });
   };
   int64_t freed = 0;
-  for (const int t : step.tensors) {
-    const Tensor& tensor = program.tensors[t];
-    if (!tensor.is_input && std::ranges::none_of(tensor.users, [&](int u) { return done[u]; })) {
-      load.live += tensor.bytes;
+  for (const ValueId id : program.steps[next].buffers) {
+    const Buffer& buffer = program.graph.buffers[id];
+    if (!buffer.in_block) continue;
+    if (!buffer.is_input && std::ranges::none_of(buffer.users, [&](int u) { return done[u]; })) {
+      load.live += buffer.size;
     }
-    if (ends(tensor)) freed += tensor.bytes;
+    if (ends(buffer)) freed += buffer.size;
   }
   int64_t shared = 0;
-  for (const Overlay& overlay : step.overlays) {
-    if (!ends(program.tensors[overlay.operand])) continue;
-    shared = std::max(shared, SharedBytes(program, step, overlay));
+  for (const Overlay& overlay : program.Overlays(next)) {
+    if (!ends(program.graph.buffers[overlay.operand])) continue;
+    shared = std::max(shared, SharedBytes(program.graph, program.slides[next], overlay));
   }
   return {load.live - freed, std::max(load.peak, load.live - shared)};
 }
@@ -62,11 +77,11 @@ Load LoadAfter(const Program& program, const StepSet& done, int next, Load load)
 // No order has a lower peak: a step's own tensors are live together.
 int64_t UnavoidablePeak(const Program& program) {
   int64_t peak = 0;
-  for (const Step& step : program.steps) {
+  for (int s = 0; s < std::ssize(program.steps); ++s) {
     int64_t bytes = 0;
-    for (const int t : step.tensors) bytes += program.tensors[t].bytes;
-    for (const Overlay& overlay : step.overlays) {
-      bytes -= SharedBytes(program, step, overlay);
+    for (const ValueId id : program.steps[s].buffers) bytes += program.Bytes(id);
+    for (const Overlay& overlay : program.Overlays(s)) {
+      bytes -= SharedBytes(program.graph, program.slides[s], overlay);
     }
     peak = std::max(peak, bytes);
   }
@@ -156,7 +171,8 @@ class OrderSearch {
 
 }  // namespace
 
-Order OwnOrder(const Program& program) {
+Order OwnOrder(const Graph& graph, std::span<const Slide> slides) {
+  const Program program = {graph.steps, graph, slides};
   Order order = {std::vector<int>(program.steps.size())};
   std::iota(order.steps.begin(), order.steps.end(), 0);
   StepSet done(program.steps.size());
@@ -169,11 +185,26 @@ Order OwnOrder(const Program& program) {
   return order;
 }
 
-Order LowPeakOrder(const Program& program) {
-  Order own = OwnOrder(program);
+Order LowPeakOrder(const Graph& graph, std::span<const Slide> slides) {
+  const Program program = {graph.steps, graph, slides};
+  Order own = OwnOrder(graph, slides);
   if (program.steps.size() > kMaxSteps || own.peak <= UnavoidablePeak(program)) return own;
   Order found = OrderSearch(program).Run();
   return found.peak < own.peak ? found : own;
 }
 
-}  // namespace sluice::memory
+void Reorder(Function& function, const Graph& graph, const Order& order) {
+  std::vector<bool> is_defined(graph.buffers.size());
+  std::vector<Op> ops;
+  for (const int step : order.steps) {
+    for (const ValueId id : graph.steps[step].buffers) {
+      const int64_t definition = graph.buffers[id].definition;
+      if (definition >= 0 && !is_defined[id]) ops.push_back(function.body.ops[definition]);
+      is_defined[id] = true;
+    }
+    ops.push_back(*graph.steps[step].op);
+  }
+  function.body.ops = std::move(ops);
+}
+
+}  // namespace sluice::tile

@@ -1,4 +1,4 @@
-#include "passes/memory/shrink/shrink.h"
+#include "passes/tile/shrink.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -21,7 +21,7 @@
 #include "gtest/gtest.h"
 #include "passes/memory/plan/plan_memory.h"
 
-namespace sluice::memory {
+namespace sluice::tile {
 namespace {
 
 // Writes a network of filters over rows, and of sums.
@@ -115,7 +115,7 @@ Shrunk ShrinkAndRun(const Module& before, bool io_in_pools = true, int64_t align
   Module after = before;
   absl::Status status = Shrink(after, context);
   if (status.ok()) status = Verify(after);
-  if (status.ok()) status = PlanMemory(after, context);
+  if (status.ok()) status = memory::PlanMemory(after, context);
   if (status.ok()) status = Check(after, context.target);
   EXPECT_TRUE(status.ok()) << status << "\n" << Print(after);
   const std::vector<Argument> arguments = *NoiseArguments(before, {}, 1);
@@ -201,4 +201,4 @@ TEST(Shrink, KeepsTheMeaningOfRandomNetworks) {
 }
 
 }  // namespace
-}  // namespace sluice::memory
+}  // namespace sluice::tile

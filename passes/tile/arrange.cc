@@ -2,7 +2,7 @@
 // layouts that leave the longest stretch free survive. So a chain of sliding results turns round
 // whenever it meets an end of the block.
 
-#include "passes/memory/shrink/arrange.h"
+#include "passes/tile/arrange.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -13,11 +13,8 @@
 #include <vector>
 
 #include "core/ir/integers.h"
-#include "passes/memory/shrink/bands.h"
-#include "passes/memory/shrink/reorder.h"
-#include "passes/memory/shrink/steps.h"
 
-namespace sluice::memory {
+namespace sluice::tile {
 namespace {
 
 // The beam is this wide over the work that one layout takes.
@@ -26,48 +23,10 @@ constexpr int64_t kMaxBeamWidth = 256;
 // Heights are sought to within this fraction.
 constexpr int64_t kPrecision = 2048;
 
-// A tensor comes to life.
-struct Birth {
-  int tensor = 0;
-  int step = -1;                         // If it is that step's result.
-  std::vector<const Overlay*> overlays;  // Over the operands that end there.
-  std::vector<int> deaths;               // The tensors that end before the next birth.
-};
-
-std::vector<Birth> BirthsOf(const Program& program, const Order& order) {
-  std::vector<Birth> births;
-  std::vector<size_t> uses(program.tensors.size());
-  const auto ends = [&](int t) {
-    return !program.tensors[t].is_output && uses[t] == program.tensors[t].users.size();
-  };
-  for (int t = 0; t < std::ssize(program.tensors); ++t) {
-    const Tensor& tensor = program.tensors[t];
-    if (tensor.is_input || (tensor.is_output && tensor.users.empty())) births.push_back({t});
-  }
-  for (const Birth& input : births) {
-    if (ends(input.tensor)) births.back().deaths.push_back(input.tensor);
-  }
-  for (const int s : order.steps) {
-    const Step& step = program.steps[s];
-    for (const int t : step.tensors) {
-      if (++uses[t] == 1 && !program.tensors[t].is_input && t != step.result) births.push_back({t});
-    }
-    if (step.result >= 0) {
-      births.push_back({step.result, s});
-      for (const Overlay& overlay : step.overlays) {
-        if (ends(overlay.operand)) births.back().overlays.push_back(&overlay);
-      }
-    }
-    for (const int t : step.tensors) {
-      if (ends(t)) births.back().deaths.push_back(t);
-    }
-  }
-  return births;
-}
-
 struct Placed {
   int64_t offset;
-  int tensor;
+  ValueId tensor;
+  int64_t bytes;
 
   auto operator<=>(const Placed&) const = default;
 };
@@ -85,14 +44,13 @@ struct Move {
 
 class Arranger {
  public:
-  Arranger(const Program& program, const Order& order)
-      : program_(program), births_(BirthsOf(program, order)) {
+  explicit Arranger(const std::vector<Lifetime>& tensors) : tensors_(tensors) {
     int64_t live = 0;
     int64_t work = 1;
-    for (const Birth& birth : births_) {
+    for (const Lifetime& tensor : tensors_) {
       ++live;
       work += live * live;
-      live -= std::ssize(birth.deaths);
+      live -= std::ssize(tensor.then_end);
     }
     width_ = std::min(kWorkPerTry / work, kMaxBeamWidth);
     // One layout is allowed more than its share, but not without bound.
@@ -103,40 +61,35 @@ class Arranger {
     height_ = height;
     beam_ = {Layout{}};
     history_ = {{Move{}}};
-    for (const Birth& birth : births_) {
-      Advance(birth);
+    for (const Lifetime& tensor : tensors_) {
+      Advance(tensor);
       if (beam_.empty()) return std::nullopt;
     }
-    Arrangement arrangement = {std::vector<int64_t>(program_.tensors.size()),
-                               std::vector<Sweep>(program_.steps.size())};
+    Arrangement arrangement = {std::vector<Placement>(tensors_.size())};
     const Move* move = &*std::ranges::min_element(history_.back(), {}, &Move::swept_steps);
-    for (size_t b = births_.size(); b-- > 0; move = &history_[b][move->parent]) {
-      arrangement.offsets[births_[b].tensor] = move->offset;
-      if (births_[b].step >= 0) arrangement.sweeps[births_[b].step] = move->sweep;
-      arrangement.height = std::max(arrangement.height, move->offset + Bytes(births_[b].tensor));
+    for (size_t t = tensors_.size(); t-- > 0; move = &history_[t][move->parent]) {
+      arrangement.placements[t] = {move->offset, move->sweep};
+      arrangement.height = std::max(arrangement.height, move->offset + tensors_[t].bytes);
     }
     return arrangement;
   }
 
  private:
-  int64_t Bytes(int tensor) const { return program_.tensors[tensor].bytes; }
-
   // The ends of the stretches where the new tensor may start.
-  std::vector<int64_t> Spots(const Layout& layout, const Birth& birth, Sweep sweep) const {
-    const Tensor& tensor = program_.tensors[birth.tensor];
+  std::vector<int64_t> Spots(const Layout& layout, const Lifetime& tensor, Sweep sweep) const {
     struct Barred {
       int64_t after;
       int64_t before;
       std::optional<int64_t> but;
     };
     std::vector<Barred> barred = {{height_ - tensor.bytes, height_ + 1}};
-    for (const auto& [offset, other] : layout) {
-      Barred range = {offset - tensor.bytes, offset + Bytes(other)};
-      for (const Overlay* overlay : birth.overlays) {
-        if (overlay->operand != other) continue;
-        if (sweep == Sweep::kForward) range.after = offset + overlay->forward_most;
-        if (sweep == Sweep::kBackward) range.before = offset + overlay->backward_least;
-        if (sweep == Sweep::kWhole && overlay->in_place) range.but = offset;
+    for (const auto& [offset, other, bytes] : layout) {
+      Barred range = {offset - tensor.bytes, offset + bytes};
+      for (const Overlay& overlay : tensor.overlays) {
+        if (overlay.operand != other) continue;
+        if (sweep == Sweep::kForward) range.after = offset + overlay.forward_most;
+        if (sweep == Sweep::kBackward) range.before = offset + overlay.backward_least;
+        if (sweep == Sweep::kWhole && overlay.in_place) range.but = offset;
       }
       barred.push_back(range);
     }
@@ -160,26 +113,26 @@ class Arranger {
   int64_t LongestFreeStretch(const Layout& layout) const {
     int64_t longest = 0;
     int64_t top = 0;
-    for (const auto& [offset, tensor] : layout) {
+    for (const auto& [offset, tensor, bytes] : layout) {
       longest = std::max(longest, offset - top);
-      top = offset + Bytes(tensor);
+      top = offset + bytes;
     }
     return std::max(longest, height_ - top);
   }
 
-  void Advance(const Birth& birth) {
+  void Advance(const Lifetime& tensor) {
     std::map<Layout, Move> reached;
-    const bool can_sweep = !birth.overlays.empty() && !program_.steps[birth.step].cuts.empty();
+    const bool can_sweep = !tensor.overlays.empty() && tensor.has_bands;
     for (int parent = 0; parent < std::ssize(beam_); ++parent) {
       for (const Sweep sweep : {Sweep::kWhole, Sweep::kForward, Sweep::kBackward}) {
         if (sweep != Sweep::kWhole && !can_sweep) break;
         const int swept = history_.back()[parent].swept_steps + (sweep == Sweep::kWhole ? 0 : 1);
-        for (const int64_t spot : Spots(beam_[parent], birth, sweep)) {
+        for (const int64_t spot : Spots(beam_[parent], tensor, sweep)) {
           Layout layout = beam_[parent];
-          const Placed placed = {spot, birth.tensor};
+          const Placed placed = {spot, tensor.id, tensor.bytes};
           layout.insert(std::ranges::lower_bound(layout, placed), placed);
           std::erase_if(layout,
-                        [&](Placed p) { return std::ranges::count(birth.deaths, p.tensor); });
+                        [&](Placed p) { return std::ranges::count(tensor.then_end, p.tensor); });
           const Move move = {parent, spot, sweep, swept};
           Move& best = reached.emplace(std::move(layout), move).first->second;
           if (swept < best.swept_steps) best = move;
@@ -199,21 +152,25 @@ class Arranger {
     }
   }
 
-  const Program& program_;
-  const std::vector<Birth> births_;
+  const std::vector<Lifetime>& tensors_;
   int64_t width_ = 0;
   int64_t height_ = 0;
   std::vector<Layout> beam_;
-  std::vector<std::vector<Move>> history_;  // For the first beam, and the one after each birth.
+  std::vector<std::vector<Move>> history_;  // For the first beam, and the one after each tensor.
 };
 
 }  // namespace
 
-std::optional<Arrangement> Arrange(const Program& program, const Order& order, int64_t to_beat) {
-  if (order.peak >= to_beat) return std::nullopt;
-  Arranger arranger(program, order);
-  std::optional<Arrangement> best = arranger.Fit(order.peak);
-  int64_t failed = order.peak;
+std::optional<Arrangement> ArrangeWithin(const std::vector<Lifetime>& tensors, int64_t height) {
+  return Arranger(tensors).Fit(height);
+}
+
+std::optional<Arrangement> ArrangeLowest(const std::vector<Lifetime>& tensors, int64_t peak,
+                                         int64_t to_beat) {
+  if (peak >= to_beat) return std::nullopt;
+  Arranger arranger(tensors);
+  std::optional<Arrangement> best = arranger.Fit(peak);
+  int64_t failed = peak;
   int64_t reached = best ? best->height : to_beat;
   while (reached - failed > 1 + reached / kPrecision) {
     const int64_t middle = failed + (reached - failed) / 2;
@@ -227,4 +184,4 @@ std::optional<Arrangement> Arrange(const Program& program, const Order& order, i
   return best;
 }
 
-}  // namespace sluice::memory
+}  // namespace sluice::tile

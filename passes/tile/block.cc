@@ -1,0 +1,280 @@
+#include "passes/tile/block.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/ir/build.h"
+#include "core/ir/ops.h"
+#include "core/ir/printer.h"
+#include "core/ir/views.h"
+#include "passes/tile/arrange.h"
+#include "passes/tile/block_ways.h"
+#include "passes/tile/graph.h"
+#include "passes/tile/partition.h"
+#include "passes/tile/reorder.h"
+#include "passes/tile/segment.h"
+#include "passes/tile/slide.h"
+
+namespace sluice::tile {
+namespace {
+
+// Live bytes that fit may still not pack. Then groups are chosen again, for capacities this many
+// percent of the way from the least that any could do with to the one at hand.
+constexpr std::array kPercents = {100, 95, 85, 70, 50, 30, 15, 5, 0};
+
+// Gives kernels a copy of each buffer of the caller's that is not aligned or padded as they ask.
+void StageParams(Module& module, bool io_in_pools) {
+  Function& function = module.function;
+  std::vector<Op>& ops = function.body.ops;
+  const std::vector<PlacementNeeds> needs = PlacementNeedsOf(module);
+  for (const Param& param : function.params) {
+    if (!function.IsBuffer(param.value)) continue;
+    const BufferType type = function.TypeOf(param.value);
+    const PlacementNeeds& need = needs[param.value];
+    const bool suits = need.align <= std::max(type.align, ElementBytes(type.array.element)) &&
+                       need.underread == 0 && need.overread == 0;
+    if (suits || io_in_pools || !BufferBytes(type).IsConstant()) continue;
+    const ValueId staged =
+        function.AddBuffer(function.values[param.value].name + "_staged", {.array = type.array});
+    std::vector<size_t> users;
+    for (size_t i = 0; i < ops.size(); ++i) {
+      for (View& view : ops[i].views) {
+        if (view.buffer != param.value) continue;
+        view.buffer = staged;
+        users.push_back(i);
+      }
+    }
+    const auto insert_copy = [&](size_t place, ValueId from, ValueId to) {
+      ops.insert(ops.begin() + static_cast<ptrdiff_t>(place),
+                 MakeCopy(WholeView(function, from, Mode::kIn), WholeView(function, to, Mode::kOut),
+                          param.location));
+    };
+    if (Writes(param.mode)) insert_copy(users.back() + 1, staged, param.value);
+    if (Reads(param.mode)) insert_copy(users.front(), param.value, staged);
+    ops.insert(ops.begin(), MakeAlloc(staged, param.location));
+  }
+}
+
+// A choice of segments, and the tensors that it leaves.
+struct Layout {
+  int64_t capacity = 0;  // That the segments were chosen for.
+  int64_t peak = 0;
+  std::vector<Segment> segments;
+  std::vector<Slide> slides;  // For each of those.
+  std::vector<Lifetime> tensors;
+  Arrangement arrangement;
+};
+
+class BlockPlanner {
+ public:
+  BlockPlanner(const Module& module, const Graph& graph, const PassContext& context)
+      : module_(module), graph_(graph), ways_(module, graph, context) {}
+
+  std::optional<Layout> Fastest(int64_t capacity) {
+    const int64_t least = LeastCapacity(capacity);
+    if (least > capacity) return std::nullopt;
+    for (const int percent : kPercents) {
+      Layout layout = LayOut(least + (capacity - least) * percent / 100, /*with_groups=*/true);
+      if (std::optional<Arrangement> found = ArrangeWithin(layout.tensors, capacity)) {
+        layout.arrangement = *std::move(found);
+        return layout;
+      }
+    }
+    return Smallest(capacity);
+  }
+
+  std::optional<Layout> Smallest(int64_t capacity) {
+    std::optional<Layout> best;
+    std::vector<std::vector<Span>> tried;
+    const auto consider = [&](Layout layout) {
+      std::vector<Span> spans;
+      for (const Segment& segment : layout.segments) spans.push_back(segment.span);
+      if (std::ranges::count(tried, spans) > 0) return;
+      tried.push_back(std::move(spans));
+      std::optional<Arrangement> found = ArrangeLowest(layout.tensors, layout.peak, capacity + 1);
+      if (!found) return;
+      capacity = found->height - 1;
+      layout.arrangement = *std::move(found);
+      best = std::move(layout);
+    };
+    const int64_t least = LeastCapacity(capacity);
+    for (auto percent = kPercents.rbegin(); percent != kPercents.rend() && least <= capacity;
+         ++percent) {
+      consider(LayOut(least + (capacity - least) * *percent / 100, /*with_groups=*/true));
+    }
+    consider(LayOut(0, /*with_groups=*/false));
+    return best;
+  }
+
+  void Explain(const Layout& layout, const std::map<ValueId, Placement>& places,
+               std::vector<Remark>& remarks) const {
+    for (size_t s = 0; s < layout.segments.size(); ++s) {
+      const Segment& segment = layout.segments[s];
+      const Slide& slide = layout.slides[s];
+      if (segment.group) {
+        remarks.push_back(ExplainGroup(module_, graph_, ways_.finder(), *segment.group,
+                                       [&](Span span) { return EstimateOf(span, layout.capacity); }));
+      }
+      for (const Overlay& overlay : slide.overlays) {
+        const auto [offset, sweep] = places.at(slide.result);
+        const int64_t distance = offset - places.at(overlay.operand).offset;
+        if (distance <= -graph_.buffers[slide.result].size ||
+            distance >= graph_.buffers[overlay.operand].size) {
+          continue;
+        }
+        const char* how = sweep == Sweep::kWhole     ? " is computed in place of "
+                          : sweep == Sweep::kForward ? " slides forwards over "
+                                                     : " slides backwards over ";
+        remarks.push_back({graph_.steps[graph_.buffers[slide.result].users.front()].op->location,
+                           absl::StrCat(NameOf(module_.function, slide.result), how,
+                                        NameOf(module_.function, overlay.operand))});
+      }
+    }
+  }
+
+ private:
+  std::optional<Estimate> EstimateOf(Span span, int64_t capacity) const {
+    const BlockWays::Way* way = ways_.Best(span, capacity);
+    return way == nullptr ? std::nullopt : std::optional(way->Within(capacity));
+  }
+
+  Partition PartitionFor(int64_t capacity, bool with_groups) const {
+    return BestPartition(std::ssize(graph_.steps), [&](Span span) {
+      return with_groups || span.size() == 1 ? EstimateOf(span, capacity) : std::nullopt;
+    });
+  }
+
+  // That the live bytes of some partition stay within. Above `most` if that is not enough.
+  int64_t LeastCapacity(int64_t most) const {
+    int64_t too_little = -1;
+    int64_t enough = most + 1;
+    while (enough - too_little > 1) {
+      const int64_t middle = too_little + (enough - too_little) / 2;
+      (PartitionFor(middle, true).total.excess == 0 ? enough : too_little) = middle;
+    }
+    return enough;
+  }
+
+  Layout LayOut(int64_t capacity, bool with_groups) {
+    Layout layout = {.capacity = capacity};
+    std::vector<ValueId> unused;
+    for (ValueId id = 0; id < graph_.buffers.size(); ++id) {
+      const Buffer& buffer = graph_.buffers[id];
+      if (!buffer.in_block || !(buffer.is_input || (buffer.is_output && buffer.users.empty())))
+        continue;
+      layout.tensors.push_back({id, buffer.size, buffer.align});
+      if (!buffer.is_output && buffer.users.empty()) unused.push_back(id);
+    }
+    if (!unused.empty()) layout.tensors.back().then_end = unused;
+    for (const Span span : PartitionFor(capacity, with_groups).spans) {
+      const BlockWays::Way& way = *ways_.Best(span, capacity);
+      auto [segment, slide] = ways_.Realise(span, way);
+      AddLifetimes(segment, slide, layout.tensors);
+      layout.peak = std::max(layout.peak, (span.size() > 1 ? way : *ways_.Best(span, 0)).bytes);
+      layout.segments.push_back(std::move(segment));
+      layout.slides.push_back(std::move(slide));
+    }
+    return layout;
+  }
+
+  // A group's workspace goes by the name of its first local.
+  void AddLifetimes(const Segment& segment, const Slide& slide,
+                    std::vector<Lifetime>& tensors) const {
+    const std::optional<Group>& group = segment.group;
+    std::vector<ValueId> ending;
+    for (const ValueId id : graph_.BuffersOf(segment.span)) {
+      const Buffer& buffer = graph_.buffers[id];
+      if (!buffer.in_block || (group && group->FindLocal(id) != nullptr)) continue;
+      if (segment.span.Has(buffer.users.front()) && !buffer.is_input && id != slide.result)
+        tensors.push_back({id, buffer.size, buffer.align});
+      if (segment.span.Has(buffer.users.back()) && !buffer.is_output) ending.push_back(id);
+    }
+    if (slide.result >= 0) {
+      const Buffer& result = graph_.buffers[slide.result];
+      tensors.push_back(
+          {slide.result, result.size, result.align, slide.overlays, group || slide.bands});
+    }
+    if (group) {
+      ending.push_back(group->locals[0].buffer);
+      tensors.push_back({ending.back(), group->workspace_bytes, group->workspace_align});
+    }
+    for (const ValueId id : ending) tensors.back().then_end.push_back(id);
+  }
+
+  const Module& module_;
+  const Graph& graph_;
+  BlockWays ways_;
+};
+
+// Of every buffer in the block.
+std::map<ValueId, Placement> PlacesIn(const Layout& layout, const Graph& graph) {
+  std::map<ValueId, Placement> places;
+  for (size_t t = 0; t < layout.tensors.size(); ++t) {
+    places[layout.tensors[t].id] = layout.arrangement.placements[t];
+  }
+  for (const Segment& segment : layout.segments) {
+    if (!segment.group) continue;
+    const int64_t start = places.extract(segment.group->locals[0].buffer).mapped().offset;
+    for (const Local& local : segment.group->locals) {
+      if (graph.buffers[local.buffer].in_block) places[local.buffer] = {start + local.offset};
+    }
+  }
+  return places;
+}
+
+void Tie(Function& function, const std::map<ValueId, Placement>& places) {
+  const auto tie = [&](ValueId id, Attributes& attributes) {
+    const auto place = places.find(id);
+    if (place == places.end()) return;
+    attributes.Set(attr::kTie, std::string("tensors"));
+    attributes.Set(attr::kTieOffset, place->second.offset);
+  };
+  for (Param& param : function.params) tie(param.value, param.attributes);
+  WalkMutable(function.body, [&](Op& op) {
+    if (op.kind == OpKind::kAlloc) tie(op.results[0], op.attributes);
+  });
+}
+
+void ReorderForSlides(Module& module, const PassContext& context) {
+  const Graph graph = ReadGraph(module, context);
+  std::vector<Slide> slides;
+  for (int step = 0; step < std::ssize(graph.steps); ++step) {
+    slides.push_back(SlideOf(module, graph, step, context));
+  }
+  Reorder(module.function, graph, LowPeakOrder(graph, slides));
+}
+
+}  // namespace
+
+std::optional<int64_t> PlanBlock(Module& module, BlockGoal goal, PassContext& context) {
+  PassContext without_dma = {.target = context.target, .goals = context.goals};
+  without_dma.target.dma_engines.clear();
+  Module planned = module;
+  StageParams(planned, context.goals.io_in_pools);
+  ReorderForSlides(planned, without_dma);
+  const Graph graph = ReadGraph(planned, without_dma);
+  BlockPlanner planner(planned, graph, without_dma);
+  std::optional<Layout> layout =
+      goal.least_memory ? planner.Smallest(goal.capacity) : planner.Fastest(goal.capacity);
+  if (!layout) return std::nullopt;
+
+  const std::map<ValueId, Placement> places = PlacesIn(*layout, graph);
+  planner.Explain(*layout, places, context.remarks);
+  for (size_t s = 0; s < layout->segments.size(); ++s) {
+    const Slide& slide = layout->slides[s];
+    if (!slide.bands || places.at(slide.result).sweep == Sweep::kWhole) continue;
+    layout->segments[s].plans.emplace_back(*slide.bands).backward =
+        places.at(slide.result).sweep == Sweep::kBackward;
+  }
+  Rewrite(planned, graph, layout->segments, context);
+  Tie(planned.function, places);
+  module = std::move(planned);
+  return layout->arrangement.height;
+}
+
+}  // namespace sluice::tile

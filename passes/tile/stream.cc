@@ -1,0 +1,84 @@
+#include "passes/tile/stream.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ir/views.h"
+#include "passes/tile/plan.h"
+
+namespace sluice::tile {
+namespace {
+
+std::optional<Rows> RowsOf(const Function& function, const Access& access, int64_t axis) {
+  if (std::ranges::count(access.windows, axis, &Window::axis) != 1) return std::nullopt;
+  const View& view = *access.view;
+  Rows rows = {.window = *std::ranges::find(access.windows, axis, &Window::axis)};
+  const std::vector<Expr>& shape = IndexedArray(function, view).shape;
+  for (int64_t kept = 0; !view.subscripts[rows.dimension].extent || kept++ < rows.window.dimension;
+       ++rows.dimension) {
+    if (!shape[rows.dimension].Is(1)) return std::nullopt;
+  }
+  const Subscript& subscript = view.subscripts[rows.dimension];
+  rows.count = access.extents[rows.window.dimension];
+  rows.bytes = access.strides[rows.window.dimension];
+  if (subscript.step != 1 || !subscript.start.IsConstant() || rows.bytes == 0 ||
+      function.TypeOf(view.buffer).slots) {
+    return std::nullopt;
+  }
+  rows.first = subscript.start.constant();
+  return rows;
+}
+
+// The fewest points that move a window by a multiple of the kernel's alignment.
+int64_t AlignedPoints(const Access& access, const Window& window) {
+  const int64_t align = access.param->align;
+  const int64_t indices = align / std::gcd(align, access.strides[window.dimension]);
+  if (indices == 1) return 1;
+  return indices * window.divisor / std::gcd(indices * window.divisor, window.step);
+}
+
+}  // namespace
+
+Range Stream::Reach(size_t view, Range points) const {
+  absl::InlinedVector<Range, 4> tile;
+  for (const int64_t extent : axes) tile.push_back({0, extent});
+  tile[axis] = points;
+  return accesses[view].Reach(tile);
+}
+
+bool Stream::Produces(size_t view, int64_t buffer_bytes) const {
+  const std::optional<Rows>& r = rows[view];
+  return r && accesses[view].param->mode == Mode::kOut && r->window.step == r->window.span &&
+         r->window.pad == 0 && r->window.divisor == 1 && r->count * r->bytes == buffer_bytes;
+}
+
+std::optional<Stream> StreamOf(const Module& module, const Op& op) {
+  if (op.kind != OpKind::kCall) return std::nullopt;
+  const std::span<const int64_t> axes = op.attributes.Ints(attr::kAxes);
+  const int64_t axis =
+      std::ranges::find_if(axes, [](int64_t points) { return points > 1; }) - axes.begin();
+  const Extern& callee = *module.FindExtern(op.name);
+  if (axis == std::ssize(axes) || !CanCut(op, callee, axis)) return std::nullopt;
+  std::optional<std::vector<Access>> accesses = AccessesOf(module, op);
+  if (!accesses) return std::nullopt;
+
+  Stream stream = {.axes = {axes.begin(), axes.end()},
+                   .axis = axis,
+                   .granule = GranuleOf(callee, axis),
+                   .accesses = *std::move(accesses)};
+  for (const Access& access : stream.accesses) {
+    stream.rows.push_back(RowsOf(module.function, access, axis));
+    for (const Window& window : access.windows) {
+      if (window.axis != axis || stream.granule >= stream.Points()) continue;
+      const int64_t points = std::min(AlignedPoints(access, window), stream.Points());
+      stream.granule = std::lcm(stream.granule, points);
+      stream.has_halo |= window.span > window.step;
+    }
+  }
+  if (stream.granule >= stream.Points()) return std::nullopt;
+  return stream;
+}
+
+}  // namespace sluice::tile

@@ -1,0 +1,50 @@
+// A call, as a member of a group sees it: cut into bands along its outermost axis.
+
+#ifndef PASSES_TILE_STREAM_H_
+#define PASSES_TILE_STREAM_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/ir/tiling.h"
+#include "passes/tile/reach.h"
+
+namespace sluice::tile {
+
+// A view that bands go through from one end to the other. Its buffer is then a sequence of rows,
+// which are the indices of one dimension of the array that the view subscripts.
+struct Rows {
+  Window window;
+  size_t dimension = 0;  // Of that array, in which those before it have one index each.
+  int64_t first = 0;     // The view's first row.
+  int64_t count = 0;
+  int64_t bytes = 0;  // Of one.
+
+  Range BytesFor(Range points) const {
+    const Range rows = IndicesFor(window, points, count);
+    return {(first + rows.low) * bytes, (first + rows.high) * bytes};
+  }
+};
+
+struct Stream {
+  std::vector<int64_t> axes;
+  int64_t axis = 0;
+  int64_t granule = 1;  // Bands of a multiple of this keep to the kernel's granule and alignments.
+  bool has_halo = false;  // Neighbouring bands read some of the same rows.
+  std::vector<Access> accesses;
+  std::vector<std::optional<Rows>> rows;  // For each of those.
+
+  int64_t Points() const { return axes[axis]; }
+  Range Reach(size_t view, Range points) const;
+  // Whether bands write the view's whole buffer, in order, and each byte once.
+  bool Produces(size_t view, int64_t buffer_bytes) const;
+};
+
+// Nothing unless `op` is a call that can be cut so.
+std::optional<Stream> StreamOf(const Module& module, const Op& op);
+
+}  // namespace sluice::tile
+
+#endif  // PASSES_TILE_STREAM_H_
