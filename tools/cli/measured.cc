@@ -10,6 +10,7 @@
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "re2/re2.h"
 #include "tools/cli/console.h"
