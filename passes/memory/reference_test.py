@@ -12,9 +12,9 @@ KIB = 1024
 
 @needs_shared
 class ReferenceTest(ToolCase):
-    def height(self, problem: str, *flags: str) -> int:
+    def height(self, problem: str, *flags: str, folder: str = "packing") -> int:
         placed = self.scratch / "placed.csv"
-        self.sluice("pack", SHARED / "packing" / f"{problem}.csv", "-o", placed, *flags)
+        self.sluice("pack", SHARED / folder / f"{problem}.csv", "-o", placed, *flags)
         with placed.open(newline="") as file:
             return max(int(row["offset"]) + int(row["size"]) for row in csv.DictReader(file))
 
@@ -46,6 +46,12 @@ class ReferenceTest(ToolCase):
         for problem, capacity in capacities.items():
             with self.subTest(problem):
                 self.assertLessEqual(self.height(problem, f"--capacity={capacity}"), capacity)
+
+    def test_repeated_sizes_pack_as_low_as_first_fit_with_ties_by_start(self) -> None:
+        first_fit = 5572042815
+        problem = "somas_pangu_2.6B"
+        height = self.height(problem, f"--capacity={first_fit}", folder="faults")
+        self.assertLessEqual(height, first_fit)
 
     def test_models_take_less_than_their_whole_tensors(self) -> None:
         for model, most in {

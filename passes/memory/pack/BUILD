@@ -32,6 +32,7 @@ sluice_library(
 sluice_library(
     name = "algorithms",
     srcs = [
+        "best_fit.cc",
         "conflicts.cc",
         "first_fit.cc",
         "greedy.cc",
@@ -42,6 +43,7 @@ sluice_library(
     ],
     hdrs = [
         "algorithms.h",
+        "best_fit.h",
         "conflicts.h",
         "first_fit.h",
         "greedy.h",
@@ -54,6 +56,7 @@ sluice_library(
     deps = [
         ":solve",
         "//core/pass:packing",
+        "//third_party:absl",
     ],
 )
 

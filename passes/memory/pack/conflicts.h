@@ -10,12 +10,6 @@
 
 namespace sluice::pack {
 
-// The sections [first, end).
-struct Span {
-  int first = 0;
-  int end = 0;
-};
-
 struct Conflicts {
   struct Neighbour {
     int buffer;

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
@@ -251,7 +251,7 @@ absl::StatusOr<CsvProblem> ReadCsv(std::string_view text, std::string_view sourc
          absl::StrCat("the column ", Shown(name),
                       " is ignored; the optional ones are alignment, offset and gaps")});
   }
-  std::map<std::string, int64_t> lines;
+  absl::flat_hash_map<std::string, int64_t> lines;
   RecordReader reader(text, header.separator);
   for (Record row; reader.Next(row);) {
     if (row.line == header.record.line) continue;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "passes/memory/pack/problem.h"
@@ -11,9 +12,6 @@
 
 namespace sluice::pack {
 namespace {
-
-// Past this much work, buffers go on top instead of into holes, so no input takes quadratic time.
-constexpr int64_t kMaxOverdraft = 2'000'000'000;
 
 struct Bytes {
   int64_t bottom;
@@ -26,9 +24,9 @@ using ByteSet = std::vector<Bytes>;
 // The bytes taken at each time, as a segment tree over the sections.
 class Occupancy {
  public:
-  Occupancy(const Sections& sections, int64_t& steps)
+  Occupancy(const Sections& sections, int64_t& work)
       : sections_(sections),
-        steps_(steps),
+        work_(work),
         leaves_(std::bit_ceil(static_cast<size_t>(sections.count()))),
         throughout_(2 * leaves_),
         sometime_(2 * leaves_) {}
@@ -54,12 +52,6 @@ class Occupancy {
     }
     const int64_t alignment = sections_.problem()[buffer].alignment;
     int64_t offset = LowestOffset(sections_.problem()[buffer]);
-    if (steps_ < -kMaxOverdraft) {
-      for (Cursor& cursor : cursors_) {
-        cursor.next = cursor.end - 1;
-        offset = std::max(offset, AlignUp(cursor.next->top, alignment));
-      }
-    }
     size_t agreed = 0;
     for (size_t i = 0; agreed < cursors_.size();) {
       const int64_t fit = NextFit(cursors_[i], offset, alignment);
@@ -99,7 +91,7 @@ class Occupancy {
 
   void Add(Bytes bytes, ByteSet& set) {
     constexpr int kStepsPerAdd = 12;
-    steps_ -= kStepsPerAdd;
+    work_ += kStepsPerAdd;
     const auto first = std::partition_point(
         set.begin(), set.end(), [&](const Bytes& other) { return other.top < bytes.bottom; });
     auto last = first;
@@ -122,33 +114,50 @@ class Occupancy {
         offset = AlignUp(cursor.next->top - cursor.piece->bottom, alignment);
       }
     }
-    steps_ -= 2 + (cursor.next - start);
+    work_ += 2 + (cursor.next - start);
     return offset;
   }
 
   const Sections& sections_;
-  int64_t& steps_;
+  int64_t& work_;
   size_t leaves_;
   std::vector<ByteSet> throughout_;  // Taken in all of a node's sections.
   std::vector<ByteSet> sometime_;    // Taken in any, and not from above.
   std::vector<Cursor> cursors_;
 };
 
+// The most work that one run may take. Best fit stands in past it, but wastes bytes in gaps and
+// under pins, so a problem that has those is worth waiting longer for.
+int64_t WorkLimit(const Sections& sections) {
+  const bool suits_best_fit = std::ranges::all_of(
+      sections.problem(), [](const Buffer& buffer) { return !buffer.pin && buffer.gaps.empty(); });
+  return suits_best_fit ? 1'000'000'000 / sections.Slowdown() : 2'000'000'000;
+}
+
 }  // namespace
 
-std::vector<int64_t> FirstFit(const Sections& sections, const std::vector<int>& order,
-                              int64_t& steps) {
+std::optional<std::vector<int64_t>> FirstFit(const Sections& sections,
+                                             const std::vector<int>& order, int64_t& steps) {
   const Problem& problem = sections.problem();
-  Occupancy occupancy(sections, steps);
+  const int64_t limit = WorkLimit(sections);
+  int64_t work = 0;
+  int64_t placed = 0;
+  // Whether the pace so far passes the limit. The first few buffers say too little about it.
+  const auto too_slow = [&] {
+    return work > limit / 16 && work / placed > limit / std::ssize(order);
+  };
+  Occupancy occupancy(sections, work);
   std::vector<int64_t> offsets(problem.size());
   for (const bool pinned : {true, false}) {
     for (const int b : order) {
-      if (problem[b].pin.has_value() != pinned) continue;
+      if (problem[b].pin.has_value() != pinned || too_slow()) continue;
       offsets[b] = pinned ? problem[b].pin.value_or(0) : occupancy.LowestFit(b);
       occupancy.Take(b, offsets[b]);
+      ++placed;
     }
   }
-  steps -= static_cast<int64_t>(order.size());
+  steps -= (work + std::ssize(order)) * sections.Slowdown();
+  if (placed < std::ssize(order)) return std::nullopt;
   return offsets;
 }
 

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "passes/memory/pack/best_fit.h"
 #include "passes/memory/pack/first_fit.h"
 #include "passes/memory/pack/problem.h"
 #include "passes/memory/pack/random.h"
@@ -21,12 +23,13 @@ using Order = std::vector<int>;
 // Highest key first; ties keep the problem's order.
 template <typename Key>
 Order OrderBy(const Sections& sections, const Key& key) {
-  std::vector<decltype(key(0))> keys;
-  keys.reserve(sections.buffer_count());
-  for (int b = 0; b < sections.buffer_count(); ++b) keys.push_back(key(b));
-  Order order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] > keys[b]; });
+  std::vector<std::pair<decltype(key(0)), int>> keyed;
+  keyed.reserve(sections.buffer_count());
+  for (int b = 0; b < sections.buffer_count(); ++b) keyed.emplace_back(key(b), b);
+  std::ranges::stable_sort(keyed, [](const auto& a, const auto& b) { return a.first > b.first; });
+  Order order;
+  order.reserve(keyed.size());
+  for (const auto& entry : keyed) order.push_back(entry.second);
   return order;
 }
 
@@ -38,9 +41,38 @@ int Length(const Sections& sections, int buffer) {
   return length;
 }
 
+// Largest first, and among equals, highest key first.
+template <typename Key>
+Order BySizeThen(const Sections& sections, const Key& key) {
+  return OrderBy(sections, [&](int b) { return std::pair(sections.problem()[b].size, key(b)); });
+}
+
 Order BySize(const Sections& sections) {
+  return BySizeThen(sections, [&](int b) { return Length(sections, b); });
+}
+
+// Networks repeat a few sizes many times, so how ties are broken can matter more than the rest.
+enum class Tie : uint8_t { kFirstToStart, kLastToEnd, kLongestInTime, kAsListed };
+
+Order BySize(const Sections& sections, Tie tie) {
+  return BySizeThen(sections, [&](int b) {
+    const auto lower = static_cast<double>(sections.problem()[b].lower);
+    const auto upper = static_cast<double>(sections.problem()[b].upper);
+    if (tie == Tie::kFirstToStart) return -lower;
+    if (tie == Tie::kLastToEnd) return upper;
+    return tie == Tie::kLongestInTime ? upper - lower : 0;
+  });
+}
+
+Order ByArea(const Sections& sections) {
+  return OrderBy(sections, [&](int b) {
+    return static_cast<double>(sections.problem()[b].size) * Length(sections, b);
+  });
+}
+
+Order ByLength(const Sections& sections) {
   return OrderBy(sections,
-                 [&](int b) { return std::pair(sections.problem()[b].size, Length(sections, b)); });
+                 [&](int b) { return std::pair(Length(sections, b), sections.problem()[b].size); });
 }
 
 // How to stack the buffers that are live at a peak, from the bottom up.
@@ -93,15 +125,23 @@ Order ByConflicts(const Sections& sections) {
 }
 
 struct Attempt {
-  Order order;
+  Order order;  // For first fit.
   std::vector<int64_t> offsets;
   int64_t height = 0;
 };
 
-Attempt Try(const Sections& sections, Order order, int64_t& steps) {
-  std::vector<int64_t> offsets = FirstFit(sections, order, steps);
+std::optional<Attempt> TryFirstFit(const Sections& sections, Order order, int64_t& steps) {
+  std::optional<std::vector<int64_t>> offsets = FirstFit(sections, order, steps);
+  if (!offsets) return std::nullopt;
+  const int64_t height = Height(sections.problem(), *offsets);
+  return Attempt{std::move(order), *std::move(offsets), height};
+}
+
+// Its order is from the bottom up, which lets first fit go on from this packing.
+Attempt TryBestFit(const Sections& sections, const Order& order, int64_t& steps) {
+  std::vector<int64_t> offsets = BestFit(sections, order, steps);
   const int64_t height = Height(sections.problem(), offsets);
-  return {std::move(order), std::move(offsets), height};
+  return {OrderBy(sections, [&](int b) { return -offsets[b]; }), std::move(offsets), height};
 }
 
 // Moves some of the buffers that reach the top earlier in the order.
@@ -124,7 +164,8 @@ Order Promote(const Problem& problem, const Attempt& attempt, Random& random) {
 Solution Greedy(const Problem& problem, Order (*order)(const Sections&)) {
   const Sections sections(problem);
   int64_t steps = 0;
-  return {FirstFit(sections, order(sections), steps)};
+  std::optional<std::vector<int64_t>> offsets = FirstFit(sections, order(sections), steps);
+  return {offsets ? *std::move(offsets) : BestFit(sections, ByArea(sections), steps)};
 }
 
 }  // namespace
@@ -138,19 +179,30 @@ Solution GreedyByConflicts(const Problem& problem, const Goal& /*goal*/) {
 }
 
 Solution HillClimb(const Problem& problem, const Goal& goal) {
-  const Sections sections(problem);
+  return HillClimbIn(Sections(problem), goal);
+}
+
+Solution HillClimbIn(const Sections& sections, const Goal& goal) {
   const int64_t good_enough = std::max(goal.good_enough, sections.LowerBound());
   int64_t steps = goal.steps;
-  Attempt best = Try(sections, BySize(sections), steps);
-  // It gives up once it has spent a quarter of its steps without gain.
+  std::optional<Attempt> by_size = TryFirstFit(sections, BySize(sections), steps);
+  const bool first_fit_copes = by_size.has_value();
+  Attempt best = by_size ? *std::move(by_size) : TryBestFit(sections, ByArea(sections), steps);
+  if (steps <= 0) return {std::move(best.offsets)};
+
+  // A round of first fits ends once it has spent a quarter of the steps without gain.
   int64_t steps_at_last_gain = steps;
   const auto unfinished = [&] {
-    return best.height > good_enough && steps > 0 && steps_at_last_gain - steps < goal.steps / 4;
+    return first_fit_copes && best.height > good_enough && steps > 0 &&
+           steps_at_last_gain - steps < goal.steps / 4;
+  };
+  const auto keep_if_no_higher = [&](std::optional<Attempt> attempt) {
+    if (!attempt || attempt->height > best.height) return;
+    if (attempt->height < best.height) steps_at_last_gain = steps;
+    best = *std::move(attempt);
   };
   const auto consider = [&](Order order) {
-    Attempt attempt = Try(sections, std::move(order), steps);
-    if (attempt.height < best.height) steps_at_last_gain = steps;
-    if (attempt.height <= best.height) best = std::move(attempt);
+    keep_if_no_higher(TryFirstFit(sections, std::move(order), steps));
   };
   for (const double share : {1.0, 0.99, 0.9, 0.0}) {
     for (const Stacking stacking :
@@ -159,8 +211,20 @@ Solution HillClimb(const Problem& problem, const Goal& goal) {
     }
   }
   if (unfinished()) consider(ByConflicts(sections));
+
+  // Best fit runs even if that round took every step: the dearer first fit is, the more it gains.
+  const auto consider_best_fit = [&](Order (*order)(const Sections&)) {
+    if (best.height > good_enough) keep_if_no_higher(TryBestFit(sections, order(sections), steps));
+  };
+  if (first_fit_copes) consider_best_fit(ByArea);
+  consider_best_fit(ByLength);
+
+  steps_at_last_gain = steps;
+  for (const Tie tie : {Tie::kFirstToStart, Tie::kLastToEnd, Tie::kLongestInTime, Tie::kAsListed}) {
+    if (unfinished()) consider(BySize(sections, tie));
+  }
   Random random;
-  while (unfinished()) consider(Promote(problem, best, random));
+  while (unfinished()) consider(Promote(sections.problem(), best, random));
   return {std::move(best.offsets)};
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 // Past this, the exact search's tables take hundreds of megabytes, and it gets nowhere.
 constexpr int64_t kMaxTableEntries = 10'000'000;
-// What first fit spends on a buffer, in all of the orders that HillClimb starts from.
+// What first fit spends on a buffer, in the orders that HillClimb tries first.
 constexpr int64_t kWarmUpStepsPerBuffer = 8'000;
 
 // Divides the height of every packing that cannot be lowered.
@@ -108,12 +108,13 @@ Solution Minimize(const Problem& problem, const Goal& goal) {
   const Sections sections(problem);
   const int64_t lower_bound = sections.LowerBound();
   const bool hopeless = lower_bound > goal.capacity;
-  if (!hopeless && Conflicts::Entries(sections) > kMaxTableEntries) return HillClimb(problem, goal);
+  if (!hopeless && Conflicts::Entries(sections) > kMaxTableEntries)
+    return HillClimbIn(sections, goal);
 
-  // HillClimb stops after a quarter of its steps without gain.
+  // A round of HillClimb ends after a quarter of its steps without gain.
   Goal warm_up = goal;
   warm_up.steps = std::min(goal.steps, 4 * kWarmUpStepsPerBuffer * std::ssize(problem));
-  Solution best = HillClimb(problem, warm_up);
+  Solution best = HillClimbIn(sections, warm_up);
   best.lower_bound = lower_bound;
   const auto settled = [&] {
     return Height(problem, best.offsets) <= std::max(best.lower_bound, goal.good_enough);

@@ -1,12 +1,17 @@
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "gtest/gtest.h"
 #include "passes/memory/pack/algorithms.h"
+#include "passes/memory/pack/best_fit.h"
 #include "passes/memory/pack/csv.h"
+#include "passes/memory/pack/first_fit.h"
 #include "passes/memory/pack/search.h"
 #include "passes/memory/pack/sections.h"
 #include "passes/memory/pack/small_problems.h"
@@ -26,6 +31,12 @@ Packing Pack(const Problem& problem, Goal goal = {.steps = kSteps}) {
 
 std::string Shown(const Problem& problem) {
   return WriteCsv(problem, std::vector<int64_t>(problem.size()));
+}
+
+std::vector<int> AsListed(const Problem& problem) {
+  std::vector<int> order(problem.size());
+  std::iota(order.begin(), order.end(), 0);
+  return order;
 }
 
 TEST(Minimize, EqualsBruteForceAndProvesIt) {
@@ -89,6 +100,75 @@ TEST(HillClimb, ImprovesOnFirstFit) {
   const Problem problem = CutUpRectangle(1, 4096, 80);
   EXPECT_LT(Height(problem, HillClimb(problem, {.steps = 10'000'000}).offsets),
             Height(problem, GreedyBySize(problem, {}).offsets));
+}
+
+TEST(HillClimb, IsNoWorseThanFirstFitWithTiesBrokenByStartOrByRow) {
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    Problem problem = RandomLifetimes(seed, 300, 2);
+    for (Buffer& buffer : problem) buffer.size = buffer.size == 1 ? 1 : 1000;
+    const Sections sections(problem);
+    const int64_t height = Height(problem, HillClimb(problem, {.steps = 10'000'000}).offsets);
+    for (const bool by_start : {false, true}) {
+      std::vector<int> order = AsListed(problem);
+      std::ranges::stable_sort(order, {}, [&](int b) {
+        return std::pair(-problem[b].size, by_start ? problem[b].lower : 0);
+      });
+      int64_t steps = 0;
+      const auto offsets = FirstFit(sections, order, steps).value_or(std::vector<int64_t>());
+      ASSERT_EQ(offsets.size(), problem.size());
+      EXPECT_LE(height, Height(problem, offsets)) << "seed " << seed;
+    }
+  }
+}
+
+TEST(BestFit, FillsTheLowestValleyWithTheFirstBufferThatLiesWithinIt) {
+  const Problem problem = {{.lower = 0, .upper = 6, .size = 2},
+                           {.lower = 4, .upper = 8, .size = 1},
+                           {.lower = 6, .upper = 9, .size = 3},
+                           {.lower = 7, .upper = 10, .size = 1}};
+  int64_t steps = 0;
+  EXPECT_EQ(BestFit(Sections(problem), AsListed(problem), steps),
+            (std::vector<int64_t>{0, 3, 0, 4}));
+}
+
+TEST(BestFit, GivesValidPackings) {
+  for (uint64_t seed = 0; seed < 3000; ++seed) {
+    const Problem problem = SmallProblem(seed);
+    int64_t steps = 0;
+    const auto status = Validate(problem, BestFit(Sections(problem), AsListed(problem), steps));
+    ASSERT_TRUE(status.ok()) << "seed " << seed << ": " << status << "\n" << Shown(problem);
+  }
+}
+
+TEST(Minimize, KeepsItsGapAsMoreBuffersAreLiveTogether) {
+  for (const int count : {4'000, 100'000}) {
+    const Packing packing = Pack(RandomLifetimes(1, count, 65536), {.steps = 50'000'000});
+    EXPECT_LT(packing.height, packing.lower_bound / 100 * 104) << count << " buffers";
+  }
+}
+
+TEST(GreedyBySize, GivesBestFitsPackingWhereFirstFitGivesUp) {
+  const Problem problem = RandomLifetimes(1, 100'000, 65536);
+  const Sections sections(problem);
+  int64_t steps = 0;
+  EXPECT_FALSE(FirstFit(sections, AsListed(problem), steps).has_value());
+  EXPECT_GT(steps, -kSteps);
+  EXPECT_LT(Height(problem, GreedyBySize(problem, {}).offsets), sections.LowerBound() / 100 * 104);
+}
+
+TEST(BestFit, PacksAroundPins) {
+  Problem problem = RandomLifetimes(1, 4000, 1000);
+  std::vector<int> order = AsListed(problem);
+  std::ranges::stable_sort(order, {}, [&](int b) { return problem[b].lower - problem[b].upper; });
+  const int64_t load = Sections(problem).LowerBound();
+  for (int i = 0; i < 10; ++i) {
+    problem[i].pin = load / 10 * i;
+    problem[i + 10].alignment = 48;
+  }
+  int64_t steps = 0;
+  const std::vector<int64_t> offsets = BestFit(Sections(problem), order, steps);
+  EXPECT_TRUE(Validate(problem, offsets).ok());
+  EXPECT_LT(Height(problem, offsets), load / 100 * 106);
 }
 
 TEST(Solve, NamesAnAlgorithmThatErrs) {

@@ -13,22 +13,12 @@
 namespace sluice::pack {
 namespace {
 
-// The live set is largest just after a start that is followed by an end.
-std::vector<int64_t> CrowdedTimes(const std::vector<Gap>& holds) {
-  std::vector<std::pair<int64_t, bool>> events;  // Time, and whether a start.
-  for (const Gap& hold : holds) {
-    events.emplace_back(hold.lower, true);
-    events.emplace_back(hold.upper, false);
-  }
-  std::sort(events.begin(), events.end());
-  std::vector<int64_t> times;
-  for (size_t i = 0; i + 1 < events.size(); ++i) {
-    if (events[i].second && !events[i + 1].second) {
-      times.push_back(events[i].first);
-    }
-  }
-  return times;
-}
+// A piece starts or ends.
+struct Event {
+  int64_t time;
+  bool starts;
+  uint32_t piece;
+};
 
 // Pieces that start on multiples of `granule` each waste the rest of their last
 // granule, but for the topmost, which adds its slack instead.
@@ -70,20 +60,26 @@ int64_t PaddedLoad(const Sections& sections, int64_t granule) {
 }  // namespace
 
 Sections::Sections(const Problem& problem) : problem_(problem) {
-  std::vector<Gap> holds;
+  std::vector<Event> events;
   piece_starts_.push_back(0);
   for (const Buffer& buffer : problem) {
-    for (const Gap& hold : Holds(buffer)) holds.push_back(hold);
-    piece_starts_.push_back(holds.size());
+    for (const Gap& hold : Holds(buffer)) {
+      const auto piece = static_cast<uint32_t>(pieces_.size());
+      events.push_back({hold.lower, true, piece});
+      events.push_back({hold.upper, false, piece});
+      pieces_.push_back({.bottom = hold.window_lower, .top = hold.window_upper});
+    }
+    piece_starts_.push_back(pieces_.size());
   }
-  times_ = CrowdedTimes(holds);
-  const auto section_from = [&](int64_t time) {
-    return static_cast<int>(std::lower_bound(times_.begin(), times_.end(), time) - times_.begin());
-  };
+  std::ranges::sort(events, {}, [](const Event& e) { return std::pair(e.time, e.starts); });
+  for (size_t i = 0; i < events.size(); ++i) {
+    Piece& piece = pieces_[events[i].piece];
+    (events[i].starts ? piece.first : piece.end) = count();
+    // The live set is largest just after a start that is followed by an end.
+    if (events[i].starts && !events[i + 1].starts) times_.push_back(events[i].time);
+  }
   loads_.resize(times_.size() + 1);
-  for (const Gap& hold : holds) {
-    const Piece& piece = pieces_.emplace_back(Piece{
-        section_from(hold.lower), section_from(hold.upper), hold.window_lower, hold.window_upper});
+  for (const Piece& piece : pieces_) {
     loads_[piece.first] += piece.top - piece.bottom;
     loads_[piece.end] -= piece.top - piece.bottom;
   }

@@ -4,6 +4,7 @@
 #ifndef PASSES_MEMORY_PACK_SECTIONS_H_
 #define PASSES_MEMORY_PACK_SECTIONS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -12,6 +13,12 @@
 #include "passes/memory/pack/problem.h"
 
 namespace sluice::pack {
+
+// The sections [first, end).
+struct Span {
+  int first = 0;
+  int end = 0;
+};
 
 // A buffer's bytes [bottom, top), held during the sections [first, end).
 struct Piece {
@@ -38,6 +45,9 @@ class Sections {
 
   int64_t time(int section) const { return times_[section]; }
   int64_t load(int section) const { return loads_[section]; }
+
+  // How many times longer a step takes, once tables by section outgrow the processor's caches.
+  int Slowdown() const { return std::min(1 + count() / 32'768, 6); }
 
   // No packing is lower: the largest load, or more where alignment wastes
   // bytes or a buffer is pinned high.

@@ -122,4 +122,16 @@ Problem CutUpRectangle(uint64_t seed, int64_t height, int count) {
   return problem;
 }
 
+Problem RandomLifetimes(uint64_t seed, int count, int max_size) {
+  Random random(seed * 0x9E3779B97F4A7C15U);
+  Problem problem(count);
+  for (int b = 0; b < count; ++b) {
+    problem[b].id = std::to_string(b);
+    problem[b].lower = random.Below(int64_t{2} * count);
+    problem[b].upper = problem[b].lower + 1 + random.Below(count);
+    problem[b].size = 1 + random.Below(max_size);
+  }
+  return problem;
+}
+
 }  // namespace sluice::pack

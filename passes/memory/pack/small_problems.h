@@ -18,6 +18,10 @@ int64_t BruteForceHeight(const Problem& problem);
 // About `count` buffers that fill `height` at all times.
 Problem CutUpRectangle(uint64_t seed, int64_t height, int count);
 
+// Buffers that start at random times and live for up to half of the span, so that about a quarter
+// of them are live together.
+Problem RandomLifetimes(uint64_t seed, int count, int max_size);
+
 }  // namespace sluice::pack
 
 #endif  // PASSES_MEMORY_PACK_SMALL_PROBLEMS_H_
