@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,9 +24,19 @@
 namespace sluice::tile {
 namespace {
 
-// Live bytes that fit may still not pack. Then groups are chosen again, for capacities this many
-// percent of the way from the least that any could do with to the one at hand.
-constexpr std::array kPercents = {100, 95, 85, 70, 50, 30, 15, 5, 0};
+// Live bytes that fit may still not pack, since a group's result only slides forwards. Segments are
+// then chosen again, to stay within these parts of the capacity wherever they can.
+constexpr std::array kAimPercents = {100, 93, 85, 70, 50};
+// The capacities that are tried when the least does not pack, in quarters of the way to the best yet.
+constexpr std::array kQuarters = {0, 1, 2};
+// What a byte above the aim costs at one step: more than any gain in speed.
+constexpr double kCyclesPerByteAboveAim = 1e6;
+
+struct Limits {
+  int64_t capacity = 0;
+  int64_t aim = 0;
+  bool with_groups = true;
+};
 
 // Gives kernels a copy of each buffer of the caller's that is not aligned or padded as they ask.
 void StageParams(Module& module, bool io_in_pools) {
@@ -62,7 +73,7 @@ void StageParams(Module& module, bool io_in_pools) {
 
 // A choice of segments, and the tensors that it leaves.
 struct Layout {
-  int64_t capacity = 0;  // That the segments were chosen for.
+  Limits limits;  // That the segments were chosen for.
   int64_t peak = 0;
   std::vector<Segment> segments;
   std::vector<Slide> slides;  // For each of those.
@@ -76,10 +87,9 @@ class BlockPlanner {
       : module_(module), graph_(graph), ways_(module, graph, context) {}
 
   std::optional<Layout> Fastest(int64_t capacity) {
-    const int64_t least = LeastCapacity(capacity);
-    if (least > capacity) return std::nullopt;
-    for (const int percent : kPercents) {
-      Layout layout = LayOut(least + (capacity - least) * percent / 100, /*with_groups=*/true);
+    if (!CanStayWithin(capacity)) return std::nullopt;
+    for (const int percent : kAimPercents) {
+      Layout layout = LayOut({capacity, capacity * percent / 100});
       if (std::optional<Arrangement> found = ArrangeWithin(layout.tensors, capacity)) {
         layout.arrangement = *std::move(found);
         return layout;
@@ -88,26 +98,28 @@ class BlockPlanner {
     return Smallest(capacity);
   }
 
-  std::optional<Layout> Smallest(int64_t capacity) {
+  std::optional<Layout> Smallest(int64_t most) {
     std::optional<Layout> best;
-    std::vector<std::vector<Span>> tried;
-    const auto consider = [&](Layout layout) {
-      std::vector<Span> spans;
-      for (const Segment& segment : layout.segments) spans.push_back(segment.span);
-      if (std::ranges::count(tried, spans) > 0) return;
-      tried.push_back(std::move(spans));
-      std::optional<Arrangement> found = ArrangeLowest(layout.tensors, layout.peak, capacity + 1);
+    std::set<std::vector<std::pair<ValueId, int64_t>>> tried;
+    const auto consider = [&](Limits limits) {
+      Layout layout = LayOut(limits);
+      std::vector<std::pair<ValueId, int64_t>> sizes;
+      for (const Lifetime& tensor : layout.tensors) sizes.emplace_back(tensor.id, tensor.bytes);
+      if (!tried.insert(std::move(sizes)).second) return;
+      std::optional<Arrangement> found = ArrangeLowest(layout.tensors, layout.peak, most + 1);
       if (!found) return;
-      capacity = found->height - 1;
+      most = found->height - 1;
       layout.arrangement = *std::move(found);
       best = std::move(layout);
     };
-    const int64_t least = LeastCapacity(capacity);
-    for (auto percent = kPercents.rbegin(); percent != kPercents.rend() && least <= capacity;
-         ++percent) {
-      consider(LayOut(least + (capacity - least) * *percent / 100, /*with_groups=*/true));
+    const int64_t least = LeastCapacity(most);
+    for (const int quarters : kQuarters) {
+      const int64_t capacity = least + (most - least) * quarters / 4;
+      for (const int percent : kAimPercents) {
+        if (least <= most) consider({capacity, capacity * percent / 100});
+      }
     }
-    consider(LayOut(0, /*with_groups=*/false));
+    if (least <= most) consider({.with_groups = false});
     return best;
   }
 
@@ -118,7 +130,7 @@ class BlockPlanner {
       const Slide& slide = layout.slides[s];
       if (segment.group) {
         remarks.push_back(ExplainGroup(module_, graph_, ways_.finder(), *segment.group,
-                                       [&](Span span) { return EstimateOf(span, layout.capacity); }));
+                                       [&](Span span) { return EstimateOf(span, layout.limits); }));
       }
       for (const Overlay& overlay : slide.overlays) {
         const auto [offset, sweep] = places.at(slide.result);
@@ -138,30 +150,36 @@ class BlockPlanner {
   }
 
  private:
-  std::optional<Estimate> EstimateOf(Span span, int64_t capacity) const {
-    const BlockWays::Way* way = ways_.Best(span, capacity);
-    return way == nullptr ? std::nullopt : std::optional(way->Within(capacity));
+  std::optional<Estimate> EstimateOf(Span span, Limits limits) const {
+    const BlockWays::Way* way = ways_.Best(span, limits.aim);
+    if (way == nullptr || (span.size() > 1 && !limits.with_groups)) return std::nullopt;
+    const auto above_aim = static_cast<double>(way->Within(limits.aim).excess * span.size());
+    return way->Within(limits.capacity) + Estimate{.cycles = kCyclesPerByteAboveAim * above_aim};
   }
 
-  Partition PartitionFor(int64_t capacity, bool with_groups) const {
-    return BestPartition(std::ssize(graph_.steps), [&](Span span) {
-      return with_groups || span.size() == 1 ? EstimateOf(span, capacity) : std::nullopt;
-    });
+  Partition PartitionFor(Limits limits) const {
+    return BestPartition(std::ssize(graph_.steps),
+                         [&](Span span) { return EstimateOf(span, limits); });
   }
 
-  // That the live bytes of some partition stay within. Above `most` if that is not enough.
+  // Whether the live bytes of some partition do.
+  bool CanStayWithin(int64_t capacity) const {
+    return PartitionFor({capacity, capacity}).total.excess == 0;
+  }
+
+  // Above `most` if that is not enough.
   int64_t LeastCapacity(int64_t most) const {
     int64_t too_little = -1;
     int64_t enough = most + 1;
     while (enough - too_little > 1) {
       const int64_t middle = too_little + (enough - too_little) / 2;
-      (PartitionFor(middle, true).total.excess == 0 ? enough : too_little) = middle;
+      (CanStayWithin(middle) ? enough : too_little) = middle;
     }
     return enough;
   }
 
-  Layout LayOut(int64_t capacity, bool with_groups) {
-    Layout layout = {.capacity = capacity};
+  Layout LayOut(Limits limits) {
+    Layout layout = {.limits = limits};
     std::vector<ValueId> unused;
     for (ValueId id = 0; id < graph_.buffers.size(); ++id) {
       const Buffer& buffer = graph_.buffers[id];
@@ -171,8 +189,8 @@ class BlockPlanner {
       if (!buffer.is_output && buffer.users.empty()) unused.push_back(id);
     }
     if (!unused.empty()) layout.tensors.back().then_end = unused;
-    for (const Span span : PartitionFor(capacity, with_groups).spans) {
-      const BlockWays::Way& way = *ways_.Best(span, capacity);
+    for (const Span span : PartitionFor(limits).spans) {
+      const BlockWays::Way& way = *ways_.Best(span, limits.aim);
       auto [segment, slide] = ways_.Realise(span, way);
       AddLifetimes(segment, slide, layout.tensors);
       layout.peak = std::max(layout.peak, (span.size() > 1 ? way : *ways_.Best(span, 0)).bytes);

@@ -22,7 +22,7 @@ std::string WhyNot(const GroupFinder& finder, Span wider, Estimator estimate) {
   const std::optional<Estimate> with = estimate(wider);
   if (!with) return "its kernel cannot take their rows where they lie, or gains nothing from them";
   if (with->excess > 0) return absl::StrCat("it would take ", with->excess, " bytes too many");
-  return "that would be no faster";
+  return "the plan would be no better";
 }
 
 }  // namespace

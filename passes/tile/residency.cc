@@ -22,6 +22,11 @@ constexpr int64_t kSwapBudget = 1'000'000;
 // memory's bandwidth is shared with the rest of the chip.
 constexpr double kTrafficShare = 0.5;
 
+// This share of the cycles may go to needing less of the main pool, an eighth less at a time.
+constexpr double kPeakShare = 0.01;
+constexpr int64_t kPeakDivisor = 8;
+constexpr int kPeakRounds = 6;
+
 // The bytes of some of the buffers, over time.
 class Load {
  public:
@@ -59,7 +64,8 @@ class Chooser {
         ways_(ways),
         steps_(graph.steps.size()),
         fast_(graph.steps.size()),
-        main_(graph.steps.size()) {
+        main_(graph.steps.size()),
+        main_capacity_(context.target.MainPool().size) {
     for (int step = 0; step < std::ssize(steps_); ++step) {
       steps_[step].overhead = Overhead(*graph.steps[step].op);
       spans_.push_back({step, step + 1});
@@ -71,7 +77,8 @@ class Chooser {
     if (context_.target.Streams()) {
       ForeseeSupply();
       ChooseResidents();
-      for (int round = 0; round < kGroupingRounds && Regroup(); ++round) Improve();
+      ChooseGroups();
+      LowerMainPeak();
     }
     std::vector<Segment> segments;
     for (const Span span : spans_) {
@@ -206,7 +213,7 @@ class Chooser {
     for (int step = span.first; step < span.end; ++step)
       overhead = std::max(overhead, steps_[step].overhead);
     Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
-                 context_.target.MainPool().size - main_.During(span)};
+                 main_capacity_ - main_.During(span)};
     for (const ValueId id : ways_.InnerBuffers(span)) {
       if (buffers_[id].resident) room.fast += buffers_[id].bytes;
       room.main += MainBytes(buffers_[id]);
@@ -293,14 +300,44 @@ class Chooser {
     return sum;
   }
 
-  // Returns whether the groups have changed.
-  bool Regroup() {
-    const std::vector<Span> before = spans_;
-    spans_ = BestPartition(std::ssize(steps_), [&](Span span) { return EstimateOf(span); }).spans;
-    return spans_ != before;
+  void ChooseGroups() {
+    for (int round = 0; round < kGroupingRounds; ++round) {
+      const Partition partition =
+          BestPartition(std::ssize(steps_), [&](Span span) { return EstimateOf(span); });
+      if (std::exchange(spans_, partition.spans) == partition.spans) return;
+      Improve();
+    }
   }
 
-  // A group must fit, and keep something out of the main pool.
+  Estimate Total() {
+    Estimate sum;
+    for (const Span span : spans_) sum = sum + Best(span)->estimate;
+    return sum;
+  }
+
+  // Plans again for less of the main pool than the last plan took, for as long as that is cheap.
+  void LowerMainPeak() {
+    const Estimate fastest = Total();
+    for (int round = 0; round < kPeakRounds && fastest.excess == 0; ++round) {
+      int64_t spare = main_capacity_;
+      for (const Span span : spans_) spare = std::min(spare, RoomFor(span).main);
+      const int64_t peak = main_capacity_ - spare;
+      if (peak <= context_.FastPoolBudget() / 2) return;
+      const int64_t capacity = std::exchange(main_capacity_, peak - peak / kPeakDivisor);
+      const std::vector<Span> spans = spans_;
+      const std::vector<Buffer> buffers = buffers_;
+      ChooseGroups();
+      if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakShare)}) continue;
+      main_capacity_ = capacity;
+      spans_ = spans;
+      for (size_t id = 0; id < buffers.size(); ++id) {
+        if (buffers_[id].resident != buffers[id].resident) Flip(buffers_[id]);
+      }
+      return;
+    }
+  }
+
+  // A group must keep something out of the main pool.
   std::optional<Estimate> EstimateOf(Span span) {
     const auto is_resident = [&](ValueId id) { return buffers_[id].resident; };
     if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), is_resident)) {
@@ -364,6 +401,7 @@ class Chooser {
   std::vector<Span> spans_;
   Load fast_;
   Load main_;
+  int64_t main_capacity_;
   int64_t evaluations_ = 0;
 };
 
