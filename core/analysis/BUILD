@@ -39,6 +39,7 @@ sluice_library(
     visibility = [
         "//codegen:__pkg__",
         "//passes:__subpackages__",
+        "//tools/report:__pkg__",
     ],
     deps = [
         "//core/ir",

@@ -34,6 +34,7 @@ struct Remark {
     kWarning,   // The user sees it without asking.
     kLoop,      // A scheduler's verdict on a loop, for reports. Inner loops go first.
     kFallback,  // No tuned kernel suits the operator. The summary names it if it is slow.
+    kGroup,     // The planner's account of a group, for reports. They are in the program's order.
   };
   Location location;
   std::string text;

@@ -133,6 +133,12 @@ class Expander {
     Op op = Clone(item.op, function_, map);
     op.attributes.Erase(attr::kStage);
     op.attributes.Erase(attr::kCluster);
+    // Outside the steady loop, a condition on the index is known. Prefetch moves only bare copies.
+    if (op.kind == OpKind::kIf && op.scalars[0].IsConstant() && op.results.empty()) {
+      std::vector<Op>& taken = op.regions[op.scalars[0].Is(0) ? 1 : 0].ops;
+      if (taken.empty()) return std::nullopt;
+      if (taken.size() == 1 && IsCopy(taken[0])) op = Op(std::move(taken[0]));
+    }
     // A skipped copy still commits its group, so that waits count the same groups either way.
     if (!turn.runs.IsConstant() && op.kind != OpKind::kCommit) op = Guard(std::move(op), turn.runs);
     for (size_t i = 0; i < op.results.size(); ++i) {

@@ -15,6 +15,7 @@ sluice_library(
         "schedule.h",
     ],
     visibility = [
+        "//passes/tile:__pkg__",
         "//passes/pipeline:__pkg__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",

@@ -53,3 +53,20 @@ sluice_test(
         "//third_party:absl",
     ],
 )
+
+sluice_test(
+    name = "group_test",
+    srcs = ["group_test.cc"],
+    deps = [
+        ":tile",
+        "//core/check:for_tests",
+        "//core/check/values:for_tests",
+        "//core/interp:for_tests",
+        "//core/ir",
+        "//core/ir:text",
+        "//passes/memory/plan",
+        "//passes/pipeline",
+        "//passes/schedule",
+        "//third_party:absl",
+    ],
+)

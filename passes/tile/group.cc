@@ -37,7 +37,7 @@ std::vector<Link> LinksOf(const std::vector<Member>& members) {
   for (int m = 0; m < std::ssize(members); ++m) {
     const Stream& stream = *members[m].stream;
     for (size_t v = 0; v < stream.accesses.size(); ++v) {
-      const Access& access = stream.accesses[v];
+      const ViewAccess& access = stream.accesses[v];
       if (!stream.rows[v]) continue;
       const auto output = std::ranges::find(outputs, access.view->buffer, &Link::buffer);
       if (output != outputs.end() && output->writer < m) {
@@ -104,7 +104,22 @@ class Scheduler {
   }
 
   int64_t BandBytes(const Link& link) const {
-    return members_[link.writer].band * link.written->window.step * link.written->bytes;
+    return members_[link.writer].band * link.written->PointBytes();
+  }
+  int64_t SkewBytes(const Link& link) const {
+    return members_[link.writer].skew * link.written->PointBytes();
+  }
+
+  // The points that the reader can compute from the writer's first bands, if there are any.
+  int64_t FirstPoints(const Link& link, int64_t granule) const {
+    const Window& window = link.read->window;
+    for (int64_t bands = 1; bands <= kMaxHistoryBands; ++bands) {
+      const int64_t rows = (bands * BandBytes(link) - SkewBytes(link)) / link.read->bytes;
+      const int64_t reach = (rows - link.read->first) * window.divisor + window.pad - window.span;
+      const int64_t points = DivideDown(reach, window.step) + 1;
+      if (points >= granule) return points / granule * granule;
+    }
+    return 0;
   }
 
   // A call that reads another's result takes about as much of it at once as that one writes.
@@ -116,20 +131,26 @@ class Scheduler {
       double points = static_cast<double>(stream.Points() * height) / rows;
       if (const auto in = std::ranges::find(links_, m, &Link::reader); in != links_.end()) {
         points = wanted[in->writer] * static_cast<double>(in->read->window.divisor) *
-                 static_cast<double>(in->written->window.step * in->written->bytes) /
-                 static_cast<double>(in->read->window.step * in->read->bytes);
+                 static_cast<double>(in->written->PointBytes()) /
+                 static_cast<double>(in->read->PointBytes());
       }
       wanted.push_back(std::clamp<double>(points, 1, static_cast<double>(stream.Points())));
       int64_t granule = stream.granule;
       for (const Link& link : links_) {
         if (link.writer != m) continue;
         const int64_t unit = UnitOf(link.buffer);
-        const int64_t point_bytes = link.written->window.step * link.written->bytes;
+        const int64_t point_bytes = link.written->PointBytes();
         granule = std::min(std::lcm(granule, unit / std::gcd(unit, point_bytes)), stream.Points());
       }
       const int64_t least = RoundUp(DivideUp(stream.Points(), kMaxRows), granule);
       const int64_t band = static_cast<int64_t>(wanted.back() + 1e-6) / granule * granule;
       members_[m].band = std::min(std::max(least, band), stream.Points());
+      int latest_writer = -1;
+      for (const Link& link : links_) {
+        if (link.reader != m || link.writer < latest_writer || !stream.takes_any_band) continue;
+        latest_writer = link.writer;
+        members_[m].skew = Modulo(-FirstPoints(link, granule), members_[m].band);
+      }
     }
   }
 
@@ -144,7 +165,7 @@ class Scheduler {
         Member& writer = members_[link.writer];
         Member& reader = members_[link.reader];
         const int64_t written = BandBytes(link) * link.read->window.divisor;
-        const int64_t read = reader.band * link.read->window.step * link.read->bytes;
+        const int64_t read = reader.band * link.read->PointBytes();
         if (is_set[link.writer]) {
           reader.pace = Times(writer.pace, written, read);
         } else {
@@ -158,7 +179,7 @@ class Scheduler {
                          }).pace;
     for (Member& member : members_) member.pace = Times(member.pace, fastest.ticks, fastest.bands);
     return std::ranges::all_of(
-        members_, [](const Member& m) { return m.pace.bands <= m.pace.ticks && m.Bands() > 1; });
+        members_, [](const Member& m) { return m.pace.bands <= m.pace.ticks && m.band < m.stream->Points(); });
   }
 
   // The last calls start as soon as they can, and the others as late as lets them.
@@ -170,7 +191,7 @@ class Scheduler {
       for (int64_t band = reader.Bands(); band-- > 0;) {
         const Range bytes = link.read->BytesFor(reader.PointsOf(band));
         if (bytes.empty()) continue;
-        const int64_t ready = members_[link.writer].TickOf((bytes.high - 1) / band_bytes);
+        const int64_t ready = members_[link.writer].TickOf((bytes.high - 1 + SkewBytes(link)) / band_bytes);
         link.lag = std::max(link.lag, ready - reader.TickOf(band));
       }
       if (link.lag == -kFar) return false;
@@ -223,12 +244,13 @@ class Scheduler {
       const Member& writer = members_[link.writer];
       const Member& reader = members_[link.reader];
       ring.band_bytes = BandBytes(link);
+      ring.skew_bytes = SkewBytes(link);
       for (int64_t band = reader.Bands(); band-- > 0;) {
         const Range bytes = link.read->BytesFor(reader.PointsOf(band));
         if (bytes.empty()) continue;
         const int64_t tick = reader.TickOf(band);
         const int64_t newest = writer.DoneBy(tick) - 1;
-        ring.history = std::max(ring.history, newest * ring.band_bytes - bytes.low);
+        ring.history = std::max(ring.history, newest * ring.band_bytes - ring.skew_bytes - bytes.low);
         ring.outlasts_tick |= ring.history > 0 || writer.TickOf(newest) < tick;
       }
     }

@@ -14,6 +14,7 @@
 #ifndef PASSES_TILE_GROUP_H_
 #define PASSES_TILE_GROUP_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,12 +40,15 @@ struct Member {
   int step = 0;
   const Stream* stream = nullptr;
   int64_t band = 1;  // In points.
+  // The first band is shorter by this, so that a filter's bands end where its input's rows run out.
+  int64_t skew = 0;
   Pace pace;
   int64_t delay = 0;
 
-  int64_t Bands() const { return DivideUp(stream->Points(), band); }
+  int64_t Bands() const { return DivideUp(stream->Points() + skew, band); }
   Range PointsOf(int64_t index) const {
-    return {index * band, std::min((index + 1) * band, stream->Points())};
+    return {std::max<int64_t>(index * band - skew, 0),
+            std::min((index + 1) * band - skew, stream->Points())};
   }
   int64_t TickOf(int64_t index) const { return delay + DivideUp(index * pace.ticks, pace.bands); }
   // How many bands it has computed when that tick ends.
@@ -63,6 +67,7 @@ struct Local {
   int last = 0;
   int64_t history = 0;
   int64_t band_bytes = 0;
+  int64_t skew_bytes = 0;  // The writer's.
   bool outlasts_tick = false;
   int64_t offset = 0;  // In the group's workspace.
 

@@ -29,6 +29,15 @@ std::vector<Op> WithGuardedCopies(std::vector<Op> ops, const Expr& condition) {
   return guarded;
 }
 
+TileRange PointsOf(const Member& member, const Expr& band) {
+  const int64_t points = member.stream->Points();
+  Expr start = band * member.band - member.skew;
+  Expr end = start + member.band;
+  if (member.skew > 0) start = Max(start, 0);
+  if ((points + member.skew) % member.band != 0) end = Min(end, points);
+  return {start, end - start};
+}
+
 class GroupLoopBuilder {
  public:
   GroupLoopBuilder(Module& module, const Graph& graph, const Segment& segment)
@@ -96,7 +105,7 @@ class GroupLoopBuilder {
 
     Level level;
     Op call = CallThroughTiles(module_, whole, segment_.plans[m],
-                               std::array{bands_[m] * member.band}, std::array{&outside_, &level});
+                               std::array{PointsOf(member, bands_[m])}, std::array{&outside_, &level});
     for (size_t v = 0; v < call.views.size(); ++v) {
       const Local* local = group_.FindLocal(call.views[v].buffer);
       if (local != nullptr && local->is_ring) IntoRing(*local, m, *member.stream->rows[v], call.views[v]);
@@ -111,7 +120,14 @@ class GroupLoopBuilder {
     }
     const Expr due = IsDue(member);
     std::ranges::move(WithGuardedCopies(std::move(level.before), due), std::back_inserter(body_));
-    AddIf(due, Around(std::move(work), std::move(call)), body_);
+    // The pipeliner keeps the buffers of the loop's own block throughout, so scratch needs an `if`.
+    const bool has_scratch = !work.frees.empty() && segment_.plans[m].stages > 1;
+    std::vector<Op> ops = Around(std::move(work), std::move(call));
+    if (has_scratch) {
+      body_.push_back(MakeIf(due, std::move(ops), {}, whole.location));
+    } else {
+      AddIf(due, std::move(ops), body_);
+    }
     std::ranges::move(WithGuardedCopies(std::move(level.stores), due), std::back_inserter(body_));
     std::ranges::move(level.frees, std::back_inserter(body_));
   }
@@ -124,15 +140,11 @@ class GroupLoopBuilder {
     view.as = IndexedArray(function_, view);
     view.as->shape[rows.dimension] = ring_rows;
     Expr& start = view.subscripts[rows.dimension].start;
-    if (m == ring.first) {
-      start = ring.history / rows.bytes;
-      return;
-    }
     const int64_t last_band = member.Bands() - 1;
     Expr newest = bands_[ring.first];
     if (member.TickOf(last_band) >= writer.TickOf(writer.Bands()))
       newest = Min(newest, writer.Bands() - 1);
-    start = start - newest * (ring.band_bytes / rows.bytes) + ring.history / rows.bytes;
+    start = start - newest * (ring.band_bytes / rows.bytes) + (ring.history + ring.skew_bytes) / rows.bytes;
     // A band that lies wholly in the padding reads no row, but its view must still be in the ring.
     if (rows.BytesFor(member.PointsOf(0)).empty() ||
         rows.BytesFor(member.PointsOf(last_band)).empty()) {
@@ -145,8 +157,12 @@ class GroupLoopBuilder {
   void Turn(const Local& ring, const Op& writer, std::vector<Op>& ops) const {
     const ArrayType bytes = {ElementType::kI8, {ring.Bytes()}};
     for (int64_t age = DivideUp(ring.history, ring.band_bytes); age > 0; --age) {
-      const int64_t low = std::max<int64_t>(ring.history - age * ring.band_bytes, 0);
-      const int64_t size = ring.history - (age - 1) * ring.band_bytes - low;
+      const int64_t high = ring.history - (age - 1) * ring.band_bytes;
+      Expr low = std::max<int64_t>(high - ring.band_bytes, 0);
+      if (high - low.constant() > ring.band_bytes - ring.skew_bytes) {
+        low = Max(low, ring.history + ring.skew_bytes - bands_[ring.first] * ring.band_bytes);
+      }
+      const Expr size = high - low;
       Op copy = MakeCopy({ring.buffer, bytes, {{low + ring.band_bytes, size}}},
                          {ring.buffer, bytes, {{low, size}}}, writer.location);
       if (const auto layer = writer.attributes.Int(attr::kLayer))

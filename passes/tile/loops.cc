@@ -46,17 +46,12 @@ std::vector<Op> Around(Level level, Op inner) {
   return ops;
 }
 
-Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const Expr> starts,
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const TileRange> tile,
                     std::span<Level* const> levels) {
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
   std::vector<TileRange> ranges;
   for (const int64_t points : axes) ranges.push_back({0, points});
-  for (size_t depth = 0; depth < plan.loops.size(); ++depth) {
-    const int64_t axis = plan.loops[depth];
-    const int64_t size = plan.tile[axis];
-    const Expr& start = starts[depth];
-    ranges[axis] = {start, axes[axis] % size == 0 ? size : Min(axes[axis] - start, size)};
-  }
+  for (size_t depth = 0; depth < plan.loops.size(); ++depth) ranges[plan.loops[depth]] = tile[depth];
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
   Op inner = call;
   const auto route_views = [&](bool whole) {
@@ -80,14 +75,19 @@ std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan) {
   std::vector<Level> levels(plan.loops.size() + 1);
   std::vector<Level*> pointers;
   for (Level& level : levels) pointers.push_back(&level);
-  std::vector<Expr> starts(plan.loops.size());
-  for (Expr& start : starts) start = Expr::Value(module.function.AddScalar("i"));
-  Op inner = CallThroughTiles(module, call, plan, starts, pointers);
+  const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
+  std::vector<TileRange> tile;
+  for (const int64_t axis : plan.loops) {
+    const Expr start = Expr::Value(module.function.AddScalar("i"));
+    const int64_t size = plan.tile[axis];
+    tile.push_back({start, axes[axis] % size == 0 ? size : Min(axes[axis] - start, size)});
+  }
+  Op inner = CallThroughTiles(module, call, plan, tile, pointers);
   for (size_t depth = plan.loops.size(); depth > 0; --depth) {
     const int64_t axis = plan.loops[depth - 1];
-    const int64_t points = call.attributes.Ints(attr::kAxes)[axis];
+    const int64_t points = axes[axis];
     const int64_t size = plan.tile[axis];
-    const ValueId index = starts[depth - 1].value();
+    const ValueId index = tile[depth - 1].start.value();
     const bool copies = !levels[depth].before.empty();
     std::vector<Op> body = Around(std::move(levels[depth]), std::move(inner));
     inner = plan.backward ? MakeFor(index, (points - 1) / size * size, -1, -size, std::move(body),

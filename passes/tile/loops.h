@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/ir/ir.h"
+#include "core/ir/tiling.h"
 #include "passes/tile/plan.h"
 
 namespace sluice::tile {
@@ -18,9 +19,9 @@ struct Level {
 
 std::vector<Op> Around(Level level, Op inner);
 
-// `call` on the tile that starts at `starts`, one for each of the plan's loops. Its tiles and their
+// `call` on a tile, which has a range for each of the plan's loops. Its tiles and their
 // copies are added to `levels`, of which the first is outside all loops.
-Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const Expr> starts,
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const TileRange> tile,
                     std::span<Level* const> levels);
 
 // The loops, tiles and copies that run `call` as `plan` says.

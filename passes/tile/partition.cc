@@ -72,7 +72,8 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
   return {graph.steps[first].op->location,
           absl::StrCat("a group of ", group.members.size(), " calls, from ", name(first), " to ",
                        name(end - 1), ", runs in ", group.ticks, " ticks. Bytes in rings: ",
-                       absl::StrJoin(rings, ", "), ". ", before, ". ", after)};
+                       absl::StrJoin(rings, ", "), ". ", before, ". ", after),
+          Remark::Kind::kGroup};
 }
 
 }  // namespace sluice::tile

@@ -18,7 +18,7 @@ Range IndicesFor(const Window& window, Range points, int64_t extent) {
           index((points.high - 1) * window.step + window.span - 1, 1)};
 }
 
-Range Access::Reach(std::span<const Range> tile) const {
+Range ViewAccess::Reach(std::span<const Range> tile) const {
   Range bytes = {offset, offset + ElementBytes(param->element)};
   auto window = windows.begin();
   for (int64_t d = 0; d < std::ssize(extents); ++d) {
@@ -34,9 +34,9 @@ Range Access::Reach(std::span<const Range> tile) const {
   return bytes;
 }
 
-std::optional<std::vector<Access>> AccessesOf(const Module& module, const Op& call) {
+std::optional<std::vector<ViewAccess>> AccessesOf(const Module& module, const Op& call) {
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
-  std::vector<Access> accesses;
+  std::vector<ViewAccess> accesses;
   for (size_t v = 0; v < params.size(); ++v) {
     const ViewLayout layout = LayoutOf(module.function, call.views[v]);
     auto extents = StaticShape(layout.extents);

@@ -29,7 +29,7 @@ struct Range {
 Range IndicesFor(const Window& window, Range points, int64_t extent);
 
 // One of a call's views, with a layout that is known when compiling.
-struct Access {
+struct ViewAccess {
   const View* view = nullptr;
   const ExternParam* param = nullptr;
   std::vector<Window> windows;
@@ -42,7 +42,7 @@ struct Access {
 };
 
 // One for each view. Nothing if a layout is known only at run time.
-std::optional<std::vector<Access>> AccessesOf(const Module& module, const Op& call);
+std::optional<std::vector<ViewAccess>> AccessesOf(const Module& module, const Op& call);
 
 }  // namespace sluice::tile
 

@@ -23,9 +23,10 @@ constexpr int64_t kSwapBudget = 1'000'000;
 constexpr double kTrafficShare = 0.5;
 
 // This share of the cycles may go to needing less of the main pool, an eighth less at a time.
-constexpr double kPeakShare = 0.01;
+constexpr double kPeakShare = 0.02;
 constexpr int64_t kPeakDivisor = 8;
 constexpr int kPeakRounds = 6;
+constexpr size_t kMaxEntrants = 2;
 
 // The bytes of some of the buffers, over time.
 class Load {
@@ -315,24 +316,53 @@ class Chooser {
     return sum;
   }
 
+  // All that the search has chosen.
+  struct State {
+    std::vector<Span> spans;
+    std::vector<bool> residents;
+  };
+
+  State Save() const {
+    State state = {spans_};
+    for (const Buffer& buffer : buffers_) state.residents.push_back(buffer.resident);
+    return state;
+  }
+
+  void Restore(const State& state) {
+    spans_ = state.spans;
+    for (size_t id = 0; id < buffers_.size(); ++id) {
+      if (buffers_[id].resident != state.residents[id]) Flip(buffers_[id]);
+    }
+  }
+
   // Plans again for less of the main pool than the last plan took, for as long as that is cheap.
+  // Groups only form around the residents that there are, so each tensor at the peak is also tried
+  // as one.
   void LowerMainPeak() {
     const Estimate fastest = Total();
     for (int round = 0; round < kPeakRounds && fastest.excess == 0; ++round) {
-      int64_t spare = main_capacity_;
-      for (const Span span : spans_) spare = std::min(spare, RoomFor(span).main);
-      const int64_t peak = main_capacity_ - spare;
+      const Span busiest = std::ranges::min(spans_, {}, [&](Span s) { return RoomFor(s).main; });
+      const int64_t peak = main_capacity_ - RoomFor(busiest).main;
       if (peak <= context_.FastPoolBudget() / 2) return;
-      const int64_t capacity = std::exchange(main_capacity_, peak - peak / kPeakDivisor);
-      const std::vector<Span> spans = spans_;
-      const std::vector<Buffer> buffers = buffers_;
-      ChooseGroups();
-      if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakShare)}) continue;
-      main_capacity_ = capacity;
-      spans_ = spans;
-      for (size_t id = 0; id < buffers.size(); ++id) {
-        if (buffers_[id].resident != buffers[id].resident) Flip(buffers_[id]);
+      std::vector<Buffer*> entrants = {nullptr};
+      for (Buffer* buffer : Candidates()) {
+        const Span life = LifeOf(*buffer);
+        if (MainBytes(*buffer) > 0 && buffer->bytes <= context_.FastPoolBudget() / 2 &&
+            life.first < busiest.end && busiest.first < life.end && entrants.size() <= kMaxEntrants) {
+          entrants.push_back(buffer);
+        }
       }
+      const int64_t capacity = std::exchange(main_capacity_, peak - peak / kPeakDivisor);
+      const State before = Save();
+      const bool is_lowered = std::ranges::any_of(entrants, [&](Buffer* entrant) {
+        if (entrant != nullptr) Flip(*entrant);
+        ChooseGroups();
+        if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakShare)}) return true;
+        Restore(before);
+        return false;
+      });
+      if (is_lowered) continue;
+      main_capacity_ = capacity;
       return;
     }
   }

@@ -149,7 +149,10 @@ TEST(Shrink, KeepsAnOperandThatIsReadAgainAndSumsInPlace) {
 
 TEST(Shrink, CutsOnlyTheCallsThatItMust) {
   Network net(20, 1);
-  const Network::Tensor wide = net.Filter(net.Filter(net.input(), 50), 50);
+  const Network::Tensor first = net.Filter(net.input(), 50);
+  // A sum cannot be cut, so no group forms around it.
+  const Network::Tensor second = net.Filter(net.Sum(first, first), 50);
+  const Network::Tensor wide = net.Sum(second, second);
   const Network::Tensor narrow = net.Filter(net.Filter(net.Filter(wide, 1), 1), 1);
   const Shrunk shrunk = ShrinkAndRun(net.Finish(narrow));
   EXPECT_EQ(shrunk.bytes, 1000 + 2 * 50);

@@ -78,7 +78,7 @@ class StepSlider {
 
   Slide Find() && {
     for (Overlay& overlay : slide_.overlays) overlay.in_place = CanRunInPlace(overlay.operand);
-    const std::optional<std::vector<Access>> accesses = AccessesOf(module_, call_);
+    const std::optional<std::vector<ViewAccess>> accesses = AccessesOf(module_, call_);
     if (!accesses || slide_.overlays.empty()) return std::move(slide_);
     int64_t most_shared = 0;
     for (int64_t axis = 0; axis < std::ssize(axes_); ++axis) {
@@ -128,7 +128,7 @@ class StepSlider {
   }
 
   // What a view reaches in each band, in rising order.
-  std::vector<Range> Reaches(const Plan& bands, const Access& access) const {
+  std::vector<Range> Reaches(const Plan& bands, const ViewAccess& access) const {
     std::vector<Range> tile;
     for (const int64_t size : bands.tile) tile.push_back({0, size});
     std::vector<Range> reaches;
@@ -162,13 +162,13 @@ class StepSlider {
     return true;
   }
 
-  std::vector<Overlay> OverlaysWith(const Plan& bands, const std::vector<Access>& accesses) const {
+  std::vector<Overlay> OverlaysWith(const Plan& bands, const std::vector<ViewAccess>& accesses) const {
     const std::vector<Range> writes = Reaches(bands, accesses[result_view_]);
     std::vector<Overlay> overlays = slide_.overlays;
     for (Overlay& overlay : overlays) {
       overlay.forward_most = graph_.buffers[overlay.operand].size;
       overlay.backward_least = -graph_.buffers[slide_.result].size;
-      for (const Access& access : accesses) {
+      for (const ViewAccess& access : accesses) {
         if (access.view->buffer == overlay.operand) Constrain(writes, Reaches(bands, access), overlay);
       }
     }

@@ -11,7 +11,7 @@
 namespace sluice::tile {
 namespace {
 
-std::optional<Rows> RowsOf(const Function& function, const Access& access, int64_t axis) {
+std::optional<Rows> RowsOf(const Function& function, const ViewAccess& access, int64_t axis) {
   if (std::ranges::count(access.windows, axis, &Window::axis) != 1) return std::nullopt;
   const View& view = *access.view;
   Rows rows = {.window = *std::ranges::find(access.windows, axis, &Window::axis)};
@@ -32,7 +32,7 @@ std::optional<Rows> RowsOf(const Function& function, const Access& access, int64
 }
 
 // The fewest points that move a window by a multiple of the kernel's alignment.
-int64_t AlignedPoints(const Access& access, const Window& window) {
+int64_t AlignedPoints(const ViewAccess& access, const Window& window) {
   const int64_t align = access.param->align;
   const int64_t indices = align / std::gcd(align, access.strides[window.dimension]);
   if (indices == 1) return 1;
@@ -61,19 +61,20 @@ std::optional<Stream> StreamOf(const Module& module, const Op& op) {
       std::ranges::find_if(axes, [](int64_t points) { return points > 1; }) - axes.begin();
   const Extern& callee = *module.FindExtern(op.name);
   if (axis == std::ssize(axes) || !CanCut(op, callee, axis)) return std::nullopt;
-  std::optional<std::vector<Access>> accesses = AccessesOf(module, op);
+  std::optional<std::vector<ViewAccess>> accesses = AccessesOf(module, op);
   if (!accesses) return std::nullopt;
 
   Stream stream = {.axes = {axes.begin(), axes.end()},
                    .axis = axis,
                    .granule = GranuleOf(callee, axis),
                    .accesses = *std::move(accesses)};
-  for (const Access& access : stream.accesses) {
+  for (const ViewAccess& access : stream.accesses) {
     stream.rows.push_back(RowsOf(module.function, access, axis));
     for (const Window& window : access.windows) {
       if (window.axis != axis || stream.granule >= stream.Points()) continue;
       const int64_t points = std::min(AlignedPoints(access, window), stream.Points());
       stream.granule = std::lcm(stream.granule, points);
+      stream.takes_any_band &= access.param->strided || stream.rows.back().has_value();
       stream.has_halo |= window.span > window.step;
     }
   }

@@ -22,6 +22,8 @@ struct Rows {
   int64_t count = 0;
   int64_t bytes = 0;  // Of one.
 
+  // How far a point moves the window, if that has no divisor.
+  int64_t PointBytes() const { return window.step * bytes; }
   Range BytesFor(Range points) const {
     const Range rows = IndicesFor(window, points, count);
     return {(first + rows.low) * bytes, (first + rows.high) * bytes};
@@ -33,7 +35,8 @@ struct Stream {
   int64_t axis = 0;
   int64_t granule = 1;  // Bands of a multiple of this keep to the kernel's granule and alignments.
   bool has_halo = false;  // Neighbouring bands read some of the same rows.
-  std::vector<Access> accesses;
+  bool takes_any_band = true;  // A short band leaves no gaps in a tile that must be dense.
+  std::vector<ViewAccess> accesses;
   std::vector<std::optional<Rows>> rows;  // For each of those.
 
   int64_t Points() const { return axes[axis]; }

@@ -76,7 +76,8 @@ enum {
   SLUICE_VERBATIM = 3,       /* Lines of an error that hold their own locations. */
   SLUICE_WARNING = 4,        /* Since 1.1. A pass's remark that the user sees without asking. */
   SLUICE_LOOP_REMARK = 5,    /* Since 1.1. A scheduler's verdict on a loop; inner loops go first. */
-  SLUICE_FALLBACK_REMARK = 6 /* Since 1.1. No tuned kernel suits the operator, for the summary. */
+  SLUICE_FALLBACK_REMARK = 6, /* Since 1.1. No tuned kernel suits the operator, for the summary. */
+  SLUICE_GROUP_REMARK = 7 /* Since 1.1. At a loop that a tiler made of several calls. */
 };
 
 typedef struct sluice_host {

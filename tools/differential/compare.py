@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -24,17 +25,29 @@ def run_case(sluice: str, model: Path, case: str, flags: list[str]) -> str | Non
     return f"{shlex.join(command)}\nexit status {result.returncode}\n{result.stderr}"
 
 
-def random_flags(target: str, choose: random.Random) -> list[str]:
-    """Any capacity from 4 KiB to 1 MiB, evenly on a logarithmic scale, and any order of copies."""
+def least_capacity(sluice: str, model: Path, flags: list[str], pool: str) -> int:
+    """What the tool says would do, when the pool has a single byte."""
+    command = [sluice, "run", str(model / "model.tflite"), *flags, f"--pool={pool}:1"]
+    said = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
+    named = re.search(rf"--pool={pool}:(\d+)", said)
+    return int(named[1]) if named else 1
+
+
+def random_flags(sluice: str, model: Path, target: str, choose: random.Random) -> list[str]:
+    """Either goal, any order of copies, and a capacity drawn on a logarithmic scale.
+
+    A fast pool has 4 KiB to 1 MiB. An only pool has from the least that will do to four times that.
+    """
     flags = [f"--target={target}"]
-    pool = "vtcm" if target.startswith("hexagon") else "sram" if target == "cortex-m33" else None
-    if pool:
-        flags.append(f"--pool={pool}:{int(2 ** choose.uniform(12, 20 if pool == 'vtcm' else 15))}")
-    if pool == "vtcm":
-        flags.append(f"--dma={choose.choice(['late', 'eager', 'random'])}")
-    if choose.random() < 0.25:
-        flags.append("--optimize=memory")
-    return flags
+    flags += choose.choice([[], [], ["--optimize=memory"]]) + choose.choice([[], ["--io-in-pools"]])
+    if target.startswith("hexagon"):
+        dma = choose.choice(["late", "eager", "random"])
+        return [*flags, f"--pool=vtcm:{int(2 ** choose.uniform(12, 20))}", f"--dma={dma}"]
+    if target == "cortex-m33":
+        return [*flags, f"--pool=sram:{int(2 ** choose.uniform(12, 15))}"]
+    pool = "ram" if target == "host" else "sram"
+    times = 2 ** max(choose.uniform(-0.5, 2), 0)
+    return [*flags, f"--pool={pool}:{int(least_capacity(sluice, model, flags, pool) * times)}"]
 
 
 def main() -> int:
@@ -51,7 +64,8 @@ def main() -> int:
         for target in arguments.targets.split(","):
             choose = random.Random(f"{arguments.seed} {model.name} {target}")
             for case in cases_of(model):
-                if failure := run_case(arguments.sluice, model, case, random_flags(target, choose)):
+                flags = random_flags(arguments.sluice, model, target, choose)
+                if failure := run_case(arguments.sluice, model, case, flags):
                     print(failure, flush=True)
                     failed.add(model)
                     break

@@ -121,8 +121,10 @@ class Lowerer {
     manager_.Retract(kept);
     start.goals.optimize_memory = true;
     absl::StatusOr<Lowered> shrunk = Fit(steps, start);
-    // Without tiles, tensors leave the fast pool, so the main one may need more than it did.
-    return target_.Streams() && absl::IsResourceExhausted(shrunk.status()) ? lowered : shrunk;
+    // Without tiles, tensors may leave the fast pool, and overflow another than the one at fault.
+    const bool blames_another = absl::IsResourceExhausted(shrunk.status()) &&
+                                OverflowedPool(shrunk.status()) != OverflowedPool(lowered.status());
+    return blames_another ? lowered : shrunk;
   }
 
  private:

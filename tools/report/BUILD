@@ -24,6 +24,7 @@ SCRIPTS = [
     "page/memory.js",
     "page/footprint.js",
     "page/cycles.js",
+    "page/groups.js",
     "page/loops.js",
     "page/main.js",
 ]
@@ -74,6 +75,7 @@ sluice_library(
     deps = [
         ":json",
         ":report_proto",
+        "//core/analysis:walk",
         "//core/ir",
         "//core/ir:text",
         "//core/pass:backend",

@@ -5,10 +5,12 @@
 #include <filesystem>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/analysis/walk.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
@@ -19,6 +21,8 @@
 
 namespace sluice {
 namespace {
+
+constexpr int64_t kMaxListedTrips = 4096;
 
 int64_t LayerOf(const Op& op, const Module& module) {
   const int64_t layer = op.attributes.Int(attr::kLayer).value_or(-1);
@@ -129,8 +133,14 @@ class PlanDescriber {
   int64_t time_ = 0;
 };
 
+bool IsGuardedCopy(const Op& op) {
+  return op.kind == OpKind::kIf && op.regions[0].ops.size() == 1 && IsCopy(op.regions[0].ops[0]);
+}
+
 std::string OpText(const Function& function, const Op& op) {
   std::string text(OpName(op));
+  if (IsGuardedCopy(op))
+    return absl::StrCat("if: ", OpText(function, op.regions[0].ops[0]));
   if (op.kind == OpKind::kCall) return absl::StrCat(text, " @", op.name);
   if (!op.results.empty()) text = absl::StrCat(NameOf(function, op.results[0]), " = ", text);
   for (size_t i = 0; i < op.views.size(); ++i) {
@@ -152,11 +162,63 @@ void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::
     if (op.kind == OpKind::kAlloc || op.kind == OpKind::kFree) continue;
     report::LoopOp* row = described.add_ops();
     row->set_text(ToUtf8(OpText(module.function, op)));
-    row->set_kind(std::string(OpName(op)));
+    row->set_kind(std::string(OpName(IsGuardedCopy(op) ? op.regions[0].ops[0] : op)));
     if (!pipelined || !op.attributes.Has(attr::kStage)) continue;
     row->set_stage(op.attributes.Int(attr::kStage).value_or(0));
     row->set_cluster(op.attributes.Int(attr::kCluster).value_or(0));
     described.set_stages(std::max(described.stages(), row->stage() + 1));
+  }
+}
+
+// The iterations of `loop` in which an op of its body runs, if that is known and they are few.
+std::optional<std::vector<int64_t>> IterationsOf(const Op& loop, const Op& op) {
+  const Expr trips = TripCount(loop);
+  if (!trips.IsConstant() || trips.constant() > kMaxListedTrips || !loop.scalars[0].IsConstant())
+    return std::nullopt;
+  std::vector<int64_t> iterations;
+  for (int64_t i = 0; i < trips.constant(); ++i) {
+    const ValueMap index = {{loop.regions[0].args[0], loop.scalars[0] + i * LoopStep(loop)}};
+    const Expr runs = op.kind == OpKind::kIf ? Remap(op.scalars[0], index) : 1;
+    if (!runs.IsConstant()) return std::nullopt;
+    if (!runs.Is(0)) iterations.push_back(i);
+  }
+  return iterations;
+}
+
+void DescribeGroup(const Module& module, const Op& loop, const Remark& remark,
+                   report::Group& group) {
+  group.set_ticks(TripCount(loop).constant());
+  group.set_remark(ToUtf8(remark.text));
+  for (const Op& op : loop.regions[0].ops) {
+    WalkOp(op, [&](const Op& call) {
+      if (call.kind != OpKind::kCall) return;
+      report::GroupCall& described = *group.add_calls();
+      described.set_kernel(ToUtf8(call.name));
+      described.set_layer(LayerOf(call, module));
+      for (const int64_t tick : IterationsOf(loop, op).value_or(std::vector<int64_t>()))
+        described.add_ticks(tick);
+    });
+  }
+}
+
+// The planner's remarks on groups are in the order of their loops, the only ones that it gives
+// several calls.
+void DescribeGroups(const Module& module, const std::vector<PassRecord>& records,
+                    report::Report& report) {
+  auto loop = module.function.body.ops.begin();
+  for (const PassRecord& record : records) {
+    for (const Remark& remark : record.remarks) {
+      if (remark.kind != Remark::Kind::kGroup) continue;
+      const auto is_its_loop = [&](const Op& op) {
+        int64_t calls = 0;
+        WalkOp(op, [&](const Op& inner) { calls += inner.kind == OpKind::kCall ? 1 : 0; });
+        return op.kind == OpKind::kFor && calls > 1 && TripCount(op).IsConstant() &&
+               PlaceOf(module, op.location) == PlaceOf(module, remark.location);
+      };
+      loop = std::find_if(loop, module.function.body.ops.end(), is_its_loop);
+      if (loop == module.function.body.ops.end()) return;
+      DescribeGroup(module, *loop++, remark, *report.add_groups());
+    }
   }
 }
 
@@ -210,6 +272,7 @@ void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& re
     }
   };
   visit(visit, scheduled.function.body);
+  DescribeGroups(scheduled, records, report);
 }
 
 void DescribeKernels(const Module& scheduled, const std::vector<PassRecord>& records,
@@ -221,11 +284,15 @@ void DescribeKernels(const Module& scheduled, const std::vector<PassRecord>& rec
         fallbacks.insert(PlaceOf(scheduled, remark.location));
     }
   }
-  const auto visit = [&](const auto& self, const Region& region, double runs) -> void {
+  const auto visit = [&](const auto& self, const Region& region, const Op* loop, double entries) -> void {
     for (const Op& op : region.ops) {
-      const Expr trips = op.kind == OpKind::kFor ? TripCount(op) : Expr(1);
+      const Expr trips = loop == nullptr ? 1 : TripCount(*loop);
+      double runs = trips.IsConstant() ? entries * trips.constant() : entries;
+      if (loop != nullptr && op.kind == OpKind::kIf && op.regions[1].ops.empty()) {
+        if (const auto iterations = IterationsOf(*loop, op)) runs = entries * iterations->size();
+      }
       for (const Region& inner : op.regions)
-        self(self, inner, trips.IsConstant() ? runs * trips.constant() : runs);
+        self(self, inner, op.kind == OpKind::kFor ? &op : nullptr, runs);
       if (op.kind != OpKind::kCall || LayerOf(op, scheduled) < 0) continue;
       report::Layer& layer = *report.mutable_layers(LayerOf(op, scheduled));
       layer.set_estimated_cycles(static_cast<int64_t>(std::min<double>(
@@ -233,7 +300,7 @@ void DescribeKernels(const Module& scheduled, const std::vector<PassRecord>& rec
       if (fallbacks.contains(PlaceOf(scheduled, op.location))) layer.set_fallback(true);
     }
   };
-  visit(visit, scheduled.function.body, 1);
+  visit(visit, scheduled.function.body, nullptr, 1);
 }
 
 void DescribeWarnings(const Module& module, const std::string& pass,

@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "google/protobuf/reflection.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -33,6 +35,9 @@ void AppendMessage(const Message& message, const std::string& margin, std::strin
       json += Quoted(reflection.GetString(message, field));
     } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
       json += reflection.GetBool(message, field) ? "true" : "false";
+    } else if (!nested && field->is_repeated()) {
+      const auto numbers = reflection.GetRepeatedFieldRef<int64_t>(message, field);
+      absl::StrAppend(&json, "[", absl::StrJoin(numbers.begin(), numbers.end(), ", "), "]");
     } else if (!nested) {
       absl::StrAppend(&json, reflection.GetInt64(message, field));
     } else if (!field->is_repeated()) {

@@ -35,3 +35,12 @@ sluice_test(
         "//third_party:absl",
     ],
 )
+
+# A pass may be tested with the checker, but shares no code with it.
+sluice_library(
+    name = "for_tests",
+    testonly = True,
+    textual_hdrs = ["against.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [":values"],
+)

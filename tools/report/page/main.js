@@ -32,6 +32,7 @@ function showReport(report) {
     report.flash && footprintSection(report),
     memorySection(report),
     report.layers.length > 0 && layersSection(report),
+    report.groups.length > 0 && groupsSection(report),
     report.loops.length > 0 && loopsSection(report),
     report.remarks.length > 0 && remarksSection(report),
   ].filter(Boolean);
