@@ -113,25 +113,24 @@ Tensor Expanded(const Tensor& operand, const tensor::Shape& shape, Destination t
 }  // namespace
 
 PoolConstants ConstantsOf(const tensor::Pool& op) {
-  return {
-      .is_float = IsFloat(op.input),
-      .is_max = op.kind == tensor::Pool::Kind::kMax,
-      .rows = ConstantsOf(op.rows, op.height),
-      .columns = ConstantsOf(op.columns, op.width),
-      .is_padded = std::max({op.rows.pad_before, op.rows.pad_after, op.columns.pad_before,
-                             op.columns.pad_after}) > 0,
-      .channels = Narrow(op.input.shape[3]),
-      .finish = ConstantsOf(op.finish)};
+  return {.is_float = IsFloat(op.input),
+          .is_max = op.kind == tensor::Pool::Kind::kMax,
+          .rows = ConstantsOf(op.rows, op.height),
+          .columns = ConstantsOf(op.columns, op.width),
+          .is_padded = std::max({op.rows.pad_before, op.rows.pad_after, op.columns.pad_before,
+                                 op.columns.pad_after}) > 0,
+          .channels = Narrow(op.input.shape[3]),
+          .finish = ConstantsOf(op.finish)};
 }
 
 ReduceConstants ConstantsOf(const tensor::Reduce& op) {
   return {.is_float = IsFloat(op.input),
-                                  .kind = KindOf(op),
-                                  .count = Narrow(op.input.shape[1]),
-                                  .channels = Narrow(op.input.shape[2]),
-                                  .input_zero_point = op.input_zero_point,
-                                  .scale = ConstantsOf(op.scale),
-                                  .finish = ConstantsOf(op.finish)};
+          .kind = KindOf(op),
+          .count = Narrow(op.input.shape[1]),
+          .channels = Narrow(op.input.shape[2]),
+          .input_zero_point = op.input_zero_point,
+          .scale = ConstantsOf(op.scale),
+          .finish = ConstantsOf(op.finish)};
 }
 
 void Emit(const tensor::Conv& op, Destination to) {

@@ -28,8 +28,8 @@ bool EmitSums(const Operator& op, const std::string& finish, const PassContext& 
   const int64_t channels = op.input.shape.back();
   const int64_t pixels = op.input.Elements() / channels;
   const Target& target = context.target;
-  const bool is_short = context.goals.optimize_memory ||
-                        target.MainPool().size < kPlentyOfImages * op.input.Bytes();
+  const bool is_short =
+      context.goals.optimize_memory || target.MainPool().size < kPlentyOfImages * op.input.Bytes();
   if (!is_short || op.input.element != ElementType::kI8 || op.output.Elements() != channels ||
       pixels < kMinPixels) {
     return false;

@@ -2,7 +2,8 @@
 
 enum { kWidth = 1920, kLanes = 128 };
 
-// One HVX register, at any address. Scalar access to VTCM is slow, so the kernels use whole vectors.
+// One HVX register, at any address. Scalar access to VTCM is slow, so the kernels use whole
+// vectors.
 typedef uint8_t Vector __attribute__((vector_size(kLanes), aligned(1), may_alias));
 
 #define AT(row, x) (*(Vector*)((row) + (x)))

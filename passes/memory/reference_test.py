@@ -8,6 +8,7 @@ from typing import Any
 from tools.testing.tool_case import SHARED, ToolCase, needs_shared
 
 KIB = 1024
+LEAST = {"keyword": 7 * KIB, "resnet8": 35 * KIB // 2, "wake_words": 30 * KIB}
 
 
 @needs_shared
@@ -53,18 +54,35 @@ class ReferenceTest(ToolCase):
         height = self.height(problem, f"--capacity={first_fit}", folder="faults")
         self.assertLessEqual(height, first_fit)
 
-    def test_models_take_less_than_their_whole_tensors(self) -> None:
-        for model, most in {
-            "resnet8": 36 * KIB,
-            "wake_words": 40 * KIB,
-            "keyword": 10 * KIB,
-        }.items():
-            with self.subTest(model):
-                report = self.run_model(
-                    model, "--target=host", "--optimize=memory", "--io-in-pools"
-                )
+    def least(self, model: str, target: str, *flags: str) -> dict[str, Any]:
+        return self.run_model(model, f"--target={target}", "--optimize=memory", *flags)
+
+    def test_models_take_a_fraction_of_their_whole_tensors(self) -> None:
+        for model, flags, most in [
+            *((model, ["--io-in-pools"], most) for model, most in LEAST.items()),
+            ("mobilenet_v2", ["--io-in-pools"], 256 * KIB),
+            ("wake_words", [], 16 * KIB),
+            ("mobilenet_v2", [], 160 * KIB),
+        ]:
+            with self.subTest(model, flags=flags):
+                report = self.least(model, "host", *flags)
                 self.assertLessEqual(report["pools"][0]["used"], most)
                 self.assertLessEqual(report["stack_bytes"], 2 * KIB)
+                self.assertEqual(report["proved"], "values")
+
+    def test_the_least_memory_costs_a_microcontroller_few_cycles(self) -> None:
+        for target in ("cortex-m4", "cortex-m55"):
+            for model, most in LEAST.items():
+                with self.subTest(model, target=target):
+                    report = self.least(model, target, "--io-in-pools")
+                    fastest = self.run_model(model, f"--target={target}")["run"]["cycles"]
+                    self.assertLessEqual(report["pools"][0]["used"], most + 2 * KIB)
+                    self.assertLessEqual(report["run"]["cycles"], 1.15 * fastest)
+
+    def test_groups_keep_large_tensors_on_chip(self) -> None:
+        report = self.run_model("mobilenet_v2", "--target=hexagon-v68", "--pool=vtcm:256K")
+        self.assertLessEqual(report["run"]["dma_bytes"], 6_000_000)
+        self.assertLessEqual(report["pools"][1]["used"], 256 * KIB)
 
     def test_shrinking_lowers_the_total_on_a_target_with_dma(self) -> None:
         def total(model: str, goal: str) -> int:
@@ -90,16 +108,21 @@ class ReferenceTest(ToolCase):
         holders = [pool["name"] for pool in report["pools"] if pool["constant_bytes"] > 0]
         self.assertEqual(holders, ["flash"])
 
-    def test_a_main_pool_that_is_short_is_told_the_fast_plans_need(self) -> None:
-        needed = self.run_model("keyword", "--target=hexagon-v68")["pools"][1]["used"]
-        flags = ["--target=hexagon-v68", f"--pool=ddr:{needed - 1}"]
-        self.assertIn(f"{needed} would do", self.run_shared_model("keyword", *flags, status=1))
+    def test_a_pool_that_is_short_is_told_the_least_that_would_do(self) -> None:
+        for target, pool in (("host", "ram"), ("cortex-m4", "sram"), ("hexagon-v68", "ddr")):
+            with self.subTest(target):
+                flags = [f"--target={target}"]
+                said = self.run_shared_model("keyword", *flags, f"--pool={pool}:100", status=1)
+                least = int(said.split(f"--pool={pool}:")[1].split(")")[0])
+                self.run_shared_model("keyword", *flags, f"--pool={pool}:{least}")
+                self.run_shared_model("keyword", *flags, f"--pool={pool}:{least - 1}", status=1)
 
-    def test_a_small_pool_turns_shrinking_on(self) -> None:
-        report = self.run_model("keyword", "--target=cortex-m4", "--pool=sram:10K")
-        self.assertLessEqual(report["pools"][0]["used"], 10 * KIB)
-        report = self.run_model("resnet8", "--target=host", "--pool=ram:40K")
-        self.assertLessEqual(report["pools"][0]["used"], 40 * KIB)
+    def test_more_capacity_buys_speed(self) -> None:
+        cycles = []
+        for capacity in (14, 20, 32, 49):
+            report = self.run_model("resnet8", "--target=cortex-m55", f"--pool=sram:{capacity}K")
+            cycles.append(report["run"]["cycles"])
+        self.assertEqual(cycles, sorted(cycles, reverse=True))
 
 
 if __name__ == "__main__":

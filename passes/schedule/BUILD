@@ -15,8 +15,8 @@ sluice_library(
         "schedule.h",
     ],
     visibility = [
-        "//passes/tile:__pkg__",
         "//passes/pipeline:__pkg__",
+        "//passes/tile:__pkg__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],

@@ -27,7 +27,8 @@ namespace {
 // Live bytes that fit may still not pack, since a group's result only slides forwards. Segments are
 // then chosen again, to stay within these parts of the capacity wherever they can.
 constexpr std::array kAimPercents = {100, 93, 85, 70, 50};
-// The capacities that are tried when the least does not pack, in quarters of the way to the best yet.
+// The capacities that are tried when the least does not pack, in quarters of the way to the best
+// yet.
 constexpr std::array kQuarters = {0, 1, 2};
 // What a byte above the aim costs at one step: more than any gain in speed.
 constexpr double kCyclesPerByteAboveAim = 1e6;

@@ -52,9 +52,9 @@ class BlockWays {
   const Graph& graph_;
   const PassContext& context_;
   const GroupFinder finder_;
-  std::vector<Slide> slides_;      // By step.
-  std::vector<int64_t> started_;   // The bytes of the tensors that start before each step.
-  std::vector<int64_t> ended_;     // And of those that end before it.
+  std::vector<Slide> slides_;     // By step.
+  std::vector<int64_t> started_;  // The bytes of the tensors that start before each step.
+  std::vector<int64_t> ended_;    // And of those that end before it.
   std::vector<std::vector<std::vector<Way>>> ways_;               // By first step, and size less 1.
   std::map<std::pair<int, int64_t>, std::optional<Plan>> plans_;  // By step and band.
 };

@@ -12,8 +12,10 @@ namespace sluice::tile {
 namespace {
 
 // A taller image is taken several rows at a time, which bounds the calls that a group makes.
-constexpr int64_t kMaxRows = 256;
-constexpr int64_t kMaxTicks = 8 * kMaxRows;
+constexpr int64_t kMaxRows = 1200;
+constexpr int64_t kMaxTicks = 4096;
+// Calls that have no rows of their own are taken to have at most this many.
+constexpr int64_t kAssumedRows = 128;
 // The terms of a pace stay below this, so that a tick times either fits 32 bits.
 constexpr int64_t kMaxPaceTerm = 1 << 18;
 // A tensor stays whole if its ring would have to move more bands than this to make room for one.
@@ -56,7 +58,7 @@ std::vector<Link> LinksOf(const std::vector<Member>& members) {
 // The rows of the tallest image. An elementwise call sees no rows, but only bytes or pixels.
 int64_t RowsOf(const std::vector<Member>& members) {
   int64_t tallest = 0;
-  int64_t fewest = kMaxRows;
+  int64_t fewest = kAssumedRows;
   for (const Member& member : members) {
     if (member.stream->has_halo) tallest = std::max(tallest, member.stream->Points());
     fewest = std::min(fewest, member.stream->Points());
@@ -178,8 +180,9 @@ class Scheduler {
                            return a.pace.bands * b.pace.ticks < b.pace.bands * a.pace.ticks;
                          }).pace;
     for (Member& member : members_) member.pace = Times(member.pace, fastest.ticks, fastest.bands);
-    return std::ranges::all_of(
-        members_, [](const Member& m) { return m.pace.bands <= m.pace.ticks && m.band < m.stream->Points(); });
+    return std::ranges::all_of(members_, [](const Member& m) {
+      return m.pace.bands <= m.pace.ticks && m.band < m.stream->Points();
+    });
   }
 
   // The last calls start as soon as they can, and the others as late as lets them.
@@ -191,7 +194,8 @@ class Scheduler {
       for (int64_t band = reader.Bands(); band-- > 0;) {
         const Range bytes = link.read->BytesFor(reader.PointsOf(band));
         if (bytes.empty()) continue;
-        const int64_t ready = members_[link.writer].TickOf((bytes.high - 1 + SkewBytes(link)) / band_bytes);
+        const int64_t ready =
+            members_[link.writer].TickOf((bytes.high - 1 + SkewBytes(link)) / band_bytes);
         link.lag = std::max(link.lag, ready - reader.TickOf(band));
       }
       if (link.lag == -kFar) return false;
@@ -250,7 +254,8 @@ class Scheduler {
         if (bytes.empty()) continue;
         const int64_t tick = reader.TickOf(band);
         const int64_t newest = writer.DoneBy(tick) - 1;
-        ring.history = std::max(ring.history, newest * ring.band_bytes - ring.skew_bytes - bytes.low);
+        ring.history =
+            std::max(ring.history, newest * ring.band_bytes - ring.skew_bytes - bytes.low);
         ring.outlasts_tick |= ring.history > 0 || writer.TickOf(newest) < tick;
       }
     }
@@ -259,7 +264,8 @@ class Scheduler {
            ring.history <= kMaxHistoryBands * ring.band_bytes;
   }
 
-  // First fit, largest first. Two locals may share bytes if a tick is done with one before the other.
+  // First fit, largest first. Two locals may share bytes if a tick is done with one before the
+  // other.
   void PackLocals() {
     std::vector<Local*> order;
     for (Local& local : group_.locals) {

@@ -104,11 +104,13 @@ class GroupLoopBuilder {
         band, Div((tick_ - member.delay) * member.pace.bands, member.pace.ticks), whole.location));
 
     Level level;
-    Op call = CallThroughTiles(module_, whole, segment_.plans[m],
-                               std::array{PointsOf(member, bands_[m])}, std::array{&outside_, &level});
+    Op call =
+        CallThroughTiles(module_, whole, segment_.plans[m], std::array{PointsOf(member, bands_[m])},
+                         std::array{&outside_, &level});
     for (size_t v = 0; v < call.views.size(); ++v) {
       const Local* local = group_.FindLocal(call.views[v].buffer);
-      if (local != nullptr && local->is_ring) IntoRing(*local, m, *member.stream->rows[v], call.views[v]);
+      if (local != nullptr && local->is_ring)
+        IntoRing(*local, m, *member.stream->rows[v], call.views[v]);
     }
     Level work;
     for (const Local& local : group_.locals) {
@@ -120,10 +122,10 @@ class GroupLoopBuilder {
     }
     const Expr due = IsDue(member);
     std::ranges::move(WithGuardedCopies(std::move(level.before), due), std::back_inserter(body_));
-    // The pipeliner keeps the buffers of the loop's own block throughout, so scratch needs an `if`.
-    const bool has_scratch = !work.frees.empty() && segment_.plans[m].stages > 1;
+    // In the loop's own block, the pipeliner would keep scratch throughout and turn rings by DMA.
+    const bool needs_block = !work.before.empty() && segment_.plans[m].stages > 1;
     std::vector<Op> ops = Around(std::move(work), std::move(call));
-    if (has_scratch) {
+    if (needs_block) {
       body_.push_back(MakeIf(due, std::move(ops), {}, whole.location));
     } else {
       AddIf(due, std::move(ops), body_);
@@ -144,7 +146,8 @@ class GroupLoopBuilder {
     Expr newest = bands_[ring.first];
     if (member.TickOf(last_band) >= writer.TickOf(writer.Bands()))
       newest = Min(newest, writer.Bands() - 1);
-    start = start - newest * (ring.band_bytes / rows.bytes) + (ring.history + ring.skew_bytes) / rows.bytes;
+    start = start - newest * (ring.band_bytes / rows.bytes) +
+            (ring.history + ring.skew_bytes) / rows.bytes;
     // A band that lies wholly in the padding reads no row, but its view must still be in the ring.
     if (rows.BytesFor(member.PointsOf(0)).empty() ||
         rows.BytesFor(member.PointsOf(last_band)).empty()) {

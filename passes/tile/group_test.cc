@@ -83,9 +83,9 @@ class Network {
 
   Module Finish(const Image& output) {
     AddSum(output, output, "%out");
-    const std::string text = absl::Substitute(
-        "$0func @f(in %in: i8[$1, $2] far, out %out: i8[$3, $4] far) {\n$5}\n", externs_,
-        input_.rows, input_.width, output.rows, output.width, body_);
+    const std::string text =
+        absl::Substitute("$0func @f(in %in: i8[$1, $2] far, out %out: i8[$3, $4] far) {\n$5}\n",
+                         externs_, input_.rows, input_.width, output.rows, output.width, body_);
     const absl::StatusOr<Module> module = ParseModule(text, "net.sir");
     EXPECT_TRUE(module.ok()) << module.status() << text;
     return module.value_or(Module{});
@@ -133,7 +133,8 @@ Kernel Resolve(const Extern& callee) {
     };
   }
   return [w = WindowsOf(callee.params[0])[0], from = callee.params[0].shape[1],
-          to = callee.params[1].shape[1], all_rows = *callee.attributes.Int("x_rows")](std::span<const intptr_t> a) {
+          to = callee.params[1].shape[1],
+          all_rows = *callee.attributes.Int("x_rows")](std::span<const intptr_t> a) {
     const auto row_of = [&](int64_t point, int64_t tap) {
       return DivideDown(point * w.step - w.pad + tap, w.divisor);
     };

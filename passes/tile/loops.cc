@@ -46,12 +46,13 @@ std::vector<Op> Around(Level level, Op inner) {
   return ops;
 }
 
-Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const TileRange> tile,
-                    std::span<Level* const> levels) {
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan,
+                    std::span<const TileRange> tile, std::span<Level* const> levels) {
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
   std::vector<TileRange> ranges;
   for (const int64_t points : axes) ranges.push_back({0, points});
-  for (size_t depth = 0; depth < plan.loops.size(); ++depth) ranges[plan.loops[depth]] = tile[depth];
+  for (size_t depth = 0; depth < plan.loops.size(); ++depth)
+    ranges[plan.loops[depth]] = tile[depth];
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
   Op inner = call;
   const auto route_views = [&](bool whole) {

@@ -21,8 +21,8 @@ std::vector<Op> Around(Level level, Op inner);
 
 // `call` on a tile, which has a range for each of the plan's loops. Its tiles and their
 // copies are added to `levels`, of which the first is outside all loops.
-Op CallThroughTiles(Module& module, const Op& call, const Plan& plan, std::span<const TileRange> tile,
-                    std::span<Level* const> levels);
+Op CallThroughTiles(Module& module, const Op& call, const Plan& plan,
+                    std::span<const TileRange> tile, std::span<Level* const> levels);
 
 // The loops, tiles and copies that run `call` as `plan` says.
 std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan);

@@ -64,11 +64,10 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
       first == 0 ? "It begins with the program"
                  : absl::StrCat("It leaves out ", name(first - 1), " before it, as ",
                                 WhyNot(finder, {first - 1, end}, estimate));
-  const std::string after =
-      end == std::ssize(graph.steps)
-          ? "It ends with the program"
-          : absl::StrCat("It leaves out ", name(end), " after it, as ",
-                         WhyNot(finder, {first, end + 1}, estimate));
+  const std::string after = end == std::ssize(graph.steps)
+                                ? "It ends with the program"
+                                : absl::StrCat("It leaves out ", name(end), " after it, as ",
+                                               WhyNot(finder, {first, end + 1}, estimate));
   return {graph.steps[first].op->location,
           absl::StrCat("a group of ", group.members.size(), " calls, from ", name(first), " to ",
                        name(end - 1), ", runs in ", group.ticks, " ticks. Bytes in rings: ",

@@ -43,7 +43,9 @@ std::vector<int64_t> TileSizes(int64_t points, int64_t granule) {
   return sizes;
 }
 
-int64_t Bounded(double cycles) { return static_cast<int64_t>(std::min<double>(cycles, kMaxCycles)); }
+int64_t Bounded(double cycles) {
+  return static_cast<int64_t>(std::min<double>(cycles, kMaxCycles));
+}
 
 class Planner {
  public:

@@ -44,9 +44,9 @@ struct Plan {
   bool backward = false;      // The loops count down.
   std::vector<Route> routes;  // One for each view.
   Work work;
-  int64_t call_cycles = 0;    // Of one tile.
-  int64_t cycles = 0;         // Of the whole, with the copies that are not hidden.
-  int64_t fast_bytes = 0;     // For tiles; resident tensors come on top.
+  int64_t call_cycles = 0;  // Of one tile.
+  int64_t cycles = 0;       // Of the whole, with the copies that are not hidden.
+  int64_t fast_bytes = 0;   // For tiles; resident tensors come on top.
 };
 
 // How the call's constants stand with prefetch.

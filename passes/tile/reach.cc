@@ -45,10 +45,10 @@ std::optional<std::vector<ViewAccess>> AccessesOf(const Module& module, const Op
         params[v]->kind == ExternParam::Kind::kAddress) {
       return std::nullopt;
     }
-    accesses.push_back({&call.views[v], params[v],
-                        call.attributes.Has(attr::kAxes) ? WindowsOf(*params[v])
-                                                         : std::vector<Window>(),
-                        layout.offset.constant(), *std::move(extents), *std::move(strides)});
+    accesses.push_back(
+        {&call.views[v], params[v],
+         call.attributes.Has(attr::kAxes) ? WindowsOf(*params[v]) : std::vector<Window>(),
+         layout.offset.constant(), *std::move(extents), *std::move(strides)});
   }
   return accesses;
 }

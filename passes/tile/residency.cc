@@ -348,7 +348,8 @@ class Chooser {
       for (Buffer* buffer : Candidates()) {
         const Span life = LifeOf(*buffer);
         if (MainBytes(*buffer) > 0 && buffer->bytes <= context_.FastPoolBudget() / 2 &&
-            life.first < busiest.end && busiest.first < life.end && entrants.size() <= kMaxEntrants) {
+            life.first < busiest.end && busiest.first < life.end &&
+            entrants.size() <= kMaxEntrants) {
           entrants.push_back(buffer);
         }
       }

@@ -17,8 +17,24 @@ namespace {
 
 // To tell whether a member has a band in this tick, or to start a move within a ring.
 constexpr double kBranchCycles = 8;
-// A core copies at least this much in a cycle, and more in a pool that is aligned for its vectors.
-constexpr int64_t kCopyBytesPerCycle = 4;
+// A core copies a unit of its pool's alignment, or a word if that is more, in so many cycles.
+constexpr double kAlignedMoveCycles = 2;
+constexpr double kUnalignedMoveCycles = 7;
+constexpr int64_t kWordBytes = 8;
+
+// To make room in a ring for one band.
+double TurnCycles(const Local& ring, const Pool& pool) {
+  const int64_t unit = std::max(pool.align, kWordBytes);
+  const int64_t moves = DivideUp(ring.history, ring.band_bytes);
+  const bool is_aligned = ring.band_bytes % unit == 0 && ring.history % unit == 0;
+  double cycles = kBranchCycles * static_cast<double>(moves) +
+                  static_cast<double>(DivideUp(ring.history, unit)) *
+                      (is_aligned ? kAlignedMoveCycles : kUnalignedMoveCycles);
+  if (std::min(ring.history, ring.band_bytes) < unit) {  // It goes byte by byte.
+    cycles += static_cast<double>(2 * ring.history * pool.scalar_access_cycles);
+  }
+  return cycles;
+}
 
 class Rewriter {
  public:
@@ -59,7 +75,8 @@ class Rewriter {
   }
 
  private:
-  // The ops at these positions. Buffers that start among them do so first, and those that end, last.
+  // The ops at these positions. Buffers that start among them do so first, and those that end,
+  // last.
   void Add(int64_t first, int64_t last, const Segment* segment) {
     for (int64_t position = first; position <= last; ++position) {
       const Op& op = ops_[position];
@@ -124,13 +141,11 @@ Plan TilingOf(const Member& member, int64_t stages) {
 }
 
 double GroupOverhead(const Group& group, const Target& target) {
-  const int64_t rate = std::max(kCopyBytesPerCycle, target.FastPool().align / 2);
   double cycles = kBranchCycles * static_cast<double>(group.ticks * std::ssize(group.members));
   for (const Local& local : group.locals) {
     if (local.history == 0) continue;
-    const double turn = static_cast<double>(DivideUp(local.history, rate)) +
-                        kBranchCycles * static_cast<double>(DivideUp(local.history, local.band_bytes));
-    cycles += static_cast<double>(group.members[local.first].Bands()) * turn;
+    cycles += static_cast<double>(group.members[local.first].Bands()) *
+              TurnCycles(local, target.FastPool());
   }
   return cycles;
 }

@@ -105,7 +105,8 @@ class StepSlider {
       return w.axis == axis && w.span <= w.step && w.divisor == 1;
     };
     return CanCut(call_, callee_, axis) && std::ranges::all_of(params_, [&](const ExternParam* p) {
-             return p->mode != Mode::kInOut || std::ranges::any_of(WindowsOf(*p), keeps_bands_apart);
+             return p->mode != Mode::kInOut ||
+                    std::ranges::any_of(WindowsOf(*p), keeps_bands_apart);
            });
   }
 
@@ -162,14 +163,16 @@ class StepSlider {
     return true;
   }
 
-  std::vector<Overlay> OverlaysWith(const Plan& bands, const std::vector<ViewAccess>& accesses) const {
+  std::vector<Overlay> OverlaysWith(const Plan& bands,
+                                    const std::vector<ViewAccess>& accesses) const {
     const std::vector<Range> writes = Reaches(bands, accesses[result_view_]);
     std::vector<Overlay> overlays = slide_.overlays;
     for (Overlay& overlay : overlays) {
       overlay.forward_most = graph_.buffers[overlay.operand].size;
       overlay.backward_least = -graph_.buffers[slide_.result].size;
       for (const ViewAccess& access : accesses) {
-        if (access.view->buffer == overlay.operand) Constrain(writes, Reaches(bands, access), overlay);
+        if (access.view->buffer == overlay.operand)
+          Constrain(writes, Reaches(bands, access), overlay);
       }
     }
     return overlays;
@@ -239,7 +242,8 @@ Slide SlideOf(const Graph& graph, const Group& group) {
   Use write;
   for (const Use& use : uses) {
     const View& view = *view_of(use);
-    if (!IsResult(graph, use.member->step, view) || group.FindLocal(view.buffer) != nullptr) continue;
+    if (!IsResult(graph, use.member->step, view) || group.FindLocal(view.buffer) != nullptr)
+      continue;
     if (slide.result >= 0 && graph.buffers[view.buffer].size < graph.buffers[slide.result].size)
       continue;
     slide.result = view.buffer;

@@ -34,7 +34,7 @@ struct Stream {
   std::vector<int64_t> axes;
   int64_t axis = 0;
   int64_t granule = 1;  // Bands of a multiple of this keep to the kernel's granule and alignments.
-  bool has_halo = false;  // Neighbouring bands read some of the same rows.
+  bool has_halo = false;       // Neighbouring bands read some of the same rows.
   bool takes_any_band = true;  // A short band leaves no gaps in a tile that must be dense.
   std::vector<ViewAccess> accesses;
   std::vector<std::optional<Rows>> rows;  // For each of those.

@@ -67,8 +67,9 @@ const std::vector<StreamedWays::Way>& StreamedWays::Of(Span span, Supply supply)
 
 const std::optional<Plan>& StreamedWays::PlanOf(const Member& member, int64_t stages, Supply supply,
                                                 const std::vector<ValueId>& inner) {
-  const auto [entry, is_new] = band_plans_.try_emplace(
-      {member.step, member.band, stages, supply, ResidentsOf({member.step, member.step + 1}, inner)});
+  const auto [entry, is_new] =
+      band_plans_.try_emplace({member.step, member.band, stages, supply,
+                               ResidentsOf({member.step, member.step + 1}, inner)});
   if (is_new) {
     entry->second = PlanLike(TilingOf(member, stages), module_, *graph_.steps[member.step].op,
                              graph_.buffers, supply, context_, inner);

@@ -55,7 +55,8 @@ class StreamedWays {
   const PassContext& context_;
   const GroupFinder finder_;
   std::vector<int> longest_runs_;  // By step.
-  std::map<std::tuple<Span, Supply, Residents>, std::pair<std::vector<Way>, std::vector<Plan>>> ways_;
+  std::map<std::tuple<Span, Supply, Residents>, std::pair<std::vector<Way>, std::vector<Plan>>>
+      ways_;
   // By step, band and stages.
   std::map<std::tuple<int, int64_t, int64_t, Supply, Residents>, std::optional<Plan>> band_plans_;
 };

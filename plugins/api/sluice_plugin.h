@@ -72,12 +72,12 @@ typedef struct sluice_location {
 enum {
   SLUICE_REMARK = 0, /* What a pass chose, or why it declined. */
   SLUICE_ERROR = 1,
-  SLUICE_NOTE = 2,           /* More about the last error. */
-  SLUICE_VERBATIM = 3,       /* Lines of an error that hold their own locations. */
-  SLUICE_WARNING = 4,        /* Since 1.1. A pass's remark that the user sees without asking. */
-  SLUICE_LOOP_REMARK = 5,    /* Since 1.1. A scheduler's verdict on a loop; inner loops go first. */
+  SLUICE_NOTE = 2,        /* More about the last error. */
+  SLUICE_VERBATIM = 3,    /* Lines of an error that hold their own locations. */
+  SLUICE_WARNING = 4,     /* Since 1.1. A pass's remark that the user sees without asking. */
+  SLUICE_LOOP_REMARK = 5, /* Since 1.1. A scheduler's verdict on a loop; inner loops go first. */
   SLUICE_FALLBACK_REMARK = 6, /* Since 1.1. No tuned kernel suits the operator, for the summary. */
-  SLUICE_GROUP_REMARK = 7 /* Since 1.1. At a loop that a tiler made of several calls. */
+  SLUICE_GROUP_REMARK = 7     /* Since 1.1. At a loop that a tiler made of several calls. */
 };
 
 typedef struct sluice_host {

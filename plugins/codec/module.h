@@ -23,8 +23,8 @@ inline constexpr std::array<std::string_view, static_cast<size_t>(OpKind::kOther
     "copy.async", "commit", "wait",  "call", "for",   "if",   "abort_if"};
 
 // Indexed by Remark::Kind.
-inline constexpr std::array<int32_t, 5> kRemarkKinds = {SLUICE_REMARK, SLUICE_WARNING,
-                                                        SLUICE_LOOP_REMARK, SLUICE_FALLBACK_REMARK, SLUICE_GROUP_REMARK};
+inline constexpr std::array<int32_t, 5> kRemarkKinds = {
+    SLUICE_REMARK, SLUICE_WARNING, SLUICE_LOOP_REMARK, SLUICE_FALLBACK_REMARK, SLUICE_GROUP_REMARK};
 
 // Indexed by the ABI's minor version: the newest version of the IR that it can express.
 inline constexpr std::array<int64_t, SLUICE_ABI_MINOR + 1> kIrVersions = {1, 2};

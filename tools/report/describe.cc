@@ -139,8 +139,7 @@ bool IsGuardedCopy(const Op& op) {
 
 std::string OpText(const Function& function, const Op& op) {
   std::string text(OpName(op));
-  if (IsGuardedCopy(op))
-    return absl::StrCat("if: ", OpText(function, op.regions[0].ops[0]));
+  if (IsGuardedCopy(op)) return absl::StrCat("if: ", OpText(function, op.regions[0].ops[0]));
   if (op.kind == OpKind::kCall) return absl::StrCat(text, " @", op.name);
   if (!op.results.empty()) text = absl::StrCat(NameOf(function, op.results[0]), " = ", text);
   for (size_t i = 0; i < op.views.size(); ++i) {
@@ -284,7 +283,8 @@ void DescribeKernels(const Module& scheduled, const std::vector<PassRecord>& rec
         fallbacks.insert(PlaceOf(scheduled, remark.location));
     }
   }
-  const auto visit = [&](const auto& self, const Region& region, const Op* loop, double entries) -> void {
+  const auto visit = [&](const auto& self, const Region& region, const Op* loop,
+                         double entries) -> void {
     for (const Op& op : region.ops) {
       const Expr trips = loop == nullptr ? 1 : TripCount(*loop);
       double runs = trips.IsConstant() ? entries * trips.constant() : entries;

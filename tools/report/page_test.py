@@ -92,6 +92,26 @@ class PageTest(unittest.TestCase):
             self.assertEqual(self.texts("#layers td:nth-child(4)"), [f"{n:,}" for n in order])
             self.click("#layers th:nth-child(4) button")
 
+    def test_groups_show_when_each_call_runs(self) -> None:
+        report = self.open(
+            "compile", MODEL, "--target=host", "--optimize=memory", "-o", self.folder
+        )
+        (group,) = report["groups"]
+        self.assertEqual(self.texts("#groups p.faint")[-1], group["remark"])
+        marks = self.browser.evaluate(
+            "[...document.querySelectorAll('#groups .ticks')].map((row) =>"
+            " [...row.children].map((mark) => mark.getBoundingClientRect().left))"
+        )
+        self.assert_to_scale(
+            [
+                point
+                for call, lefts in zip(group["calls"], marks, strict=True)
+                for point in zip(call["ticks"], lefts, strict=True)
+            ]
+        )
+        first, *_, pool = group["calls"]
+        self.assertEqual((len(first["ticks"]), len(pool["ticks"])), (8, 4))
+
     def test_a_microcontroller_shows_its_flash_and_ram(self) -> None:
         report = self.open("compile", MODEL, "--target=cortex-m33", "-o", self.folder)
         totals = [f"{report[memory]['bytes']:,} bytes" for memory in ("flash", "ram")]

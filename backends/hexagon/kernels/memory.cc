@@ -28,8 +28,13 @@ extern "C" void* memcpy(void* destination, const void* source, size_t size) {
     return destination;
   }
   const size_t last = size - sizeof(Vector);
-  ROLLED
-  for (size_t i = 0; i < last; i += sizeof(Vector)) Store(to + i, Load(from + i));
+  if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % sizeof(Vector) == 0) {
+    ROLLED
+    for (size_t i = 0; i < last; i += sizeof(Vector)) StoreAligned(to + i, LoadAligned(from + i));
+  } else {
+    ROLLED
+    for (size_t i = 0; i < last; i += sizeof(Vector)) Store(to + i, Load(from + i));
+  }
   Store(to + last, Load(from + last));
   return destination;
 }
