@@ -75,7 +75,9 @@ Module CutAtRandom(Module module, uint32_t seed) {
 }
 
 Module Selected(Module module, bool fuses) {
-  PassContext context;
+  // Saving memory turns a global average into running sums.
+  PassContext context = {{.pools = {{.name = "ram", .size = 1 << 30, .core = {true, true}}}},
+                         {.optimize_memory = fuses}};
   if (fuses) {
     EXPECT_EQ(Fuse(module, context), absl::OkStatus());
   }

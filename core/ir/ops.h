@@ -18,6 +18,10 @@ inline constexpr int64_t kDefaultCallCycles = 1000;
 inline bool IsCopy(const Op& op) {
   return op.kind == OpKind::kCopy || op.kind == OpKind::kCopyAsync;
 }
+// The core makes such a copy where it can, so that turning a ring never queues behind a load.
+inline bool IsMoveWithinBuffer(const Op& op) {
+  return op.kind == OpKind::kCopy && op.views[0].buffer == op.views[1].buffer;
+}
 // Of an async copy, a commit or a wait.
 inline int64_t QueueOf(const Op& op) { return op.scalars[0].constant(); }
 inline int64_t WaitCount(const Op& wait) { return wait.scalars[1].constant(); }

@@ -69,8 +69,7 @@ absl::StatusOr<bool> GoesByDma(const Module& module, const Target& target, const
         absl::StrCat("neither the core nor DMA can copy from ", from->name, " to ", to->name));
   }
   if (!engine_can || !core_can) return engine_can;
-  // A ring turns by such copies, which must not queue behind the loads for later bands.
-  if (copy.kind == OpKind::kCopy && copy.views[0].buffer == copy.views[1].buffer) return false;
+  if (IsMoveWithinBuffer(copy)) return false;
   const Expr bytes = ViewBytes(LayoutOf(module.function, copy.views[0]));
   const bool small = bytes.IsConstant() && bytes.constant() <= kSmallCopyBytes;
   const bool slow_for_core = from->scalar_access_cycles > 0 || to->scalar_access_cycles > 0;

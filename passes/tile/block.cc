@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/ir/build.h"
+#include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
 #include "core/ir/views.h"
@@ -47,9 +48,7 @@ void StageParams(Module& module, bool io_in_pools) {
   for (const Param& param : function.params) {
     if (!function.IsBuffer(param.value)) continue;
     const BufferType type = function.TypeOf(param.value);
-    const PlacementNeeds& need = needs[param.value];
-    const bool suits = need.align <= std::max(type.align, ElementBytes(type.array.element)) &&
-                       need.underread == 0 && need.overread == 0;
+    const bool suits = CallersMemorySuits(type, needs[param.value]);
     if (suits || io_in_pools || !BufferBytes(type).IsConstant()) continue;
     const ValueId staged =
         function.AddBuffer(function.values[param.value].name + "_staged", {.array = type.array});
@@ -268,16 +267,26 @@ void ReorderForSlides(Module& module, const PassContext& context) {
   Reorder(module.function, graph, LowPeakOrder(graph, slides));
 }
 
-}  // namespace
+// Scratch that must stay out of the fast pool keeps the whole block out with it. This takes such
+// scratch from the block, and returns its bytes.
+int64_t LeaveOutSlowScratch(const Module& module, const Pool& fast, Graph& graph) {
+  int64_t bytes = 0;
+  for (const Step& step : graph.steps) {
+    if (step.op->kind != OpKind::kCall) continue;
+    const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(step.op->name));
+    for (size_t v = 0; v < params.size(); ++v) {
+      if (params[v]->mode != Mode::kScratch || AllowsPool(*params[v], fast)) continue;
+      Buffer& scratch = graph.buffers[step.op->views[v].buffer];
+      if (std::exchange(scratch.in_block, false)) bytes += scratch.size;
+    }
+  }
+  return bytes;
+}
 
-std::optional<int64_t> PlanBlock(Module& module, BlockGoal goal, PassContext& context) {
-  PassContext without_dma = {.target = context.target, .goals = context.goals};
-  without_dma.target.dma_engines.clear();
-  Module planned = module;
-  StageParams(planned, context.goals.io_in_pools);
-  ReorderForSlides(planned, without_dma);
-  const Graph graph = ReadGraph(planned, without_dma);
-  BlockPlanner planner(planned, graph, without_dma);
+// Rewrites the module if a block fits, and returns its size. `graph` is the module's.
+std::optional<int64_t> Apply(Module& module, const Graph& graph, BlockGoal goal,
+                             PassContext& context) {
+  BlockPlanner planner(module, graph, context);
   std::optional<Layout> layout =
       goal.least_memory ? planner.Smallest(goal.capacity) : planner.Fastest(goal.capacity);
   if (!layout) return std::nullopt;
@@ -290,10 +299,35 @@ std::optional<int64_t> PlanBlock(Module& module, BlockGoal goal, PassContext& co
     layout->segments[s].plans.emplace_back(*slide.bands).backward =
         places.at(slide.result).sweep == Sweep::kBackward;
   }
-  Rewrite(planned, graph, layout->segments, context);
-  Tie(planned.function, places);
-  module = std::move(planned);
+  Rewrite(module, graph, layout->segments, context);
+  Tie(module.function, places);
   return layout->arrangement.height;
+}
+
+}  // namespace
+
+std::optional<int64_t> PlanBlock(Module& module, BlockGoal goal, PassContext& context) {
+  PassContext without_dma = {.target = context.target, .goals = context.goals};
+  without_dma.target.dma_engines.clear();
+  Module planned = module;
+  StageParams(planned, context.goals.io_in_pools);
+  ReorderForSlides(planned, without_dma);
+  Module split = planned;
+  std::optional<int64_t> size = Apply(planned, ReadGraph(planned, without_dma), goal, without_dma);
+  if (!size) return std::nullopt;
+
+  // The block may go to the fast pool if that takes no more in all.
+  PassContext split_context = {.target = without_dma.target, .goals = context.goals};
+  Graph graph = ReadGraph(split, split_context);
+  const Pool& fast = context.target.FastPool();
+  const int64_t scratch = LeaveOutSlowScratch(split, fast, graph);
+  goal.capacity = RoundUp(*size, fast.align) - scratch;
+  const bool splits = scratch > 0 && Apply(split, graph, goal, split_context);
+  module = std::move(splits ? split : planned);
+  for (Remark& remark : (splits ? split_context : without_dma).remarks) {
+    context.remarks.push_back(std::move(remark));
+  }
+  return size;
 }
 
 }  // namespace sluice::tile

@@ -59,6 +59,11 @@ bool AllowsPool(const ExternParam& param, const Pool& pool) {
   return param.pools.empty() || std::ranges::count(param.pools, pool.name) > 0;
 }
 
+bool CallersMemorySuits(const BufferType& type, const PlacementNeeds& needs) {
+  return needs.underread == 0 && needs.overread == 0 &&
+         needs.align <= std::max(type.align, ElementBytes(type.array.element));
+}
+
 std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target) {
   const Function& function = module.function;
   const Pool& fast = target.FastPool();

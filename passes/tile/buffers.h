@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/ir/ir.h"
+#include "core/ir/ops.h"
 #include "core/target/target.h"
 
 namespace sluice::tile {
@@ -40,6 +41,9 @@ struct Buffer {
 std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target);
 
 bool AllowsPool(const ExternParam& param, const Pool& pool);
+
+// A buffer of the caller's has no slack, and no more alignment than its type promises.
+bool CallersMemorySuits(const BufferType& type, const PlacementNeeds& needs);
 
 }  // namespace sluice::tile
 

@@ -48,18 +48,6 @@ void AddStep(const Op& op, int64_t position, std::vector<History>& histories, Gr
   }
 }
 
-// Scratch that must stay out of the fast pool would keep all the tensors out with it.
-void LeaveOutSlowScratch(const Module& module, const Pool& fast, Graph& graph) {
-  for (const Step& step : graph.steps) {
-    if (step.op->kind != OpKind::kCall) continue;
-    const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(step.op->name));
-    for (size_t v = 0; v < params.size(); ++v) {
-      if (params[v]->mode != Mode::kScratch || AllowsPool(*params[v], fast)) continue;
-      graph.buffers[step.op->views[v].buffer].in_block = false;
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<ValueId> Graph::BuffersOf(Span span) const {
@@ -104,7 +92,6 @@ Graph ReadGraph(const Module& module, const PassContext& context) {
     const Op& op = function.body.ops[position];
     if (IsStep(op)) AddStep(op, position, histories, graph);
   }
-  LeaveOutSlowScratch(module, context.target.FastPool(), graph);
   return graph;
 }
 

@@ -356,7 +356,7 @@ int GroupFinder::LongestRun(int first) const {
 }
 
 std::optional<std::string> GroupFinder::Obstacle(Span span) const {
-  if (span.size() > kMaxGroupSteps) return absl::StrCat("the limit is ", kMaxGroupSteps, " calls");
+  if (span.size() > kMaxGroupSteps) return absl::StrCat("the limit is ", kMaxGroupSteps, " calls and fills");
   for (int end = span.first; end < span.end; ++end) {
     if (auto reason = WhyNotNext({span.first, end})) return reason;
   }

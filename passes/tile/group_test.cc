@@ -245,6 +245,27 @@ TEST(Groups, SayWhyTheyEnd) {
       << planned.remarks;
 }
 
+TEST(Groups, TakeAnAlignedInputThatIsInAPool) {
+  Network net(40, 96);
+  Module module = net.Finish(net.Filter(net.Filter(net.input(), 96), 96));
+  for (Extern& callee : module.externs) callee.params[0].align = 8;
+  const Goals goals = {.optimize_memory = true, .io_in_pools = true};
+  EXPECT_LT(PlanAndRun(module, OneMemory(), goals).far_bytes, 48 * 96);
+}
+
+TEST(Groups, ShrinkATensorThatNamesTheFastPool) {
+  Network net(200, 100);
+  Module module = net.Finish(net.Filter(net.input(), 100));
+  module.function.TypeOf(module.function.body.ops[0].results[0]).pool = "near";
+  EXPECT_TRUE(PlanAndRun(module, WithDma(4000), {}).fits);
+}
+
+TEST(Groups, LeaveAnEmptyTensorAlone) {
+  Network net(40, 100);
+  const Module module = net.Finish(net.Filter(net.Filter(net.input(), 0), 100));
+  EXPECT_TRUE(PlanAndRun(module, OneMemory(), {.optimize_memory = true}).fits);
+}
+
 Module RandomNetwork(std::mt19937& random) {
   const auto pick = [&](int low, int high) {
     return low + static_cast<int>(random() % (high - low + 1));

@@ -16,7 +16,7 @@ std::string StepName(const Module& module, const Step& step) {
   return step.op->kind == OpKind::kCall ? "@" + step.op->name : std::string(OpName(*step.op));
 }
 
-// `wider` is the group with one more step.
+// `wider` is the group with one more call.
 std::string WhyNot(const GroupFinder& finder, Span wider, Estimator estimate) {
   if (std::optional<std::string> obstacle = finder.Obstacle(wider)) return *obstacle;
   const std::optional<Estimate> with = estimate(wider);
@@ -60,14 +60,24 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
     rings.push_back(absl::StrCat(NameOf(module.function, local.buffer), " ", local.Bytes(), " of ",
                                  graph.buffers[local.buffer].size));
   }
+  // A fill only readies the call after it.
+  const auto past_fills = [&](int step, int direction) {
+    while (step >= 0 && step < std::ssize(graph.steps) &&
+           graph.steps[step].op->kind == OpKind::kFill) {
+      step += direction;
+    }
+    return step;
+  };
+  const int previous = past_fills(first - 1, -1);
+  const int next = past_fills(end, 1);
   const std::string before =
-      first == 0 ? "It begins with the program"
-                 : absl::StrCat("It leaves out ", name(first - 1), " before it, as ",
-                                WhyNot(finder, {first - 1, end}, estimate));
-  const std::string after = end == std::ssize(graph.steps)
+      previous < 0 ? "It begins with the program"
+                   : absl::StrCat("It leaves out ", name(previous), " before it, as ",
+                                  WhyNot(finder, {previous, end}, estimate));
+  const std::string after = next == std::ssize(graph.steps)
                                 ? "It ends with the program"
-                                : absl::StrCat("It leaves out ", name(end), " after it, as ",
-                                               WhyNot(finder, {first, end + 1}, estimate));
+                                : absl::StrCat("It leaves out ", name(next), " after it, as ",
+                                               WhyNot(finder, {first, next + 1}, estimate));
   return {graph.steps[first].op->location,
           absl::StrCat("a group of ", group.members.size(), " calls, from ", name(first), " to ",
                        name(end - 1), ", runs in ", group.ticks, " ticks. Bytes in rings: ",

@@ -123,10 +123,8 @@ class Planner {
     }
     const Pool* home = buffer.resident ? &target_.FastPool() : target_.FindPool(type.pool);
     if (home == nullptr && !operand.constant) home = &target_.MainPool();
-    // The caller's memory has no slack, and no more alignment than its type promises.
     const bool caller_suffices =
-        param.underread == 0 && param.overread == 0 &&
-        param.align <= std::max(type.align, ElementBytes(type.array.element));
+        buffer.in_block || CallersMemorySuits(type, {param.align, param.underread, param.overread});
     operand.usable_in_place =
         (home == nullptr || (home->core.read && AllowsPool(param, *home))) &&
         (buffer.kind != Buffer::Kind::kParam || buffer.IsStaged() || caller_suffices) &&
@@ -344,14 +342,16 @@ int64_t CyclesOf(const Work& work, int64_t stages, Supply supply) {
   return Bounded(cycles + work.other);
 }
 
-bool CanCut(const Op& call, const Extern& callee, int64_t axis) {
-  const auto keeps_tiles_apart = [&](const Window& w) {
+bool KeepsTilesApart(const ExternParam& param, int64_t axis) {
+  return std::ranges::any_of(WindowsOf(param), [&](const Window& w) {
     return w.axis == axis && w.span <= w.step && w.divisor == 1;
-  };
+  });
+}
+
+bool CanCut(const Op& call, const Extern& callee, int64_t axis) {
   return call.results.empty() &&
          std::ranges::all_of(ViewParams(callee), [&](const ExternParam* param) {
-           return param->mode != Mode::kOut ||
-                  std::ranges::any_of(WindowsOf(*param), keeps_tiles_apart);
+           return param->mode != Mode::kOut || KeepsTilesApart(*param, axis);
          });
 }
 

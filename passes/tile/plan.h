@@ -71,6 +71,8 @@ std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op&
 // How long the work takes in a loop of so many stages; 0 stands for no loop.
 int64_t CyclesOf(const Work& work, int64_t stages, Supply supply);
 
+// Whether tiles along the axis touch different parts of the operand.
+bool KeepsTilesApart(const ExternParam& param, int64_t axis);
 // Tiles must not overwrite each other's results, and only a whole call has one value to return.
 bool CanCut(const Op& call, const Extern& callee, int64_t axis);
 int64_t GranuleOf(const Extern& callee, int64_t axis);

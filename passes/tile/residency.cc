@@ -207,6 +207,7 @@ class Chooser {
   struct Room {
     int64_t fast = 0;
     int64_t main = 0;
+    int64_t overhead = 0;  // Which is taken from `fast`.
   };
 
   Room RoomFor(Span span) const {
@@ -214,7 +215,7 @@ class Chooser {
     for (int step = span.first; step < span.end; ++step)
       overhead = std::max(overhead, steps_[step].overhead);
     Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
-                 main_capacity_ - main_.During(span)};
+                 main_capacity_ - main_.During(span), overhead};
     for (const ValueId id : ways_.InnerBuffers(span)) {
       if (buffers_[id].resident) room.fast += buffers_[id].bytes;
       room.main += MainBytes(buffers_[id]);
@@ -368,10 +369,13 @@ class Chooser {
     }
   }
 
-  // A group must keep something out of the main pool.
+  // A group must keep something out of the main pool, or shrink what the program put in the fast one.
   std::optional<Estimate> EstimateOf(Span span) {
-    const auto is_resident = [&](ValueId id) { return buffers_[id].resident; };
-    if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), is_resident)) {
+    const auto has_room = [&](ValueId id) {
+      const Buffer& buffer = buffers_[id];
+      return buffer.resident && (buffer.may_reside || buffer.scratch);
+    };
+    if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), has_room)) {
       return std::nullopt;
     }
     const std::optional<Choice> choice = Best(span);
@@ -417,7 +421,8 @@ class Chooser {
       const Estimate estimate = {excess, static_cast<double>(cycles)};
       if (!best || estimate < best->estimate) best = {&way, estimate};
     }
-    best->estimate.excess += std::max<int64_t>(-room.main, 0);
+    best->estimate.excess +=
+        std::max<int64_t>(-room.main, 0) + std::max<int64_t>(-room.fast - room.overhead, 0);
     for (int step = span.first; step < span.end; ++step)
       best->estimate.cycles += static_cast<double>(StagingCycles(step));
     return best;

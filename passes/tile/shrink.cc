@@ -29,7 +29,8 @@ bool IsPlaced(const Attributes& attributes) {
 }
 
 // Why the pass does not understand the program, if it does not.
-std::optional<Remark> WhyNotPlain(const Function& function) {
+std::optional<Remark> WhyNotPlain(const Function& function, const Target& target) {
+  const bool has_one_pool = &target.FastPool() == &target.MainPool();
   for (const Param& param : function.params) {
     if (IsPlaced(param.attributes)) return Remark{param.location, "this parameter has a place"};
   }
@@ -40,7 +41,9 @@ std::optional<Remark> WhyNotPlain(const Function& function) {
       return Remark{op.location, "the program is more than a sequence of calls and copies"};
     }
     if (op.kind != OpKind::kAlloc) continue;
-    if (IsPlaced(op.attributes) || !function.TypeOf(op.results[0]).pool.empty()) {
+    const std::string& pool = function.TypeOf(op.results[0]).pool;
+    const bool is_free = pool.empty() || (has_one_pool && pool == target.MainPool().name);
+    if (IsPlaced(op.attributes) || !is_free) {
       return Remark{op.location, "this buffer has a pool or a place"};
     }
   }
@@ -112,7 +115,7 @@ int64_t RoomForTensors(const Graph& graph, const Target& target) {
 }  // namespace
 
 absl::Status Shrink(Module& module, PassContext& context) {
-  if (const std::optional<Remark> reason = WhyNotPlain(module.function)) {
+  if (const std::optional<Remark> reason = WhyNotPlain(module.function, context.target)) {
     context.remarks.push_back({reason->location, "not shrunk: " + reason->text});
     return absl::OkStatus();
   }
@@ -137,7 +140,7 @@ absl::Status Shrink(Module& module, PassContext& context) {
 }
 
 bool ShrinkToFit(Module& module, PassContext& context) {
-  if (WhyNotPlain(module.function)) return false;
+  if (WhyNotPlain(module.function, context.target)) return false;
   const Graph graph = ReadGraph(module, context);
   const int64_t room = RoomForTensors(graph, context.target);
   int64_t all_pools = room;

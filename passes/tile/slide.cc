@@ -101,12 +101,8 @@ class StepSlider {
  private:
   // Bands may run in either order, so none may sum into what another does.
   bool CanCutBothWays(int64_t axis) const {
-    const auto keeps_bands_apart = [&](const Window& w) {
-      return w.axis == axis && w.span <= w.step && w.divisor == 1;
-    };
     return CanCut(call_, callee_, axis) && std::ranges::all_of(params_, [&](const ExternParam* p) {
-             return p->mode != Mode::kInOut ||
-                    std::ranges::any_of(WindowsOf(*p), keeps_bands_apart);
+             return p->mode != Mode::kInOut || KeepsTilesApart(*p, axis);
            });
   }
 

@@ -39,6 +39,19 @@ int64_t AlignedPoints(const ViewAccess& access, const Window& window) {
   return indices * window.divisor / std::gcd(indices * window.divisor, window.step);
 }
 
+// An empty tensor has no rows. And the proof tells which part of a sum a band is by what it reads.
+bool AllBandsHaveWork(const Stream& stream) {
+  const int64_t points = stream.Points();
+  const bool sums = std::ranges::any_of(
+      stream.accesses, [](const ViewAccess& access) { return access.param->mode == Mode::kInOut; });
+  for (size_t v = 0; v < stream.accesses.size(); ++v) {
+    const auto is_empty = [&](Range band) { return stream.Reach(v, band).empty(); };
+    if (is_empty({0, points}) || (sums && (is_empty({0, 1}) || is_empty({points - 1, points}))))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Range Stream::Reach(size_t view, Range points) const {
@@ -78,7 +91,7 @@ std::optional<Stream> StreamOf(const Module& module, const Op& op) {
       stream.has_halo |= window.span > window.step;
     }
   }
-  if (stream.granule >= stream.Points()) return std::nullopt;
+  if (stream.granule >= stream.Points() || !AllBandsHaveWork(stream)) return std::nullopt;
   return stream;
 }
 

@@ -96,21 +96,16 @@ class PageTest(unittest.TestCase):
         report = self.open(
             "compile", MODEL, "--target=host", "--optimize=memory", "-o", self.folder
         )
-        (group,) = report["groups"]
-        self.assertEqual(self.texts("#groups p.faint")[-1], group["remark"])
+        groups = report["groups"]
+        calls = [call for group in groups for call in group["calls"]]
+        self.assertEqual(self.texts("#groups .loop p"), [group["remark"] for group in groups])
         marks = self.browser.evaluate(
             "[...document.querySelectorAll('#groups .ticks')].map((row) =>"
             " [...row.children].map((mark) => mark.getBoundingClientRect().left))"
         )
-        self.assert_to_scale(
-            [
-                point
-                for call, lefts in zip(group["calls"], marks, strict=True)
-                for point in zip(call["ticks"], lefts, strict=True)
-            ]
-        )
-        first, *_, pool = group["calls"]
-        self.assertEqual((len(first["ticks"]), len(pool["ticks"])), (8, 4))
+        self.assertEqual((calls[0]["layer"], len(calls[0]["ticks"])), (0, 8))
+        for call, lefts in zip(calls, marks, strict=True):
+            self.assert_to_scale(list(zip(call["ticks"], lefts, strict=True)))
 
     def test_a_microcontroller_shows_its_flash_and_ram(self) -> None:
         report = self.open("compile", MODEL, "--target=cortex-m33", "-o", self.folder)

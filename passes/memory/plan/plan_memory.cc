@@ -51,10 +51,13 @@ absl::StatusOr<Packer> FindPacker(const PassContext& context) {
 }
 
 void AddDmaState(Function& function, const Target& target) {
+  const bool core_reaches_all = std::ranges::all_of(target.pools, [](const Pool& pool) {
+    return !pool.HasWorkspace() || (pool.core.read && pool.core.write);
+  });
   bool copies = false;
   bool has_state = false;
   Walk(function.body, [&](const Op& op) {
-    copies |= IsCopy(op);
+    copies |= IsCopy(op) && !(core_reaches_all && IsMoveWithinBuffer(op));
     has_state |= op.kind == OpKind::kAlloc && op.attributes.Has(attr::kDmaState);
   });
   if (!copies || has_state || target.dma_engines.empty()) return;
