@@ -61,6 +61,9 @@ struct Sums {
 struct Chunk {
   const Vector* start;
   const Vector* head;
+  const Vector* earlier_sums =
+      nullptr;  // If `resumes`, a block starts from these, not from biases.
+  bool resumes = false;
 };
 
 class Block {
@@ -74,7 +77,9 @@ class Block {
         head_(chunk.head),
         weights_(chunk.start + HeadVectors(k)) {
     UNROLLED
-    for (int32_t i = 0; i < k.groups * k.vectors; ++i) sums_[i] = head_[i % k.vectors];
+    for (int32_t i = 0; i < k.groups * k.vectors; ++i) {
+      sums_[i] = chunk.resumes ? VectorAt(chunk.earlier_sums, i) : head_[i % k.vectors];
+    }
     UNROLLED
     for (uint64_t& pair : sums.columns) pair = 0;
   }
@@ -125,6 +130,12 @@ class Block {
             k_.aligned_output != 0);
       }
     }
+  }
+
+  // For the next part.
+  void Save(Vector* to) const {
+    UNROLLED
+    for (int32_t i = 0; i < k_.groups * k_.vectors; ++i) to[i] = Exact(i);
   }
 
   // How far from its start a block of a layer with one chunk stores.
@@ -231,9 +242,11 @@ class Block {
                                                  : window_sum * k_.weight_offset);
   }
 
+  Vector Exact(int32_t i) const { return Q6_Vw_vsub_VwVw(sums_[i], Excess(i / k_.vectors)); }
+
   Vector Scaled(int32_t i) const {
     const Requantisation& r = k_.requantisation;
-    const Vector sum = Q6_Vw_vsub_VwVw(sums_[i], Excess(i / k_.vectors));
+    const Vector sum = Exact(i);
     if (r.per_channel == 0) {
       return ScaleToHalves(r, sum, Q6_V_vsplat_R(r.multiplier), Q6_V_vsplat_R(r.shift));
     }
@@ -330,6 +343,74 @@ void Convolve(const ConvConstants& k, const uint8_t* input, int32_t input_rows,
   }
 }
 
+// A tile of one part of a pointwise layer.
+struct Part {
+  const uint8_t* input;
+  int32_t pixels;
+  int32_t input_pitch;
+  const Vector* weights;
+  int32_t chunks;
+  uint8_t* sums;
+  int32_t block_pitch;  // Of the sums.
+  uint8_t* scratch;
+};
+
+void StagePart(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32_t pitch,
+               int32_t pixels) {
+  if (pitch == k.channels) return StageBytes(k, to, from, pixels * k.channels);
+  ROLLED
+  for (; pixels > 0; --pixels, to += k.channels, from += pitch) {
+    UNROLLED
+    for (int32_t i = 0; i < k.channels; i += kVectorBytes) {
+      Store(to + i, Q6_V_vxor_VV(Load(from + i), Q6_Vb_vsplat_R(0x80)),
+            k.channels % kVectorBytes == 0);
+    }
+  }
+}
+
+// Calls compute(window, next window, chunk, first pixel, index of the chunk) for each block.
+template <typename Compute>
+void ForEachBlock(const ConvConstants& k, const Part& part, bool resumes, const Compute& compute) {
+  uint8_t* const band = part.scratch + k.band_offset;
+  const uint8_t* band_sums = part.sums;
+  ROLLED
+  for (int32_t y = 0; y < part.pixels;
+       y += k.band_rows, band_sums += k.band_rows / k.groups * part.block_pitch) {
+    const int32_t end = Min(y + k.band_rows, part.pixels);
+    StagePart(k, band, part.input + y * part.input_pitch, part.input_pitch, end - y);
+    PrefetchBand(k, band, end - y);
+    const Vector* chunk = part.weights;
+    ROLLED
+    for (int32_t c = 0; c < part.chunks; ++c, chunk += k.chunk_bytes / kVectorBytes) {
+      KeepDmaGoing();
+      const uint8_t* window = band;
+      const uint8_t* sums = band_sums + c * SumBytes(k);
+      int32_t pixel = y;
+      AS_WRITTEN
+      do {
+        Forget(chunk);
+        const uint8_t* next = pixel + k.groups < end ? window + k.groups * k.group_pitch : band;
+        compute(window, next, Chunk{chunk, chunk, reinterpret_cast<const Vector*>(sums), resumes},
+                pixel, c);
+        window = next;
+        sums += part.block_pitch;
+        pixel += k.groups;
+      } while (pixel < end);
+    }
+  }
+}
+
+void SumPart(const ConvConstants& k, const Part& part, bool resumes) {
+  ForEachBlock(
+      k, part, resumes,
+      [&](const uint8_t* window, const uint8_t* next, const Chunk& chunk, int32_t, int32_t) {
+        Sums sums;
+        Block block(k, chunk, sums);
+        block.Accumulate(window, next);
+        block.Save(const_cast<Vector*>(chunk.earlier_sums));
+      });
+}
+
 }  // namespace
 
 extern "C" {
@@ -354,6 +435,42 @@ void hvx_shared_conv(const ConvConstants& k, const uint8_t* input, intptr_t /*im
   __builtin_assume(heads != nullptr);
   Convolve(k, input, input_rows, input_image_pitch, weights, heads, output, images, channels,
            output_image_pitch, output_pixel_pitch, scratch, first_row, rows);
+}
+
+void hvx_conv_first(const ConvConstants& k, const uint8_t* input, intptr_t pixels,
+                    intptr_t input_pitch, const Vector* weights, intptr_t chunks, uint8_t* sums,
+                    intptr_t /*blocks*/, intptr_t /*chunks*/, intptr_t block_pitch,
+                    intptr_t /*chunk_pitch*/, uint8_t* scratch, intptr_t /*scratch_bytes*/) {
+  SumPart(k, {input, pixels, input_pitch, weights, chunks, sums, block_pitch, scratch},
+          /*resumes=*/false);
+}
+
+void hvx_conv_next(const ConvConstants& k, const uint8_t* input, intptr_t pixels,
+                   intptr_t input_pitch, const Vector* weights, intptr_t chunks, uint8_t* sums,
+                   intptr_t /*blocks*/, intptr_t /*chunks*/, intptr_t block_pitch,
+                   intptr_t /*chunk_pitch*/, uint8_t* scratch, intptr_t /*scratch_bytes*/) {
+  SumPart(k, {input, pixels, input_pitch, weights, chunks, sums, block_pitch, scratch},
+          /*resumes=*/true);
+}
+
+void hvx_conv_last(const ConvConstants& k, const uint8_t* input, intptr_t pixels,
+                   intptr_t input_pitch, const Vector* weights, intptr_t chunks, uint8_t* sums,
+                   intptr_t /*blocks*/, intptr_t /*chunks*/, intptr_t block_pitch,
+                   intptr_t /*chunk_pitch*/, uint8_t* output, intptr_t /*pixels*/,
+                   intptr_t channels, intptr_t output_pitch, uint8_t* scratch,
+                   intptr_t /*scratch_bytes*/) {
+  if (k.one_chunk != 0) channels = output_pitch = k.group_bytes;
+  const auto finish = [&](const uint8_t* window, const uint8_t* next, const Chunk& chunk,
+                          int32_t pixel, int32_t index) {
+    const int32_t c = index * k.group_bytes;
+    const int32_t chunk_channels = Min(k.group_bytes, channels - c);
+    ComputeBlock(
+        k, window, next, chunk, output + pixel * output_pitch + c,
+        {output + (pixels - 1) * output_pitch + c + chunk_channels, output_pitch, chunk_channels},
+        scratch);
+  };
+  ForEachBlock(k, {input, pixels, input_pitch, weights, chunks, sums, block_pitch, scratch},
+               /*resumes=*/true, finish);
 }
 
 }  // extern "C"

@@ -11,6 +11,10 @@
 // multipliers and of shifts if they are per channel, and a control that spreads a spare lane if
 // there is one. Then come `vectors` vectors of weights for each word of the window. hvx_shared_conv
 // takes the chunks of another layer with the same weights, and heads of its own.
+//
+// A pointwise layer can also be summed in parts, each over some of its input channels, so that it
+// needs fewer weights at once. hvx_conv_first starts from the biases and stores each block's sums,
+// hvx_conv_next adds to them, and hvx_conv_last adds to them and requantises. A group is one pixel.
 
 #ifndef BACKENDS_HEXAGON_KERNELS_CONV_H_
 #define BACKENDS_HEXAGON_KERNELS_CONV_H_
@@ -76,6 +80,8 @@ constexpr int32_t Columns(const ConvConstants& k) { return k.groups + k.overlap 
 constexpr int32_t HeadVectors(const ConvConstants& k) {
   return k.vectors * (k.requantisation.per_channel != 0 ? 3 : 1) + k.spare_lane;
 }
+// Of one block's sums, between parts.
+constexpr int32_t SumBytes(const ConvConstants& k) { return k.groups * k.vectors * kVectorBytes; }
 constexpr int32_t Copies(const ConvConstants& k) { return 4 / k.shift; }
 constexpr int32_t StagedRows(const ConvConstants& k, int32_t output_rows) {
   return (output_rows - 1) * k.row_stride + k.row_span;

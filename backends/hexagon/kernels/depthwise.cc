@@ -30,6 +30,11 @@ struct Tile {
   int32_t top;  // The first row of the first window, counted from `input`.
   uint8_t* output;
   int32_t rows;
+  int32_t input_row_pitch;
+  int32_t output_row_pitch;
+  // If a strip is one chunk of one pixel's channels, the input's pixels are `pixel_pitch` apart.
+  bool by_chunk = false;
+  int32_t pixel_pitch = 0;
 };
 
 // The constants of the strips that start at one phase.
@@ -62,16 +67,17 @@ class Tables {
 
 class Strip {
  public:
-  // `start` counts bytes along a row of output, and `source` along a row of input, from the
-  // padding's start.
+  // `start` counts bytes along a whole row of output. `source` counts them along the tile's rows of
+  // input, from the padding's start, and `destination` along its rows of output.
   Strip(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables, int32_t start,
-        int32_t source, int32_t bytes, Mask* inside)
+        int32_t source, int32_t destination, int32_t bytes, bool partial, Mask* inside)
       : k_(k),
         tile_(tile),
-        input_(tile.input + source - k.pad_left * k.channels),
+        input_(tile.input + source - k.pad_left * (tile.by_chunk ? tile.pixel_pitch : k.channels)),
         padding_(tables + k.lanes_offset + kVectorBytes),
-        output_(tile.output + start),
+        output_(tile.output + destination),
         bytes_(bytes),
+        partial_(partial),
         inside_(inside) {
     const Vector lanes = LoadAligned(tables + k.lanes_offset);
     const auto before = [&](int32_t pixel) {
@@ -201,16 +207,17 @@ class Strip {
 
   // Up to four taps of one row, from tap `first`.
   Quad Inputs(int32_t y, int32_t first) const {
+    const bool is_input = static_cast<uint32_t>(y) < static_cast<uint32_t>(tile_.input_rows);
     // The row of padding is placed so that its taps are aligned as the input's are.
-    const uint8_t* row = static_cast<uint32_t>(y) < static_cast<uint32_t>(tile_.input_rows)
-                             ? input_ + y * k_.width * k_.channels
-                             : padding_ + (-k_.pad_left * k_.channels & (kVectorBytes - 1));
+    const uint8_t* row = is_input ? input_ + y * tile_.input_row_pitch
+                                  : padding_ + (-k_.pad_left * k_.channels & (kVectorBytes - 1));
+    const int32_t tap_pitch = is_input ? tile_.pixel_pitch * k_.column_dilation : 0;
     const int32_t count = Min(k_.filter_width - first, 4);
     Vector taps[4];
     UNROLLED
     for (int32_t i = 0; i < count; ++i) {
       const int32_t x = first + i;
-      taps[i] = Tap(row, x);
+      taps[i] = tile_.by_chunk ? Load(row + x * tap_pitch, k_.aligned_input != 0) : Tap(row, x);
       if (FirstInside(x) > 0 || EndInside(x) < k_.output_width) {
         taps[i] = Q6_V_vmux_QVV(inside_[x], taps[i], Q6_Vb_vsplat_R(k_.pad_value));
       }
@@ -243,8 +250,8 @@ class Strip {
 
   void Put(int32_t row, const Quad& halves) const {
     const Vector result = FinishInterleaved(k_.requantisation, halves.of);
-    uint8_t* to = output_ + row * k_.output_width * k_.channels;
-    if (k_.partial_stores != 0) return StorePart(to, result, bytes_);
+    uint8_t* to = output_ + row * tile_.output_row_pitch;
+    if (partial_) return StorePart(to, result, bytes_);
     Store(to, result, k_.aligned_output != 0);
   }
 
@@ -254,10 +261,14 @@ class Strip {
   const uint8_t* padding_;
   uint8_t* output_;
   int32_t bytes_;
+  bool partial_;
   Mask* inside_;
 };
 
-void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables) {
+// The tile holds bytes `begin` to `end` of each row of output, and its rows of input start at byte
+// `input_begin`. `begin` is a multiple of the period.
+void ComputeColumns(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables,
+                    int32_t input_begin, int32_t begin, int32_t end, bool whole_rows) {
   const int32_t row_bytes = k.output_width * k.channels;
   const bool by_pixel = k.gather == Gather::kPixel;
   ROLLED
@@ -267,34 +278,107 @@ void ComputeTile(const DepthwiseConstants& k, const Tile& tile, const uint8_t* t
         k, tables + (k.phase_pitch != 0 ? index * k.phase_pitch
                                         : static_cast<uint32_t>(first) % k.table_period));
     Mask inside[kMaxDepthwiseTaps];
-    int32_t start = first;
-    int32_t source = by_pixel ? first : first * k.column_stride;
+    const bool ends_row = !by_pixel && index == RegularPhases(k);
+    const int32_t skipped = ends_row ? 0 : begin;
+    const int32_t limit = by_pixel ? end : Min(end, RegularEnd(k));
+    int32_t start = skipped + first;
+    int32_t source =
+        skipped * k.column_stride + (by_pixel ? first : first * k.column_stride) - input_begin;
+    if (!whole_rows && (ends_row ? end < row_bytes : start >= limit)) continue;
     ROLLED
     do {
       const int32_t bytes = Min(Min(k.span - first, row_bytes - start), kVectorBytes);
       KeepDmaGoing();
-      const Strip strip(k, tile, tables, start, source, bytes, inside);
+      const Strip strip(k, tile, tables, start, source, start - begin, bytes, k.partial_stores != 0,
+                        inside);
       k.rolling != 0 ? strip.Roll(phase) : strip.Sweep(phase);
       start += k.period;
       source += k.period * k.column_stride;
-    } while (start < (by_pixel ? row_bytes : RegularEnd(k)));
+    } while (start < limit);
   }
+}
+
+// `bytes` of the channels from `channel` on, in every pixel.
+void ComputeChunk(const DepthwiseConstants& k, const Tile& tile, const uint8_t* tables,
+                  int32_t output_pixel_pitch, int32_t channel, int32_t bytes, bool partial) {
+  Mask inside[kMaxDepthwiseTaps];
+  ROLLED
+  for (int32_t x = 0; x < k.output_width; ++x) {
+    KeepDmaGoing();
+    const Strip strip(k, tile, tables, x * kVectorBytes,
+                      x * k.column_stride * tile.pixel_pitch + channel,
+                      x * output_pixel_pitch + channel, bytes, partial, inside);
+    k.rolling != 0 ? strip.Roll({k, tables}) : strip.Sweep({k, tables});
+  }
+}
+
+int32_t TopOf(const DepthwiseConstants& k, int32_t first_row) {
+  return Min(first_row * k.row_stride - k.pad_top, 0);
 }
 
 }  // namespace
 
-extern "C" void hvx_depthwise_v2(const DepthwiseConstants* constants, const uint8_t* input,
-                                 intptr_t /*images*/, intptr_t input_rows,
-                                 intptr_t input_image_pitch, intptr_t /*row_pitch*/,
-                                 const uint8_t* tables, uint8_t* output, intptr_t images,
-                                 intptr_t rows, intptr_t output_image_pitch, intptr_t /*row_pitch*/,
-                                 intptr_t first_row) {
-  const DepthwiseConstants& k = *constants;
-  const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
+extern "C" {
+
+void hvx_depthwise_v2(const DepthwiseConstants& k, const uint8_t* input, intptr_t /*images*/,
+                      intptr_t input_rows, intptr_t input_image_pitch, intptr_t /*row_pitch*/,
+                      const uint8_t* tables, uint8_t* output, intptr_t images, intptr_t rows,
+                      intptr_t output_image_pitch, intptr_t /*row_pitch*/, intptr_t first_row) {
+  const int32_t row_bytes = k.output_width * k.channels;
   ROLLED
   for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
-    ComputeTile(k, {input, input_rows, top, output, rows}, tables);
+    const Tile tile = {
+        input, input_rows, TopOf(k, first_row), output, rows, k.width * k.channels, row_bytes};
+    ComputeColumns(k, tile, tables, 0, 0, row_bytes, /*whole_rows=*/true);
   }
 }
+
+void hvx_depthwise_columns(const DepthwiseConstants& k, const uint8_t* input, intptr_t /*images*/,
+                           intptr_t input_rows, intptr_t /*bytes*/, intptr_t input_image_pitch,
+                           intptr_t input_row_pitch, const uint8_t* tables, uint8_t* output,
+                           intptr_t images, intptr_t rows, intptr_t bytes,
+                           intptr_t output_image_pitch, intptr_t output_row_pitch,
+                           intptr_t first_row, intptr_t first_period) {
+  const int32_t begin = first_period * k.period;
+  const int32_t input_begin = Max(begin * k.column_stride - LeftHalo(k), 0);
+  ROLLED
+  for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
+    const Tile tile = {input, input_rows,      TopOf(k, first_row), output,
+                       rows,  input_row_pitch, output_row_pitch};
+    ComputeColumns(k, tile, tables, input_begin, begin, begin + bytes, /*whole_rows=*/false);
+  }
+}
+
+void hvx_depthwise_channels(const DepthwiseConstants& k, const uint8_t* input, intptr_t /*images*/,
+                            uintptr_t input_pixels, intptr_t /*channels*/,
+                            intptr_t input_image_pitch, intptr_t input_pixel_pitch,
+                            const uint8_t* tables, intptr_t /*chunks*/, uint8_t* output,
+                            intptr_t images, uintptr_t pixels, intptr_t channels,
+                            intptr_t output_image_pitch, intptr_t output_pixel_pitch,
+                            intptr_t first_row) {
+  ROLLED
+  for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
+    const Tile tile = {.input = input,
+                       .input_rows = static_cast<int32_t>(input_pixels / k.width),
+                       .top = TopOf(k, first_row),
+                       .output = output,
+                       .rows = static_cast<int32_t>(pixels / k.output_width),
+                       .input_row_pitch = k.width * input_pixel_pitch,
+                       .output_row_pitch = k.output_width * output_pixel_pitch,
+                       .by_chunk = true,
+                       .pixel_pitch = input_pixel_pitch};
+    const uint8_t* chunk = tables;
+    int32_t c = 0;
+    ROLLED
+    for (; c + kVectorBytes <= channels; c += kVectorBytes, chunk += ChunkBytes(k)) {
+      ComputeChunk(k, tile, chunk, output_pixel_pitch, c, kVectorBytes, /*partial=*/false);
+    }
+    if (k.partial_stores != 0 && c < channels) {
+      ComputeChunk(k, tile, chunk, output_pixel_pitch, c, channels - c, /*partial=*/true);
+    }
+  }
+}
+
+}  // extern "C"
 
 }  // namespace sluice::hexagon

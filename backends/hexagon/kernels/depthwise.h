@@ -6,6 +6,10 @@
 // repeat the channels far enough to be loaded at any strip's phase. In order: biases, multipliers
 // and shifts if they are per channel, and weights by filter row and by four taps. After them come
 // the numbers 0 to 127 and a row of padding.
+//
+// hvx_depthwise_v2 takes whole rows. hvx_depthwise_columns takes some periods of each row.
+// hvx_depthwise_channels takes some chunks of 128 channels: its constants are those of a layer with
+// that many, and each chunk has tables of its own, which end in one vector of padding.
 
 #ifndef BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_
 #define BACKENDS_HEXAGON_KERNELS_DEPTHWISE_H_
@@ -89,6 +93,15 @@ constexpr int32_t Phases(const DepthwiseConstants& k) {
 // Where the first strip of a phase starts in a row.
 constexpr int32_t PhaseStart(const DepthwiseConstants& k, int32_t phase) {
   return phase < RegularPhases(k) ? phase * kVectorBytes : k.span - kVectorBytes;
+}
+// How far before its first pixel a tile of hvx_depthwise_columns starts, in bytes of input.
+constexpr int32_t LeftHalo(const DepthwiseConstants& k) {
+  const int32_t unit = k.aligned_input != 0 ? kVectorBytes : 1;
+  return (k.pad_left * k.channels + unit - 1) / unit * unit;
+}
+// Of one chunk's tables, for hvx_depthwise_channels.
+constexpr int32_t ChunkBytes(const DepthwiseConstants& k) {
+  return k.lanes_offset + 2 * kVectorBytes;
 }
 // The rows of input under a block.
 constexpr int32_t BlockSpan(const DepthwiseConstants& k) {

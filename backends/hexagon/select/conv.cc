@@ -23,6 +23,10 @@ using tensor::Conv;
 
 // Past this many groups, a dense filter's zeros cost more than the portable kernel's scalar code.
 constexpr int64_t kMaxWidenedGroups = 512;
+// Parts take more code, and memory for their sums, so they must save this much.
+constexpr double kPartsMargin = 1.05;
+// Of output. Its sums take up to a vector for each byte.
+constexpr int64_t kMaxSplitBytes = kMaxBufferBytes / 2 / kVectorBytes;
 
 // `weight(output, tap, i)` is for the i-th input channel of that output's group.
 template <typename Weight>
@@ -79,10 +83,10 @@ void PackLane(const Conv& conv, const ConvConstants& k, int64_t output, int64_t 
   std::memcpy(lane + 2 * step, &shift, 4);
 }
 
-std::string PackChunks(const Conv& conv, const ConvBlocking& blocking) {
+std::string PackChunks(const Conv& conv, const ConvBlocking& blocking,
+                       const std::vector<uint32_t>& biases) {
   const ConvConstants& k = blocking.constants;
   const int64_t outputs = conv.output.shape[3];
-  const std::vector<uint32_t> biases = FoldedBiases(conv, k.pad_value);
   std::string packed(blocking.chunks * k.chunk_bytes, static_cast<char>(k.weight_offset));
   for (int64_t i = 0; i < k.group_pixels * outputs; ++i) {
     PackLane(conv, k, i % outputs, i / outputs, biases[i % outputs],
@@ -111,8 +115,25 @@ std::string CutHeads(std::string& chunks, const ConvConstants& k) {
   return heads;
 }
 
-ExternParam ChunksParam(int64_t bytes_each) {
-  ExternParam param = BytesParam(Mode::kIn, {0, bytes_each}, {{.dimension = 0, .axis = 2}});
+// The weights of `count` input channels from `first` on. Those before `fresh` count for nothing.
+std::string SliceWeights(const Conv& conv, int64_t first, int64_t fresh, int64_t count) {
+  std::string weights;
+  for (int64_t o = 0; o < conv.output.shape[3]; ++o) {
+    weights.append(fresh - first, static_cast<char>(conv.weight_zero_point));
+    weights += conv.weights.data.substr(o * conv.input.shape[3] + fresh, first + count - fresh);
+  }
+  return weights;
+}
+
+ExternParam ScratchParam(const std::string& pool) {
+  ExternParam param = BytesParam(Mode::kScratch, {kDynamic}, {});
+  param.align = kVectorBytes;
+  param.pools = {pool};
+  return param;
+}
+
+ExternParam ChunksParam(int64_t bytes_each, int64_t axis = 2) {
+  ExternParam param = BytesParam(Mode::kIn, {0, bytes_each}, {{.dimension = 0, .axis = axis}});
   param.align = kVectorBytes;
   return param;
 }
@@ -131,18 +152,40 @@ Extern Declare(const Conv& conv, const ConvConstants& k, bool shares,
   ExternParam output = BytesParam(Mode::kOut, {kDynamic, kDynamic, kDynamic}, windows);
   output.strided = true;
   if (k.aligned_output != 0) output.align = kVectorBytes;
-  ExternParam scratch = BytesParam(Mode::kScratch, {kDynamic}, {});
-  scratch.align = kVectorBytes;
-  scratch.pools = {scratch_pool};
   std::vector<ExternParam> params = {input, ChunksParam(k.chunk_bytes)};
   if (shares) params.push_back(ChunksParam(int64_t{HeadVectors(k)} * kVectorBytes));
-  params.insert(params.end(),
-                {output, scratch, TileParam(attr::kTileStart, 1), TileParam(attr::kTileCount, 1)});
+  params.insert(params.end(), {output, ScratchParam(scratch_pool), TileParam(attr::kTileStart, 1),
+                               TileParam(attr::kTileCount, 1)});
   Extern callee =
       DeclareKernel(shares ? "hvx_shared_conv" : "hvx_conv_v2", FieldsOf(k), std::move(params));
   const int64_t block_rows = k.flat != 0 ? k.groups * k.group_pixels : 1;
   callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, block_rows, 1});
   return callee;
+}
+
+// The axes are blocks and chunks.
+Extern DeclarePart(const ConvConstants& k, Mode sums_mode, const std::string& scratch_pool) {
+  const Window pixels = {.dimension = 0, .axis = 0, .step = k.groups, .span = k.groups};
+  ExternParam input = BytesParam(Mode::kIn, {kDynamic, k.channels}, {pixels});
+  input.strided = true;
+  input.overread = kVectorBytes;
+  ExternParam sums = BytesParam(sums_mode, {kDynamic, kDynamic, SumBytes(k)},
+                                {{.dimension = 0, .axis = 0}, {.dimension = 1, .axis = 1}});
+  sums.strided = true;
+  sums.align = kVectorBytes;
+  std::vector<ExternParam> params = {input, ChunksParam(k.chunk_bytes, 1), sums};
+  if (sums_mode == Mode::kIn) {
+    ExternParam& output = params.emplace_back(BytesParam(
+        Mode::kOut, {kDynamic, kDynamic},
+        {pixels, {.dimension = 1, .axis = 1, .step = k.group_bytes, .span = k.group_bytes}}));
+    output.strided = true;
+    if (k.aligned_output != 0) output.align = kVectorBytes;
+  }
+  params.push_back(ScratchParam(scratch_pool));
+  return DeclareKernel(sums_mode == Mode::kOut     ? "hvx_conv_first"
+                       : sums_mode == Mode::kInOut ? "hvx_conv_next"
+                                                   : "hvx_conv_last",
+                       FieldsOf(k), std::move(params));
 }
 
 // Whether every block of every tile and image starts on a vector.
@@ -188,12 +231,25 @@ bool ConvSelector::EmitDense(Conv conv, Emitter& emitter) {
   }
   std::string row_weights;
   const std::optional<Conv> stood = pointwise ? std::nullopt : StoodOnEnd(conv, row_weights);
-  ConvBlocking blocking = ChooseBlocking(stood.value_or(conv), context_);
-  if (const auto planar = ChoosePlanarLayout(conv, pointwise, blocking.work.Cycles(), context_)) {
+  ConvBlocking blocking = ChooseBlocking(stood.value_or(conv), context_, emitter.memory());
+  const double rival_cycles = blocking.work.Cycles() + blocking.crowding;
+  if (const auto planar = ChoosePlanarLayout(conv, pointwise, rival_cycles, context_)) {
     EmitPlanar(conv, *planar, context_.target, emitter);
     return true;
   }
-  if (pointwise && dots_.Emit(conv, blocking.cost, emitter)) return true;
+  // Parts share no constants with other layers, so weights that come again are not split again.
+  ConvParts parts;
+  if (pointwise && !context_.goals.optimize_memory && conv.output.Bytes() <= kMaxSplitBytes &&
+      3 * conv.weights.Bytes() > emitter.memory().room && emitter.memory().engine != nullptr &&
+      !split_.contains(std::string(conv.weights.data))) {
+    parts = ChooseParts(conv, context_, emitter.memory());
+  }
+  const double parts_cost = parts.blocking.cost * kPartsMargin;
+  if (pointwise && dots_.Emit(conv, std::min(blocking.cost, parts_cost), emitter)) return true;
+  if (parts_cost < blocking.cost) {
+    EmitParts(conv, parts, emitter);
+    return true;
+  }
   if (stood) conv = *stood;
   ConvConstants& k = blocking.constants;
   if (blocking.chunks == 0 || blocking.scratch_bytes > kMaxBufferBytes ||
@@ -212,7 +268,7 @@ void ConvSelector::EmitCall(const Conv& conv, const ConvBlocking& blocking, Emit
     return emitter.In(emitter.Constant(
         hint, ElementType::kI8, {blocking.chunks, std::ssize(bytes) / blocking.chunks}, bytes));
   };
-  const std::string own = PackChunks(conv, blocking);
+  const std::string own = PackChunks(conv, blocking, FoldedBiases(conv, k.pad_value));
   std::string weights = own;
   const std::string heads = CutHeads(weights, k);
   const std::string& first =
@@ -226,6 +282,48 @@ void ConvSelector::EmitCall(const Conv& conv, const ConvBlocking& blocking, Emit
   views.push_back(Scratch(blocking.scratch_bytes, emitter));
   emitter.Call(Declare(conv, k, shares, context_.target.MainPool().name), std::move(views),
                {0, shape[1]}, {shape[0], shape[1], blocking.chunks}, {kConvCall, blocking.work});
+}
+
+void ConvSelector::EmitParts(const Conv& conv, const ConvParts& parts, Emitter& emitter) {
+  split_.emplace(conv.weights.data);
+  const int64_t pixels = conv.output.shape[1];
+  const int64_t channels = conv.input.shape[3];
+  const int64_t outputs = conv.output.shape[3];
+  const ConvConstants& shared = parts.blocking.constants;
+  const tensor::Shape axes = {DivideUp(pixels, shared.groups), parts.blocking.chunks};
+  const tensor::Tensor sums =
+      emitter.Alloc("sums", ElementType::kI8, {axes[0], axes[1], SumBytes(shared)});
+  for (int64_t index = 0; index < parts.count; ++index) {
+    const bool is_last = index + 1 == parts.count;
+    ConvBlocking blocking = parts.blocking;
+    ConvConstants& k = blocking.constants;
+    if (is_last) {
+      k.aligned_output = StoresAligned(conv, k);
+    } else {
+      k.chunk_bytes -= HeadVectors(k) * kVectorBytes;
+      k.requantisation = {};
+      k.chunk_bytes += HeadVectors(k) * kVectorBytes;
+    }
+    const int64_t first = std::min(index * k.channels, channels - k.channels);
+    const std::string weights = SliceWeights(conv, first, index * k.channels, k.channels);
+    Conv part = conv;
+    part.weights.data = weights;
+    const std::vector<uint32_t> biases =
+        index == 0 ? FoldedBiases(conv, k.pad_value) : std::vector<uint32_t>(outputs);
+
+    std::vector<View> views = {
+        emitter.In(conv.input.Reshaped({pixels, channels})),
+        emitter.In(emitter.Constant("weights", ElementType::kI8, {blocking.chunks, k.chunk_bytes},
+                                    PackChunks(part, blocking, biases))),
+        emitter.Out(sums)};
+    views[0].subscripts[1] = {.start = first, .extent = k.channels};
+    const Mode mode = index == 0 ? Mode::kOut : is_last ? Mode::kIn : Mode::kInOut;
+    views[2].mode = mode;
+    if (is_last) views.push_back(emitter.Out(conv.output.Reshaped({pixels, outputs})));
+    views.push_back(Scratch(blocking.scratch_bytes, emitter));
+    emitter.Call(DeclarePart(k, mode, context_.target.MainPool().name), std::move(views), {}, axes,
+                 {kConvCall, blocking.work});
+  }
 }
 
 View ConvSelector::Scratch(int64_t bytes, Emitter& emitter) {

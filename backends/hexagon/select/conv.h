@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -29,11 +30,13 @@ class ConvSelector {
  private:
   bool EmitDense(tensor::Conv conv, Emitter& emitter);
   void EmitCall(const tensor::Conv& conv, const ConvBlocking& blocking, Emitter& emitter);
+  void EmitParts(const tensor::Conv& conv, const ConvParts& parts, Emitter& emitter);
   View Scratch(int64_t bytes, Emitter& emitter);
 
   const PassContext& context_;
   DotSelector dots_;
   std::optional<ValueId> scratch_;
+  std::set<std::string> split_;  // The weights of the layers that were emitted in parts.
   // The chunks of the first layer with some weights, by their number, size and packed weights.
   std::map<std::tuple<int64_t, int64_t, std::string>, std::string> packed_;
 };

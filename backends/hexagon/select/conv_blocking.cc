@@ -20,13 +20,19 @@ constexpr int64_t kL1Bytes = 16384;
 constexpr int64_t kUnrolledMultiplies = 192;
 constexpr int64_t kMaxVectors = 8;
 constexpr int64_t kVectorRegisters = 32;
+// Each part is a call, with loops and copies of its own in the code.
+constexpr int64_t kMaxParts = 8;
+constexpr double kPartCycles = 300;  // To start one, and to fill and drain its pipeline.
 
 class Chooser {
  public:
-  Chooser(const tensor::Conv& conv, const PassContext& context)
+  // With more than one of `parts`, `conv` has the input channels of one.
+  Chooser(const tensor::Conv& conv, int64_t parts, const PassContext& context, const Memory& memory)
       : conv_(conv),
         outputs_(conv.output.shape[3]),
+        parts_(parts),
         context_(context),
+        memory_(memory),
         flat_(IsFlat(conv)),
         along_(flat_ ? conv.rows : conv.columns),
         taps_(conv.weights.shape[flat_ ? 1 : 2]) {
@@ -40,7 +46,7 @@ class Chooser {
 
   ConvBlocking Run() {
     for (const int64_t pixel_pitch : {int64_t{base_.channels}, RoundUp(base_.channels, 4)}) {
-      for (int64_t pixels = 1; pixels <= kWordLanes; pixels *= 2) {
+      for (int64_t pixels = 1; pixels <= (parts_ > 1 ? 1 : kWordLanes); pixels *= 2) {
         if (flat_ && pixels * along_.stride * pixel_pitch % 4 != 0) continue;
         const int64_t vectors = DivideUp(pixels * outputs_, kWordLanes);
         if (vectors <= kMaxVectors) TryGroups(pixel_pitch, pixels, pixels * outputs_);
@@ -111,7 +117,7 @@ class Chooser {
     const int64_t run_bytes = (k.pointwise != 0 ? k.groups * k.group_pixels : k.width) * k.channels;
     const int64_t left = k.pad_left * k.pixel_pitch;
     const bool dense = k.pixel_pitch == k.channels;
-    k.aligned_input = dense && run_bytes % kVectorBytes == 0;
+    k.aligned_input = parts_ == 1 && dense && run_bytes % kVectorBytes == 0;
     k.aligned_band = k.pointwise != 0 ? dense
                                       : k.aligned_input != 0 && k.shift == 4 && left % 4 == 0 &&
                                             (flat_ || run_bytes >= 2 * kVectorBytes);
@@ -222,17 +228,41 @@ class Chooser {
     const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
     const double blocks =
         lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
-    blocking.work = blocks * BlockCycles(k) +
-                    images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
-    blocking.cost = LayerCost(blocking.work.Cycles(), blocking.chunks, chunk_bytes, context_);
-    if (blocking.cost >= best_.cost || chunk_bytes > std::numeric_limits<int32_t>::max()) return;
+    const Estimate staging =
+        images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
+    blocking.work = blocks * BlockCycles(k) + staging;
+    if (parts_ * blocking.work.Cycles() >= best_.cost ||
+        chunk_bytes > std::numeric_limits<int32_t>::max()) {
+      return;
+    }
     k.chunk_bytes = chunk_bytes;
+    const Traffic traffic = TrafficOf(blocking, staging);
+    blocking.cost = parts_ * LayerCost(traffic, memory_) + (parts_ - 1) * kPartCycles;
+    if (blocking.cost >= best_.cost) return;
+    blocking.crowding = CrowdingCycles(traffic, memory_);
     best_ = blocking;
+  }
+
+  Traffic TrafficOf(const ConvBlocking& blocking, const Estimate& staging) const {
+    const ConvConstants& k = blocking.constants;
+    const tensor::Shape& shape = conv_.output.shape;
+    // Most parts both load and store their sums.
+    const int64_t sum_bytes = 2 * shape[1] * blocking.chunks * k.vectors * kVectorBytes;
+    return {.compute = blocking.work.Cycles(),
+            .staging = staging.Cycles(),
+            .chunks = blocking.chunks,
+            .chunk_bytes = k.chunk_bytes,
+            .bands = shape[0] * DivideUp(shape[1], flat_ ? k.groups * k.group_pixels : 1),
+            .input_bytes = conv_.input.Bytes(),
+            .halo_bytes = std::max<int64_t>(k.row_span - k.row_stride, 0) * k.width * k.channels,
+            .output_bytes = parts_ > 1 ? sum_bytes : conv_.output.Bytes()};
   }
 
   const tensor::Conv& conv_;
   const int64_t outputs_;
+  const int64_t parts_;
   const PassContext& context_;
+  const Memory& memory_;
   const bool flat_;
   // The window's slide and taps in the direction in which blocks run.
   const tensor::Slide along_;
@@ -243,8 +273,23 @@ class Chooser {
 
 }  // namespace
 
-ConvBlocking ChooseBlocking(const tensor::Conv& conv, const PassContext& context) {
-  return Chooser(conv, context).Run();
+ConvBlocking ChooseBlocking(const tensor::Conv& conv, const PassContext& context,
+                            const Memory& memory) {
+  return Chooser(conv, 1, context, memory).Run();
+}
+
+ConvParts ChooseParts(const tensor::Conv& conv, const PassContext& context, const Memory& memory) {
+  const int64_t channels = conv.input.shape[3];
+  ConvParts best;
+  for (int64_t count = 2; count <= kMaxParts; ++count) {
+    const int64_t each = RoundUp(DivideUp(channels, count), kWordLanes);
+    if (DivideUp(channels, each) != count) continue;
+    tensor::Conv part = conv;
+    part.input.shape[3] = part.weights.shape[3] = each;
+    const ConvBlocking blocking = Chooser(part, count, context, memory).Run();
+    if (blocking.cost < best.blocking.cost) best = {count, blocking};
+  }
+  return best;
 }
 
 }  // namespace sluice::hexagon

@@ -41,7 +41,7 @@ Estimate WorkOf(const Conv& conv, const DotConstants& k, const Estimate& group =
 }
 
 // Sets the block's shape in `k`, and returns its LayerCost.
-double ChooseBlock(const Conv& conv, const PassContext& context, DotConstants& k) {
+double ChooseBlock(const Conv& conv, const Memory& memory, DotConstants& k) {
   double least = std::numeric_limits<double>::infinity();
   DotConstants trial = k;
   for (int32_t outputs = 1; outputs <= kMaxDotGroups * kWordLanes;
@@ -49,7 +49,13 @@ double ChooseBlock(const Conv& conv, const PassContext& context, DotConstants& k
     trial.group_outputs = std::min(outputs, kWordLanes);
     trial.groups = outputs / trial.group_outputs;
     const int64_t blocks = Blocks(conv, trial);
-    const double cost = LayerCost(WorkOf(conv, trial).Cycles(), blocks, BlockBytes(trial), context);
+    const double cost = LayerCost({.compute = WorkOf(conv, trial).Cycles(),
+                                   .chunks = blocks,
+                                   .chunk_bytes = BlockBytes(trial),
+                                   .bands = conv.output.shape[1],
+                                   .input_bytes = conv.input.Bytes(),
+                                   .output_bytes = conv.output.Bytes()},
+                                  memory);
     if (cost >= least || blocks * BlockBytes(trial) > kMaxBufferBytes) continue;
     least = cost;
     k = trial;
@@ -137,7 +143,7 @@ bool DotSelector::Emit(const Conv& conv, double rival_cost, Emitter& emitter) {
   if (conv.weight_zero_point != 0) return false;
   DotConstants k = {.input_bytes = static_cast<int32_t>(conv.input.shape[3]),
                     .requantisation = RequantisationOf(conv.scales, conv.finish)};
-  const double cost = ChooseBlock(conv, emitter.context(), k);
+  const double cost = ChooseBlock(conv, emitter.memory(), k);
   if (k.groups == 0 || WorkOf(conv, k).Cycles() >= rival_cost) return false;
   const auto [entry, is_new] = packed_.try_emplace(
       {k.input_bytes, k.requantisation.per_channel, std::string(conv.weights.data)});

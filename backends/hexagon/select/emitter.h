@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/hexagon/select/estimate.h"
+#include "backends/hexagon/select/streaming.h"
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
 #include "core/tensor/emitter.h"
@@ -21,10 +22,11 @@ struct VectorConstant {
 // Appends the ops that stand for one layer on HVX.
 class Emitter : public tensor::Emitter {
  public:
-  Emitter(const tensor::Emitter& layer, PassContext& context)
-      : tensor::Emitter(layer), context_(context) {}
+  Emitter(const tensor::Emitter& layer, PassContext& context, const Memory& memory)
+      : tensor::Emitter(layer), context_(context), memory_(memory) {}
 
   const PassContext& context() const { return context_; }
+  const Memory& memory() const { return memory_; }
 
   VectorConstant Vectors(std::string hint, std::string bytes);
 
@@ -34,6 +36,7 @@ class Emitter : public tensor::Emitter {
 
  private:
   PassContext& context_;
+  const Memory& memory_;
 };
 
 }  // namespace sluice::hexagon

@@ -75,19 +75,6 @@ Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
       .max = finish.max};
 }
 
-double LayerCost(double compute, int64_t chunks, int64_t chunk_bytes, const PassContext& context) {
-  const Target& target = context.target;
-  const int64_t fast_pool_bytes = context.FastPoolBudget();
-  const double load = static_cast<double>(chunk_bytes) /
-                      (target.Streams() ? std::max<double>(target.dma_engines[0].bytes_per_cycle, 1)
-                                        : kVectorBytes);
-  // A chunk that crowds the fast pool cannot load beside compute, or has to stay outside it.
-  const double exposed = chunk_bytes * 3 <= fast_pool_bytes       ? load / 8
-                         : chunk_bytes * 3 <= fast_pool_bytes * 2 ? load * chunks
-                                                                  : 2 * compute + 8 * load * chunks;
-  return std::max(compute, load * chunks) + compute / 8 + exposed;
-}
-
 tensor::Tensor AsRows(const tensor::Tensor& image) {
   return image.Reshaped({image.shape[0], image.shape[1], image.shape[2] * image.shape[3]});
 }

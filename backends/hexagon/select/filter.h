@@ -1,4 +1,4 @@
-// What the kernels of filters share: windows over rows, requantisation and the cost of weights.
+// What the kernels of filters share: windows over rows, staging and requantisation.
 
 #ifndef BACKENDS_HEXAGON_SELECT_FILTER_H_
 #define BACKENDS_HEXAGON_SELECT_FILTER_H_
@@ -10,7 +10,6 @@
 #include "backends/hexagon/kernels/constants.h"
 #include "backends/hexagon/select/estimate.h"
 #include "core/ir/ir.h"
-#include "core/pass/pass.h"
 #include "core/tensor/tensor.h"
 
 namespace sluice::hexagon {
@@ -32,10 +31,6 @@ std::vector<uint32_t> FoldedBiases(const tensor::Conv& conv, int32_t zero);
 int32_t StoredShift(const tensor::Scale& scale);
 Requantisation RequantisationOf(std::span<const tensor::Scale> scales,
                                 const tensor::Output& finish);
-
-// In cycles, for comparing ways to run a layer whose constants stream in `chunks` that cannot be
-// cut.
-double LayerCost(double compute, int64_t chunks, int64_t chunk_bytes, const PassContext& context);
 
 // The input as [images, rows, bytes of a row], cut on axes 0 and 1.
 ExternParam InputRowsParam(const tensor::Filter& filter);

@@ -25,6 +25,48 @@ class ShortRows(Filters):
         self.filter("conv", source, [1, 9, 1, 32], result, [[1, 1, 0, 0]] * 2)
 
 
+class WideRows(Filters):
+    """Depthwise layers of which VTCM holds few whole rows, or none."""
+
+    capacities = ("12K", "24K", "48K")
+
+    def fill(self) -> None:
+        pick = self.random.choice
+        # A tensor that the cache cannot keep makes the others stream too.
+        self.filter("depthwise", *self.large_tensor(), [[1, 1, 0, 0]] * 2)
+        for channels, width in (
+            (pick([3, 16, 24, 32, 48, 96, 144]), pick([90, 112, 257])),
+            (pick([130, 192, 256, 384, 600]), pick([3, 7, 14])),
+        ):
+            taps, height = pick([[3, 3], [3, 3], [5, 5], [2, 4]]), pick([7, 12, 21])
+            rows, output_height = self.slide(height, taps[0], plain=False)
+            columns, output_width = self.slide(width, taps[1], plain=False)
+            batch = pick([1, 1, 2])
+            source = self.input([batch, height, width, channels])
+            result = Tensor([batch, output_height, output_width, channels])
+            self.filter("depthwise", source, [1, *taps, channels], result, [rows, columns])
+
+    def large_tensor(self) -> tuple[Tensor, list[int], Tensor]:
+        shape, weights = [1, 600, 4, 128], [1, 1, 1, 128]
+        slides = [[1, 1, 0, 0]] * 2
+        middle = self.filter("depthwise", self.input(shape), weights, Tensor(shape), slides, False)
+        return middle, weights, Tensor(shape)
+
+
+class DeepPixels(Filters):
+    """Pointwise layers for which VTCM cannot hold the weights of a few outputs."""
+
+    capacities = ("8K", "16K", "40K")
+
+    def fill(self) -> None:
+        pick = self.random.choice
+        for _ in range(2):
+            pixels, channels = pick([17, 49, 130]), pick([250, 576, 1001, 1280])
+            outputs = pick([24, 40, 96, 160, 300])
+            source, result = self.input([1, pixels, 1, channels]), Tensor([1, pixels, 1, outputs])
+            self.filter("conv", source, [outputs, 1, 1, channels], result, [[1, 1, 0, 0]] * 2)
+
+
 class FiltersTest(unittest.TestCase):
     def test_matches_portable_kernels(self) -> None:
         kernels = compare_with_portable(self, Filters, seeds=10)
@@ -35,6 +77,14 @@ class FiltersTest(unittest.TestCase):
 
     def test_long_rows_match_portable_kernels(self) -> None:
         self.assertIn("hvx_dot_v2", compare_with_portable(self, LongRows, seeds=6))
+
+    def test_pieces_of_rows_match_portable_kernels(self) -> None:
+        kernels = compare_with_portable(self, WideRows, seeds=6)
+        self.assertLessEqual({"hvx_depthwise_columns", "hvx_depthwise_channels"}, kernels)
+
+    def test_sums_in_parts_match_portable_kernels(self) -> None:
+        kernels = compare_with_portable(self, DeepPixels, seeds=4)
+        self.assertLessEqual({"hvx_conv_first", "hvx_conv_next", "hvx_conv_last"}, kernels)
 
     def test_signals_match_portable_kernels(self) -> None:
         kernels = compare_with_portable(self, Signals, seeds=4)

@@ -47,6 +47,7 @@ inline constexpr Rate kDepthwiseStrip = {"depthwise.strip", 5.86};
 inline constexpr Rate kDepthwiseMultiply = {"depthwise.multiply", 1.53};
 inline constexpr Rate kDepthwiseLoad = {"depthwise.load", 0.4};
 inline constexpr Rate kDepthwiseUnalignedLoad = {"depthwise.unaligned_load", 2.2};
+inline constexpr Rate kDepthwiseUnalignedTable = {"depthwise.unaligned_table", 1.4};
 inline constexpr Rate kDepthwiseRollingMultiply = {"depthwise.rolling_multiply", 0.96};
 inline constexpr Rate kDepthwiseRollingResult = {"depthwise.rolling_result", 15.2};
 inline constexpr Rate kDepthwiseResult = {"depthwise.result", 22.2};

@@ -30,8 +30,12 @@ bool EmitEitherWay(const Emit& emit, const Op& op, Emitter& emitter) {
 // Each overload returns false, having emitted no call, if no HVX kernel suits the operator.
 class Selector {
  public:
-  explicit Selector(const PassContext& context)
-      : convs_(context), saves_memory_(context.goals.optimize_memory) {}
+  Selector(const Module& module, const PassContext& context)
+      : convs_(context),
+        memory_(MemoryOf(module, context)),
+        saves_memory_(context.goals.optimize_memory) {}
+
+  const Memory& memory() const { return memory_; }
 
   bool Emit(const tensor::Conv& op, Emitter& emitter) { return convs_.Emit(op, emitter); }
   bool Emit(const tensor::Depthwise& op, Emitter& emitter) {
@@ -58,12 +62,13 @@ class Selector {
 
  private:
   ConvSelector convs_;
+  Memory memory_;
   bool saves_memory_;
 };
 
 void EmitBest(const tensor::Operator& op, tensor::Emitter& layer, Selector& selector,
               PassContext& context) {
-  Emitter emitter(layer, context);
+  Emitter emitter(layer, context, selector.memory());
   const auto emit = [&](const auto& typed) { return selector.Emit(typed, emitter); };
   if (std::visit(emit, op)) return;
   context.remarks.push_back(
@@ -75,7 +80,7 @@ void EmitBest(const tensor::Operator& op, tensor::Emitter& layer, Selector& sele
 
 // The context is a copy, so that the remarks go nowhere.
 absl::Status SelectAsIfQuantised(Module& module, PassContext context) {
-  Selector selector(context);
+  Selector selector(module, context);
   return portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& layer) {
     EmitBest(Quantised(op, layer), layer, selector, context);
   });
@@ -97,7 +102,7 @@ absl::Status Select(Module& module, PassContext& context) {
   }
   Module quantised = module;
   bool has_floats = false;
-  Selector selector(context);
+  Selector selector(module, context);
   SLUICE_RETURN_IF_ERROR(
       portable::SelectWith(module, [&](const tensor::Operator& op, tensor::Emitter& layer) {
         has_floats |= ComputesInFloat(op);

@@ -1,0 +1,106 @@
+#include "backends/hexagon/select/streaming.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "absl/strings/numbers.h"
+#include "backends/hexagon/kernels/constants.h"
+#include "backends/hexagon/select/rates.h"
+#include "core/ir/integers.h"
+#include "core/ir/views.h"
+
+namespace sluice::hexagon {
+namespace {
+
+// What counts of cycles that should be hidden, in case they are not.
+constexpr double kHiddenShare = 0.125;
+// The cache must hold a few tensors at once.
+constexpr int64_t kCachedTensors = 4;
+
+int64_t Option(const Target& target, const std::string& name) {
+  const auto option = target.backend_options.find(name);
+  int32_t value = 0;
+  return option != target.backend_options.end() && absl::SimpleAtoi(option->second, &value) ? value
+                                                                                            : 0;
+}
+
+double LoadCycles(double bytes, const Memory& memory) {
+  return bytes / (memory.engine != nullptr ? memory.engine->bytes_per_cycle : kVectorBytes);
+}
+
+// With `chunks` in each tile, and `versions` of each tile. With no chunks, constants stay outside.
+double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Memory& memory) {
+  const double passes = chunks == 0 ? 1 : DivideUp(t.chunks, chunks);
+  const double all_constants = static_cast<double>(t.chunks) * t.chunk_bytes;
+  const double constants = static_cast<double>(chunks) * t.chunk_bytes;
+  const double left = memory.room - constants * (passes > 1 ? versions : 1) - kVectorBytes;
+  if (chunks > 0 && left < 0) return std::numeric_limits<double>::infinity();
+
+  double core = t.compute + (passes - 1) * t.staging;
+  double copies = chunks == 0 ? 0 : passes;
+  double bytes = chunks == 0 ? 0 : all_constants;
+  double tiles = passes;
+  if (chunks == 0) core += all_constants * memory.miss_cycles;
+  if (!memory.caches_tensors) {
+    const double band = (t.input_bytes + t.output_bytes / passes) / t.bands;
+    const double bands = std::floor((left / versions - t.halo_bytes) / band);
+    if (bands >= 1) {
+      tiles *= std::ceil(t.bands / bands);
+      copies += 2 * tiles;
+      bytes += passes * t.input_bytes + t.output_bytes;
+    } else {
+      core += (t.input_bytes + t.output_bytes) * memory.miss_cycles;
+    }
+  }
+  core += tiles * kConvCall.cycles + copies * memory.engine->issue_cycles;
+  const double engine = copies * memory.engine->descriptor_cycles + LoadCycles(bytes, memory);
+  // The first constants arrive beside the layer before, if it leaves them room.
+  const double first = constants * 3 <= memory.room ? 0 : LoadCycles(constants, memory);
+  if (versions == 1) return core + engine - LoadCycles(constants, memory) + first;
+  return std::max(core, engine) + first;
+}
+
+}  // namespace
+
+Memory MemoryOf(const Module& module, const PassContext& context) {
+  const Target& target = context.target;
+  Memory memory = {.room = context.FastPoolBudget()};
+  if (!target.Streams()) return memory;
+  memory.engine = target.dma_engines.data();
+  memory.miss_cycles = static_cast<double>(Option(target, "cache_miss_cycles")) /
+                       std::max<int64_t>(Option(target, "cache_line_bytes"), 1);
+  const int64_t most = Option(target, "cache_bytes") / kCachedTensors;
+  memory.caches_tensors = std::ranges::all_of(module.function.body.ops, [&](const Op& op) {
+    if (op.kind != OpKind::kAlloc) return true;
+    const Expr bytes = BufferBytes(module.function.TypeOf(op.results[0]));
+    return bytes.IsConstant() && bytes.constant() <= most;
+  });
+  return memory;
+}
+
+double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
+  const double constants = static_cast<double>(traffic.chunks) * traffic.chunk_bytes;
+  if (memory.engine == nullptr ||
+      3 * constants + traffic.input_bytes + traffic.output_bytes <= memory.room) {
+    return 0;
+  }
+  double least = TiledCycles(traffic, 0, 2, memory);
+  for (int64_t chunks = traffic.chunks;; chunks = DivideUp(chunks, 2)) {
+    least = std::min(
+        {least, TiledCycles(traffic, chunks, 1, memory), TiledCycles(traffic, chunks, 2, memory)});
+    if (chunks == 1) break;
+  }
+  const double one_tile = traffic.compute + kConvCall.cycles + memory.engine->issue_cycles;
+  return std::max(least - std::max(one_tile, LoadCycles(constants, memory)), 0.0);
+}
+
+double LayerCost(const Traffic& traffic, const Memory& memory) {
+  const double load = LoadCycles(traffic.chunk_bytes, memory);
+  const double compute = traffic.compute;
+  return std::max(compute, load * traffic.chunks) + kHiddenShare * (compute + load) +
+         (1 + kHiddenShare) * CrowdingCycles(traffic, memory);
+}
+
+}  // namespace sluice::hexagon

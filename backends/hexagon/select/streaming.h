@@ -1,0 +1,46 @@
+// Foresees what the tiler will make of a layer, so that kernels and blocks can be chosen to suit
+// the size of the fast pool.
+
+#ifndef BACKENDS_HEXAGON_SELECT_STREAMING_H_
+#define BACKENDS_HEXAGON_SELECT_STREAMING_H_
+
+#include <cstdint>
+
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "core/target/target.h"
+
+namespace sluice::hexagon {
+
+// Where a program's operands can be.
+struct Memory {
+  const DmaEngine* engine = nullptr;  // Null if the target does not stream.
+  int64_t room = 0;                   // In the fast pool.
+  double miss_cycles = 0;             // For each byte that is not in the cache.
+  // Every tensor is so small that the cache can hold it, and weights can have the fast pool.
+  bool caches_tensors = false;
+};
+
+Memory MemoryOf(const Module& module, const PassContext& context);
+
+// A layer whose constants can be cut only into `chunks`, and its tensors only into `bands`.
+struct Traffic {
+  double compute = 0;  // Cycles, if it is one tile.
+  double staging = 0;  // The part of those that each pass over the input takes.
+  int64_t chunks = 1;
+  int64_t chunk_bytes = 0;
+  int64_t bands = 1;
+  int64_t input_bytes = 0;   // Every chunk needs all of them.
+  int64_t halo_bytes = 0;    // What a tile needs of them beyond its bands' share.
+  int64_t output_bytes = 0;  // Each chunk has its share.
+};
+
+// The cycles that the layer loses because the fast pool is no larger.
+double CrowdingCycles(const Traffic& traffic, const Memory& memory);
+
+// In cycles, for comparing ways to run a layer. It includes CrowdingCycles.
+double LayerCost(const Traffic& traffic, const Memory& memory);
+
+}  // namespace sluice::hexagon
+
+#endif  // BACKENDS_HEXAGON_SELECT_STREAMING_H_
