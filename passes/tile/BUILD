@@ -7,6 +7,8 @@ sluice_library(
         "buffers.h",
         "bundle.cc",
         "bundle.h",
+        "cache.cc",
+        "cache.h",
         "loops.cc",
         "loops.h",
         "plan.cc",

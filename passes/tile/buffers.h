@@ -23,6 +23,7 @@ struct Buffer {
   bool scratch = false;     // A call takes it as that.
   bool may_reside = false;  // The tiler chooses between the fast pool and the main one.
   bool resident = false;    // It is in the fast pool.
+  bool cached = false;      // Otherwise the core writes it in place, so that the cache holds it.
 
   // A constant or an input resides as a copy, which is made before its first use.
   bool ResidesAsCopy() const { return may_reside && kind != Kind::kAlloc; }

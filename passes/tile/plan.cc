@@ -1,6 +1,7 @@
 #include "passes/tile/plan.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <tuple>
@@ -11,19 +12,24 @@
 #include "core/ir/ops.h"
 #include "core/ir/tiling.h"
 #include "core/ir/views.h"
+#include "passes/tile/cache.h"
 
 namespace sluice::tile {
 namespace {
 
-// Dear enough that any tile that fits is preferred to computing from the main pool.
+// For a main pool with no known cache: dear enough that any tile that fits is preferred.
 constexpr double kSpillCycles = 1 << 24;
+// Operands that choose their pool independently. Any smaller ones go with the last of them.
+constexpr size_t kMaxChoices = 4;
 
 struct Operand {
   const ExternParam* param = nullptr;
   std::vector<Window> windows;
   std::vector<int64_t> extents;
   std::vector<int64_t> strides;
+  int64_t bytes = 0;
   bool constant = false;
+  bool cached = false;
   bool fixed = false;  // It cannot be copied: scratch, or of a shape known only at run time.
   bool resident = false;
   bool wants_fast = false;
@@ -60,6 +66,7 @@ class Planner {
   Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
           const PassContext& context)
       : target_(context.target),
+        cache_(CacheOf(context.target)),
         pipeline_(context.goals.pipeline),
         supply_(supply),
         budget_(context.FastPoolBudget()) {
@@ -82,26 +89,32 @@ class Planner {
 
   std::vector<Plan> Run() {
     if (!target_.Streams()) return {*Evaluate(axes_, {}, 1)};
-    // Where not even the smallest tiles fit, the operand with the largest stays outside, and so on.
-    while (true) {
-      Enumerate();
-      const Plan& smallest = plans_.front();
-      Operand* largest = nullptr;
-      int64_t most = 0;
-      for (size_t i = 0; i < operands_.size(); ++i) {
-        const int64_t bytes = FastBytes(operands_[i], smallest.routes[i], smallest.stages);
-        if (bytes > most && operands_[i].wants_fast &&
-            AllowsPool(*operands_[i].param, target_.MainPool())) {
-          most = bytes;
-          largest = &operands_[i];
-        }
+    // Each operand that the kernel can take in the main pool is tried there and in tiles.
+    const std::vector<Operand*> choices = OperandsWithAChoice();
+    const size_t bits = std::min(choices.size(), kMaxChoices);
+    for (size_t outside = 0; outside < size_t{1} << bits; ++outside) {
+      for (size_t i = 0; i < choices.size(); ++i) {
+        choices[i]->wants_fast = (outside >> std::min(i, bits - 1) & 1) == 0;
       }
-      if (largest == nullptr) return std::move(plans_);
-      largest->wants_fast = false;
+      Enumerate();
     }
+    return std::move(plans_);
   }
 
  private:
+  // Largest first.
+  std::vector<Operand*> OperandsWithAChoice() {
+    std::vector<Operand*> choices;
+    for (Operand& operand : operands_) {
+      if (operand.wants_fast && !operand.fixed && !(operand.resident && operand.usable_in_place) &&
+          AllowsPool(*operand.param, target_.MainPool())) {
+        choices.push_back(&operand);
+      }
+    }
+    std::ranges::stable_sort(choices, std::greater<>(), &Operand::bytes);
+    return choices;
+  }
+
   Operand Describe(const Function& function, const View& view, const ExternParam& param,
                    const Buffer& buffer) const {
     const ViewLayout layout = LayoutOf(function, view);
@@ -110,6 +123,7 @@ class Planner {
     const auto strides = StaticShape(layout.strides);
     Operand operand{.param = &param,
                     .constant = buffer.kind == Buffer::Kind::kConstant,
+                    .cached = buffer.cached && !buffer.resident,
                     .fixed = !extents || !strides || param.mode == Mode::kScratch ||
                              param.kind == ExternParam::Kind::kAddress,
                     .resident = buffer.resident};
@@ -117,6 +131,7 @@ class Planner {
       if (!axes_.empty()) operand.windows = WindowsOf(param);
       operand.extents = *extents;
       operand.strides = *strides;
+      operand.bytes = ViewBytes(layout).constant();
     }
     operand.wants_fast = target_.Streams() && AllowsPool(param, target_.FastPool());
     if (operand.wants_fast && !operand.fixed && IsDense(layout)) {
@@ -235,8 +250,12 @@ class Planner {
     }
     route.spilled = target_.Streams() && !operand.wants_fast &&
                     AllowsPool(param, target_.FastPool()) &&
-                    (route.through != nullptr || !operand.resident);
+                    (route.through != nullptr || !(operand.resident || StaysCached(operand)));
     return route;
+  }
+
+  bool StaysCached(const Operand& operand) const {
+    return cache_ && operand.cached && cache_->Keeps(operand.bytes);
   }
 
   const Pool& SlowPoolFor(const ExternParam& param) const {
@@ -253,9 +272,11 @@ class Planner {
 
   int64_t FastBytes(const Operand& operand, const Route& route, int64_t stages) const {
     if (route.through != &target_.FastPool()) return 0;
+    // A tile that is both loaded and stored has a version on its way in and one on its way out.
+    const int64_t versions = stages + (stages > 1 && operand.param->mode == Mode::kInOut ? 1 : 0);
     return RoundUp(TileBytes(operand, route),
                    std::max(route.through->align, operand.param->align)) *
-           (route.level > 0 ? stages : 1);
+           (route.level > 0 ? versions : 1);
   }
 
   double CopyCycles(const Operand& operand, const Route& route) const {
@@ -265,6 +286,24 @@ class Planner {
       if (route.shape[d] != operand.extents[d]) rows = outer;
     }
     return static_cast<double>(target_.dma_engines[0].Cycles(rows, TileBytes(operand, route)));
+  }
+
+  // What the core loses to the main pool on this route, which is taken `trips` times.
+  double MissCycles(const Operand& operand, const Route& route, double trips) const {
+    if (!cache_) return route.spilled ? kSpillCycles + trips * CopyCycles(operand, route) : 0;
+    const Mode mode = operand.param->mode;
+    if (route.through == nullptr) {
+      if (operand.resident || mode == Mode::kScratch || StaysCached(operand)) return 0;
+      const double passes =
+          operand.bytes > cache_->bytes ? trips * TileBytes(operand, route) / operand.bytes : 1;
+      return passes * cache_->MissCycles(operand.bytes);
+    }
+    // A copy into the main pool takes its destination out of the cache, for whoever comes next.
+    double cycles = Writes(mode) && operand.cached ? cache_->MissCycles(operand.bytes) : 0;
+    if (route.through != &target_.FastPool()) {
+      cycles += (Reads(mode) ? trips : 1) * cache_->MissCycles(TileBytes(operand, route));
+    }
+    return cycles;
   }
 
   std::optional<Plan> Evaluate(const std::vector<int64_t>& tile, const std::vector<int64_t>& loops,
@@ -296,7 +335,7 @@ class Planner {
           discount += (1 - kHiddenShare) * copy;
         }
       }
-      if (route->spilled) spills += kSpillCycles + trips.back() * CopyCycles(operand, *route);
+      spills += MissCycles(operand, *route, trips[route->level]);
       plan.routes.push_back(*std::move(route));
     }
     double cycles = stages > 1 ? std::max(core + ends, engine + call) : core + engine;
@@ -312,6 +351,7 @@ class Planner {
   }
 
   const Target& target_;
+  const std::optional<Cache> cache_;
   const bool pipeline_;
   const Supply supply_;
   const int64_t budget_;

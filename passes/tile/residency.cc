@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
+#include "passes/tile/cache.h"
 
 namespace sluice::tile {
 namespace {
@@ -49,6 +51,11 @@ class Chooser {
       if (step.op->kind == OpKind::kCall) plans.emplace(step.position, *Best(step).first);
     }
     return plans;
+  }
+
+  // Of the whole function, once it has run.
+  int64_t Cycles() {
+    return CyclesDuring({.first_use = 0, .last_use = std::ssize(module_.function.body.ops)});
   }
 
  private:
@@ -249,11 +256,42 @@ class Chooser {
   int64_t evaluations_ = 0;
 };
 
+bool InMainPool(const Buffer& buffer) {
+  return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident && !buffer.scratch;
+}
+
+// The first touches of the main pool's tensors, beyond those that the cache holds at the start.
+double WarmingCycles(const std::vector<Buffer>& buffers, const Cache& cache) {
+  std::map<int64_t, int64_t> changes;
+  for (const Buffer& buffer : buffers) {
+    if (!InMainPool(buffer) || !cache.Keeps(buffer.bytes)) continue;
+    changes[buffer.first_use] += buffer.bytes;
+    changes[buffer.last_use + 1] -= buffer.bytes;
+  }
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (const auto& [position, change] : changes) peak = std::max(peak, live += change);
+  return cache.MissCycles(std::max<int64_t>(peak - cache.warm_bytes, 0));
+}
+
 }  // namespace
 
 std::map<int64_t, Plan> ChoosePlans(const Module& module, const PassContext& context,
                                     std::vector<Buffer>& buffers) {
-  return Chooser(module, context, buffers).Run();
+  std::vector<Buffer> cached = buffers;
+  Chooser copying(module, context, buffers);
+  std::map<int64_t, Plan> plans = copying.Run();
+  const std::optional<Cache> cache = CacheOf(context.target);
+  if (!cache || std::ranges::none_of(buffers, InMainPool)) return plans;
+
+  // Tensors share addresses, so a copy into one takes others out of the cache too. Hence either
+  // all that are in the main pool count on the cache, or none does.
+  for (Buffer& buffer : cached) buffer.cached = buffer.kind == Buffer::Kind::kAlloc;
+  Chooser caching(module, context, cached);
+  std::map<int64_t, Plan> cached_plans = caching.Run();
+  if (caching.Cycles() + WarmingCycles(cached, *cache) >= copying.Cycles()) return plans;
+  buffers = std::move(cached);
+  return cached_plans;
 }
 
 }  // namespace sluice::tile
