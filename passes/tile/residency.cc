@@ -53,6 +53,11 @@ class Chooser {
     return plans;
   }
 
+  // Whether, once it has run, resident tensors leave some call less than two thirds of the budget.
+  bool IsCrowded() const {
+    return std::ranges::any_of(steps_, [&](const Step& s) { return s.room < 2 * PrefetchBytes(); });
+  }
+
   // Of the whole function, once it has run.
   int64_t Cycles() {
     return CyclesDuring({.first_use = 0, .last_use = std::ssize(module_.function.body.ops)});
@@ -160,7 +165,10 @@ class Chooser {
     }
     std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
     for (Buffer* buffer : candidates) {
-      if (!buffer->ResidesAsCopy() && HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
+      // A tensor that the cache keeps gains little, so it too enters only by the search.
+      if (!buffer->ResidesAsCopy() && !buffer->cached && HasRoom(*buffer, buffer->bytes)) {
+        Flip(*buffer);
+      }
     }
     std::ranges::reverse(candidates);
     Improve(candidates);
@@ -282,7 +290,13 @@ std::map<int64_t, Plan> ChoosePlans(const Module& module, const PassContext& con
   Chooser copying(module, context, buffers);
   std::map<int64_t, Plan> plans = copying.Run();
   const std::optional<Cache> cache = CacheOf(context.target);
-  if (!cache || std::ranges::none_of(buffers, InMainPool)) return plans;
+  const auto spills = [](const auto& entry) {
+    return std::ranges::any_of(entry.second.routes, &Route::spilled);
+  };
+  if (!cache || !(copying.IsCrowded() || std::ranges::any_of(buffers, InMainPool) ||
+                  std::ranges::any_of(plans, spills))) {
+    return plans;
+  }
 
   // Tensors share addresses, so a copy into one takes others out of the cache too. Hence either
   // all that are in the main pool count on the cache, or none does.
