@@ -249,6 +249,7 @@ class Chooser {
     // Most parts both load and store their sums.
     const int64_t sum_bytes = 2 * shape[1] * blocking.chunks * k.vectors * kVectorBytes;
     return {.compute = blocking.work.Cycles(),
+            .call = kConvCall.cycles,
             .staging = staging.Cycles(),
             .chunks = blocking.chunks,
             .chunk_bytes = k.chunk_bytes,

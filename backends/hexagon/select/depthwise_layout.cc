@@ -195,7 +195,8 @@ class Streamer {
         k_(layout.constants),
         memory_(memory),
         engine_(*memory.engine),
-        room_(memory.room - layout.underread - layout.overread - 4 * kVectorBytes) {}
+        room_(memory.room - RoundUp(layout.underread, kVectorBytes) -
+              RoundUp(layout.overread, kVectorBytes)) {}
 
   struct Tiling {
     double cycles = std::numeric_limits<double>::infinity();
@@ -222,7 +223,7 @@ class Streamer {
   // With only the tables copied, if they fit.
   Tiling InPlace() const {
     const int64_t sets = layout_.cut == DepthwiseCut::kChannels ? layout_.pieces : 1;
-    const int64_t versions = memory_.room / layout_.table_bytes;
+    const int64_t versions = std::max<int64_t>(room_, 0) / layout_.table_bytes;
     const double tables = versions == 0  ? layout_.table_bytes * memory_.miss_cycles
                           : versions < 3 ? engine_.Cycles(1, layout_.table_bytes)
                                          : 0;
@@ -252,7 +253,7 @@ class Streamer {
     const int64_t output_bytes =
         output_lines * (whole ? k_.output_width * k_.channels : pieces * k_.period);
     const int64_t chunk_tables = by_chunk ? pieces * layout_.table_bytes : 0;
-    const int64_t versions = (room_ - (by_chunk ? 0 : layout_.table_bytes)) /
+    const int64_t versions = (room_ - 2 * kVectorBytes - (by_chunk ? 0 : layout_.table_bytes)) /
                              (input_bytes + output_bytes + chunk_tables);
     if (versions < 1) return {};
 

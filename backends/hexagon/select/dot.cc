@@ -50,6 +50,7 @@ double ChooseBlock(const Conv& conv, const Memory& memory, DotConstants& k) {
     trial.groups = outputs / trial.group_outputs;
     const int64_t blocks = Blocks(conv, trial);
     const double cost = LayerCost({.compute = WorkOf(conv, trial).Cycles(),
+                                   .call = kDotCall.cycles,
                                    .chunks = blocks,
                                    .chunk_bytes = BlockBytes(trial),
                                    .bands = conv.output.shape[1],

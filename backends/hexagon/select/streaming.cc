@@ -7,7 +7,6 @@
 
 #include "absl/strings/numbers.h"
 #include "backends/hexagon/kernels/constants.h"
-#include "backends/hexagon/select/rates.h"
 #include "core/ir/integers.h"
 #include "core/ir/views.h"
 
@@ -54,12 +53,14 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
       core += (t.input_bytes + t.output_bytes) * memory.miss_cycles;
     }
   }
-  core += tiles * kConvCall.cycles + copies * memory.engine->issue_cycles;
+  core += tiles * t.call + copies * memory.engine->issue_cycles;
   const double engine = copies * memory.engine->descriptor_cycles + LoadCycles(bytes, memory);
   // The first constants arrive beside the layer before, if it leaves them room.
   const double first = constants * 3 <= memory.room ? 0 : LoadCycles(constants, memory);
-  if (versions == 1) return core + engine - LoadCycles(constants, memory) + first;
-  return std::max(core, engine) + first;
+  if (versions > 1) return std::max(core, engine) + first;
+  // The half of a copy's issue that is its wait runs beside the engine.
+  return core - copies * memory.engine->issue_cycles / 2 + engine - LoadCycles(constants, memory) +
+         first;
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
         {least, TiledCycles(traffic, chunks, 1, memory), TiledCycles(traffic, chunks, 2, memory)});
     if (chunks == 1) break;
   }
-  const double one_tile = traffic.compute + kConvCall.cycles + memory.engine->issue_cycles;
+  const double one_tile = traffic.compute + traffic.call + memory.engine->issue_cycles;
   return std::max(least - std::max(one_tile, LoadCycles(constants, memory)), 0.0);
 }
 

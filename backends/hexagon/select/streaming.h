@@ -26,6 +26,7 @@ Memory MemoryOf(const Module& module, const PassContext& context);
 // A layer whose constants can be cut only into `chunks`, and its tensors only into `bands`.
 struct Traffic {
   double compute = 0;  // Cycles, if it is one tile.
+  double call = 0;     // What each tile adds.
   double staging = 0;  // The part of those that each pass over the input takes.
   int64_t chunks = 1;
   int64_t chunk_bytes = 0;
