@@ -7,11 +7,22 @@ import sys
 import tempfile
 from collections.abc import Callable
 
-from tools.bench import cortex_m, layers, memory, models, packing, pipelining, proof, streaming
+from tools.bench import (
+    capacity,
+    cortex_m,
+    layers,
+    memory,
+    models,
+    packing,
+    pipelining,
+    proof,
+    streaming,
+)
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": models.run,
+    "capacity": capacity.run,
     "layers": layers.run,
     "cortex-m": cortex_m.run,
     "streaming": streaming.run,

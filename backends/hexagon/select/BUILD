@@ -44,13 +44,19 @@ sluice_library(
     ]
 ]
 
-sluice_python_test(
-    name = "sharing_test",
-    src = "sharing_test.py",
-    data = [
-        "//:sluice",
-        "//backends/testing",
-        "//tools/testing:tool_case.py",
-    ],
-    env = {"SLUICE": "$(rootpath //:sluice)"},
-)
+[
+    sluice_python_test(
+        name = name,
+        src = name + ".py",
+        data = [
+            "//:sluice",
+            "//backends/testing",
+            "//tools/testing:tool_case.py",
+        ],
+        env = {"SLUICE": "$(rootpath //:sluice)"},
+    )
+    for name in [
+        "capacity_test",
+        "sharing_test",
+    ]
+]
