@@ -14,6 +14,8 @@ QUICK = [
     ("keyword", "16K"),
     ("odd_sizes", "16K"),
     ("resnet8", "16K"),
+    ("unet", "2K"),
+    ("wake_words", "8K"),
     ("wake_words", "64K"),
 ]
 
