@@ -1,6 +1,7 @@
 #include "passes/tile/residency.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
@@ -8,7 +9,9 @@
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
+#include "passes/tile/cache.h"
 #include "passes/tile/partition.h"
+#include "passes/tile/streamed_ways.h"
 
 namespace sluice::tile {
 namespace {
@@ -55,14 +58,29 @@ struct Choice {
   Estimate estimate;
 };
 
+bool InMainPool(const Buffer& buffer) {
+  return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident && !buffer.scratch;
+}
+
+bool Spills(const Plan& plan) { return std::ranges::any_of(plan.routes, &Route::spilled); }
+
+struct Outcome {
+  std::vector<Segment> segments;
+  std::vector<Remark> remarks;
+  Estimate estimate;
+  int64_t main_peak = 0;
+  bool is_short_of_room = false;
+};
+
 class Chooser {
  public:
-  Chooser(const Module& module, Graph& graph, StreamedWays& ways, PassContext& context)
+  Chooser(const Module& module, Graph& graph, const GroupFinder& finder, const PassContext& context)
       : module_(module),
         context_(context),
         graph_(graph),
         buffers_(graph.buffers),
-        ways_(ways),
+        finder_(finder),
+        ways_(module, graph, finder, context),
         steps_(graph.steps.size()),
         fast_(graph.steps.size()),
         main_(graph.steps.size()),
@@ -74,27 +92,32 @@ class Chooser {
     for (const Buffer& buffer : buffers_) Count(buffer, 1);
   }
 
-  std::vector<Segment> Run() {
+  Outcome Run() {
     if (context_.target.Streams()) {
       ForeseeSupply();
       ChooseResidents();
       ChooseGroups();
       LowerMainPeak();
     }
-    std::vector<Segment> segments;
+    Outcome outcome = {.estimate = Total()};
     for (const Span span : spans_) {
       const StreamedWays::Way* way = Best(span)->way;
-      segments.push_back(way == nullptr ? Segment{span}
-                                        : ways_.Realise(span, steps_[span.first].supply, *way));
-      if (!segments.back().group) continue;
-      context_.remarks.push_back(ExplainGroup(module_, graph_, ways_.finder(),
-                                              *segments.back().group,
-                                              [&](Span wider) { return EstimateOf(wider); }));
+      const Segment& segment = outcome.segments.emplace_back(
+          way == nullptr ? Segment{span} : ways_.Realise(span, steps_[span.first].supply, *way));
+      if (segment.group) {
+        outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
+                                               [&](Span wider) { return EstimateOf(wider); }));
+      }
+      const Room room = RoomFor(span);
+      outcome.main_peak = std::max(outcome.main_peak, main_capacity_ - room.main);
+      outcome.is_short_of_room |= segment.group || room.fast < 2 * PrefetchBytes() ||
+                                  std::ranges::any_of(segment.plans, Spills);
     }
     for (const Span span : spans_) {
       for (const ValueId id : ways_.InnerBuffers(span)) buffers_[id].resident = true;
     }
-    return segments;
+    outcome.is_short_of_room |= std::ranges::any_of(buffers_, InMainPool);
+    return outcome;
   }
 
  private:
@@ -247,7 +270,10 @@ class Chooser {
   // calls use enter only by the search, since their copies are not free.
   void ChooseResidents() {
     for (Buffer* buffer : Candidates()) {
-      if (!buffer->ResidesAsCopy() && HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
+      // A tensor that the cache keeps gains little, so it too enters only by the search.
+      if (!buffer->ResidesAsCopy() && !buffer->cached && HasRoom(*buffer, buffer->bytes)) {
+        Flip(*buffer);
+      }
     }
     Improve();
     if (std::ranges::none_of(buffers_, &Buffer::IsStaged)) return;
@@ -429,10 +455,11 @@ class Chooser {
   }
 
   const Module& module_;
-  PassContext& context_;
+  const PassContext& context_;
   const Graph& graph_;
   std::vector<Buffer>& buffers_;
-  StreamedWays& ways_;
+  const GroupFinder& finder_;
+  StreamedWays ways_;
   std::vector<StepFacts> steps_;
   std::vector<Span> spans_;
   Load fast_;
@@ -441,11 +468,43 @@ class Chooser {
   int64_t evaluations_ = 0;
 };
 
+// The first touches of the main pool's tensors, beyond those that the cache holds at the start.
+double WarmingCycles(const std::vector<Buffer>& buffers, const Cache& cache) {
+  std::map<int64_t, int64_t> changes;
+  for (const Buffer& buffer : buffers) {
+    if (!InMainPool(buffer) || !cache.Keeps(buffer.bytes)) continue;
+    changes[buffer.first_use] += buffer.bytes;
+    changes[buffer.last_use + 1] -= buffer.bytes;
+  }
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (const auto& [position, change] : changes) peak = std::max(peak, live += change);
+  return cache.MissCycles(std::max<int64_t>(peak - cache.warm_bytes, 0));
+}
+
 }  // namespace
 
-std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, StreamedWays& ways,
+std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const GroupFinder& finder,
                                     PassContext& context) {
-  return Chooser(module, graph, ways, context).Run();
+  Graph cached = graph;
+  Outcome best = Chooser(module, graph, finder, context).Run();
+  const std::optional<Cache> cache = CacheOf(context.target);
+  if (cache && best.is_short_of_room) {
+    // Tensors share addresses, so a copy into one takes others out of the cache too. Hence either
+    // all that are in the main pool count on the cache, or none does.
+    for (Buffer& buffer : cached.buffers) buffer.cached = buffer.kind == Buffer::Kind::kAlloc;
+    Outcome caching = Chooser(module, cached, finder, context).Run();
+    caching.estimate.cycles += WarmingCycles(cached.buffers, *cache);
+    if (caching.main_peak > std::max(best.main_peak, context.FastPoolBudget() / 2)) {
+      caching.estimate.cycles *= 1 + kPeakShare;
+    }
+    if (caching.estimate < best.estimate) {
+      best = std::move(caching);
+      graph.buffers = std::move(cached.buffers);
+    }
+  }
+  context.remarks.insert(context.remarks.end(), best.remarks.begin(), best.remarks.end());
+  return std::move(best.segments);
 }
 
 }  // namespace sluice::tile

@@ -10,12 +10,12 @@
 #include "core/pass/pass.h"
 #include "passes/tile/graph.h"
 #include "passes/tile/segment.h"
-#include "passes/tile/streamed_ways.h"
+#include "passes/tile/group.h"
 
 namespace sluice::tile {
 
 // Sets `resident` on the buffers that may reside, and explains each group in a remark.
-std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, StreamedWays& ways,
+std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const GroupFinder& finder,
                                     PassContext& context);
 
 }  // namespace sluice::tile

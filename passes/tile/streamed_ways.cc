@@ -22,8 +22,8 @@ bool TakesLinksInPlace(const Group& group, const Member& member, const Plan& pla
 
 }  // namespace
 
-StreamedWays::StreamedWays(const Module& module, const Graph& graph, const PassContext& context)
-    : module_(module), graph_(graph), context_(context), finder_(module, graph) {
+StreamedWays::StreamedWays(const Module& module, const Graph& graph, const GroupFinder& finder, const PassContext& context)
+    : module_(module), graph_(graph), context_(context), finder_(finder) {
   for (int step = 0; step < std::ssize(graph.steps); ++step) {
     longest_runs_.push_back(finder_.LongestRun(step));
   }

@@ -29,7 +29,7 @@ class StreamedWays {
     int64_t stages = 1;
   };
 
-  StreamedWays(const Module& module, const Graph& graph, const PassContext& context);
+  StreamedWays(const Module& module, const Graph& graph, const GroupFinder& finder, const PassContext& context);
 
   // With the buffers that are resident now, smallest first. Empty for a step that is no call, and
   // for steps that cannot be a group.
@@ -38,8 +38,6 @@ class StreamedWays {
 
   // The buffers that only these steps use, and that are in the fast pool if they are a group.
   std::vector<ValueId> InnerBuffers(Span span) const;
-
-  const GroupFinder& finder() const { return finder_; }
 
  private:
   using Residents = std::vector<bool>;
@@ -53,7 +51,7 @@ class StreamedWays {
   const Module& module_;
   const Graph& graph_;
   const PassContext& context_;
-  const GroupFinder finder_;
+  const GroupFinder& finder_;
   std::vector<int> longest_runs_;  // By step.
   std::map<std::tuple<Span, Supply, Residents>, std::pair<std::vector<Way>, std::vector<Plan>>>
       ways_;

@@ -14,7 +14,7 @@
 #include "passes/tile/residency.h"
 #include "passes/tile/segment.h"
 #include "passes/tile/shrink.h"
-#include "passes/tile/streamed_ways.h"
+#include "passes/tile/group.h"
 
 namespace sluice::tile {
 namespace {
@@ -83,8 +83,8 @@ absl::Status Tile(Module& module, PassContext& context) {
   const bool trades_memory = context.target.Streams() && !context.goals.optimize_memory;
   if (trades_memory) BundleSmallConstants(module, context);
   Graph graph = ReadGraph(module, context);
-  StreamedWays ways(module, graph, context);
-  const std::vector<Segment> segments = ChooseSegments(module, graph, ways, context);
+  const GroupFinder finder(module, graph);
+  const std::vector<Segment> segments = ChooseSegments(module, graph, finder, context);
   for (const Segment& segment : segments) {
     if (segment.group || segment.plans.empty()) continue;
     Explain(function, *graph.steps[segment.span.first].op, segment.plans[0], context);
