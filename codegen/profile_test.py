@@ -1,5 +1,6 @@
 """When a library that was compiled with --profile calls the application."""
 
+import itertools
 import json
 import re
 import unittest
@@ -55,6 +56,19 @@ def work(layer: int) -> str:
 
 def block(head: str, *body: str) -> str:
     return f"{head} {{\n{''.join(body)}}}\n"
+
+
+def layer_order(report: Any) -> list[int]:
+    """As the layers start. Those of a group take turns, by its timetable."""
+    turns = {i: [i] for i, layer in enumerate(report["layers"]) if layer["end"]}
+    for group in report["groups"]:
+        calls = group["calls"]
+        turns |= {call["layer"]: [] for call in calls}
+        turns[calls[0]["layer"]] = [
+            call["layer"] for tick in range(group["ticks"]) for call in calls if tick in call["ticks"]
+        ]
+    order = sorted(turns, key=lambda i: report["layers"][i]["start"])
+    return [layer for layer, _ in itertools.groupby(each for i in order for each in turns[i])]
 
 
 class ProfileTest(ToolCase):
@@ -144,9 +158,7 @@ class ProfileTest(ToolCase):
             with self.subTest(flags):
                 run = ["run", str(DIGITS), "--profile", *flags]
                 self.assertIn("matches", self.sluice(*run, "--report=r.json"))
-                layers = json.loads(self.read("r.json"))["layers"]
-                order = sorted((x["start"], i) for i, x in enumerate(layers) if x["end"])
-                expected = "".join(f"{i}," for _, i in order)
+                expected = "".join(f"{i}," for i in layer_order(json.loads(self.read("r.json"))))
                 run.append("--link=check.c")
                 self.assertIn("matches", self.sluice(*run, f"--copt=-DEXPECTED={expected}-1"))
                 self.sluice(*run, f"--copt=-DEXPECTED={expected}0", status=1)

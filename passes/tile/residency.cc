@@ -68,6 +68,7 @@ struct Outcome {
   std::vector<Segment> segments;
   std::vector<Remark> remarks;
   Estimate estimate;
+  double traffic = 0;  // In the engine's cycles.
   int64_t main_peak = 0;
   bool is_short_of_room = false;
 };
@@ -108,6 +109,7 @@ class Chooser {
         outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
                                                [&](Span wider) { return EstimateOf(wider); }));
       }
+      if (way != nullptr) outcome.traffic += way->engine_cycles;
       const Room room = RoomFor(span);
       outcome.main_peak = std::max(outcome.main_peak, main_capacity_ - room.main);
       outcome.is_short_of_room |= segment.group || room.fast < 2 * PrefetchBytes() ||
@@ -496,7 +498,9 @@ std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const Gr
     Outcome caching = Chooser(module, cached, finder, context).Run();
     caching.estimate.cycles += WarmingCycles(cached.buffers, *cache);
     if (caching.main_peak > std::max(best.main_peak, context.FastPoolBudget() / 2)) {
-      caching.estimate.cycles *= 1 + kPeakShare;
+      // What was worth paying to keep tensors on chip is worth it against this plan too.
+      caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakShare) +
+                                kTrafficShare * std::max(caching.traffic - best.traffic, 0.0);
     }
     if (caching.estimate < best.estimate) {
       best = std::move(caching);
