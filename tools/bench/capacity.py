@@ -1,4 +1,4 @@
-"""Whole models on hexagon-v68 over a ladder of VTCM sizes: a little goes far, and more never hurts."""
+"""Whole models on hexagon-v68, over a ladder of VTCM sizes."""
 
 import itertools
 

@@ -49,7 +49,7 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
       tiles *= std::ceil(t.bands / bands);
       copies += 2 * tiles;
       bytes += passes * t.input_bytes + t.output_bytes;
-    } else {
+    } else if (chunks > 0) {  // A pool that holds nothing makes the tiler count on the cache.
       core += (t.input_bytes + t.output_bytes) * memory.miss_cycles;
     }
   }
