@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import unittest
+from typing import Any
 
 from tools.testing.tool_case import ROOT, ToolCase
 
@@ -65,7 +66,10 @@ def layer_order(report: Any) -> list[int]:
         calls = group["calls"]
         turns |= {call["layer"]: [] for call in calls}
         turns[calls[0]["layer"]] = [
-            call["layer"] for tick in range(group["ticks"]) for call in calls if tick in call["ticks"]
+            call["layer"]
+            for tick in range(group["ticks"])
+            for call in calls
+            if tick in call["ticks"]
         ]
     order = sorted(turns, key=lambda i: report["layers"][i]["start"])
     return [layer for layer, _ in itertools.groupby(each for i in order for each in turns[i])]

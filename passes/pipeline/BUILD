@@ -24,7 +24,7 @@ sluice_library(
         "prefetch.h",
     ],
     visibility = [
-        "//passes/tile:__pkg__",
+        "//passes/planner:__pkg__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],

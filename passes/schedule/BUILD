@@ -16,7 +16,7 @@ sluice_library(
     ],
     visibility = [
         "//passes/pipeline:__pkg__",
-        "//passes/tile:__pkg__",
+        "//passes/planner:__pkg__",
         "//plugins:__subpackages__",
         "//tools:__subpackages__",
     ],

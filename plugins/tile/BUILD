@@ -5,7 +5,7 @@ sluice_plugin(
     srcs = ["plugin.cc"],
     visibility = ["//:__subpackages__"],
     deps = [
-        "//passes/tile",
+        "//passes/planner",
         "//plugins/sdk",
     ],
 )

@@ -282,6 +282,17 @@ class Streamer {
   const int64_t room_;
 };
 
+// A layer can run in a group only in whole rows. It keeps them if its smallest tile leaves room for
+// the layers on either side.
+constexpr int64_t kGroupShares = 3;
+
+int64_t SmallestTileBytes(const Depthwise& depthwise, const DepthwiseLayout& rows) {
+  const DepthwiseConstants& k = rows.constants;
+  const int64_t input_rows =
+      (rows.tile_rows - 1) * k.row_stride + depthwise.rows.Span(k.filter_height);
+  return (input_rows * k.width + rows.tile_rows * k.output_width) * k.channels + rows.table_bytes;
+}
+
 }  // namespace
 
 std::optional<DepthwiseLayout> ChooseDepthwiseLayout(const Depthwise& depthwise,
@@ -295,11 +306,12 @@ std::optional<DepthwiseLayout> ChooseDepthwiseLayout(const Depthwise& depthwise,
   if (memory.engine == nullptr) return best;
 
   double least = Streamer(depthwise, best, memory).Best().cycles / kMargin;
+  const bool keeps_rows = kGroupShares * SmallestTileBytes(depthwise, best) <= memory.room;
   for (const std::optional<DepthwiseLayout>& layout :
        {std::optional(LayOutRows(depthwise, k, 0)),
         LayOutColumns(depthwise, k, kMaxPhaseTableBytes), LayOutColumns(depthwise, k, 0),
         LayOutChannels(depthwise, k)}) {
-    if (!layout) continue;
+    if (!layout || (keeps_rows && layout->cut != DepthwiseCut::kRows)) continue;
     const Streamer::Tiling tiling = Streamer(depthwise, *layout, memory).Best();
     if (tiling.cycles >= least) continue;
     least = tiling.cycles;

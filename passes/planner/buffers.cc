@@ -1,0 +1,101 @@
+#include "passes/planner/buffers.h"
+
+#include <algorithm>
+
+#include "core/ir/integers.h"
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+
+namespace sluice::planner {
+namespace {
+
+int64_t FastBytes(const BufferType& type, const Pool& fast) {
+  return RoundUp(BufferBytes(type).constant(), std::max(fast.align, type.align));
+}
+
+// Whether one copy can bring all of a read-only buffer to the fast pool.
+bool CanStage(const BufferType& type, const Target& target) {
+  const Pool* home = target.FindPool(type.pool);
+  return target.Streams() && !type.slots && StaticShape(type.array.shape) &&
+         (home == nullptr || (home != &target.FastPool() && home->dma.read));
+}
+
+Buffer Defined(const Function& function, const Op& op, int64_t position, const Target& target) {
+  const Pool& fast = target.FastPool();
+  const BufferType& type = function.TypeOf(op.results[0]);
+  const bool is_alloc = op.kind == OpKind::kAlloc;
+  const bool unplaced =
+      type.pool.empty() && !op.attributes.Has(attr::kPools) && !op.attributes.Has(attr::kOffset);
+  return {.kind = is_alloc ? Buffer::Kind::kAlloc : Buffer::Kind::kConstant,
+          .definition = position,
+          .bytes = FastBytes(type, fast),
+          .pinned = !unplaced && (type.pool != fast.name || op.attributes.Has(attr::kOffset)),
+          .movable = is_alloc,
+          .may_reside = is_alloc ? unplaced : CanStage(type, target),
+          .resident = type.pool == fast.name};
+}
+
+void NoteUses(const Module& module, const Op& op, bool top_level, int64_t position,
+              const Pool& fast, std::vector<Buffer>& buffers) {
+  std::vector<const ExternParam*> params;
+  if (op.kind == OpKind::kCall) params = ViewParams(*module.FindExtern(op.name));
+  for (size_t i = 0; i < op.views.size(); ++i) {
+    Buffer& buffer = buffers[op.views[i].buffer];
+    if (buffer.first_use < 0) buffer.first_use = position;
+    buffer.last_use = position;
+    if (op.views[i].mode == Mode::kScratch) buffer.scratch = true;
+    if (op.kind == OpKind::kFree || op.kind == OpKind::kCopyAsync) buffer.movable = false;
+    const bool suits_fast_pool =
+        op.kind == OpKind::kCall
+            ? AllowsPool(*params[i], fast)
+            : buffer.kind == Buffer::Kind::kAlloc && (IsCopy(op) || op.kind == OpKind::kFree);
+    if (!top_level || !suits_fast_pool) buffer.may_reside = false;
+  }
+}
+
+}  // namespace
+
+bool AllowsPool(const ExternParam& param, const Pool& pool) {
+  return param.pools.empty() || std::ranges::count(param.pools, pool.name) > 0;
+}
+
+bool CallersMemorySuits(const BufferType& type, const PlacementNeeds& needs) {
+  return needs.underread == 0 && needs.overread == 0 &&
+         needs.align <= std::max(type.align, ElementBytes(type.array.element));
+}
+
+std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target) {
+  const Function& function = module.function;
+  const Pool& fast = target.FastPool();
+  std::vector<Buffer> buffers(function.values.size());
+  for (const Param& param : function.params) {
+    if (!function.IsBuffer(param.value)) continue;
+    const BufferType& type = function.TypeOf(param.value);
+    const bool can_stage = param.mode == Mode::kIn && CanStage(type, target);
+    buffers[param.value] = {.kind = Buffer::Kind::kParam,
+                            .bytes = can_stage ? FastBytes(type, fast) : 0,
+                            .may_reside = can_stage,
+                            .resident = type.pool == fast.name};
+  }
+  const std::vector<Op>& ops = function.body.ops;
+  for (int64_t position = 0; position < ops.size(); ++position) {
+    const Op& op = ops[position];
+    if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
+      buffers[op.results[0]] = Defined(function, op, position, target);
+    }
+    NoteUses(module, op, true, position, fast, buffers);
+    for (const Region& region : op.regions) {
+      Walk(region,
+           [&](const Op& inner) { NoteUses(module, inner, false, position, fast, buffers); });
+    }
+  }
+  // A buffer that is left where it is lives from its `alloc`, and without a `free`, to the end.
+  for (Buffer& buffer : buffers) {
+    if (buffer.kind != Buffer::Kind::kAlloc || buffer.movable) continue;
+    buffer.first_use = buffer.definition;
+    if (ops[buffer.last_use].kind != OpKind::kFree) buffer.last_use = std::ssize(ops) - 1;
+  }
+  return buffers;
+}
+
+}  // namespace sluice::planner

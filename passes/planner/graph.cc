@@ -1,0 +1,98 @@
+#include "passes/planner/graph.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+
+namespace sluice::planner {
+namespace {
+
+// Who has touched a buffer so far.
+struct History {
+  int writer = -1;
+  std::vector<int> readers;  // Since that writer.
+};
+
+void AddStep(const Op& op, int64_t position, std::vector<History>& histories, Graph& graph) {
+  const int index = static_cast<int>(graph.steps.size());
+  Step& step = graph.steps.emplace_back(Step{.op = &op, .position = position});
+  std::vector<const View*> views;
+  const auto add_views = [&](const Op& user) {
+    for (const View& view : user.views) views.push_back(&view);
+  };
+  add_views(op);
+  for (const Region& region : op.regions) Walk(region, add_views);
+  for (const View* view : views) {
+    const History& history = histories[view->buffer];
+    if (history.writer >= 0) step.after.push_back(history.writer);
+    if (!Writes(view->mode)) continue;
+    step.after.insert(step.after.end(), history.readers.begin(), history.readers.end());
+  }
+  std::ranges::sort(step.after);
+  step.after.erase(std::unique(step.after.begin(), step.after.end()), step.after.end());
+  for (const View* view : views) {
+    History& history = histories[view->buffer];
+    if (Writes(view->mode)) {
+      history = {.writer = index};
+    } else {
+      history.readers.push_back(index);
+    }
+    std::vector<int>& users = graph.buffers[view->buffer].users;
+    if (!users.empty() && users.back() == index) continue;
+    users.push_back(index);
+    step.buffers.push_back(view->buffer);
+  }
+}
+
+}  // namespace
+
+std::vector<ValueId> Graph::BuffersOf(Span span) const {
+  std::vector<ValueId> touched;
+  for (int s = span.first; s < span.end; ++s) {
+    for (const ValueId id : steps[s].buffers) {
+      if (*std::ranges::lower_bound(buffers[id].users, span.first) == s) touched.push_back(id);
+    }
+  }
+  return touched;
+}
+
+bool IsStep(const Op& op) {
+  return op.kind != OpKind::kAlloc && op.kind != OpKind::kFree && op.kind != OpKind::kConstant;
+}
+
+Graph ReadGraph(const Module& module, const PassContext& context) {
+  const Function& function = module.function;
+  Graph graph = {.buffers = SurveyBuffers(module, context.target)};
+  int64_t pool_align = 1;
+  for (const Pool& pool : context.target.pools) {
+    if (pool.HasWorkspace()) pool_align = std::max(pool_align, pool.align);
+  }
+  const std::vector<PlacementNeeds> needs = PlacementNeedsOf(module);
+  for (ValueId id = 0; id < graph.buffers.size(); ++id) {
+    Buffer& buffer = graph.buffers[id];
+    if (buffer.kind == Buffer::Kind::kOther) continue;
+    const Expr size = BufferBytes(function.TypeOf(id));
+    if (!size.IsConstant()) continue;
+    buffer.size = size.constant();
+    buffer.align = std::max(pool_align, needs[id].align);
+    buffer.in_block = buffer.kind == Buffer::Kind::kAlloc ||
+                      (buffer.kind == Buffer::Kind::kParam && context.goals.io_in_pools);
+  }
+  for (const Param& param : function.params) {
+    Buffer& buffer = graph.buffers[param.value];
+    buffer.is_input = Reads(param.mode);
+    buffer.is_output = Writes(param.mode);
+  }
+  std::vector<History> histories(function.values.size());
+  for (int64_t position = 0; position < std::ssize(function.body.ops); ++position) {
+    const Op& op = function.body.ops[position];
+    if (IsStep(op)) AddStep(op, position, histories, graph);
+  }
+  return graph;
+}
+
+}  // namespace sluice::planner

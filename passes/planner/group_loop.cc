@@ -1,0 +1,195 @@
+#include "passes/planner/group_loop.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include "core/ir/build.h"
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+#include "passes/planner/loops.h"
+
+namespace sluice::planner {
+namespace {
+
+void AddIf(const Expr& condition, std::vector<Op> ops, std::vector<Op>& into) {
+  if (condition.Is(1)) {
+    std::ranges::move(ops, std::back_inserter(into));
+  } else {
+    const Location location = ops.back().location;
+    into.push_back(MakeIf(condition, std::move(ops), {}, location));
+  }
+}
+
+// The pipeliner moves a copy ahead only if it has an `if` of its own.
+std::vector<Op> WithGuardedCopies(std::vector<Op> ops, const Expr& condition) {
+  std::vector<Op> guarded;
+  for (Op& op : ops) AddIf(IsCopy(op) ? condition : 1, {op}, guarded);
+  return guarded;
+}
+
+TileRange PointsOf(const Member& member, const Expr& band) {
+  const int64_t points = member.banded->Points();
+  Expr start = band * member.band - member.skew;
+  Expr end = start + member.band;
+  if (member.skew > 0) start = Max(start, 0);
+  if ((points + member.skew) % member.band != 0) end = Min(end, points);
+  return {start, end - start};
+}
+
+class GroupLoopBuilder {
+ public:
+  GroupLoopBuilder(Module& module, const Graph& graph, const Segment& segment)
+      : module_(module),
+        function_(module.function),
+        graph_(graph),
+        segment_(segment),
+        group_(*segment.group),
+        tick_(Expr::Value(function_.AddScalar("tick"))) {}
+
+  std::vector<Op> Build(const std::vector<Op>& steps) && {
+    const Location location = steps.front().location;
+    std::ranges::copy_if(steps, std::back_inserter(outside_.before),
+                         [](const Op& op) { return op.kind == OpKind::kFill; });
+    for (const Local& local : group_.locals) {
+      if (!local.outlasts_tick) continue;
+      outside_.before.push_back(AllocOf(local));
+      outside_.frees.push_back(FreeOf(local, location));
+    }
+    for (int m = 0; m < std::ssize(group_.members); ++m) {
+      AddMember(m, steps[group_.members[m].step - segment_.span.first]);
+    }
+    for (const Local& local : group_.locals) {
+      if (local.is_ring) function_.TypeOf(local.buffer).array = FlatArray(local);
+    }
+    Op loop = MakeFor(tick_.value(), 0, group_.ticks, 1, std::move(body_), location);
+    loop.attributes.Set(attr::kNumStages, segment_.plans[0].stages);
+    return Around(std::move(outside_), std::move(loop));
+  }
+
+ private:
+  ArrayType FlatArray(const Local& ring) const {
+    const ElementType element = function_.TypeOf(ring.buffer).array.element;
+    return {element, {DivideUp(ring.Bytes(), ElementBytes(element))}};
+  }
+
+  Op AllocOf(const Local& local) const {
+    return function_.body.ops[graph_.buffers[local.buffer].definition];
+  }
+
+  Op FreeOf(const Local& local, Location location) const {
+    Op free = MakeFree(function_, local.buffer, location);
+    if (local.is_ring) free.views[0].subscripts = {{.extent = FlatArray(local).shape[0]}};
+    return free;
+  }
+
+  // Whether the member has a band in this tick.
+  Expr IsDue(const Member& member) const {
+    Expr due = 1;
+    const auto require = [&](const Expr& more) { due = due.Is(1) ? more : And(due, more); };
+    const int64_t last = member.TickOf(member.Bands() - 1);
+    if (member.delay > 0) require(LessEqual(member.delay, tick_));
+    if (last + 1 < group_.ticks) require(LessEqual(tick_, last));
+    const auto [bands, ticks] = member.pace;
+    if (bands < ticks) require(Less(Mod((tick_ - member.delay) * bands, ticks), bands));
+    return due;
+  }
+
+  void AddMember(int m, const Op& whole) {
+    const Member& member = group_.members[m];
+    const ValueId band = function_.AddScalar("band");
+    bands_.push_back(Expr::Value(band));
+    body_.push_back(MakeLet(
+        band, Div((tick_ - member.delay) * member.pace.bands, member.pace.ticks), whole.location));
+
+    Level level;
+    Op call =
+        CallThroughTiles(module_, whole, segment_.plans[m], std::array{PointsOf(member, bands_[m])},
+                         std::array{&outside_, &level});
+    for (size_t v = 0; v < call.views.size(); ++v) {
+      const Local* local = group_.FindLocal(call.views[v].buffer);
+      if (local != nullptr && local->is_ring)
+        IntoRing(*local, m, *member.banded->rows[v], call.views[v]);
+    }
+    Level work;
+    for (const Local& local : group_.locals) {
+      if (local.first == m && local.history > 0) Turn(local, whole, work.before);
+      if (local.outlasts_tick) continue;
+      Level& scope = local.is_ring ? level : work;
+      if (local.first == m) scope.before.push_back(AllocOf(local));
+      if (local.last == m) scope.frees.push_back(FreeOf(local, whole.location));
+    }
+    const Expr due = IsDue(member);
+    std::ranges::move(WithGuardedCopies(std::move(level.before), due), std::back_inserter(body_));
+    // In the loop's own block, the pipeliner would keep scratch throughout and turn rings by DMA.
+    const bool needs_block = !work.before.empty() && segment_.plans[m].stages > 1;
+    std::vector<Op> ops = Around(std::move(work), std::move(call));
+    if (needs_block) {
+      body_.push_back(MakeIf(due, std::move(ops), {}, whole.location));
+    } else {
+      AddIf(due, std::move(ops), body_);
+    }
+    std::ranges::move(WithGuardedCopies(std::move(level.stores), due), std::back_inserter(body_));
+    std::ranges::move(level.frees, std::back_inserter(body_));
+  }
+
+  // Makes a view of the whole tensor one of the same rows in its ring.
+  void IntoRing(const Local& ring, int m, const Rows& rows, View& view) const {
+    const Member& member = group_.members[m];
+    const Member& writer = group_.members[ring.first];
+    const int64_t ring_rows = ring.Bytes() / rows.bytes;
+    view.as = IndexedArray(function_, view);
+    view.as->shape[rows.dimension] = ring_rows;
+    Expr& start = view.subscripts[rows.dimension].start;
+    const int64_t last_band = member.Bands() - 1;
+    Expr newest = bands_[ring.first];
+    if (member.TickOf(last_band) >= writer.TickOf(writer.Bands()))
+      newest = Min(newest, writer.Bands() - 1);
+    start = start - newest * (ring.band_bytes / rows.bytes) +
+            (ring.history + ring.skew_bytes) / rows.bytes;
+    // A band that lies wholly in the padding reads no row, but its view must still be in the ring.
+    if (rows.BytesFor(member.PointsOf(0)).empty() ||
+        rows.BytesFor(member.PointsOf(last_band)).empty()) {
+      start = Min(Max(start, 0), ring_rows - 1);
+    }
+  }
+
+  // Moves the history down by one band, to make room for the next. It goes a band at a time, oldest
+  // first, so that no copy overlaps itself or reads what has not been written yet.
+  void Turn(const Local& ring, const Op& writer, std::vector<Op>& ops) const {
+    const ArrayType bytes = {ElementType::kI8, {ring.Bytes()}};
+    for (int64_t age = DivideUp(ring.history, ring.band_bytes); age > 0; --age) {
+      const int64_t high = ring.history - (age - 1) * ring.band_bytes;
+      Expr low = std::max<int64_t>(high - ring.band_bytes, 0);
+      if (high - low.constant() > ring.band_bytes - ring.skew_bytes) {
+        low = Max(low, ring.history + ring.skew_bytes - bands_[ring.first] * ring.band_bytes);
+      }
+      const Expr size = high - low;
+      Op copy = MakeCopy({ring.buffer, bytes, {{low + ring.band_bytes, size}}},
+                         {ring.buffer, bytes, {{low, size}}}, writer.location);
+      if (const auto layer = writer.attributes.Int(attr::kLayer))
+        copy.attributes.Set(attr::kLayer, *layer);
+      AddIf(LessEqual(age, bands_[ring.first]), {copy}, ops);
+    }
+  }
+
+  Module& module_;
+  Function& function_;
+  const Graph& graph_;
+  const Segment& segment_;
+  const Group& group_;
+  const Expr tick_;
+  std::vector<Expr> bands_;  // Each member's newest, so far.
+  Level outside_;
+  std::vector<Op> body_;
+};
+
+}  // namespace
+
+std::vector<Op> BuildGroupLoop(Module& module, const Graph& graph, const Segment& segment,
+                               const std::vector<Op>& steps) {
+  return GroupLoopBuilder(module, graph, segment).Build(steps);
+}
+
+}  // namespace sluice::planner

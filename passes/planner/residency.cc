@@ -1,0 +1,515 @@
+#include "passes/planner/residency.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "core/ir/integers.h"
+#include "core/ir/ops.h"
+#include "core/ir/views.h"
+#include "passes/planner/cache.h"
+#include "passes/planner/partition.h"
+#include "passes/planner/streamed_ways.h"
+
+namespace sluice::planner {
+namespace {
+
+constexpr int kImprovementRounds = 3;
+// Groups and residents are chosen in turn, each given the other.
+constexpr int kGroupingRounds = 2;
+// In plans looked up. Only graphs with hundreds of live tensors reach it.
+constexpr int64_t kSwapBudget = 1'000'000;
+// What counts of the engine's cycles, hidden or not, against a group that would save them: the main
+// memory's bandwidth is shared with the rest of the chip.
+constexpr double kTrafficShare = 0.5;
+
+// This share of the cycles may go to needing less of the main pool, an eighth less at a time.
+constexpr double kPeakShare = 0.02;
+constexpr int64_t kPeakDivisor = 8;
+constexpr int kPeakRounds = 6;
+constexpr size_t kMaxEntrants = 2;
+
+// The bytes of some of the buffers, over time.
+class Load {
+ public:
+  explicit Load(size_t steps) : live_(steps), starting_(steps) {}
+
+  void Add(Span life, int64_t bytes) {
+    if (life.size() > 0) starting_[life.first] += bytes;
+    for (int step = life.first; step < life.end; ++step) live_[step] += bytes;
+  }
+
+  // Of those that are live at any of the steps.
+  int64_t During(Span span) const {
+    int64_t bytes = live_[span.first];
+    for (int step = span.first + 1; step < span.end; ++step) bytes += starting_[step];
+    return bytes;
+  }
+
+ private:
+  std::vector<int64_t> live_;
+  std::vector<int64_t> starting_;
+};
+
+struct Choice {
+  const StreamedWays::Way* way = nullptr;  // Null for a step that is no call.
+  Estimate estimate;
+};
+
+bool InMainPool(const Buffer& buffer) {
+  return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident && !buffer.scratch;
+}
+
+bool Spills(const Plan& plan) { return std::ranges::any_of(plan.routes, &Route::spilled); }
+
+struct Outcome {
+  std::vector<Segment> segments;
+  std::vector<Remark> remarks;
+  Estimate estimate;
+  double traffic = 0;  // In the engine's cycles.
+  int64_t main_peak = 0;
+  bool is_short_of_room = false;
+};
+
+class Chooser {
+ public:
+  Chooser(const Module& module, Graph& graph, const GroupFinder& finder, const PassContext& context)
+      : module_(module),
+        context_(context),
+        graph_(graph),
+        buffers_(graph.buffers),
+        finder_(finder),
+        ways_(module, graph, finder, context),
+        steps_(graph.steps.size()),
+        fast_(graph.steps.size()),
+        main_(graph.steps.size()),
+        main_capacity_(context.target.MainPool().size) {
+    for (int step = 0; step < std::ssize(steps_); ++step) {
+      steps_[step].overhead = Overhead(*graph.steps[step].op);
+      spans_.push_back({step, step + 1});
+    }
+    for (const Buffer& buffer : buffers_) Count(buffer, 1);
+  }
+
+  Outcome Run() {
+    if (context_.target.Streams()) {
+      ForeseeSupply();
+      ChooseResidents();
+      ChooseGroups();
+      LowerMainPeak();
+    }
+    Outcome outcome = {.estimate = Total()};
+    for (const Span span : spans_) {
+      const StreamedWays::Way* way = Best(span)->way;
+      const Segment& segment = outcome.segments.emplace_back(
+          way == nullptr ? Segment{span} : ways_.Realise(span, steps_[span.first].supply, *way));
+      if (segment.group) {
+        outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
+                                               [&](Span wider) { return EstimateOf(wider); }));
+      }
+      if (way != nullptr) outcome.traffic += way->engine_cycles;
+      const Room room = RoomFor(span);
+      outcome.main_peak = std::max(outcome.main_peak, main_capacity_ - room.main);
+      outcome.is_short_of_room |= segment.group || room.fast < 2 * PrefetchBytes() ||
+                                  std::ranges::any_of(segment.plans, Spills);
+    }
+    for (const Span span : spans_) {
+      for (const ValueId id : ways_.InnerBuffers(span)) buffers_[id].resident = true;
+    }
+    outcome.is_short_of_room |= std::ranges::any_of(buffers_, InMainPool);
+    return outcome;
+  }
+
+ private:
+  struct StepFacts {
+    int64_t overhead = 0;
+    int64_t constant_bytes = 0;
+    Supply supply = Supply::kLate;
+  };
+
+  // The bytes of the fast pool that are neither tensors nor tiles.
+  int64_t Overhead(const Op& op) const {
+    const Pool& fast = context_.target.FastPool();
+    int64_t bytes = 0;
+    for (const DmaEngine& engine : context_.target.dma_engines) {
+      if (engine.state_pool == fast.name) bytes += RoundUp(engine.state_bytes, fast.align);
+    }
+    if (op.kind == OpKind::kCall) {
+      int64_t underread = 0;
+      int64_t overread = 0;
+      for (const ExternParam* param : ViewParams(*module_.FindExtern(op.name))) {
+        underread = std::max(underread, param->underread);
+        overread = std::max(overread, param->overread);
+      }
+      bytes += RoundUp(underread, fast.align) + RoundUp(overread, fast.align);
+    }
+    for (const Region& region : op.regions) {
+      Walk(region, [&](const Op& inner) {
+        if (inner.kind != OpKind::kAlloc) return;
+        const BufferType& type = module_.function.TypeOf(inner.results[0]);
+        if (type.pool == fast.name) bytes += RoundUp(BufferBytes(type).constant(), fast.align);
+      });
+    }
+    return bytes;
+  }
+
+  // What prefetch can be expected to hold of later calls' constants.
+  int64_t PrefetchBytes() const { return context_.FastPoolBudget() / 3; }
+
+  // What must be fetched for the step: all of a staged constant, once, and parts of the others.
+  int64_t ConstantBytes(const Step& step) const {
+    int64_t bytes = 0;
+    for (const View& view : step.op->views) {
+      const Buffer& buffer = buffers_[view.buffer];
+      if (buffer.kind != Buffer::Kind::kConstant) continue;
+      if (buffer.IsStaged()) {
+        bytes += buffer.first_use == step.position ? buffer.bytes : 0;
+      } else {
+        const Expr part = ViewBytes(LayoutOf(module_.function, view));
+        bytes += part.IsConstant() ? RoundUp(part.constant(), context_.target.FastPool().align)
+                                   : buffer.bytes;
+      }
+    }
+    return bytes;
+  }
+
+  // Runs the engine, fetching only constants, against the core.
+  void ForeseeSupply() {
+    if (!context_.goals.pipeline) return;
+    const DmaEngine& engine = context_.target.dma_engines[0];
+    int64_t core_time = 0;
+    int64_t engine_time = 0;
+    StepFacts* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      StepFacts& step = steps_[i];
+      const Op& op = *graph_.steps[i].op;
+      step.constant_bytes = ConstantBytes(graph_.steps[i]);
+      if (op.kind != OpKind::kCall) continue;
+      if (step.constant_bytes > 0) {
+        const int64_t earliest = core_time - PrefetchBytes() / engine.bytes_per_cycle;
+        if (earliest > engine_time) waiting = nullptr;
+        engine_time = std::max(engine_time, earliest) + engine.Cycles(1, step.constant_bytes);
+      }
+      const bool waits = engine_time > core_time;
+      step.supply = waits ? Supply::kLate : Supply::kAhead;
+      if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
+      if (waits) waiting = &step;
+      core_time = std::max(core_time, engine_time) + CallCycles(module_, op);
+    }
+  }
+
+  Span LifeOf(const Buffer& buffer) const {
+    const std::vector<Step>& steps = graph_.steps;
+    const auto first = std::ranges::lower_bound(steps, buffer.first_use, {}, &Step::position);
+    const auto end = std::ranges::upper_bound(steps, buffer.last_use, {}, &Step::position);
+    return {static_cast<int>(first - steps.begin()), static_cast<int>(end - steps.begin())};
+  }
+
+  // The segments that overlap these steps.
+  std::span<const Span> SpansIn(Span steps) const {
+    return {std::ranges::upper_bound(spans_, steps.first, {}, &Span::end),
+            std::ranges::lower_bound(spans_, steps.end, {}, &Span::first)};
+  }
+
+  static int64_t MainBytes(const Buffer& buffer) {
+    return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident ? buffer.size : 0;
+  }
+
+  void Count(const Buffer& buffer, int64_t times) {
+    if (buffer.resident) fast_.Add(LifeOf(buffer), times * buffer.bytes);
+    if (MainBytes(buffer) > 0) main_.Add(LifeOf(buffer), times * MainBytes(buffer));
+  }
+
+  void Flip(Buffer& buffer) {
+    Count(buffer, -1);
+    buffer.resident = !buffer.resident;
+    Count(buffer, 1);
+  }
+
+  // What the other buffers leave free for the segment's tiles and inner buffers.
+  struct Room {
+    int64_t fast = 0;
+    int64_t main = 0;
+    int64_t overhead = 0;  // Which is taken from `fast`.
+  };
+
+  Room RoomFor(Span span) const {
+    int64_t overhead = 0;
+    for (int step = span.first; step < span.end; ++step)
+      overhead = std::max(overhead, steps_[step].overhead);
+    Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
+                 main_capacity_ - main_.During(span), overhead};
+    for (const ValueId id : ways_.InnerBuffers(span)) {
+      if (buffers_[id].resident) room.fast += buffers_[id].bytes;
+      room.main += MainBytes(buffers_[id]);
+    }
+    return room;
+  }
+
+  bool HasRoom(const Buffer& buffer, int64_t bytes) const {
+    return std::ranges::all_of(SpansIn(LifeOf(buffer)),
+                               [&](Span span) { return RoomFor(span).fast >= bytes; });
+  }
+
+  // Smallest first. Those within a group are left to it.
+  std::vector<Buffer*> Candidates() {
+    std::vector<Buffer*> candidates;
+    for (Buffer& buffer : buffers_) {
+      if (!buffer.may_reside) continue;
+      const std::span<const Span> spans = SpansIn(LifeOf(buffer));
+      const bool gains_from_copy =
+          buffer.first_use != buffer.last_use && !context_.goals.optimize_memory;
+      const bool is_inner = spans.size() == 1 && spans[0].size() > 1;
+      if (buffer.ResidesAsCopy() ? gains_from_copy : !is_inner) candidates.push_back(&buffer);
+    }
+    std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
+    return candidates;
+  }
+
+  // A greedy choice of tensors, smallest first, then local search. Read-only buffers that several
+  // calls use enter only by the search, since their copies are not free.
+  void ChooseResidents() {
+    for (Buffer* buffer : Candidates()) {
+      // A tensor that the cache keeps gains little, so it too enters only by the search.
+      if (!buffer->ResidesAsCopy() && !buffer->cached && HasRoom(*buffer, buffer->bytes)) {
+        Flip(*buffer);
+      }
+    }
+    Improve();
+    if (std::ranges::none_of(buffers_, &Buffer::IsStaged)) return;
+    ForeseeSupply();  // The engine now has less to fetch.
+    Improve();
+  }
+
+  // Moves one buffer at a time, alone or in place of a rival, while the estimate falls.
+  void Improve() {
+    std::vector<Buffer*> candidates = Candidates();
+    std::ranges::reverse(candidates);
+    for (int round = 0; round < kImprovementRounds; ++round) {
+      bool improved = false;
+      for (Buffer* buffer : candidates) {
+        improved |= TryFlipping({buffer});
+        for (Buffer* rival : candidates) {
+          if (buffer->resident || evaluations_ > kSwapBudget) break;
+          if (rival->resident && rival->first_use <= buffer->last_use &&
+              buffer->first_use <= rival->last_use) {
+            improved |= TryFlipping({rival, buffer});
+          }
+        }
+      }
+      if (!improved) break;
+    }
+  }
+
+  // Keeps the change if it saves cycles. Only the last buffer may be one that enters.
+  bool TryFlipping(std::initializer_list<Buffer*> flipped) {
+    const Buffer& first = **flipped.begin();
+    const Buffer& last = **std::rbegin(flipped);
+    const Buffer both = {.first_use = std::min(first.first_use, last.first_use),
+                         .last_use = std::max(first.last_use, last.last_use)};
+    const std::optional<Estimate> before = EstimateDuring(both);
+    for (Buffer* buffer : flipped) Flip(*buffer);
+    if (!last.resident || HasRoom(last, 0)) {
+      const std::optional<Estimate> after = EstimateDuring(both);
+      // A tie goes to a tensor that enters without displacing another.
+      if (after && (after < before || (after == before && first.resident))) return true;
+    }
+    for (Buffer* buffer : flipped) Flip(*buffer);
+    return false;
+  }
+
+  std::optional<Estimate> EstimateDuring(const Buffer& buffer) {
+    Estimate sum;
+    for (const Span span : SpansIn(LifeOf(buffer))) {
+      const std::optional<Choice> choice = Best(span);
+      if (!choice) return std::nullopt;
+      sum = sum + choice->estimate;
+    }
+    return sum;
+  }
+
+  void ChooseGroups() {
+    for (int round = 0; round < kGroupingRounds; ++round) {
+      const Partition partition =
+          BestPartition(std::ssize(steps_), [&](Span span) { return EstimateOf(span); });
+      if (std::exchange(spans_, partition.spans) == partition.spans) return;
+      Improve();
+    }
+  }
+
+  Estimate Total() {
+    Estimate sum;
+    for (const Span span : spans_) sum = sum + Best(span)->estimate;
+    return sum;
+  }
+
+  // All that the search has chosen.
+  struct State {
+    std::vector<Span> spans;
+    std::vector<bool> residents;
+  };
+
+  State Save() const {
+    State state = {spans_};
+    for (const Buffer& buffer : buffers_) state.residents.push_back(buffer.resident);
+    return state;
+  }
+
+  void Restore(const State& state) {
+    spans_ = state.spans;
+    for (size_t id = 0; id < buffers_.size(); ++id) {
+      if (buffers_[id].resident != state.residents[id]) Flip(buffers_[id]);
+    }
+  }
+
+  // Plans again for less of the main pool than the last plan took, for as long as that is cheap.
+  // Groups only form around the residents that there are, so each tensor at the peak is also tried
+  // as one.
+  void LowerMainPeak() {
+    const Estimate fastest = Total();
+    for (int round = 0; round < kPeakRounds && fastest.excess == 0; ++round) {
+      const Span busiest = std::ranges::min(spans_, {}, [&](Span s) { return RoomFor(s).main; });
+      const int64_t peak = main_capacity_ - RoomFor(busiest).main;
+      if (peak <= context_.FastPoolBudget() / 2) return;
+      std::vector<Buffer*> entrants = {nullptr};
+      for (Buffer* buffer : Candidates()) {
+        const Span life = LifeOf(*buffer);
+        if (MainBytes(*buffer) > 0 && buffer->bytes <= context_.FastPoolBudget() / 2 &&
+            life.first < busiest.end && busiest.first < life.end &&
+            entrants.size() <= kMaxEntrants) {
+          entrants.push_back(buffer);
+        }
+      }
+      const int64_t capacity = std::exchange(main_capacity_, peak - peak / kPeakDivisor);
+      const State before = Save();
+      const bool is_lowered = std::ranges::any_of(entrants, [&](Buffer* entrant) {
+        if (entrant != nullptr) Flip(*entrant);
+        ChooseGroups();
+        if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakShare)}) return true;
+        Restore(before);
+        return false;
+      });
+      if (is_lowered) continue;
+      main_capacity_ = capacity;
+      return;
+    }
+  }
+
+  // A group must keep something out of the main pool, or shrink what the program put in the fast
+  // one.
+  std::optional<Estimate> EstimateOf(Span span) {
+    const auto has_room = [&](ValueId id) {
+      const Buffer& buffer = buffers_[id];
+      return buffer.resident && (buffer.may_reside || buffer.scratch);
+    };
+    if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), has_room)) {
+      return std::nullopt;
+    }
+    const std::optional<Choice> choice = Best(span);
+    if (!choice) return std::nullopt;
+    const double traffic = choice->way == nullptr ? 0 : choice->way->engine_cycles;
+    return choice->estimate + Estimate{.cycles = kTrafficShare * traffic};
+  }
+
+  // Of the copies that are made before the step, for it and for later ones.
+  int64_t StagingCycles(int step) const {
+    const DmaEngine& engine = context_.target.dma_engines[0];
+    double cycles = 0;
+    for (const ValueId id : graph_.steps[step].buffers) {
+      const Buffer& buffer = buffers_[id];
+      if (!buffer.IsStaged() || buffer.users.front() != step) continue;
+      const bool hidden =
+          buffer.kind == Buffer::Kind::kConstant && steps_[step].supply == Supply::kAhead;
+      cycles += engine.issue_cycles + engine.Cycles(1, buffer.bytes) * (hidden ? kHiddenShare : 1);
+    }
+    return static_cast<int64_t>(cycles);
+  }
+
+  // What a segment costs the next, by leaving no room to prefetch its constants.
+  int64_t Crowding(Span span, int64_t spare_bytes) const {
+    if (!context_.goals.pipeline || span.end == std::ssize(steps_)) return 0;
+    const int64_t wanted = std::min(steps_[span.end].constant_bytes, PrefetchBytes());
+    return spare_bytes >= wanted ? 0 : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
+  }
+
+  // The cheapest way that fits. If none does, the smallest: plan-memory will say so. Nothing if the
+  // steps cannot be a group.
+  std::optional<Choice> Best(Span span) {
+    ++evaluations_;
+    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, steps_[span.first].supply);
+    if (ways.empty()) return span.size() == 1 ? std::optional(Choice()) : std::nullopt;
+    if (!context_.target.Streams()) return Choice{&ways.front()};
+    const Room room = RoomFor(span);
+    std::optional<Choice> best;
+    for (const StreamedWays::Way& way : ways) {
+      const int64_t excess = std::max<int64_t>(way.fast_bytes - std::max<int64_t>(room.fast, 0), 0);
+      if (best && excess > 0) break;
+      const int64_t cycles = way.cycles + Crowding(span, room.fast - way.fast_bytes);
+      const Estimate estimate = {excess, static_cast<double>(cycles)};
+      if (!best || estimate < best->estimate) best = {&way, estimate};
+    }
+    best->estimate.excess +=
+        std::max<int64_t>(-room.main, 0) + std::max<int64_t>(-room.fast - room.overhead, 0);
+    for (int step = span.first; step < span.end; ++step)
+      best->estimate.cycles += static_cast<double>(StagingCycles(step));
+    return best;
+  }
+
+  const Module& module_;
+  const PassContext& context_;
+  const Graph& graph_;
+  std::vector<Buffer>& buffers_;
+  const GroupFinder& finder_;
+  StreamedWays ways_;
+  std::vector<StepFacts> steps_;
+  std::vector<Span> spans_;
+  Load fast_;
+  Load main_;
+  int64_t main_capacity_;
+  int64_t evaluations_ = 0;
+};
+
+// The first touches of the main pool's tensors, beyond those that the cache holds at the start.
+double WarmingCycles(const std::vector<Buffer>& buffers, const Cache& cache) {
+  std::map<int64_t, int64_t> changes;
+  for (const Buffer& buffer : buffers) {
+    if (!InMainPool(buffer) || !cache.Keeps(buffer.bytes)) continue;
+    changes[buffer.first_use] += buffer.bytes;
+    changes[buffer.last_use + 1] -= buffer.bytes;
+  }
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (const auto& [position, change] : changes) peak = std::max(peak, live += change);
+  return cache.MissCycles(std::max<int64_t>(peak - cache.warm_bytes, 0));
+}
+
+}  // namespace
+
+std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const GroupFinder& finder,
+                                    PassContext& context) {
+  Graph cached = graph;
+  Outcome best = Chooser(module, graph, finder, context).Run();
+  const std::optional<Cache> cache = CacheOf(context.target);
+  if (cache && best.is_short_of_room) {
+    // Tensors share addresses, so a copy into one takes others out of the cache too. Hence either
+    // all that are in the main pool count on the cache, or none does.
+    for (Buffer& buffer : cached.buffers) buffer.cached = buffer.kind == Buffer::Kind::kAlloc;
+    Outcome caching = Chooser(module, cached, finder, context).Run();
+    caching.estimate.cycles += WarmingCycles(cached.buffers, *cache);
+    if (caching.main_peak > std::max(best.main_peak, context.FastPoolBudget() / 2)) {
+      // What was worth paying to keep tensors on chip is worth it against this plan too.
+      caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakShare) +
+                                kTrafficShare * std::max(caching.traffic - best.traffic, 0.0);
+    }
+    if (caching.estimate < best.estimate) {
+      best = std::move(caching);
+      graph.buffers = std::move(cached.buffers);
+    }
+  }
+  context.remarks.insert(context.remarks.end(), best.remarks.begin(), best.remarks.end());
+  return std::move(best.segments);
+}
+
+}  // namespace sluice::planner

@@ -1,0 +1,82 @@
+// The ways to run one call, and what each costs in cycles and in bytes of the fast pool.
+
+#ifndef PASSES_PLANNER_TILING_H_
+#define PASSES_PLANNER_TILING_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/ir/ir.h"
+#include "core/pass/pass.h"
+#include "passes/planner/buffers.h"
+
+namespace sluice::planner {
+
+// What counts of cycles that are expected to be hidden, in case they are not.
+inline constexpr double kHiddenShare = 0.125;
+
+// How the kernel reaches one of the call's views.
+struct Route {
+  const Pool* through = nullptr;  // The pool of the tile that it is copied to or from, if any.
+  std::vector<int64_t> shape;     // Of the largest tile.
+  int64_t level = 0;              // How many of the loops enclose the tile.
+  bool whole = false;    // It is small, so all of it is copied at once and cut where it then lies.
+  bool spilled = false;  // It would be better off in the fast pool, but has no room there.
+};
+
+// In cycles. That of a group is the sum of its calls'.
+struct Work {
+  double core = 0;
+  double engine = 0;
+  double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
+  double call = 0;  // One tile's compute, which no copy can hide.
+  double other = 0;
+
+  void operator+=(const Work& more);
+};
+
+struct Plan {
+  std::vector<int64_t> tile;   // Points on each axis.
+  std::vector<int64_t> loops;  // The axes that are cut, outermost first.
+  int64_t stages = 1;
+  bool backward = false;      // The loops count down.
+  std::vector<Route> routes;  // One for each view.
+  Work work;
+  int64_t call_cycles = 0;  // Of one tile.
+  int64_t cycles = 0;       // Of the whole, with the copies that are not hidden.
+  int64_t fast_bytes = 0;   // For tiles; resident tensors come on top.
+};
+
+// How the call's constants stand with prefetch.
+enum class Supply : uint8_t {
+  kAhead,       // They can arrive while earlier calls compute.
+  kLate,        // The call waits for them.
+  kBottleneck,  // A later call will wait for its own whatever this one does, so only DMA time
+                // counts.
+};
+
+// The plans that no other beats in both cycles and bytes, smallest first. There is at least one.
+std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
+                           Supply supply, const PassContext& context);
+
+// The plan with the tile, loops and stages of `tiling`, if the kernel can take such tiles. The
+// buffers `also_resident` count as being in the fast pool.
+std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op& call,
+                             const std::vector<Buffer>& buffers, Supply supply,
+                             const PassContext& context,
+                             std::span<const ValueId> also_resident = {});
+
+// How long the work takes in a loop of so many stages; 0 stands for no loop.
+int64_t CyclesOf(const Work& work, int64_t stages, Supply supply);
+
+// Whether tiles along the axis touch different parts of the operand.
+bool KeepsTilesApart(const ExternParam& param, int64_t axis);
+// Tiles must not overwrite each other's results, and only a whole call has one value to return.
+bool CanCut(const Op& call, const Extern& callee, int64_t axis);
+int64_t GranuleOf(const Extern& callee, int64_t axis);
+
+}  // namespace sluice::planner
+
+#endif  // PASSES_PLANNER_TILING_H_
