@@ -23,9 +23,9 @@ void AddIf(const Expr& condition, std::vector<Op> ops, std::vector<Op>& into) {
 }
 
 // The pipeliner moves a copy ahead only if it has an `if` of its own.
-std::vector<Op> WithGuardedCopies(std::vector<Op> ops, const Expr& condition) {
+std::vector<Op> WithGuardedCopies(const std::vector<Op>& ops, const Expr& condition) {
   std::vector<Op> guarded;
-  for (Op& op : ops) AddIf(IsCopy(op) ? condition : 1, {op}, guarded);
+  for (const Op& op : ops) AddIf(IsCopy(op) ? condition : 1, {op}, guarded);
   return guarded;
 }
 
@@ -121,7 +121,7 @@ class GroupLoopBuilder {
       if (local.last == m) scope.frees.push_back(FreeOf(local, whole.location));
     }
     const Expr due = IsDue(member);
-    std::ranges::move(WithGuardedCopies(std::move(level.before), due), std::back_inserter(body_));
+    std::ranges::move(WithGuardedCopies(level.before, due), std::back_inserter(body_));
     // In the loop's own block, the pipeliner would keep scratch throughout and turn rings by DMA.
     const bool needs_block = !work.before.empty() && segment_.plans[m].stages > 1;
     std::vector<Op> ops = Around(std::move(work), std::move(call));
@@ -130,7 +130,7 @@ class GroupLoopBuilder {
     } else {
       AddIf(due, std::move(ops), body_);
     }
-    std::ranges::move(WithGuardedCopies(std::move(level.stores), due), std::back_inserter(body_));
+    std::ranges::move(WithGuardedCopies(level.stores, due), std::back_inserter(body_));
     std::ranges::move(level.frees, std::back_inserter(body_));
   }
 

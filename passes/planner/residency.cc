@@ -498,7 +498,9 @@ std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const Gr
     for (Buffer& buffer : cached.buffers) buffer.cached = buffer.kind == Buffer::Kind::kAlloc;
     Outcome caching = Chooser(module, cached, finder, context).Run();
     caching.estimate.cycles += WarmingCycles(cached.buffers, *cache);
-    if (caching.main_peak > std::max(best.main_peak, context.FastPoolBudget() / 2)) {
+    const auto is_group = [](const Segment& segment) { return segment.group.has_value(); };
+    if (std::ranges::any_of(best.segments, is_group) &&
+        caching.main_peak > std::max(best.main_peak, context.FastPoolBudget())) {
       // What was worth paying to keep tensors on chip is worth it against this plan too.
       caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakShare) +
                                 kTrafficShare * std::max(caching.traffic - best.traffic, 0.0);

@@ -100,8 +100,9 @@ double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
 double LayerCost(const Traffic& traffic, const Memory& memory) {
   const double load = LoadCycles(traffic.chunk_bytes, memory);
   const double compute = traffic.compute;
+  // Compute counts a little more than crowding, as estimates flatter the blocks that relieve it.
   return std::max(compute, load * traffic.chunks) + kHiddenShare * (compute + load) +
-         (1 + kHiddenShare) * CrowdingCycles(traffic, memory);
+         CrowdingCycles(traffic, memory);
 }
 
 }  // namespace sluice::hexagon
