@@ -103,7 +103,7 @@ class PageTest(unittest.TestCase):
             "[...document.querySelectorAll('#groups .ticks')].map((row) =>"
             " [...row.children].map((mark) => mark.getBoundingClientRect().left))"
         )
-        self.assertEqual((calls[0]["layer"], len(calls[0]["ticks"])), (0, 8))
+        self.assertEqual([call["layer"] for call in calls], [0, 1, 2, 3])
         for call, lefts in zip(calls, marks, strict=True):
             self.assert_to_scale(list(zip(call["ticks"], lefts, strict=True)))
 
