@@ -1,9 +1,9 @@
 """The least memory of each model, and what that costs a microcontroller in modelled cycles."""
 
 from pathlib import Path
-from typing import Any
 
-from tools.bench.harness import Argument, Bench, print_table
+from tools.bench.harness import Bench, print_table
+from tools.bench.models import run_model
 
 KIB = 1024
 GOALS = {
@@ -17,19 +17,12 @@ MICROCONTROLLERS = ("cortex-m4", "cortex-m55")
 TINY = ("keyword", "resnet8", "wake_words")
 
 
-def report(bench: Bench, model: Path, target: str, *flags: str) -> Any:
-    command: list[Argument] = ["run", model / "model.tflite", f"--target={target}", *flags]
-    command += [f"--input={path}" for path in sorted(model.glob("0.in*"))]
-    command += [f"--expect={path}" for path in sorted(model.glob("0.out*"))]
-    return bench.report(*command)
-
-
 def host_row(bench: Bench, model: Path) -> list[str]:
     name = model.name
-    whole = report(bench, model, "host", "--io-in-pools")["pools"][0]["used"]
-    least = report(bench, model, "host", "--io-in-pools", "--optimize=memory")
+    whole = run_model(bench, model, "--target=host", "--io-in-pools")["pools"][0]["used"]
+    least = run_model(bench, model, "--target=host", "--io-in-pools", "--optimize=memory")
     used, stack = least["pools"][0]["used"], least["stack_bytes"]
-    inner = report(bench, model, "host", "--optimize=memory")["pools"][0]["used"]
+    inner = run_model(bench, model, "--target=host", "--optimize=memory")["pools"][0]["used"]
     if name in GOALS:
         bench.at_most(f"{name}'s pool", used, GOALS[name])
         bench.at_most(f"{name}'s stack", stack, 2 * KIB)
@@ -40,8 +33,8 @@ def host_row(bench: Bench, model: Path) -> list[str]:
 
 def microcontroller_row(bench: Bench, model: Path, target: str) -> list[str]:
     name = model.name
-    fastest = report(bench, model, target, "--io-in-pools")["run"]["cycles"]
-    least = report(bench, model, target, "--io-in-pools", "--optimize=memory")
+    fastest = run_model(bench, model, f"--target={target}", "--io-in-pools")["run"]["cycles"]
+    least = run_model(bench, model, f"--target={target}", "--io-in-pools", "--optimize=memory")
     used, slowdown = least["pools"][0]["used"], least["run"]["cycles"] / fastest
     bench.at_most(f"{name}'s pool on {target}", used, GOALS[name] + 2 * KIB)
     bench.at_most(f"{name}'s cycles on {target}, against its fastest", slowdown, 1.15)
