@@ -202,6 +202,7 @@ void OpEmitter::EmitOp(const Op& op) {
     case OpKind::kCall:
       return EmitCall(op);
     case OpKind::kFor:
+    case OpKind::kParallel:
       return EmitFor(op);
     case OpKind::kIf:
       return EmitIf(op);

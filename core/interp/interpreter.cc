@@ -227,6 +227,7 @@ absl::Status Interpreter::RunOp(const Op& op) {
       RunCall(op, scalars, slices);
       break;
     case OpKind::kFor:
+    case OpKind::kParallel:
       return RunLoop(op, scalars);
     case OpKind::kIf:
       return RunBranch(op, scalars[0] != 0);

@@ -48,6 +48,8 @@ inline constexpr std::string_view kStage = "stage";
 inline constexpr std::string_view kCluster = "cluster";
 // On `for`: the pipeline's depth; 1 leaves the loop alone.
 inline constexpr std::string_view kNumStages = "num_stages";
+// On an outermost `parallel`, after planning: task k runs iterations k, k + tasks, and so on.
+inline constexpr std::string_view kTasks = "tasks";
 
 // On an extern: the cost of one call. On a call: the cost of this one, which takes precedence.
 inline constexpr std::string_view kCycles = "cycles";
@@ -64,7 +66,8 @@ inline constexpr std::string_view kBlob = "blob";
 // On `alloc` and `constant`: the pools that would do, where the type names none.
 inline constexpr std::string_view kPools = "pools";
 // On `alloc` and `constant` after planning: the byte offset in the pool's workspace, or in its
-// constants. On a parameter: it lives in the workspace, at this offset.
+// constants. On a parameter: it lives in the workspace, at this offset. On an `alloc` inside a
+// `parallel`: the offset in its task's frame.
 inline constexpr std::string_view kOffset = "offset";
 // On `alloc`, and on a parameter that is to live in a pool: buffers with the same `tie` string are
 // placed as one block, each at its `tie_offset`. They may overlap while they are live.
@@ -74,7 +77,8 @@ inline constexpr std::string_view kTieOffset = "tie_offset";
 // live, counted in the order of Walk. On the function: for each pool, the least workspace possible.
 inline constexpr std::string_view kLive = "live";
 inline constexpr std::string_view kLowerBounds = "lower_bounds";
-// On the one `alloc` that holds the DMA engine's state, which the planner adds.
+// On the one `alloc` that holds the DMA engine's state, which the planner adds. With tasks, it has
+// one state after another, each rounded up to its alignment.
 inline constexpr std::string_view kDmaState = "dma_state";
 
 // On a parameter or an `alloc`: the tensor's name in the user's model, which may be any text.

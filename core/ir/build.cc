@@ -101,6 +101,12 @@ Op MakeFor(ValueId index, Expr lower, Expr upper, int64_t step, std::vector<Op> 
   return op;
 }
 
+Op MakeParallel(ValueId index, Expr count, std::vector<Op> body, Location location) {
+  Op op = MakeFor(index, 0, std::move(count), 1, std::move(body), location);
+  op.kind = OpKind::kParallel;
+  return op;
+}
+
 Op MakeIf(Expr condition, std::vector<Op> then, std::vector<Op> otherwise, Location location) {
   Op op{.kind = OpKind::kIf, .scalars = {std::move(condition)}, .location = location};
   op.regions.push_back({.ops = std::move(then)});

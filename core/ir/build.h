@@ -26,6 +26,7 @@ Op MakeCall(const Extern& callee, std::vector<View> views, std::vector<Expr> sca
             Location location);
 Op MakeFor(ValueId index, Expr lower, Expr upper, int64_t step, std::vector<Op> body,
            Location location);
+Op MakeParallel(ValueId index, Expr count, std::vector<Op> body, Location location);
 Op MakeIf(Expr condition, std::vector<Op> then, std::vector<Op> otherwise, Location location);
 Op MakeAbortIf(Expr status, Location location);
 

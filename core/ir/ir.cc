@@ -67,9 +67,9 @@ std::string_view ModeName(Mode mode) {
 }
 
 std::string_view OpName(const Op& op) {
-  constexpr std::string_view kNames[] = {"let",  "load",     "store", "fill",       "alloc",
-                                         "free", "constant", "copy",  "copy.async", "commit",
-                                         "wait", "call",     "for",   "if",         "abort_if"};
+  constexpr std::string_view kNames[] = {
+      "let",        "load",   "store", "fill", "alloc", "free", "constant", "copy",
+      "copy.async", "commit", "wait",  "call", "for",   "if",   "abort_if", "parallel"};
   return op.kind == OpKind::kOther ? op.name : kNames[static_cast<int>(op.kind)];
 }
 

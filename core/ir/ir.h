@@ -91,6 +91,8 @@ enum class OpKind : uint8_t {
                // -> last carried values. The body's args are the index and the carried values.
   kIf,         // scalars {condition}, regions {then, else} -> what the branch yields
   kAbortIf,    // scalars {status}: the function returns it at once unless it is 0
+  kParallel,   // scalars {lower, upper, constant step}, regions {body}, whose arg is the index.
+               // Once it is planned, views {scratch, a whole buffer of frames for each pool}.
   kOther,      // name, with a dot ("tensor.add"); any views and scalars, known by their modes alone
 };
 

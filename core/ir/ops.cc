@@ -66,6 +66,21 @@ Expr TripCount(const Op& loop) {
   return Max(step > 0 ? CeilDiv(upper - lower, step) : CeilDiv(lower - upper, -step), 0);
 }
 
+int64_t MostTasks(const Function& function) {
+  int64_t most = 1;
+  Walk(function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kParallel) most = std::max(most, TasksOf(op));
+  });
+  return most;
+}
+
+ValueId FramesIn(const Function& function, const Op& loop, std::string_view pool) {
+  for (const View& frames : loop.views) {
+    if (function.TypeOf(frames.buffer).pool == pool) return frames.buffer;
+  }
+  return -1;
+}
+
 int64_t CallCycles(const Module& module, const Op& call) {
   if (const std::optional<int64_t> cycles = call.attributes.Int(attr::kCycles)) return *cycles;
   return module.FindExtern(call.name)->attributes.Int(attr::kCycles).value_or(kDefaultCallCycles);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -26,11 +27,20 @@ inline bool IsMoveWithinBuffer(const Op& op) {
 inline int64_t QueueOf(const Op& op) { return op.scalars[0].constant(); }
 inline int64_t WaitCount(const Op& wait) { return wait.scalars[1].constant(); }
 
+inline bool IsLoop(const Op& op) { return op.kind == OpKind::kFor || op.kind == OpKind::kParallel; }
 // A loop's scalars start with its lower bound, upper bound and step; carried values follow.
 inline constexpr int kLoopBounds = 3;
 inline int64_t LoopStep(const Op& loop) { return loop.scalars[2].constant(); }
 // Never negative.
 Expr TripCount(const Op& loop);
+
+// How many tasks share the iterations of a `parallel` loop. One that is not planned yet has one,
+// and so has one inside another.
+inline int64_t TasksOf(const Op& loop) { return loop.attributes.Int(attr::kTasks).value_or(1); }
+// The most that any loop of the function has.
+int64_t MostTasks(const Function& function);
+// The buffer whose rows are the tasks' frames in this pool, or -1.
+ValueId FramesIn(const Function& function, const Op& loop, std::string_view pool);
 
 int64_t CallCycles(const Module& module, const Op& call);
 // The parameter that each of a call's views is passed as.

@@ -275,7 +275,8 @@ class Parser {
       return MakeWait(queue, lexer_.ExpectInteger("the number of groups left in flight"), {});
     }
     if (lexer_.Accept("call")) return ParseCall();
-    if (lexer_.Accept("for")) return ParseFor();
+    if (lexer_.Accept("for")) return ParseLoop(kFor);
+    if (lexer_.Accept("parallel")) return ParseLoop(kParallel);
     if (lexer_.Accept("if")) return ParseIf();
     return ParseOther();
   }
@@ -308,8 +309,8 @@ class Parser {
     return op;
   }
 
-  Op ParseFor() {
-    Op op{.kind = OpKind::kFor, .regions = {Region()}};
+  Op ParseLoop(OpKind kind) {
+    Op op{.kind = kind, .regions = {Region()}};
     std::vector<Token> names = {operands_.ExpectName()};
     lexer_.Expect("=");
     op.scalars.push_back(operands_.ParseExpr());
@@ -323,6 +324,10 @@ class Parser {
         lexer_.Expect("=");
         op.scalars.push_back(operands_.ParseExpr());
       });
+    }
+    if (kind == OpKind::kParallel && lexer_.Accept("frames")) {
+      lexer_.Expect("(");
+      operands_.ParseList(")", [&] { op.views.push_back(operands_.ParseView(Mode::kScratch)); });
     }
     op.attributes = operands_.ParseOptionalAttributes();
     const size_t mark = operands_.ScopeMark();

@@ -207,7 +207,9 @@ class Printer {
       StrAppend(&text, i == 1 ? " carry(" : ", ", Define(args[i]), " = ",
                 Text(op.scalars[kLoopBounds + i - 1]));
     }
-    return args.size() > 1 ? text + ")" : text;
+    if (args.size() > 1) text += ")";
+    if (op.views.empty()) return text;
+    return StrCat(text, " frames(", Join(op.views, [&](const View& v) { return Text(v); }), ")");
   }
 
   // What follows the op's keyword.
@@ -237,6 +239,7 @@ class Printer {
       case OpKind::kCall:
         return CallText(op);
       case OpKind::kFor:
+      case OpKind::kParallel:
         return LoopText(op);
       case OpKind::kOther:
         return OtherText(op);

@@ -48,6 +48,7 @@ constexpr Form kForms[] = {
     {kAny, 0, kAny, 1},     // for
     {1, 0, kAny, 2},        // if
     {1, 0, 0, 0},           // abort_if
+    {kAny, kAny, kAny, 1},  // parallel
     {kAny, kAny, 0, 0},     // others
 };
 
@@ -353,6 +354,29 @@ class Verifier {
     return std::nullopt;
   }
 
+  Fault ParallelFault(const Op& op) const {
+    if (op.scalars.size() > kLoopBounds || !op.results.empty()) {
+      return "a 'parallel' loop carries no values, since its iterations have no order";
+    }
+    if (in_parallel_ && (!op.views.empty() || op.attributes.Has(attr::kTasks))) {
+      return "only an outermost 'parallel' has tasks and frames";
+    }
+    for (const View& frames : op.views) {
+      const BufferType& type = function_.TypeOf(frames.buffer);
+      const bool is_alloc = states_[frames.buffer].allocated_in != nullptr;
+      if (!is_alloc || frames != WholeView(function_, frames.buffer, Mode::kScratch) ||
+          type.array.element != ElementType::kI8 || type.array.shape.size() != 2 ||
+          !type.array.shape[0].Is(TasksOf(op)) || !type.slots || type.pool.empty()) {
+        return StrCat("frames are a whole 'alloc i8[", TasksOf(op),
+                      ", BYTES] POOL slots', with a row for each task");
+      }
+      if (FramesIn(function_, op, type.pool) != frames.buffer) {
+        return StrCat("the loop has frames in ", type.pool, " twice");
+      }
+    }
+    return LoopFault(op);
+  }
+
   Fault KindFault(const Op& op, const Region& region) {
     switch (op.kind) {
       case OpKind::kLoad:
@@ -377,6 +401,8 @@ class Verifier {
       }
       case OpKind::kFor:
         return LoopFault(op);
+      case OpKind::kParallel:
+        return ParallelFault(op);
       case OpKind::kIf:
         return BranchFault(op);
       default:
@@ -410,9 +436,12 @@ class Verifier {
     for (const ValueId arg : region.args) SLUICE_RETURN_IF_ERROR(At(owner, Define(arg, false)));
     for (const Op& op : region.ops) {
       SLUICE_RETURN_IF_ERROR(At(op.location, OpFault(op, region)));
+      const bool was_in_parallel = in_parallel_;
+      in_parallel_ |= op.kind == OpKind::kParallel;
       for (const Region& inner : op.regions) {
         SLUICE_RETURN_IF_ERROR(VerifyRegion(inner, op.location));
       }
+      in_parallel_ = was_in_parallel;
       if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) continue;
       for (const ValueId id : op.results) {
         SLUICE_RETURN_IF_ERROR(At(op.location, Define(id, false)));
@@ -433,6 +462,7 @@ class Verifier {
   std::vector<ValueId> scope_;
   int64_t ops_ = 0;
   int64_t nesting_ = 0;
+  bool in_parallel_ = false;
   mutable bool past_limit_ = false;  // The first fault ends the run, so this describes it.
 };
 

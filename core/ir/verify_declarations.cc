@@ -41,9 +41,10 @@ Fault IntegerListFault(const Attributes& attributes, std::string_view name, int6
 bool IsKnownAttribute(std::string_view name) {
   using namespace attr;  // NOLINT(google-build-using-namespace)
   constexpr std::string_view kKnown[] = {
-      kStage, kCluster,   kNumStages, kCycles,    kKernel,    kConstants,   kLayer,      kBlob,
-      kPools, kOffset,    kTie,       kTieOffset, kLive,      kLowerBounds, kDmaState,   kName,
-      kScale, kZeroPoint, kAxes,      kGranules,  kTileStart, kTileCount,   "auto_wait", "guard"};
+      kStage,     kCluster,    kNumStages, kCycles,    kKernel,    kConstants, kLayer,
+      kBlob,      kPools,      kOffset,    kTie,       kTieOffset, kLive,      kLowerBounds,
+      kDmaState,  kName,       kScale,     kZeroPoint, kAxes,      kGranules,  kTileStart,
+      kTileCount, "auto_wait", "guard",    kTasks};
   return name.starts_with("x_") || name.starts_with("window") ||
          std::ranges::count(kKnown, name) > 0;
 }
@@ -182,15 +183,12 @@ Fault AttributesFault(const Module& module, const Attributes& attributes, bool o
     std::string_view name;
     int64_t low;
     int64_t high;
-  } integers[] = {{attr::kStage, 0, kMaxStages - 1},
-                  {attr::kCluster, 0, kMaxOps},
-                  {attr::kNumStages, 1, kMaxStages},
-                  {attr::kCycles, 0, kMaxCycles},
-                  {attr::kLayer, 0, std::ssize(module.layers) - 1},
-                  {attr::kOffset, 0, kMaxPoolBytes},
-                  {attr::kTieOffset, 0, kMaxPoolBytes},
-                  {attr::kTileStart, 0, kMaxRank - 1},
-                  {attr::kTileCount, 0, kMaxRank - 1}};
+  } integers[] = {
+      {attr::kStage, 0, kMaxStages - 1},   {attr::kCluster, 0, kMaxOps},
+      {attr::kNumStages, 1, kMaxStages},   {attr::kTasks, 1, kMaxThreads},
+      {attr::kCycles, 0, kMaxCycles},      {attr::kLayer, 0, std::ssize(module.layers) - 1},
+      {attr::kOffset, 0, kMaxPoolBytes},   {attr::kTieOffset, 0, kMaxPoolBytes},
+      {attr::kTileStart, 0, kMaxRank - 1}, {attr::kTileCount, 0, kMaxRank - 1}};
   for (const auto& [name, value] : attributes.entries()) {
     if (!IsIdentifier(name)) return StrCat("'", name, "' cannot be an attribute's name");
     if (!open && !IsKnownAttribute(name)) {

@@ -21,6 +21,7 @@ VersionNeed VersionNeededBy(const Module& module) {
   }
   for (const Param& param : function.params) use_value(param.value, param.location);
   Walk(function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kParallel && need.version < 2) need = {2, "`parallel`", op.location};
     for (const ValueId result : op.results) use_value(result, op.location);
     for (const View& view : op.views) {
       if (view.as) use_element(view.as->element, op.location);

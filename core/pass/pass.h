@@ -23,6 +23,8 @@ struct Goals {
   bool static_pools = false;
   bool io_in_pools = false;
   bool external_constants = false;
+  // From --threads. Without it, this is 0, and the library has no NAME_run_parallel.
+  int64_t threads = 0;
   // The bytes of the fast pool that passes may plan to fill; 0 for all. When that pool
   // overflows, the driver starts again with less.
   int64_t fast_pool_budget = 0;
@@ -53,6 +55,9 @@ struct PassContext {
   std::map<std::string, pack::Algorithm> packers;  // Those of all plugins, by name.
   // The newest version of the IR that the result may need, so that every plugin can take it.
   int64_t ir_version = 1;
+
+  // How many to plan for.
+  int64_t Threads() const { return goals.threads > 0 ? goals.threads : 1; }
 
   int64_t FastPoolBudget() const {
     return goals.fast_pool_budget > 0 ? goals.fast_pool_budget : target.FastPool().size;

@@ -65,6 +65,8 @@ Target ToTarget(const machine::Machine& machine) {
   target.float_abi = machine.float_abi();
   target.position_independent = machine.position_independent();
   target.macs_per_cycle = machine.macs_per_cycle();
+  target.threads = machine.threads();
+  target.fork_cycles = machine.fork_cycles();
   for (const machine::Pool& pool : machine.pool()) {
     target.pools.push_back({.name = pool.name(),
                             .size = pool.size(),

@@ -72,6 +72,8 @@ struct Target {
   std::string float_abi;
   bool position_independent = false;
   int64_t macs_per_cycle = 0;  // The limit that reports compare layers with; 0 if unknown.
+  int64_t threads = 1;         // That can compute at once, each with a DMA engine of its own.
+  int64_t fork_cycles = 0;     // To start tasks on them, and to join them again.
 
   std::vector<Pool> pools;  // Fastest first.
   std::vector<DmaEngine> dma_engines;

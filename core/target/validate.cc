@@ -31,6 +31,8 @@ class Validator {
     Require(RE2::FullMatch(machine.float_abi(), "|soft|softfp|hard"), "float_abi",
             "float_abi is soft, softfp or hard");
     InRange("macs_per_cycle", machine.macs_per_cycle(), 0, kMaxCost);
+    InRange("threads", machine.threads(), 1, kMaxThreads);
+    InRange("fork_cycles", machine.fork_cycles(), 0, kMaxCost);
     for (const machine::Pool& pool : machine.pool()) ValidatePool(pool);
     for (const machine::DmaEngine& engine : machine.dma_engine()) ValidateEngine(engine);
     prefix_.clear();

@@ -171,7 +171,8 @@ typedef struct sluice_view {
 
 /* Operands stand in the order of the text form, with these rules. A queue is the first scalar. The
  * scalars of "for" are its bounds, its step and the first carried values; its region's args are the
- * index and the carried values. "if" has two regions. "free" has a scratch view of its buffer. */
+ * index and the carried values. "if" has two regions. "free" has a scratch view of its buffer.
+ * "parallel", since 1.1, is like a "for" that carries nothing; its views are its frames. */
 typedef struct sluice_op {
   const char* kind;     /* The keyword, as in "copy.async" and "for", or a name with a dot. */
   const char* callee;   /* Of a "call". */
@@ -305,6 +306,9 @@ typedef struct sluice_target {
   SLUICE_ARRAY(const sluice_pool* const) pools; /* Fastest first. */
   SLUICE_ARRAY(const sluice_dma_engine* const) dma_engines;
   SLUICE_ARRAY(const sluice_setting) backend_options;
+  /* Since 1.1. */
+  int64_t threads;
+  int64_t fork_cycles;
 } sluice_target;
 
 /* ---- Packing algorithms ---- */
@@ -368,6 +372,7 @@ typedef struct sluice_pass_call {
   /* Since 1.1. */
   int64_t ir_version; /* The newest that the result may need, so that every plugin can take it. */
   const char* overflowed_pool; /* To fill in with SLUICE_DOES_NOT_FIT, if it is known. */
+  int64_t threads;             /* From --threads, or 0. */
 } sluice_pass_call;
 
 typedef sluice_status (*sluice_pass_function)(void* user, sluice_pass_call* call);

@@ -18,11 +18,11 @@
 namespace sluice::codec {
 namespace {
 
-constexpr std::array kNames = {"",     "let",   "load",       "store",  "fill",   "alloc",
-                               "free", "copy",  "copy.async", "commit", "wait",   "call",
-                               "for",  "if",    "constant",   "a.b",    "a b.\n", "abort_if",
-                               "blob", "layer", "stage",      "offset", "pools",  "axes",
-                               "tie",  "scale", "window0",    "cycles", "align",  "num_stages"};
+constexpr std::array kNames = {
+    "",           "let",      "load",    "store",  "fill",  "alloc",      "free",     "copy",
+    "copy.async", "commit",   "wait",    "call",   "for",   "if",         "constant", "a.b",
+    "a b.\n",     "abort_if", "blob",    "layer",  "stage", "offset",     "pools",    "axes",
+    "tie",        "scale",    "window0", "cycles", "align", "num_stages", "parallel", "tasks"};
 
 class Editor {
  public:

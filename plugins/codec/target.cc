@@ -59,6 +59,8 @@ void AssignMachine(const auto& from, auto& to) {
   Assign(from.float_abi, to.float_abi);
   Assign(from.position_independent, to.position_independent);
   Assign(from.macs_per_cycle, to.macs_per_cycle);
+  Assign(from.threads, to.threads);
+  Assign(from.fork_cycles, to.fork_cycles);
 }
 
 }  // namespace

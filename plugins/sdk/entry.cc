@@ -41,6 +41,7 @@ PassContext ContextOf(const sluice_pass_call& call) {
                                    .static_pools = call.static_pools != 0,
                                    .io_in_pools = call.io_in_pools != 0,
                                    .external_constants = call.external_constants != 0,
+                                   .threads = call.threads,
                                    .fast_pool_budget = call.fast_pool_budget},
                          .options = codec::DecodeSettings(Rows(call.options)),
                          .ir_version = call.ir_version};

@@ -58,7 +58,7 @@ absl::StatusOr<Job> ReadJob(const Arguments& arguments, const Registry& registry
   Job job;
   SLUICE_RETURN_IF_ERROR(CheckOutputPaths(arguments));
   SLUICE_ASSIGN_OR_RETURN(job.target, ReadTarget(arguments, registry));
-  SLUICE_ASSIGN_OR_RETURN(job.lowering.goals, ReadGoals(arguments));
+  SLUICE_ASSIGN_OR_RETURN(job.lowering.goals, ReadGoals(arguments, job.target));
   SLUICE_ASSIGN_OR_RETURN(job.lowering.stop_after, ReadLastStep(arguments, registry));
   job.lowering.check = !arguments.Has("--no-check");
   SLUICE_ASSIGN_OR_RETURN(job.passes, ReadPassSettings(arguments, registry, job.target));

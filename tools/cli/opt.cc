@@ -30,7 +30,7 @@ absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
     if (!pass.ok()) return UnknownIsUsage(pass.status());
     passes.push_back(*pass);
   }
-  SLUICE_ASSIGN_OR_RETURN(const Goals goals, ReadGoals(arguments));
+  SLUICE_ASSIGN_OR_RETURN(const Goals goals, ReadGoals(arguments, target));
   SLUICE_ASSIGN_OR_RETURN(const PassSettings settings,
                           ReadPassSettings(arguments, registry, target));
   SLUICE_ASSIGN_OR_RETURN(Program program, ToProgram(input, target));

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/ir/diagnostic_list.h"
@@ -78,6 +79,19 @@ absl::Status SetOption(const std::string& setting, const Registry& registry, con
   return absl::OkStatus();
 }
 
+// 0 without the flag.
+absl::StatusOr<int64_t> ReadThreads(const Arguments& arguments, const Target& target) {
+  if (!arguments.Has("--threads")) return 0;
+  SLUICE_ASSIGN_OR_RETURN(const std::string text, arguments.Require("--threads"));
+  int64_t threads = 0;
+  if (!absl::SimpleAtoi(text, &threads) || threads < 1) {
+    return UsageError(absl::StrCat("--threads takes a number from 1 up, not '", text, "'"));
+  }
+  if (threads <= target.threads) return threads;
+  return UsageError(absl::StrCat("--threads=", threads, ": the target ", target.name, " has only ",
+                                 target.threads, target.threads == 1 ? " thread" : " threads"));
+}
+
 }  // namespace
 
 absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& registry) {
@@ -91,13 +105,15 @@ absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& re
   return described->target;
 }
 
-absl::StatusOr<Goals> ReadGoals(const Arguments& arguments) {
+absl::StatusOr<Goals> ReadGoals(const Arguments& arguments, const Target& target) {
+  SLUICE_ASSIGN_OR_RETURN(const int64_t threads, ReadThreads(arguments, target));
   SLUICE_ASSIGN_OR_RETURN(const size_t goal, arguments.Choice("--optimize", {"speed", "memory"}));
   return Goals{.optimize_memory = goal == 1,
                .pipeline = !arguments.Has("--no-pipeline"),
                .static_pools = arguments.Has("--static-pools"),
                .io_in_pools = arguments.Has("--io-in-pools"),
-               .external_constants = arguments.Has("--external-constants")};
+               .external_constants = arguments.Has("--external-constants"),
+               .threads = threads};
 }
 
 absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const Registry& registry,

@@ -17,7 +17,7 @@ namespace sluice::cli {
 absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& registry);
 
 // --optimize and the switches beside it.
-absl::StatusOr<Goals> ReadGoals(const Arguments& arguments);
+absl::StatusOr<Goals> ReadGoals(const Arguments& arguments, const Target& target);
 
 // --option and --print-after. The result also shows progress.
 absl::StatusOr<PassSettings> ReadPassSettings(const Arguments& arguments, const Registry& registry,

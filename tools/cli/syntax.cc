@@ -92,6 +92,7 @@ std::span<const Flag> Flags() {
       {"--measured", "FILE", "run", "a board's cycles by layer, to show beside the modelled ones"},
       {"--no-check", "", "run", "run a program that the checker would reject"},
       {"--optimize", "GOAL", kLowering, "speed (the default) or memory"},
+      {"--threads", "N", kLowering, "share the work among N threads, which the application lends"},
       {"--no-pipeline", "", kLowering, "do not overlap copies with compute"},
       {"--static-pools", "", kLowering, "the library owns its pools"},
       {"--io-in-pools", "", kLowering, "inputs and outputs live in the pools"},

@@ -33,6 +33,7 @@ std::vector<std::string> OwnersOf(std::string_view name) {
       {kStage, {kAnyOp}},
       {kCluster, {kAnyOp}},
       {kNumStages, {"'for'"}},
+      {kTasks, {"'parallel'"}},
       {"auto_wait", {"'copy.async'"}},
       {"guard", {"'if'"}},
       {kCycles, {kExtern, "'call'"}},

@@ -145,7 +145,8 @@ absl::Status CallPass(const Callee<sluice_pass_function>& callee, Module& module
                            .static_pools = goals.static_pools,
                            .io_in_pools = goals.io_in_pools,
                            .external_constants = goals.external_constants,
-                           .ir_version = context.ir_version};
+                           .ir_version = context.ir_version,
+                           .threads = goals.threads};
   arena.Fill(call.options, context.options, codec::BorrowSetting);
   arena.Fill(call.packers, context.packers, [&](const auto& packer) {
     return codec::ExportPacker(packer.first.c_str(), "", packer.second, arena);
