@@ -40,15 +40,20 @@ sluice_library(
 sluice_library(
     name = "common",
     srcs = [
+        "bytes.cc",
         "findings.cc",
         "places.cc",
+        "sharing.cc",
     ],
     hdrs = [
+        "bytes.h",
         "findings.h",
         "places.h",
+        "sharing.h",
     ],
     visibility = [":__subpackages__"],
     deps = [
+        ":effort",
         "//core/ir",
         "//core/ir:text",
         "//core/target",
@@ -58,14 +63,8 @@ sluice_library(
 
 sluice_library(
     name = "path",
-    srcs = [
-        "bytes.cc",
-        "path.cc",
-    ],
-    hdrs = [
-        "bytes.h",
-        "path.h",
-    ],
+    srcs = ["path.cc"],
+    hdrs = ["path.h"],
     visibility = [":__subpackages__"],
     deps = [
         ":common",
@@ -81,6 +80,8 @@ sluice_library(
         "replay.cc",
         "running.cc",
         "running.h",
+        "touches.cc",
+        "touches.h",
     ],
     hdrs = ["replay.h"],
     deps = [

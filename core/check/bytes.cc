@@ -42,14 +42,25 @@ ByteSet::Run ByteSet::From(int64_t at) const {
   return at < start + run_ ? Run{at, start + run_} : Run{next, next + run_};
 }
 
-bool ByteSet::Overlaps(const ByteSet& other, Effort& effort) const {
-  if (end_ <= other.begin_ || other.end_ <= begin_) return false;
+ByteSet::Run ByteSet::FirstCommon(const ByteSet& other, Effort& effort) const {
+  if (end_ <= other.begin_ || other.end_ <= begin_) return {};
   for (Run mine = From(other.begin_); mine.begin != kNone && effort.Spend(kRunSteps);) {
-    const int64_t theirs = other.From(mine.begin).begin;
-    if (theirs < mine.end) return true;
-    mine = From(theirs);
+    const Run theirs = other.From(mine.begin);
+    if (theirs.begin < mine.end) return {theirs.begin, std::min(mine.end, theirs.end)};
+    mine = From(theirs.begin);
   }
-  return false;
+  return {};
+}
+
+template <typename Predicate>
+std::optional<int64_t> Owners::Find(const ByteSet& bytes, int64_t from, Predicate matches,
+                                    Effort& effort) const {
+  for (int64_t at = bytes.From(from).begin; at != ByteSet::kNone && effort.Spend(kLookUpSteps);) {
+    const auto after = from_.upper_bound(at);
+    if (matches(std::prev(after)->second)) return at;
+    at = bytes.From(after->first).begin;
+  }
+  return std::nullopt;
 }
 
 void Owners::Assign(const ByteSet& bytes, int64_t owner, Effort& effort) {
@@ -58,6 +69,15 @@ void Owners::Assign(const ByteSet& bytes, int64_t owner, Effort& effort) {
     if (run.begin == ByteSet::kNone) return;
     AssignRun(run, owner);
     at = run.end;
+  }
+}
+
+void Owners::Claim(const ByteSet& bytes, int64_t owner, Effort& effort) {
+  const auto is_free = [](int64_t other) { return other == kNobody; };
+  for (auto at = Find(bytes, 0, is_free, effort); at && effort.Spend(3 * kLookUpSteps);) {
+    const int64_t end = std::min(bytes.From(*at).end, from_.upper_bound(*at)->first);
+    AssignRun({*at, end}, owner);
+    at = Find(bytes, end, is_free, effort);
   }
 }
 
@@ -71,12 +91,12 @@ void Owners::AssignRun(ByteSet::Run run, int64_t owner) {
 
 std::optional<int64_t> Owners::FirstNotOwned(const ByteSet& bytes, int64_t owner,
                                              Effort& effort) const {
-  for (int64_t at = bytes.From(0).begin; at != ByteSet::kNone && effort.Spend(kLookUpSteps);) {
-    const auto after = from_.upper_bound(at);
-    if (std::prev(after)->second != owner) return at;
-    at = bytes.From(after->first).begin;
-  }
-  return std::nullopt;
+  return Find(bytes, 0, [&](int64_t other) { return other != owner; }, effort);
+}
+
+std::optional<int64_t> Owners::FirstOfAnother(const ByteSet& bytes, int64_t owner,
+                                              Effort& effort) const {
+  return Find(bytes, 0, [&](int64_t other) { return other != owner && other != kNobody; }, effort);
 }
 
 }  // namespace sluice::check

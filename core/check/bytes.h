@@ -34,7 +34,11 @@ class ByteSet {
   };
   // The first of its bytes at or after `at`, and the rest of that run.
   Run From(int64_t at) const;
-  bool Overlaps(const ByteSet& other, Effort& effort) const;
+  // The first run of bytes that both have.
+  Run FirstCommon(const ByteSet& other, Effort& effort) const;
+  bool Overlaps(const ByteSet& other, Effort& effort) const {
+    return FirstCommon(other, effort).begin != kNone;
+  }
 
  private:
   struct Level {
@@ -49,16 +53,24 @@ class ByteSet {
   absl::InlinedVector<Level, 3> levels_;  // Outermost first.
 };
 
-// One space's bytes, each with the number of whatever wrote it last.
+// One space's bytes, each with the number of its owner, if any: whatever wrote it last, say.
 class Owners {
  public:
   void Assign(const ByteSet& bytes, int64_t owner, Effort& effort);
+  // Assigns only those that have no owner.
+  void Claim(const ByteSet& bytes, int64_t owner, Effort& effort);
   std::optional<int64_t> FirstNotOwned(const ByteSet& bytes, int64_t owner, Effort& effort) const;
+  // The first that has an owner, and not this one.
+  std::optional<int64_t> FirstOfAnother(const ByteSet& bytes, int64_t owner, Effort& effort) const;
 
  private:
   static constexpr int64_t kNobody = -1;
 
   void AssignRun(ByteSet::Run run, int64_t owner);
+  // The first of `bytes`, at or after `from`, whose owner matches.
+  template <typename Predicate>
+  std::optional<int64_t> Find(const ByteSet& bytes, int64_t from, Predicate matches,
+                              Effort& effort) const;
 
   // Each entry holds up to the next, whose owner differs.
   std::map<int64_t, int64_t> from_ = {{INT64_MIN, kNobody}, {ByteSet::kNone, kNobody}};

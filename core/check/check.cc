@@ -6,6 +6,7 @@
 #include "core/check/places.h"
 #include "core/check/proof/prove.h"
 #include "core/check/replay.h"
+#include "core/check/sharing.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/target/index_width.h"
@@ -20,6 +21,7 @@ constexpr int64_t kOpsPerBudget = 10'000;
 
 absl::Status Check(const Module& module, const Target& target, int64_t steps) {
   SLUICE_ASSIGN_OR_RETURN(const check::Places places, check::Places::Of(module, target));
+  SLUICE_RETURN_IF_ERROR(check::CheckSharing(places, target));
   int64_t extra = 0;
   Walk(module.function.body, [&](const Op&) { extra += steps / kOpsPerBudget; });
 

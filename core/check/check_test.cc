@@ -25,11 +25,12 @@ func @test(%n: index, in %a: i8[$N, 16] slow, in %index: i8[$N] slow, out %c: i8
 std::string Verdict(const std::string& text) {
   const Target target{
       .name = "chip",
+      .threads = 4,
       .pools = {{.name = "fast", .size = 256, .core = {true, true}, .dma = {true, true}},
                 {.name = "slow", .size = 1 << 20, .core = {true, true}, .dma = {true, true}},
                 {.name = "far", .size = 256, .dma = {true, true}},
                 {.name = "tight", .size = 256, .core = {true, true}}},
-      .dma_engines = {{.name = "dma"}}};
+      .dma_engines = {{.name = "dma", .state_pool = "slow", .state_bytes = 6, .state_align = 4}}};
   const auto module = ParseModule(text, "t.sir");
   if (!module.ok()) return "does not parse";
   const absl::Status status = Check(*module, target);
@@ -300,6 +301,167 @@ TEST(CheckTest, ProvesALoopTooLongToReplay) {
   const std::string loop =
       "%x = alloc i8[16] fast; for %i = 0 to 1000000000000 {; store 0 -> %x[%i mod 16]; }";
   EXPECT_TRUE(Accepts(loop));
+}
+
+constexpr char kCollide[] = "both touch byte";
+
+// Runs `body` for each row %t at once, with a private %x to work in.
+std::string ParallelRows(const std::string& body) {
+  return "parallel %t = 0 to $N {; %x = alloc i8[16] fast;" + body + "; }";
+}
+
+TEST(ParallelTest, IterationsMayShareOnlyWhatNoneWrites) {
+  EXPECT_TRUE(Accepts(ParallelRows("copy %a[0] -> %x; copy %x -> %c[%t]; copy %c[%t] -> %x")));
+  EXPECT_TRUE(Gives("both touch bytes 4 to 7 of %c, and one writes them",
+                    ParallelRows("fill 0 -> %c[0, 4 +: 4]")));
+  EXPECT_TRUE(Gives("iterations %t = 0 and %t = 1", ParallelRows("fill 0 -> %c[%t / 2]")));
+  EXPECT_TRUE(Gives(kCollide, "%s = alloc i8[4] fast;" + ParallelRows("call @temp(%s)")));
+  EXPECT_TRUE(
+      Gives(kCollide, ParallelRows("copy.async q0 %a[%t] -> %c[0]; commit q0; wait q0, 0")));
+}
+
+TEST(ParallelTest, NoIterationMayReadWhatAnotherWrites) {
+  const auto shift = [](const std::string& row) {
+    return "fill 0 -> %c;" + ParallelRows("copy %c[" + row + "] -> %x; copy %x -> %c[%t]");
+  };
+  EXPECT_TRUE(Accepts(shift("%t")));
+  EXPECT_TRUE(Gives("note: %c[%t] is written here", shift("max(%t - 1, 0)")));
+  EXPECT_TRUE(Gives("] is read here", shift("min(%t + 1, $N - 1)")));
+  // The last iteration reads the bytes too before it writes them.
+  EXPECT_TRUE(Gives(kCollide, "fill 0 -> %c;" + ParallelRows("copy %c[0] -> %x; if %t == $N - 1 {;"
+                                                             "fill 0 -> %c[0]; }")));
+}
+
+TEST(ParallelTest, TilesMayBeRaggedStridedOrNested) {
+  const std::string nest = R"(
+    parallel %i = 0 to $N step 4 {
+      parallel %j = 1 to -1 step -1 {
+        for %r = %i to min(%i + 4, $N) {; fill 0 -> %c[%r, %j +: 8 by 2]; }
+      }
+    })";
+  EXPECT_TRUE(Accepts(nest));
+  EXPECT_TRUE(Gives("iterations %i = ", Edited(nest, "%i + 4", "%i + 5")));
+  EXPECT_TRUE(Gives("iterations %j = 1 and %j = 0", Edited(nest, "8 by 2", "8")));
+  const std::string tiles =
+      "parallel %i = 0 to $N step 4 {; fill 0 -> %c[%i +: min(4, $N - %i)]; };" +
+      Rows("copy %c[%i] -> %x");
+  EXPECT_TRUE(Accepts(tiles));
+  EXPECT_TRUE(Gives(kCollide, Edited(tiles, "min(4,", "min(5,")));
+  EXPECT_TRUE(Gives("nothing wrote", Edited(tiles, "min(4,", "min(3,")));
+}
+
+TEST(ParallelTest, ThreadsMayShareARunTimeRangeEvenly) {
+  const std::string shares = R"(
+    parallel %t = 0 to 4 {
+      for %i = %t * $N / 4 to (%t + 1) * $N / 4 {; copy %a[%i] -> %c[%i]; }
+    })";
+  EXPECT_TRUE(Accepts(shares));
+  EXPECT_TRUE(Gives(kCollide, Edited(shares, "(%t + 1) * $N", "((%t + 1) * $N + 3)")));
+}
+
+TEST(ParallelTest, EachIterationLoadsItsOwnValues) {
+  const std::string scatter = ParallelRows("%v = load %index[%t]; store 0 -> %c[ROW, %v mod 16]");
+  EXPECT_TRUE(Accepts(Edited(scatter, "ROW", "%t")));
+  EXPECT_TRUE(Gives(kCollide, Edited(scatter, "ROW", "0")));
+}
+
+TEST(ParallelTest, OverlaidBuffersCollideByTheirBytes) {
+  const std::string program = R"(
+    %p = alloc i8[4, 16] fast {offset = 16}; %q = alloc i8[4, 16] fast {offset = AT}; fill 0 -> %p
+    parallel %t = 0 to min(4, $N) {; call @same(%p[%t], %q[%t]); })";
+  EXPECT_TRUE(Accepts(Edited(program, "AT", "16")));
+  EXPECT_TRUE(Gives("%p[%t], which shares its bytes, is read here", Edited(program, "AT", "0")));
+}
+
+TEST(ParallelTest, APrivateBufferStartsUndefinedInEachIteration) {
+  EXPECT_TRUE(
+      Gives("nothing wrote", ParallelRows("if %t > 0 {; copy %x -> %c[%t]; }; fill 0 -> %x")));
+}
+
+TEST(ParallelTest, NothingIsInFlightAtEitherEnd) {
+  const std::string copy = "copy.async q0 %a[%t] -> %c[%t]; commit q0;";
+  EXPECT_TRUE(Accepts(ParallelRows(copy + "wait q0, 0")));
+  EXPECT_TRUE(Gives("an iteration of a parallel loop ends while a copy into %c",
+                    ParallelRows(copy + "wait q0, 1") + "; wait q0, 0"));
+  EXPECT_TRUE(Gives("may return while",
+                    ParallelRows("%v = load %index[%t];" + copy + "abort_if %v; wait q0, 0")));
+  const std::string before = Rows(
+      "copy.async q0 %a[%i] -> %x; commit q0; WAIT;"
+      "if %i > 1 {; parallel %t = 0 to 0 {; }; }; wait q0, 0");
+  EXPECT_TRUE(Accepts(Edited(before, "WAIT", "wait q0, 0")));
+  EXPECT_TRUE(Gives("a parallel loop starts while a copy into %x", Edited(before, "WAIT", "")));
+}
+
+TEST(ParallelTest, AnAbortStopsNoOtherIteration) {
+  const std::string loop = "parallel %t = 0 to $N {; abort_if %t == 2; fill 0 -> %c[%t, %t]; }";
+  EXPECT_TRUE(Gives("out of bounds", Edited(loop, "%t, %t", "%t, %t * 6")));
+  EXPECT_TRUE(Gives(kCollide, Edited(loop, "%t, %t", "min(%t, 3)")));
+  EXPECT_TRUE(Accepts(Edited(loop, "%t, %t", "%t - (%t > 2)")));
+  EXPECT_TRUE(Gives("overflows",
+                    "parallel %t = 0 to 3 {; abort_if %t == 1;"
+                    "call @temp(%c[0, 0 +: min(%t * 4611686018427387904, 0)]); }"));
+}
+
+constexpr char kFramed[] = R"(
+  %w = alloc i8[16] fast {offset = 0}; fill 0 -> %w
+  %f = alloc i8[2, 44] fast align 4 slots {offset = 16}
+  parallel %t = 0 to $N frames(%f) {tasks = 2} {
+    %x = alloc i8[16] fast {offset = 4}; %y = alloc i8[16] fast {offset = 20}
+    call @f(%w, %x); call @f(%x, %y); call @wide(%x); call @wide(%y); copy %y -> %c[%t]
+  })";
+
+TEST(ParallelTest, PrivateBuffersStayInTheirFrame) {
+  EXPECT_TRUE(Accepts(kFramed));
+  EXPECT_TRUE(Gives("%y ends at byte 36 of its task's frame", Edited(kFramed, "44]", "35]")));
+  EXPECT_TRUE(Gives("past %y, which is outside its task's frame", Edited(kFramed, "44]", "43]")));
+  EXPECT_TRUE(Gives("before %x, which is outside its", Edited(kFramed, "= 4}", "= 0}")));
+  EXPECT_TRUE(Gives("frame is aligned only to 2", Edited(kFramed, "align 4", "align 2")));
+  EXPECT_TRUE(Gives("but its task's frame only to 4",
+                    Edited(kFramed, "fast {offset = 4}", "fast align 8 {offset = 8}")));
+  EXPECT_TRUE(Gives("one of them is written", Edited(kFramed, "= 20}", "= 16}")));
+  EXPECT_TRUE(Accepts(Edited(kFramed, "frames(%f)", "")));
+}
+
+TEST(ParallelTest, ALoopHasItsFramesToItself) {
+  EXPECT_TRUE(Gives("%w shares bytes with the frames", Edited(kFramed, "= 16}", "= 12}")));
+  EXPECT_TRUE(Gives("%f holds the frames", Edited(kFramed, "call @wide(%x)", "fill 0 -> %f[0]")));
+  const std::string kept = std::string("%k = alloc i8[4] fast {offset = AT}; fill 0 -> %k;") +
+                           kFramed + "; %v = load %k[0]";
+  EXPECT_TRUE(Accepts(Edited(kept, "AT", "104")));
+  EXPECT_TRUE(Gives("after %f overwrote its bytes", Edited(kept, "AT", "100")));
+}
+
+TEST(ParallelTest, AnInnerLoopKeepsItsBuffersOffWhatItShares) {
+  const std::string nest = R"(
+    parallel %t = 0 to $N {
+      %p = alloc i8[16] fast {offset = 0}; fill 0 -> %p
+      parallel %u = 0 to 2 {
+        %q = alloc i8[16] fast {offset = AT}
+        if %u == 0 {; copy %p -> %c[%t]; }; fill 0 -> %q
+      }
+    })";
+  EXPECT_TRUE(Accepts(Edited(nest, "AT", "16")));
+  EXPECT_TRUE(Gives("%p shares bytes with %q, which is private", Edited(nest, "AT", "8")));
+}
+
+TEST(ParallelTest, ATieStaysInsideItsLoop) {
+  const std::string loop = ParallelRows(
+      "%p = alloc i8[16] fast {tie = \"a\"}; %q = alloc i8[16] fast {tie = \"a\"};"
+      "fill 0 -> %p; call @same(%p, %q); copy %q -> %c[%t]");
+  EXPECT_TRUE(Accepts(loop + ";" + loop));
+  EXPECT_TRUE(Gives("after %q overwrote", Edited(loop, "copy %q", "copy %p")));
+  EXPECT_TRUE(Gives("cannot be tied to %s", loop + "; %s = alloc i8[4] fast {tie = \"a\"}"));
+}
+
+TEST(ParallelTest, EachTaskHasAThreadAndAnEngine) {
+  const std::string program =
+      "%s = alloc i8[30] slow {dma_state = 1}; parallel %t = 0 to $N {tasks = 4} {; }";
+  EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(Gives("takes 30 bytes of slow", Edited(program, "[30]", "[29]")));
+  EXPECT_TRUE(
+      Gives("5 tasks, but chip has only 4 threads", "parallel %t = 0 to 1 {tasks = 5} {; }"));
+  EXPECT_TRUE(
+      Gives("inside a parallel loop", ParallelRows("%s = alloc i8[8] slow {dma_state = 1}")));
 }
 
 }  // namespace

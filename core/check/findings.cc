@@ -1,7 +1,11 @@
 #include "core/check/findings.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "core/check/effort.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
 
@@ -36,6 +40,42 @@ absl::Status Findings::Return(const Site& exit, const RunningCopy& copy) const {
   return WithCopy(Error(exit, StrCat("the function ", exit.op == nullptr ? "returns" : "may return",
                                      WhileRunning(copy, -1))),
                   copy);
+}
+
+absl::Status Findings::StartOfLoop(const Site& loop, const RunningCopy& copy) const {
+  return WithCopy(Error(loop, "a parallel loop starts" + WhileRunning(copy, -1)), copy);
+}
+
+absl::Status Findings::EndOfIteration(const Site& loop, const RunningCopy& copy) const {
+  return WithCopy(Error(loop, "an iteration of a parallel loop ends" + WhileRunning(copy, -1)),
+                  copy);
+}
+
+absl::Status Findings::Collision(const Op& loop, const Touch& earlier, const Touch& later) const {
+  const ValueId index = loop.regions[0].args[0];
+  const auto iteration = [&](const Site& site) {
+    return StrCat(Name(index), " = ", std::ranges::find(site.when, index, &Binding::first)->second);
+  };
+  const ValueId buffer = later.site.view->buffer;
+  const int64_t offset = places_[buffer].offset;
+  Effort effort(kMaxBufferBytes);
+  const ByteSet::Run run = later.bytes.FirstCommon(earlier.bytes, effort);
+  const bool is_one = run.end - run.begin == 1;
+  const std::string bytes =
+      run.begin == ByteSet::kNone ? "bytes"
+      : is_one ? StrCat("byte ", run.begin - offset)
+               : StrCat("bytes ", run.begin - offset, " to ", run.end - 1 - offset);
+  Site site = later.site;
+  std::erase_if(site.when, [&](const Binding& binding) { return binding.first == index; });
+  const absl::Status error =
+      Error(site, StrCat("iterations ", iteration(earlier.site), " and ", iteration(later.site),
+                         " of a parallel loop ", certain_ ? "" : "may ", "both touch ", bytes,
+                         " of ", Name(buffer), ", and one writes ", is_one ? "it" : "them"));
+  const View& other = *earlier.site.view;
+  return WithNote(
+      error, module_, earlier.site.op->location,
+      StrCat(Text(earlier.site), other.buffer == buffer ? "" : ", which shares its bytes,", " is ",
+             Writes(other.mode) ? "written" : "read", " here", When(earlier.site)));
 }
 
 absl::Status Findings::Unwritten(const Site& read) const {
@@ -77,7 +117,11 @@ absl::Status Findings::Misaligned(const Site& site, int64_t align) const {
   const Place& place = places_[site.view->buffer];
   absl::Status error = Error(site, StrCat(Text(site), Is(), "misaligned: @", site.op->name,
                                           " needs it to start on a multiple of ", align));
-  if (!place.callers || place.align >= align) return error;
+  if (place.space_align >= align) return error;
+  if (place.frames >= 0) {
+    return WithNote(error, module_, places_[place.frames].location,
+                    StrCat("its task's frame is aligned only to ", place.space_align));
+  }
   return WithNote(error, module_, place.location,
                   StrCat("the caller aligns ", Name(site.view->buffer), " only to ", place.align,
                          "; copy it into an `alloc` first"));
@@ -87,7 +131,9 @@ absl::Status Findings::SlackOutside(const Site& site, bool before, int64_t slack
   const Place& place = places_[site.view->buffer];
   return Error(site, StrCat("@", site.op->name, " may read ", slack, " bytes ",
                             before ? "before " : "past ", Text(site), ", which is outside ",
-                            place.callers ? "the caller's buffer" : place.pool->name));
+                            place.callers                ? "the caller's buffer"
+                            : place.task_loop != nullptr ? "its task's frame"
+                                                         : place.pool->name));
 }
 
 absl::Status Findings::Overlap(const Site& site, const View& other) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/check/bytes.h"
 #include "core/check/places.h"
 #include "core/ir/ir.h"
 
@@ -26,6 +27,12 @@ struct Site {
   const Op* op = nullptr;
   const View* view = nullptr;
   std::vector<Binding> when;
+};
+
+// An access, and its bytes in its buffer's space.
+struct Touch {
+  Site site;
+  ByteSet bytes;
 };
 
 // The last wait on a running copy's queue, which did not retire it.
@@ -50,6 +57,11 @@ class Findings {
   absl::Status Race(const Site& access, const RunningCopy& copy) const;
   absl::Status EndOfBlock(const RunningCopy& copy) const;
   absl::Status Return(const Site& exit, const RunningCopy& copy) const;
+  // The site's op is a parallel loop.
+  absl::Status StartOfLoop(const Site& loop, const RunningCopy& copy) const;
+  absl::Status EndOfIteration(const Site& loop, const RunningCopy& copy) const;
+  // The two are in different iterations of `loop`.
+  absl::Status Collision(const Op& loop, const Touch& earlier, const Touch& later) const;
 
   absl::Status Unwritten(const Site& read) const;
   // `write` is to another buffer, or uses this one as scratch.

@@ -73,7 +73,7 @@ class OverflowFinder {
   }
 
   bool Visit(const Op& op) {
-    if (op.kind == OpKind::kFor) return VisitLoop(op);
+    if (IsLoop(op)) return VisitLoop(op);
     if (op.kind == OpKind::kIf) return VisitBranch(op);
     for (const View& view : op.views) {
       for (const Subscript& subscript : view.subscripts) {
@@ -140,8 +140,9 @@ class OverflowFinder {
     const __int128 trips = (upper.value - lower.value + step - (step > 0 ? 1 : -1)) / step;
     bool goes_on = true;
     if (indices_.empty()) may_have_left_ = false;
+    bool any_may_have_left = may_have_left_;
     indices_.emplace_back(body.args[0], 0);
-    for (__int128 trip = 0; trip < trips && goes_on; ++trip) {
+    for (__int128 trip = 0; trip < trips && effort_.Spend(1) && status_.ok(); ++trip) {
       if (trip == at_each_end_ && trip < trips - at_each_end_) {
         trip = trips - at_each_end_;
         carried.clear();
@@ -150,13 +151,20 @@ class OverflowFinder {
       numbers_[body.args[0]] = {Number::kKnown, indices_.back().second, true};
       for (Number& value : carried) value.from_index = true;
       Assign(std::span(body.args).subspan(1), carried);
-      goes_on = effort_.Spend(1) && Walk(body);
+      if (loop.kind == OpKind::kParallel) {
+        // An abort in one iteration keeps no other from running.
+        may_have_left_ = false;
+        goes_on &= Walk(body);
+        may_have_left_ = any_may_have_left |= may_have_left_;
+        continue;
+      }
+      goes_on = Walk(body);
       carried = goes_on && !may_have_left_ ? Yields(loop, body) : std::vector<Number>();
-      if (may_have_left_) break;
+      if (!goes_on || may_have_left_) break;
     }
     indices_.pop_back();
     Assign(loop.results, carried);
-    return goes_on;
+    return goes_on && !effort_.exhausted();
   }
 
   std::vector<Number> Yields(const Op& owner, const Region& region) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
@@ -40,6 +41,10 @@ absl::Status PathWalker::WalkOp(const Op& op) {
       return absl::OkStatus();
     case OpKind::kFor:
       return WalkLoop(op);
+    case OpKind::kParallel:
+      SLUICE_RETURN_IF_ERROR(Fork(op));
+      SLUICE_RETURN_IF_ERROR(WalkLoop(op));
+      return Join(op);
     case OpKind::kIf: {
       const Region& branch = op.regions[Need(op.scalars[0]) != 0 ? 0 : 1];
       if (stuck_) return Stop();
@@ -59,6 +64,7 @@ absl::Status PathWalker::WalkLoop(const Op& loop) {
   int64_t index = Need(loop.scalars[0]);
   if (stuck_) return Stop();
   Scalars carried = Eval(std::span(loop.scalars).subspan(kLoopBounds));
+  bool any_returned = false;
   indices_.emplace_back(body.args[0], index);
   while (step > 0 ? index < upper : index > upper) {
     if (!effort_.Spend(kOpSteps)) return Stop();
@@ -66,11 +72,16 @@ absl::Status PathWalker::WalkLoop(const Op& loop) {
     scalars_[body.args[0]] = {index};
     Assign(std::span(body.args).subspan(1), carried);
     SLUICE_RETURN_IF_ERROR(WalkRegion(body));
+    if (loop.kind == OpKind::kParallel) {
+      SLUICE_RETURN_IF_ERROR(EndIteration(loop));
+      any_returned |= std::exchange(returned_, false);
+    }
     if (returned_) break;
     carried = Eval(body.yields);
     if (__builtin_add_overflow(index, step, &index)) break;
   }
   indices_.pop_back();
+  returned_ |= any_returned;
   Assign(loop.results, carried);
   return absl::OkStatus();
 }

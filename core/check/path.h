@@ -48,9 +48,13 @@ class PathWalker {
   // depends on a run-time value: `here_` is then the op.
   absl::Status WalkBody() { return WalkRegion(function_.body); }
 
-  // For every op that runs, but `let`, `for` and `if`. It sets the op's scalar result, if any.
+  // For every op that runs, but `let`, loops and `if`. It sets the op's scalar result, if any.
   virtual absl::Status Visit(const Op& op) = 0;
   virtual absl::Status EndBlock(const Region& block) { return absl::OkStatus(); }
+  // Around a parallel loop. All its iterations are walked in order, even after one has returned.
+  virtual absl::Status Fork(const Op& loop) { return absl::OkStatus(); }
+  virtual absl::Status EndIteration(const Op& loop) { return absl::OkStatus(); }
+  virtual absl::Status Join(const Op& loop) { return absl::OkStatus(); }
   // The value of an expression that depends on unknown scalars.
   virtual Scalar Derive(const Expr& expr) { return Scalar::Unknown(); }
 
@@ -66,7 +70,7 @@ class PathWalker {
   std::vector<Scalar> scalars_;   // By ValueId.
   std::vector<Binding> indices_;  // Of the loops around `here_`.
   const Op* here_ = nullptr;
-  bool returned_ = false;  // Setting it ends the walk.
+  bool returned_ = false;  // Setting it ends the walk, or an iteration of a parallel loop.
 
  private:
   using Scalars = absl::InlinedVector<Scalar, 4>;

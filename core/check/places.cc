@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
@@ -30,6 +31,24 @@ std::optional<int64_t> StaticBytes(const BufferType& type) {
   return bytes.IsConstant() ? std::optional(bytes.constant()) : std::nullopt;
 }
 
+// Puts a buffer that has an offset inside a parallel loop into the loop's frames, if it has them
+// yet.
+absl::Status LocateInFrame(const Module& module, ValueId buffer, Place& place) {
+  place.frames = FramesIn(module.function, *place.task_loop, place.pool->name);
+  if (place.frames < 0) return absl::OkStatus();
+  const BufferType& frames = module.function.TypeOf(place.frames);
+  place.pool_end = frames.array.shape[1].constant();
+  place.space_align = frames.align;
+  if (place.offset + *place.bytes > place.pool_end) {
+    return BufferError(module, place.location, buffer, " ends at byte ",
+                       place.offset + *place.bytes, " of its task's frame, which has ",
+                       place.pool_end);
+  }
+  if (place.align <= frames.align) return absl::OkStatus();
+  return BufferError(module, place.location, buffer, " is aligned to ", place.align,
+                     ", but its task's frame only to ", frames.align);
+}
+
 // Fills in what a buffer's own type and attributes say.
 absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
                     const Attributes& attributes, Place& place) {
@@ -44,6 +63,7 @@ absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
   place.offset = attributes.Int(place.planned ? attr::kOffset : attr::kTieOffset).value_or(0);
   place.pool = target.FindPool(type.pool);
   place.bytes = StaticBytes(type);
+  if (place.callers) place.space_align = place.align;
 
   if (place.pool == nullptr && !type.pool.empty()) {
     auto name = [](std::string* out, const Pool& pool) { out->append(pool.name); };
@@ -63,6 +83,43 @@ absl::Status Locate(const Module& module, const Target& target, ValueId buffer,
   if (place.offset + *place.bytes > place.pool_end) {
     return error(" ends at byte ", place.offset + *place.bytes, " of ", type.pool, ", which has ",
                  place.pool_end);
+  }
+  return place.task_loop == nullptr ? absl::OkStatus() : LocateInFrame(module, buffer, place);
+}
+
+// For each `alloc` inside parallel loops, those loops, outermost first.
+using Nests = std::map<ValueId, std::vector<const Op*>>;
+
+Nests NestsOf(const Function& function) {
+  Nests nests;
+  Walk(function.body, [&](const Op& loop) {
+    if (loop.kind != OpKind::kParallel) return;
+    Walk(loop.regions[0], [&](const Op& op) {
+      if (op.kind == OpKind::kAlloc) nests[op.results[0]].push_back(&loop);
+    });
+  });
+  return nests;
+}
+
+// The first buffer of each tie, by the innermost parallel loop around it and its name.
+using Ties = std::map<std::pair<const Op*, std::string>, ValueId>;
+
+absl::Status CheckPrivateTies(const Places& places, const Nests& nests, const Ties& ties) {
+  const Module& module = places.module();
+  for (const auto& [buffer, nest] : nests) {
+    const Attributes& attributes = places[buffer].op->attributes;
+    if (!attributes.Has(attr::kTie)) continue;
+    for (size_t depth = 0; depth < nest.size(); ++depth) {
+      const Op* around = depth == 0 ? nullptr : nest[depth - 1];
+      const auto outside = ties.find({around, std::string(attributes.String(attr::kTie))});
+      if (outside == ties.end()) continue;
+      const std::string other = NameOf(module.function, outside->second);
+      return WithNote(BufferError(module, places[buffer].location, buffer,
+                                  " is private to an iteration of a parallel loop, and cannot be "
+                                  "tied to ",
+                                  other),
+                      module, places[outside->second].location, other + " is outside that loop");
+    }
   }
   return absl::OkStatus();
 }
@@ -110,17 +167,24 @@ absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
   const Function& function = module.function;
   Places places(module);
   std::vector<ValueId> buffers;
-  std::map<std::pair<const Pool*, std::string>, ValueId> spaces;
+  const Nests nests = NestsOf(function);
+  std::map<std::pair<const Op*, const Pool*>, ValueId> workspaces;
+  Ties ties;
   absl::Status status;
   auto add = [&](ValueId buffer, const Attributes& attributes, const Place& start) {
     Place& place = places.places_[buffer] = start;
+    const auto nest = nests.find(buffer);
+    if (nest != nests.end()) place.task_loop = nest->second.front();
     status.Update(Locate(module, target, buffer, attributes, place));
     buffers.push_back(buffer);
-    if (IsConstant(place) || (!place.planned && !attributes.Has(attr::kTie))) return;
-    const auto key =
-        place.planned ? std::pair(place.pool, std::string())
-                      : std::pair<const Pool*, std::string>(nullptr, attributes.String(attr::kTie));
-    place.space = spaces.try_emplace(key, buffer).first->second;
+    if (IsConstant(place)) return;
+    if (place.planned) {
+      place.space = workspaces.try_emplace({place.task_loop, place.pool}, buffer).first->second;
+    } else if (attributes.Has(attr::kTie)) {
+      const Op* loop = nest == nests.end() ? nullptr : nest->second.back();
+      const std::string tie(attributes.String(attr::kTie));
+      place.space = ties.try_emplace({loop, tie}, buffer).first->second;
+    }
   };
   for (const Param& param : function.params) {
     if (!function.IsBuffer(param.value)) continue;
@@ -141,6 +205,7 @@ absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
     status.Update(places.CheckAccess(op, target));
   });
   SLUICE_RETURN_IF_ERROR(status);
+  SLUICE_RETURN_IF_ERROR(CheckPrivateTies(places, nests, ties));
   SLUICE_RETURN_IF_ERROR(CheckConstants(places, buffers));
   places.FindSharers(buffers);
   SLUICE_RETURN_IF_ERROR(places.CheckReservedBytes(buffers));
@@ -246,17 +311,27 @@ absl::Status Places::CheckDmaState(const Op& op, const Target& target) const {
   if (op.kind != OpKind::kAlloc || !IsDmaState(places_[op.results[0]])) return absl::OkStatus();
   const Place& state = places_[op.results[0]];
   const DmaEngine& engine = target.dma_engines[0];
+  if (state.task_loop != nullptr) {
+    return BufferError(*module_, op.location, op.results[0],
+                       " cannot be the DMA engine's state, as it is inside a parallel loop");
+  }
   if (engine.state_bytes == 0) return absl::OkStatus();
+  const int64_t tasks = MostTasks(module_->function);
+  const int64_t bytes =
+      (tasks - 1) * RoundUp(engine.state_bytes, engine.state_align) + engine.state_bytes;
   const bool elsewhere = state.pool != nullptr && state.pool->name != engine.state_pool;
-  if (!elsewhere && *state.bytes >= engine.state_bytes && state.offset % engine.state_align == 0)
+  if (!elsewhere && *state.bytes >= bytes && state.offset % engine.state_align == 0)
     return absl::OkStatus();
   return BufferError(*module_, op.location, op.results[0],
-                     " cannot be the DMA engine's state, which takes ", engine.state_bytes,
-                     " bytes of ", engine.state_pool, ", aligned to ", engine.state_align);
+                     " cannot be the DMA engine's state, which takes ", bytes, " bytes of ",
+                     engine.state_pool, ", aligned to ", engine.state_align,
+                     tasks == 1 ? "" : absl::StrCat(", for ", tasks, " tasks"));
 }
 
 absl::Status Places::CheckAccess(const Op& op, const Target& target) const {
-  if (op.kind == OpKind::kFree || op.kind == OpKind::kOther) return absl::OkStatus();
+  if (op.kind == OpKind::kFree || op.kind == OpKind::kParallel || op.kind == OpKind::kOther) {
+    return absl::OkStatus();
+  }
   auto forbidden = [&](Access Pool::* unit, const char* unit_name) {
     for (const View& view : op.views) {
       const Pool* pool = places_[view.buffer].pool;

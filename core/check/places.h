@@ -17,16 +17,21 @@
 namespace sluice::check {
 
 struct Place {
-  // Buffers can share bytes only within a space: a pool's workspace, or a tie that is not planned
-  // yet. Any other buffer is a space of its own. A space is numbered after its first buffer.
+  // Buffers can share bytes only within a space: a pool's workspace, a task's frame in a pool, or a
+  // tie that is not planned yet. Any other buffer is a space of its own. A space is numbered after
+  // its first buffer.
   ValueId space = -1;
   int64_t offset = 0;
   std::optional<int64_t> bytes;  // Unknown for a parameter of run-time shape.
   const Pool* pool = nullptr;    // Null until a pass chooses one.
   int64_t pool_end = 0;          // What its offset and its slack must stay below.
-  bool planned = false;          // `offset` counts from the start of the pool.
+  bool planned = false;          // `offset` counts from the start of the pool, or of its frame.
   bool callers = false;          // It lies in the caller's own memory.
   int64_t align = 1;             // What its type promises.
+  // How aligned the start of its space is known to be.
+  int64_t space_align = INT64_MAX;
+  const Op* task_loop = nullptr;  // The outermost parallel loop around its `alloc`.
+  ValueId frames = -1;            // The buffer that holds its frame, once it lies in one.
   bool starts_written = false;
   bool is_alone = true;    // It shares no byte with another buffer.
   const Op* op = nullptr;  // Null for a parameter.

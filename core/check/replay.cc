@@ -1,14 +1,18 @@
 #include "core/check/replay.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
 #include "core/check/bytes.h"
 #include "core/check/effort.h"
 #include "core/check/findings.h"
 #include "core/check/path.h"
 #include "core/check/running.h"
+#include "core/check/sharing.h"
+#include "core/check/touches.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::check {
@@ -20,21 +24,33 @@ constexpr int64_t kScratchOwner = 0;
 struct Byte {
   ValueId space = -1;
   int64_t at = 0;
-  int64_t owner = 0;
+  int64_t owner = -1;
+};
+
+// A parallel loop that is running.
+struct ParallelLoop {
+  const Op* op;
+  Touches touches;
+  // Its first read of the watched byte, and its first write.
+  std::optional<Touch> watched[2];
 };
 
 class Replayer : PathWalker {
  public:
-  // Only owners are recorded, so explaining a bad read takes a second run that watches its byte.
+  // Only owners are recorded, so explaining a bad read or a collision takes a second run that
+  // watches its byte.
   Replayer(const Places& places, Effort& effort, Byte watched)
       : PathWalker(places, effort), lifetimes_(function_.values.size()), watched_(watched) {}
 
   absl::Status Run();
-  const std::optional<Byte>& bad_read() const { return bad_read_; }
+  const std::optional<Byte>& bad_byte() const { return bad_byte_; }
 
  private:
   absl::Status Visit(const Op& op) override;
   absl::Status EndBlock(const Region& block) override;
+  absl::Status Fork(const Op& loop) override;
+  absl::Status EndIteration(const Op& loop) override;
+  absl::Status Join(const Op& loop) override;
   absl::Status RunAccess(const Op& op);
 
   void Begin(ValueId buffer);
@@ -42,11 +58,18 @@ class Replayer : PathWalker {
   absl::Status CheckOperands(const Op& op, std::span<const ByteSet> footprints);
   absl::Status CheckKernelOperand(const Op& op, const View& view, const ExternParam& param,
                                   const ByteSet& bytes) const;
+  absl::Status CheckCollision(const Op& op, const View& view, const ByteSet& bytes);
   absl::Status CheckRead(const Op* op, const View& view, const ByteSet& bytes);
+  bool IsWatched(const View& view, const ByteSet& bytes) const {
+    return places_[view.buffer].space == watched_.space &&
+           bytes.From(watched_.at).begin == watched_.at;
+  }
   void Write(const Op& op, const View& view, const ByteSet& bytes);
   absl::Status CheckReturn(const Op* op);
 
   RunningCopies running_{places_, effort_};
+  std::vector<ParallelLoop> parallel_loops_;  // Outermost first.
+  absl::node_hash_map<const Op*, absl::flat_hash_set<ValueId>> contested_;
 
   std::vector<int64_t> lifetimes_;  // For each buffer, the owner that its writes record.
   int64_t last_lifetime_ = kScratchOwner;
@@ -54,7 +77,7 @@ class Replayer : PathWalker {
   Byte watched_;
   bool watched_was_written_ = false;
   Site watched_overwrite_;
-  std::optional<Byte> bad_read_;
+  std::optional<Byte> bad_byte_;
 };
 
 absl::Status Replayer::Run() {
@@ -77,6 +100,26 @@ absl::Status Replayer::EndBlock(const Region& block) {
     if (op.kind != OpKind::kAlloc) continue;
     if (const auto copy = running_.Using(op.results[0])) return findings_.EndOfBlock(*copy);
   }
+  return absl::OkStatus();
+}
+
+absl::Status Replayer::Fork(const Op& loop) {
+  if (const auto copy = running_.Any()) return findings_.StartOfLoop(At(&loop, nullptr), *copy);
+  SLUICE_RETURN_IF_ERROR(RunAccess(loop));
+  const auto [contested, is_new] = contested_.try_emplace(&loop);
+  if (is_new) contested->second = ContestedBuffers(places_, loop);
+  parallel_loops_.push_back({&loop, Touches(places_, contested->second, effort_)});
+  return absl::OkStatus();
+}
+
+absl::Status Replayer::EndIteration(const Op& loop) {
+  parallel_loops_.back().touches.NextIteration();
+  const auto copy = running_.Any();
+  return copy ? findings_.EndOfIteration(At(&loop, nullptr), *copy) : absl::OkStatus();
+}
+
+absl::Status Replayer::Join(const Op& loop) {
+  parallel_loops_.pop_back();
   return absl::OkStatus();
 }
 
@@ -119,6 +162,7 @@ absl::Status Replayer::RunAccess(const Op& op) {
     const View& view = op.views[i];
     const auto copy = running_.Against(view, footprints[i]);
     if (copy) return findings_.Race(At(&op, &view), *copy);
+    SLUICE_RETURN_IF_ERROR(CheckCollision(op, view, footprints[i]));
     if (Reads(view.mode)) SLUICE_RETURN_IF_ERROR(CheckRead(&op, view, footprints[i]));
   }
   for (size_t i = 0; i < op.views.size(); ++i) {
@@ -162,7 +206,7 @@ absl::Status Replayer::CheckKernelOperand(const Op& op, const View& view, const 
   const Place& place = places_[view.buffer];
   if (bytes.empty()) return absl::OkStatus();
   if (const int64_t align = AlignOf(param);
-      bytes.begin() % align != 0 || (place.callers && place.align < align)) {
+      bytes.begin() % align != 0 || place.space_align < align) {
     return findings_.Misaligned(At(&op, &view), align);
   }
   if (!place.callers && !place.planned) return absl::OkStatus();
@@ -175,11 +219,25 @@ absl::Status Replayer::CheckKernelOperand(const Op& op, const View& view, const 
   return absl::OkStatus();
 }
 
+absl::Status Replayer::CheckCollision(const Op& op, const View& view, const ByteSet& bytes) {
+  for (ParallelLoop& loop : parallel_loops_) {
+    if (const auto collision = loop.touches.Add(view, bytes)) {
+      bad_byte_ = {places_[view.buffer].space, collision->at};
+      const std::optional<Touch>& earlier = loop.watched[collision->was_written ? 1 : 0];
+      if (!earlier) return absl::UnknownError("the second run explains it");
+      return findings_.Collision(*loop.op, *earlier, {At(&op, &view), bytes});
+    }
+    std::optional<Touch>& first = loop.watched[Writes(view.mode) ? 1 : 0];
+    if (!first && IsWatched(view, bytes)) first = {At(&op, &view), bytes};
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Replayer::CheckRead(const Op* op, const View& view, const ByteSet& bytes) {
   const ValueId space = places_[view.buffer].space;
   const auto at = spaces_[space].FirstNotOwned(bytes, lifetimes_[view.buffer], effort_);
   if (!at) return absl::OkStatus();
-  bad_read_ = {space, *at, lifetimes_[view.buffer]};
+  bad_byte_ = {space, *at, lifetimes_[view.buffer]};
   if (watched_overwrite_.op == nullptr) return findings_.Unwritten(At(op, &view));
   return findings_.Overwritten(At(op, &view), watched_overwrite_);
 }
@@ -188,7 +246,7 @@ void Replayer::Write(const Op& op, const View& view, const ByteSet& bytes) {
   const ValueId space = places_[view.buffer].space;
   const int64_t owner = view.mode == Mode::kScratch ? kScratchOwner : lifetimes_[view.buffer];
   spaces_[space].Assign(bytes, owner, effort_);
-  if (space != watched_.space || bytes.From(watched_.at).begin != watched_.at) return;
+  if (!IsWatched(view, bytes)) return;
   if (owner == watched_.owner) {
     watched_was_written_ = true;
     watched_overwrite_ = {};
@@ -210,9 +268,9 @@ ReplayResult Replay(const Places& places, int64_t steps) {
   const absl::Status status = replayer.Run();
   if (effort.exhausted()) return {.out_of_steps = true};
   if (absl::IsCancelled(status)) return {};
-  if (!replayer.bad_read()) return {status};
+  if (!replayer.bad_byte()) return {status};
   Effort again(steps);
-  return {Replayer(places, again, *replayer.bad_read()).Run()};
+  return {Replayer(places, again, *replayer.bad_byte()).Run()};
 }
 
 }  // namespace sluice::check

@@ -188,6 +188,7 @@ Term Frames::Compute(ValueId value, Frame* frame) {
       return algebra_.Select(condition, then, Eval(op.regions[1].yields[position], frame));
     }
     case OpKind::kFor:
+    case OpKind::kParallel:
       if (!definition.is_argument) {
         return ValueOf(op.regions[0].args[position + 1], Iteration(frame, op, Trips(frame, op)));
       }

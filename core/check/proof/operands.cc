@@ -94,7 +94,7 @@ class Operands {
     const Formula facts = algebra_.And(facts_, BoxOf(view).nonempty);
     const Term begin = Eval(layout.offset) + place.offset;
     const int64_t align = AlignOf(param);
-    if (proof_.Possible(facts, place.callers && place.align < align
+    if (proof_.Possible(facts, place.space_align < align
                                    ? Formula::True()
                                    : algebra_.NonZero(algebra_.Mod(begin, align)))) {
       return proof_.findings.Misaligned(Example(view), align);

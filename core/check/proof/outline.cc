@@ -27,6 +27,7 @@ void Merge(const Outline::Contents& inner, Outline::Contents& outer) {
   outer.waits |= inner.waits;
   outer.nested |= inner.commits | inner.waits;
   outer.aborts |= inner.aborts;
+  outer.forks |= inner.forks;
   outer.period = std::max(outer.period, inner.period);
 }
 
@@ -54,6 +55,7 @@ void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
       contents.period = std::max(contents.period, LargestModulus(expr));
     });
     contents.aborts |= op.kind == OpKind::kAbortIf;
+    contents.forks |= op.kind == OpKind::kParallel;
     if (op.kind == OpKind::kCommit) contents.commits.set(QueueOf(op));
     if (op.kind == OpKind::kWait) {
       contents.waits.set(QueueOf(op));
@@ -62,7 +64,7 @@ void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
     if (op.regions.empty()) continue;
 
     Contents& inner = contents_[&op];
-    if (op.kind == OpKind::kFor) depths_.emplace(&op, depths_[loop] + 1);
+    if (IsLoop(op)) depths_.emplace(&op, depths_[loop] + 1);
     for (const Region& body : op.regions) {
       for (int i = 0; i < body.args.size(); ++i) {
         definitions_[body.args[i]] = {&op, &body, &op, i, true};
@@ -71,7 +73,7 @@ void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
       for (const Expr& yield : body.yields) {
         inner.period = std::max(inner.period, LargestModulus(yield));
       }
-      Read(body, op.kind == OpKind::kFor ? &op : loop, inner);
+      Read(body, IsLoop(op) ? &op : loop, inner);
     }
     Merge(inner, contents);
   }
@@ -103,7 +105,7 @@ void Outline::AddOperands(ValueId value, std::vector<ValueId>& operands) const {
   if (op.kind == OpKind::kLet || op.kind == OpKind::kIf) {
     add(op.scalars[0]);
     for (const Region& branch : op.regions) add(branch.yields[definition.position]);
-  } else if (op.kind == OpKind::kFor) {
+  } else if (IsLoop(op)) {
     add(op.scalars[0]);
     add(op.scalars[1]);
     const int carried = definition.position - (definition.is_argument ? 1 : 0);

@@ -25,7 +25,7 @@ class Outline {
     bool is_argument = false;
   };
 
-  // All that happens inside a `for` or an `if`, so that a walk can step over it.
+  // All that happens inside a loop or an `if`, so that a walk can step over it.
   struct Contents {
     std::set<ValueId> touched;
     std::set<ValueId> written;
@@ -35,6 +35,7 @@ class Outline {
     std::bitset<kMaxQueues> waits;
     std::bitset<kMaxQueues> nested;  // Queues with a commit or a wait in an inner block.
     bool aborts = false;
+    bool forks = false;  // It has a parallel loop.
     // A guess at how many iterations it takes for slots and guards to repeat.
     int64_t period = 1;
   };
@@ -45,6 +46,7 @@ class Outline {
   const Contents& Inside(const Op& op) const { return contents_.find(&op)->second; }
   int64_t LargestWait(int64_t queue) const { return largest_waits_[queue]; }
   bool IsEverScratch(ValueId buffer) const { return all_.scratch.contains(buffer); }
+  bool HasParallelLoop() const { return all_.forks; }
   // Whether a scalar that `loop` uses is the same in all its iterations.
   bool IsOutside(ValueId value, const Op& loop) {
     return depths_[definitions_[value].loop] < depths_[&loop] && definitions_[value].op != &loop;

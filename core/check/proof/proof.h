@@ -5,6 +5,7 @@
 #define CORE_CHECK_PROOF_PROOF_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -70,10 +71,22 @@ struct Execution {
   Frame* frame() const { return levels.back().frame; }
 };
 
+// An arbitrary execution of an op's view, within an iteration of a parallel loop.
+struct ViewAccess {
+  const Op* op;
+  const View* view;
+  Frame* frame;
+  Formula facts;
+  Term iteration;
+};
+
 // Bounds, alignment, slack and overlap of the op's own views.
 absl::Status ProveOperands(Proof& proof, const Execution& execution);
 // Nothing disturbs this async copy before a wait retires it.
 absl::Status ProveNoRace(Proof& proof, const Execution& copy);
+// No access of `earlier` collides with one of `later` that is in a later iteration of the loop.
+absl::Status ProveIndependent(Proof& proof, const Op& loop, std::span<const ViewAccess> earlier,
+                              std::span<const ViewAccess> later);
 // Every byte of the view was last written through its own buffer.
 absl::Status ProveWritten(Proof& proof, const Execution& read, const View& view);
 

@@ -2,9 +2,13 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
 #include "core/check/proof/invariants.h"
 #include "core/check/proof/proof.h"
+#include "core/check/sharing.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
 
@@ -12,6 +16,7 @@ namespace sluice::check {
 namespace {
 
 constexpr int64_t kMaxUnrolledTrips = 1024;
+constexpr int64_t kAccessSteps = 50;
 
 struct Strategy {
   int64_t unrolled_trips = 0;
@@ -28,8 +33,9 @@ class Prover {
   bool gave_up() const { return proof_.effort.exhausted(); }
 
   absl::Status Run() {
-    // Races and reads rely on every view being in bounds.
+    // The others rely on every view being in bounds, and reads on there being no collision.
     absl::Status status = Visit(Question::kOperands);
+    if (status.ok() && proof_.outline.HasParallelLoop()) status = Visit(Question::kCollisions);
     if (status.ok()) status = Visit(Question::kRaces);
     if (status.ok()) status = Visit(Question::kReads);
     if (!proof_.effort.exhausted()) return status;
@@ -44,7 +50,14 @@ class Prover {
   }
 
  private:
-  enum class Question : uint8_t { kOperands, kRaces, kReads };
+  enum class Question : uint8_t { kOperands, kCollisions, kRaces, kReads };
+
+  // The accesses to contested buffers in an iteration of a parallel loop.
+  struct Collection {
+    const absl::flat_hash_set<ValueId>& contested;
+    Term iteration;
+    std::vector<ViewAccess>& accesses;
+  };
 
   absl::Status Visit(Question question) {
     question_ = question;
@@ -89,6 +102,9 @@ class Prover {
         return absl::OkStatus();
       case OpKind::kFor:
         return VisitLoop(op, frame);
+      case OpKind::kParallel:
+        SLUICE_RETURN_IF_ERROR(Ask(op));
+        return VisitLoop(op, frame);
       case OpKind::kIf: {
         const Formula before = here_.facts;
         const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
@@ -109,25 +125,74 @@ class Prover {
   }
 
   absl::Status VisitLoop(const Op& loop, Frame* parent) {
-    Frames& frames = proof_.frames;
-    const Formula before = here_.facts;
-    if (strategy_.finds_invariants && question_ == Question::kOperands)
-      FindInvariants(proof_, loop, parent, before);
-    const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
-    for (int64_t trip = 0; trip < trips.value_or(1) && !proof_.effort.exhausted(); ++trip) {
-      Frame* frame =
-          trips ? frames.Iteration(parent, loop, trip) : any_iterations_[{parent, &loop}];
-      if (frame == nullptr) {
-        frame = any_iterations_[{parent, &loop}] = frames.AnyIteration(parent, loop);
-      }
-      Assume(frames.Runs(frame));
-      SLUICE_RETURN_IF_ERROR(VisitRegion(loop.regions[0], frame));
-      here_.facts = before;
+    for (Frame* frame : IterationsOf(loop, parent)) {
+      SLUICE_RETURN_IF_ERROR(VisitIteration(frame));
     }
     return absl::OkStatus();
   }
 
+  // Each of them if the loop is unrolled, and otherwise an arbitrary one.
+  const std::vector<Frame*>& IterationsOf(const Op& loop, Frame* parent) {
+    const auto [entry, is_new] = iterations_.try_emplace({parent, &loop});
+    std::vector<Frame*>& all = entry->second;
+    if (!is_new) return all;
+    if (strategy_.finds_invariants) FindInvariants(proof_, loop, parent, here_.facts);
+    const std::optional<int64_t> trips = proof_.frames.UnrolledTrips(parent, loop);
+    if (!trips) all.push_back(proof_.frames.AnyIteration(parent, loop));
+    for (int64_t trip = 0; trip < trips.value_or(0); ++trip) {
+      all.push_back(proof_.frames.Iteration(parent, loop, trip));
+    }
+    return all;
+  }
+
+  // What an `abort_if` shows holds for the rest of its own iteration only.
+  absl::Status VisitIteration(Frame* frame) {
+    if (proof_.effort.exhausted()) return absl::OkStatus();
+    const Formula before = here_.facts;
+    Assume(proof_.frames.Runs(frame));
+    SLUICE_RETURN_IF_ERROR(VisitRegion(frame->loop->regions[0], frame));
+    here_.facts = before;
+    return absl::OkStatus();
+  }
+
+  // An arbitrary iteration is compared with a second one, in which all that it loads and all the
+  // loops inside it have variables of their own.
+  absl::Status AskAboutCollisions(const Op& loop, Frame* parent) {
+    const absl::flat_hash_set<ValueId> contested = ContestedBuffers(proof_.places, loop);
+    const auto collect = [&](Frame* frame, std::vector<ViewAccess>& accesses) {
+      collection_.emplace(Collection{contested, frame->iteration, accesses});
+      const absl::Status status = VisitIteration(frame);
+      collection_.reset();
+      return status;
+    };
+    std::vector<ViewAccess> earlier;
+    for (Frame* frame : IterationsOf(loop, parent)) SLUICE_RETURN_IF_ERROR(collect(frame, earlier));
+    const bool is_unrolled = proof_.frames.UnrolledTrips(parent, loop).has_value();
+    std::vector<ViewAccess> later;
+    if (!is_unrolled)
+      SLUICE_RETURN_IF_ERROR(collect(proof_.frames.AnyIteration(parent, loop), later));
+    location_ = loop.location;
+    return ProveIndependent(proof_, loop, earlier, is_unrolled ? earlier : later);
+  }
+
+  void Collect(const Op& op) {
+    for (const View& view : op.views) {
+      if (!collection_->contested.contains(view.buffer)) continue;
+      proof_.effort.Spend(kAccessSteps);
+      collection_->accesses.push_back(
+          {&op, &view, here_.frame(), here_.facts, collection_->iteration});
+    }
+  }
+
   absl::Status Ask(const Op& op) {
+    if (collection_) {
+      Collect(op);
+      return absl::OkStatus();
+    }
+    if (question_ == Question::kCollisions) {
+      return op.kind == OpKind::kParallel ? AskAboutCollisions(op, here_.frame())
+                                          : absl::OkStatus();
+    }
     if (question_ == Question::kOperands) return ProveOperands(proof_, here_);
     if (question_ == Question::kRaces) {
       return op.kind == OpKind::kCopyAsync ? ProveNoRace(proof_, here_) : absl::OkStatus();
@@ -146,7 +211,8 @@ class Prover {
   Question question_ = Question::kOperands;
   Execution here_;
   Location location_;
-  absl::flat_hash_map<std::pair<Frame*, const Op*>, Frame*> any_iterations_;
+  absl::node_hash_map<std::pair<Frame*, const Op*>, std::vector<Frame*>> iterations_;
+  std::optional<Collection> collection_;  // While it is set, a visit asks nothing.
 };
 
 }  // namespace

@@ -90,6 +90,11 @@ absl::Status RaceProof::Prove() {
       return proof_.findings.EndOfBlock(Example(point));
     }
     const Execution::Level& outer = copy_.levels[depth - 1];
+    if (outer.op().kind == OpKind::kParallel) {
+      if (!Possible(AtAll(running))) return absl::OkStatus();
+      const Site end = proof_.ExampleSite(&outer.op(), nullptr, level.frame);
+      return proof_.findings.EndOfIteration(end, Example(points_[0]));
+    }
     if (outer.op().kind != OpKind::kFor) continue;
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
   }
@@ -116,6 +121,11 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
     case OpKind::kIf:
     case OpKind::kFor:
       return Enter(op, frame, 0, running);
+    case OpKind::kParallel: {
+      if (!Possible(AtAll(running))) return absl::OkStatus();
+      const Site start = proof_.ExampleSite(&op, nullptr, frame);
+      return proof_.findings.StartOfLoop(start, Example(points_[0]));
+    }
     case OpKind::kAbortIf: {
       const Formula aborts = proof_.frames.Holds(op.scalars[0], frame);
       if (!Possible(AtAll(running), aborts)) return absl::OkStatus();
@@ -249,7 +259,8 @@ void RaceProof::Wait(const Op& wait, Running& running) {
 
 bool RaceProof::Matters(const Op& op) {
   const Outline::Contents& contents = proof_.outline.Inside(op);
-  if (contents.aborts || contents.commits[queue_] || contents.waits[queue_]) return true;
+  if (contents.aborts || contents.forks || contents.commits[queue_] || contents.waits[queue_])
+    return true;
   proof_.effort.Spend(contents.touched.size());
   return std::ranges::any_of(contents.touched, [&](ValueId buffer) {
     return proof_.places.ShareBytes(buffer, points_[0].view->buffer) ||

@@ -7,6 +7,7 @@
 
 #include "core/check/proof/proof.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::check {
@@ -41,9 +42,10 @@ class ReadProof {
 
   absl::Status Ops(const Region& region, Frame* frame, Formula& open);
   absl::Status Step(const Op& op, Frame* frame, Formula& open) {
-    return op.regions.empty() ? Access(op, frame, open) : Enter(op, frame, std::nullopt, open);
+    SLUICE_RETURN_IF_ERROR(Access(op, frame, open));
+    return op.regions.empty() ? absl::OkStatus() : Enter(op, frame, std::nullopt, open);
   }
-  // Enters an `if`, or the iterations of a `for` before `end`, which is by default all of them.
+  // Enters an `if`, or the iterations of a loop before `end`, which is by default all of them.
   absl::Status Enter(const Op& op, Frame* frame, const std::optional<Term>& end, Formula& open);
   absl::Status Branch(const Op& op, Frame* frame, Formula& open);
   absl::Status Loop(const Op& loop, Frame* parent, Term end, Formula& open);
@@ -84,6 +86,7 @@ absl::Status ReadProof::Prove() {
     }
     if (begins_here) break;
     const Execution::Level& outer = read_.levels[depth - 1];
+    // Other iterations of a parallel loop are proved not to write the byte.
     if (outer.op().kind != OpKind::kFor) continue;
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration, open));
   }
@@ -214,7 +217,7 @@ void ReadProof::FindCandidates(const Region& region, Frame* frame, Search& searc
       }
     }
     if (op.regions.empty() || !proof_.outline.Inside(op).covered.contains(buffer_)) continue;
-    Frame* inner = op.kind == OpKind::kFor ? frames_.AnyIteration(frame, op) : frame;
+    Frame* inner = IsLoop(op) ? frames_.AnyIteration(frame, op) : frame;
     if (inner != frame && !inner->iteration.IsConstant()) {
       search.inner_iterations.push_back(inner->iteration.parts()[0].var);
     }

@@ -23,8 +23,9 @@ struct Agreement {
   int64_t output_bytes = 0;
 };
 
-// Both have passed Verify. Each is taken to mean what it would with every copy done at once and
-// every buffer apart, which is what it does if Check accepts it. A difference is a located error.
+// Both have passed Verify. Each is taken to mean what it would with every copy done at once, every
+// buffer apart and every loop in order, which is what it does if Check accepts it. A difference is
+// a located error.
 absl::StatusOr<Agreement> CheckAgainst(const Module& program, const Module& source,
                                        int64_t steps = kDefaultAgainstSteps);
 

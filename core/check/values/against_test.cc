@@ -61,6 +61,26 @@ TEST(AgainstTest, TilesMayComeInAnyOrderAndOverlap) {
       "proved");
 }
 
+TEST(AgainstTest, EitherSideMayHaveParallelLoops) {
+  const std::string halves =
+      "parallel %h = 0 to 2 {; call @blur(%a[%h * 3 +: 5], %c[%h * 4 +: 4], %h * 4); }";
+  EXPECT_EQ(Verdict(kBlur, halves), "proved");
+  EXPECT_EQ(Verdict(halves, absl::StrReplaceAll(halves, {{"parallel", "for"}})), "proved");
+  EXPECT_THAT(Verdict(kBlur, absl::StrReplaceAll(halves, {{"* 3", "* 2"}})),
+              HasSubstr("when %h = 1"));
+}
+
+TEST(AgainstTest, IterationsAbortInLoopOrder) {
+  const auto loop = [](const char* range) {
+    return absl::StrCat("parallel %i = ", range, " {; %s = call @test(%a[%i]); abort_if %s; }");
+  };
+  EXPECT_EQ(Verdict(loop("0 to 2"), loop("0 to 2")), "proved");
+  EXPECT_THAT(Verdict(loop("0 to 2"), loop("1 to -1 step -1")),
+              HasSubstr("differs from the source"));
+  const std::string certain = "parallel %i = 0 to 8 {; abort_if %i == 3; fill 0 -> %c[%i]; }";
+  EXPECT_THAT(Verdict(certain, certain), HasSubstr("not proved: an iteration of a parallel loop"));
+}
+
 TEST(AgainstTest, TilesThatLookAlikeNeedNoMark) {
   EXPECT_EQ(Verdict("call @zeros(%c) {axes = [8]}",
                     "call @zeros(%t[0:4]); copy %t[0:4] -> %c[4:8]; copy %t[0:4] -> %c[0:4]"),

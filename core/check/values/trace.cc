@@ -52,6 +52,10 @@ class Tracer : PathWalker {
       trace_.outputs.push_back(is_output ? ReadAll(param.value) : Contents());
     }
     if (effort_.exhausted()) return GiveUp(function_.location, kTooLong);
+    if (aborted_loop_ != nullptr) {
+      return GiveUp(aborted_loop_->location,
+                    "an iteration of a parallel loop aborts, so others may or may not run");
+    }
     if (absl::IsCancelled(status)) {
       return GiveUp(here_->location,
                     std::string(here_->regions.empty() ? "an address" : "the path") +
@@ -65,6 +69,11 @@ class Tracer : PathWalker {
   Trace GiveUp(Location location, std::string reason) const {
     return {.obstacle =
                 Diagnostic{.at = {places_.module().source, location}, .text = std::move(reason)}};
+  }
+
+  absl::Status Join(const Op& loop) override {
+    if (returned_) aborted_loop_ = &loop;
+    return absl::OkStatus();
   }
 
   absl::Status Visit(const Op& op) override {
@@ -224,6 +233,7 @@ class Tracer : PathWalker {
   ElementType ElementOf(const View& view) const { return IndexedArray(function_, view).element; }
 
   Trace trace_;
+  const Op* aborted_loop_ = nullptr;
   absl::flat_hash_map<std::string, const Extern*> externs_;
   absl::flat_hash_map<ValueId, Memory> memories_;
   std::vector<bool> read_only_;  // By ValueId.
