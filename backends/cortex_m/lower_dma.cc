@@ -128,6 +128,8 @@ absl::Status LowerToPl081(Module& module, const Target& target) {
     return callee.attributes.String(attr::kKernel) == runtime.copy_1d;
   };
   if (std::ranges::none_of(module.externs, submits)) return absl::OkStatus();
+  if (MostTasks(module.function) > 1)
+    return TargetError(target, "several threads cannot share the one channel of a PL081");
 
   Ops& ops = module.function.body.ops;
   const auto state =

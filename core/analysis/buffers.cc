@@ -59,7 +59,7 @@ bool ReadsWhatLoopLeft(const Function& function, const Region& region, const Op&
     bool holds_loop = false;
     WalkOp(op, [&](const Op& inner) { holds_loop |= &inner == &loop; });
     // A later iteration of a loop around it comes after it too.
-    if (holds_loop && op.kind == OpKind::kFor) usage = {};
+    if (holds_loop && IsLoop(op)) usage = {};
     for (const Region& inner : op.regions) {
       if (&op != &loop && ReadsWhatLoopLeft(function, inner, loop, buffer, usage)) return true;
     }
@@ -101,6 +101,12 @@ Buffers::Buffers(const Function& function) : function_(function) {
       if (can_grow && !IsPlaced(op.attributes)) uses_[op.results[0]] = 0;
     }
     if (op.kind == OpKind::kFree) return;
+    // A buffer that iterations share stays one. Versions of it would hide a race from the checker.
+    if (op.kind == OpKind::kParallel) {
+      WalkOp(op, [&](const Op& inner) {
+        for (const View& view : inner.views) uses_.erase(view.buffer);
+      });
+    }
     for (const View& view : op.views) {
       const auto found = uses_.find(view.buffer);
       if (found == uses_.end()) continue;

@@ -1,9 +1,11 @@
 #include "core/analysis/cost.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <string>
 
+#include "core/analysis/walk.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
@@ -56,11 +58,18 @@ Transfer TransferOf(const Function& function, std::span<const View> views) {
 
 }  // namespace
 
-CostModel::CostModel(const Module& module, const Target& target)
+CostModel::CostModel(const Module& module, const Target& target, int64_t threads)
     : module_(module), target_(target) {
   const auto index_of = [&](const Pool& pool) { return &pool - target.pools.data(); };
   likely_pools_.assign(module.function.values.size(), index_of(target.MainPool()));
   Walk(module.function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kParallel && !tasks_.contains(op.regions[0].args[0])) {
+      WalkOp(op, [&](const Op& inner) {
+        if (inner.kind == OpKind::kParallel) tasks_[inner.regions[0].args[0]] = 1;
+      });
+      tasks_[op.regions[0].args[0]] = TasksFor(op, threads);
+      most_tasks_ = std::max(most_tasks_, TasksOf(op));
+    }
     if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) return;
     const std::span<const std::string> candidates = op.attributes.Strings(attr::kPools);
     const auto pool = std::ranges::find_if(target.pools, [&](const Pool& pool) {
@@ -103,6 +112,10 @@ bool CostModel::IsSlowForCore(const Op& copy) const {
   });
 }
 
+int64_t CostModel::TasksOf(const Op& op) const {
+  return op.kind == OpKind::kParallel ? tasks_.at(op.regions[0].args[0]) : 1;
+}
+
 Cost CostModel::CostOf(const Op& op) const {
   switch (op.kind) {
     case OpKind::kCall:
@@ -121,12 +134,15 @@ Cost CostModel::CostOf(const Op& op) const {
       return {.core = static_cast<double>(engine.issue_cycles),
               .engine = static_cast<double>(engine.Cycles(transfer.rows, transfer.bytes))};
     }
-    case OpKind::kFor: {
+    case OpKind::kFor:
+    case OpKind::kParallel: {
       const Expr count = TripCount(op);
       const double trips = count.IsConstant() ? count.constant() : kTypicalTrips;
       const Cost body = CostOf(op.regions[0]);
       const auto most = static_cast<double>(kMaxCycles);
-      return {std::min(trips * body.core, most), std::min(trips * body.engine, most)};
+      // Tasks have an engine each, but those share their bandwidth.
+      const double turns = std::ceil(trips / static_cast<double>(TasksOf(op)));
+      return {std::min(turns * body.core, most), std::min(trips * body.engine, most)};
     }
     case OpKind::kIf: {
       const Cost then = CostOf(op.regions[0]);
@@ -160,7 +176,8 @@ PoolBytes CostModel::PeakInside(const Op& op) const {
     const std::vector<PoolBytes> live = LiveBytes(region);
     for (size_t i = 0; i < live.size(); ++i) {
       const PoolBytes inside = PeakInside(region.ops[i]);
-      for (size_t p = 0; p < peak.size(); ++p) peak[p] = std::max(peak[p], live[i][p] + inside[p]);
+      for (size_t p = 0; p < peak.size(); ++p)
+        peak[p] = std::max(peak[p], (live[i][p] + inside[p]) * TasksOf(op));
     }
   }
   return peak;
@@ -182,7 +199,7 @@ PoolBytes CostModel::Capacity(int64_t fast_budget) const {
   for (const Pool& pool : target_.pools) {
     capacity.push_back(&pool == &target_.FastPool() ? fast_budget : pool.size);
     for (const DmaEngine& engine : target_.dma_engines) {
-      if (engine.state_pool == pool.name) capacity.back() -= engine.state_bytes;
+      if (engine.state_pool == pool.name) capacity.back() -= engine.state_bytes * most_tasks_;
     }
   }
   Walk(module_.function.body, [&](const Op& op) {

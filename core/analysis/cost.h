@@ -4,6 +4,7 @@
 #define CORE_ANALYSIS_COST_H_
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "core/ir/ir.h"
@@ -25,7 +26,7 @@ using PoolBytes = std::vector<int64_t>;
 
 class CostModel {
  public:
-  CostModel(const Module& module, const Target& target);
+  CostModel(const Module& module, const Target& target, int64_t threads);
 
   // Where the buffer is, or is likely to be put, as an index into the target's pools.
   size_t PoolOf(ValueId buffer) const;
@@ -39,6 +40,9 @@ class CostModel {
   // Whether the core pays extra to reach one of its pools, so that even a tiny copy needs the
   // engine.
   bool IsSlowForCore(const Op& copy) const;
+
+  // How many runs of the op's regions go on at once, each with buffers of its own.
+  int64_t TasksOf(const Op& op) const;
 
   // Of one run, with every copy that the engine can make on the engine.
   Cost CostOf(const Op& op) const;
@@ -56,6 +60,8 @@ class CostModel {
  private:
   const Module& module_;
   const Target& target_;
+  std::map<ValueId, int64_t> tasks_;  // Of each parallel loop, by its index.
+  int64_t most_tasks_ = 1;
   std::vector<size_t> likely_pools_;  // By buffer, for those that name none.
 };
 

@@ -5,6 +5,7 @@
 #include "core/analysis/solver.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
+#include "core/ir/ops.h"
 #include "core/ir/views.h"
 
 namespace sluice {
@@ -108,7 +109,7 @@ void CollectFootprints(const Op& op, const std::vector<Expr>& facts, Scope& scop
   }
   for (const Region& region : op.regions) {
     std::vector<Expr> inner_facts = facts;
-    if (op.kind == OpKind::kFor) inner_facts.push_back(scope.BindIteration(op, scope.Unknown()));
+    if (IsLoop(op)) inner_facts.push_back(scope.BindIteration(op, scope.Unknown()));
     for (const Op& inner : region.ops) CollectFootprints(inner, inner_facts, scope, footprints);
   }
   scope.BindResults(op);

@@ -67,6 +67,8 @@ std::optional<std::string> Obstacle(const Op& loop) {
   Walk(loop.regions[0], [&](const Op& op) {
     if (op.kind == OpKind::kCopyAsync || op.kind == OpKind::kCommit || op.kind == OpKind::kWait) {
       obstacle = "it already has async copies or waits";
+    } else if (op.kind == OpKind::kParallel) {
+      obstacle = "it holds a parallel loop, beside which no copy may run";
     } else if (op.kind == OpKind::kAlloc && IsPlaced(op.attributes)) {
       obstacle = "it allocates a buffer at a fixed place";
     }

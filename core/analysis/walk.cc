@@ -1,5 +1,7 @@
 #include "core/analysis/walk.h"
 
+#include <algorithm>
+
 #include "core/ir/ops.h"
 
 namespace sluice {
@@ -32,11 +34,28 @@ void ForEachScalarUse(const Op& op, absl::FunctionRef<void(ValueId)> visit) {
   });
 }
 
+void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit) {
+  for (Op& op : region.ops) {
+    if (op.kind == OpKind::kParallel) {
+      visit(op);
+    } else {
+      for (Region& inner : op.regions) WalkOutermostParallels(inner, visit);
+    }
+  }
+}
+
+int64_t TasksFor(const Op& loop, int64_t threads) {
+  const Expr trips = TripCount(loop);
+  return loop.attributes.Int(attr::kTasks)
+      .value_or(trips.IsConstant() ? std::clamp<int64_t>(trips.constant(), 1, threads) : threads);
+}
+
 bool IsWork(const Op& op) {
   bool found = false;
   WalkOp(op, [&](const Op& inner) {
     found |= inner.kind == OpKind::kCall || inner.kind == OpKind::kOther ||
-             inner.kind == OpKind::kFill || inner.kind == OpKind::kStore;
+             inner.kind == OpKind::kFill || inner.kind == OpKind::kStore ||
+             inner.kind == OpKind::kParallel;
   });
   return found || (op.kind == OpKind::kFor && !op.results.empty());
 }

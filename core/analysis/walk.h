@@ -29,6 +29,11 @@ inline bool IsLifetime(const Op& op) {
   return op.kind == OpKind::kAlloc || op.kind == OpKind::kFree || op.kind == OpKind::kConstant;
 }
 
+// Visits each `parallel` loop that is inside no other. Only those have tasks.
+void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit);
+// How many tasks such a loop has, or will have once it is planned for so many threads.
+int64_t TasksFor(const Op& loop, int64_t threads);
+
 // Whether the op computes, rather than only moving data and finding out where to.
 bool IsWork(const Op& op);
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/ir/build.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
@@ -96,7 +97,7 @@ class Lowering {
         function_(module.function),
         target_(target),
         runtime_(runtime),
-        state_(state) {
+        state_(state < 0 ? View() : WholeView(function_, state, Mode::kIn)) {
     Walk(function_.body, [&](const Op& op) {
       if (op.kind != OpKind::kWait) return;
       int64_t& groups = queues_[QueueOf(op)].groups;
@@ -137,16 +138,47 @@ class Lowering {
         return LowerAbort(std::move(op), out);
       case OpKind::kFree:
         // The state block must outlast the waits that are added before an abort.
-        if (op.views[0].buffer == state_) return;
+        if (op.views[0].buffer == state_.buffer) return;
         break;
       case OpKind::kFor:
       case OpKind::kIf:
         Thread(op, ChangedBy(op), [&](size_t i) { LowerRegion(op.regions[i]); });
         break;
+      case OpKind::kParallel:
+        LowerTasks(op, out);
+        break;
       default:
         break;
     }
     out.push_back(std::move(op));
+  }
+
+  // A task may run on the caller's thread, so each iteration starts a new chain, and so does what
+  // comes after the loop.
+  void LowerTasks(Op& loop, Ops& out) {
+    EndChain(out);
+    Region& body = loop.regions[0];
+    const View callers = state_;
+    if (state_.buffer >= 0) state_ = StateOfTask(loop);
+    LowerRegion(body);
+    EndChain(body.ops);
+    state_ = callers;
+  }
+
+  void EndChain(Ops& out) {
+    CallWait(counts_[kSubmitted], out);
+    std::ranges::fill(counts_, 0);
+  }
+
+  View StateOfTask(const Op& loop) const {
+    const DmaEngine& engine = target_.dma_engines[0];
+    const Expr distance = Expr::Value(loop.regions[0].args[0]) - loop.scalars[0];
+    const int64_t step = LoopStep(loop);
+    const Expr task = Mod(Div(step > 0 ? distance : 0 - distance, std::abs(step)), TasksOf(loop));
+    const Expr bytes = BufferBytes(function_.TypeOf(state_.buffer));
+    return {state_.buffer,
+            ArrayType{ElementType::kI8, {bytes}},
+            {{task * RoundUp(engine.state_bytes, engine.state_align), engine.state_bytes}}};
   }
 
   void LowerCopy(const Op& copy, Ops& out) {
@@ -253,13 +285,16 @@ class Lowering {
 
   Op Call(Extern callee, std::vector<View> views, std::vector<Expr> scalars) {
     callee.name = module_.AddExtern(callee);
-    views.insert(views.begin(), WholeView(function_, state_, Mode::kIn));
+    views.insert(views.begin(), state_);
     return MakeCall(callee, std::move(views), std::move(scalars), location_);
   }
 
   Changed ChangedBy(const Op& parent) const {
     Changed changed;
     const auto visit = [&](const Op& op) {
+      if (op.kind == OpKind::kParallel) {
+        for (size_t count = 0; count < counts_.size(); ++count) changed.insert(count);
+      }
       if (IsCopy(op)) changed.insert({kSubmitted, kEnded});
       if (op.kind == OpKind::kWait) changed.insert(kEnded);
       if (op.kind != OpKind::kCopyAsync && op.kind != OpKind::kCommit) return;
@@ -302,11 +337,32 @@ class Lowering {
   Function& function_;
   const Target& target_;
   const Runtime& runtime_;
-  ValueId state_;
+  View state_;  // Of the engine that runs these copies.
   std::map<int64_t, Queue> queues_;
   Counts counts_ = {0, 0};
   Location location_;
 };
+
+// Makes a `for` of each parallel loop that has one task, so that its descriptors go on being
+// counted from one iteration to the next. Its buffers move from its frames to the same bytes of the
+// pools.
+void SerialiseSingleTasks(Function& function) {
+  std::map<ValueId, int64_t> offsets;
+  WalkMutable(function.body, [&](Op& op) {
+    if (op.kind == OpKind::kAlloc)
+      offsets[op.results[0]] = op.attributes.Int(attr::kOffset).value_or(0);
+    if (op.kind != OpKind::kParallel || TasksOf(op) > 1) return;
+    WalkMutable(op.regions[0], [&](Op& inner) {
+      if (inner.kind != OpKind::kAlloc) return;
+      const ValueId frames = FramesIn(function, op, function.TypeOf(inner.results[0]).pool);
+      const std::optional<int64_t> offset = inner.attributes.Int(attr::kOffset);
+      if (frames >= 0 && offset) inner.attributes.Set(attr::kOffset, offsets[frames] + *offset);
+    });
+    op.kind = OpKind::kFor;
+    op.views.clear();
+    op.attributes.Erase(attr::kTasks);
+  });
+}
 
 }  // namespace
 
@@ -324,6 +380,7 @@ absl::Status LowerCopies(Module& module, const Target& target, const Runtime& ru
     }
   });
   SLUICE_RETURN_IF_ERROR(status);
+  SerialiseSingleTasks(module.function);
   Lowering(module, target, runtime, state).LowerRegion(module.function.body);
   return absl::OkStatus();
 }

@@ -8,6 +8,8 @@
 //
 // Descriptors are numbered from 0 as they are submitted. That count, and the count at which each
 // group ends, are scalars of the program, so a runtime knows nothing of queues and needs no set-up.
+// Each task of a parallel loop has a state of its own. The count starts again, on an idle engine,
+// in each iteration of such a loop and after it.
 
 #ifndef PASSES_DMA_LOWER_H_
 #define PASSES_DMA_LOWER_H_

@@ -15,6 +15,8 @@ sluice_library(
         "prefetch.cc",
         "step_plan.cc",
         "step_plan.h",
+        "task_loads.cc",
+        "task_loads.h",
         "versions.cc",
         "versions.h",
     ],

@@ -61,7 +61,8 @@ bool IsPlain(const Op& op) {
   bool plain = true;
   WalkOp(op, [&](const Op& inner) {
     plain &= inner.kind != OpKind::kCopyAsync && inner.kind != OpKind::kCommit &&
-             inner.kind != OpKind::kWait && inner.kind != OpKind::kAbortIf;
+             inner.kind != OpKind::kWait && inner.kind != OpKind::kAbortIf &&
+             inner.kind != OpKind::kParallel;
   });
   return plain;
 }
@@ -95,7 +96,7 @@ void Join(Flights& flights, const Flights& others) {
 double UnrolledOps(const Region& region) {
   double ops = 1;
   for (const Op& op : region.ops) {
-    const Expr trips = op.kind == OpKind::kFor ? TripCount(op) : 1;
+    const Expr trips = IsLoop(op) ? TripCount(op) : 1;
     ops += 1;
     for (const Region& inner : op.regions) {
       ops += UnrolledOps(inner) * (trips.IsConstant() ? trips.constant() : 4);
@@ -116,7 +117,7 @@ class Follower {
 
   WaitPlan Run() {
     Flights flights;
-    Follow(function_.body, flights);
+    Follow(function_.body, flights, /*drains=*/true);
     return std::move(needed_);
   }
 
@@ -127,7 +128,8 @@ class Follower {
     const std::set<int64_t>* committed = nullptr;
   };
 
-  void Follow(const Region& region, Flights& flights) {
+  // Nothing may outlast a region that `drains`.
+  void Follow(const Region& region, Flights& flights, bool drains = false) {
     std::set<ValueId> live;
     for (const Op& op : region.ops) {
       if (op.kind == OpKind::kAlloc) live.insert(op.results[0]);
@@ -136,7 +138,7 @@ class Follower {
       Follow(op, flights);
     }
     for (const ValueId buffer : live) NeedEnded(&region, buffer, flights);
-    if (&region == &function_.body) NeedAll(&region, flights);
+    if (drains) NeedAll(&region, flights);
     Apply(&region, flights);
   }
 
@@ -145,6 +147,10 @@ class Follower {
     switch (op.kind) {
       case OpKind::kFor:
         return IsPlain(op) ? FollowAccess(op, &op, flights) : FollowLoop(op, flights);
+      case OpKind::kParallel:
+        NeedAll(&op, flights);
+        Apply(&op, flights);
+        return FollowTasks(op);
       case OpKind::kIf:
         return FollowIf(op, flights);
       case OpKind::kCommit:
@@ -221,6 +227,27 @@ class Follower {
       Join(flights, Outlive(loop, trips, start, std::move(started)));
     }
     scope_.BindResults(loop);
+  }
+
+  // Each iteration is a program of its own. A few are taken one by one, since the bounds of their
+  // loops are then constants.
+  void FollowTasks(const Op& loop) {
+    if (!starting_ || !Contains(loop, OpKind::kCopyAsync)) return;
+    const Expr trips = scope_.Resolve(TripCount(loop));
+    const bool are_few =
+        trips.IsConstant() && trips.constant() <= kMaxThreads && !in_task_ && steps_left_ > 0;
+    const Progress outer = std::exchange(progress_, {});
+    const bool was_in_task = std::exchange(in_task_, true);
+    const int64_t allowance = steps_left_;
+    for (int64_t iteration = 0; iteration < (are_few ? trips.constant() : 1); ++iteration) {
+      steps_left_ = allowance;
+      facts_.push_back(scope_.BindIteration(loop, are_few ? iteration : scope_.Unknown()));
+      Flights flights;
+      Follow(loop.regions[0], flights, /*drains=*/true);
+      facts_.pop_back();
+    }
+    in_task_ = was_in_task;
+    progress_ = outer;
   }
 
   void Unroll(const Op& loop, int64_t trips, Flights& flights) {
@@ -363,6 +390,7 @@ class Follower {
   Progress progress_;
   std::vector<Expr> facts_;  // That the iterations being followed run.
   bool starting_ = true;     // Whether the copies that are met are to be followed too.
+  bool in_task_ = false;
   int64_t next_id_ = 0;
   int64_t steps_left_ = 0;
 };

@@ -149,7 +149,7 @@ class Pipeliner {
         function_(module.function),
         context_(context),
         surroundings_(function_),
-        costs_(module, context.target),
+        costs_(module, context.target, context.Threads()),
         needs_(PlacementNeedsOf(module)),
         queues_(function_) {}
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include "core/ir/build.h"
 #include "core/ir/ops.h"
 #include "passes/pipeline/marks.h"
+#include "passes/pipeline/task_loads.h"
 
 namespace sluice {
 namespace {
@@ -44,47 +47,79 @@ const Op* CopyIn(const Op& op) {
   return IsCopy(op) ? &op : nullptr;
 }
 
+// What the regions of one function share.
+struct Facts {
+  Facts(Module& module, PassContext& context)
+      : function(module.function),
+        context(context),
+        costs(module, context.target, context.Threads()),
+        buffers(function),
+        scope(function),
+        queues(function) {}
+
+  const Function& function;
+  PassContext& context;
+  const CostModel costs;
+  const Buffers buffers;
+  Scope scope;
+  QueueSupply queues;
+  const int64_t load_queue = queues.Next();
+  const int64_t store_queue = queues.Next();
+  const int64_t task_queue = queues.Next();
+};
+
+// For the body of the function, or of a parallel loop. Its buffers may take `room`.
 class Prefetcher {
  public:
-  Prefetcher(Module& module, PassContext& context)
-      : function_(module.function),
-        ops_(function_.body.ops),
-        context_(context),
-        costs_(module, context.target),
-        buffers_(function_),
-        test_(function_),
+  Prefetcher(Region& region, PoolBytes room, Facts& facts)
+      : facts_(facts),
+        ops_(region.ops),
+        context_(facts.context),
+        costs_(facts.costs),
+        buffers_(facts.buffers),
+        test_(facts.function),
         nodes_(ops_.size()),
-        live_(costs_.LiveBytes(function_.body)) {}
+        live_(costs_.LiveBytes(region)),
+        capacity_(std::move(room)) {}
 
   void Run() {
     Survey();
-    const std::vector<size_t> wanted = ChooseStarts();
+    ShareOutIdleTime();
     for (size_t i = 0; i < ops_.size(); ++i) {
-      if (nodes_[i].is_load) MoveLoad(i, wanted[i]);
+      if (nodes_[i].is_load) MoveLoad(i);
       if (ops_[i].kind == OpKind::kFree) DelayFree(i);
     }
     Rewrite();
   }
 
  private:
+  // A load counts on so much of an op's idle time.
+  struct Claim {
+    size_t op = 0;
+    double time = 0;
+  };
+
   struct Node {
     std::vector<Footprint> footprints;
     const Op* copy = nullptr;  // If the op is a copy that the engine makes.
     bool is_load = false;
     bool is_work = false;
-    double busy = 0;      // The engine's time for the copy.
-    double idle = 0;      // The time in which it is free for other copies while the op runs.
-    size_t earliest = 0;  // A load cannot start before this op.
-    size_t position = 0;  // The op goes just before this one, or stays if that is itself.
+    bool forks = false;         // So no copy of the caller's can run beside it.
+    double busy = 0;            // The engine's time for the copy.
+    double idle = 0;            // The time in which it is free for other copies while the op runs.
+    size_t earliest = 0;        // A load cannot start before this op.
+    size_t position = 0;        // The op goes just before this one, or stays if that is itself.
+    std::vector<Claim> claims;  // Of a load, the nearest first.
+    bool is_handed_over = false;      // Tasks make all of the load.
+    std::optional<TaskLoader> tasks;  // Of a parallel loop that can make loads.
   };
 
   void Survey() {
-    Scope scope(function_);
     for (size_t i = 0; i < ops_.size(); ++i) {
       const Op& op = ops_[i];
       Node& node = nodes_[i];
       node.position = i;
-      CollectFootprints(op, {}, scope, node.footprints);
+      CollectFootprints(op, {}, facts_.scope, node.footprints);
       for (const ValueId result : op.results) definitions_[result] = i;
       const PoolBytes inside = costs_.PeakInside(op);
       for (size_t p = 0; p < inside.size(); ++p) live_[i][p] += inside[p];
@@ -98,22 +133,19 @@ class Prefetcher {
         node.busy = cost.engine;
         node.is_load = costs_.DirectionOf(*copy) == Direction::kIn;
         if (node.is_load) node.earliest = EarliestStart(i);
+      } else if (Contains(op, OpKind::kParallel)) {
+        node.is_work = node.forks = true;
+        node.tasks = TaskLoader::For(ops_[i], costs_);
+        if (node.tasks) node.idle = node.tasks->idle();
       } else if (IsWork(op)) {
         node.is_work = true;
-        // A loop's own copies queue behind any that start before it, so only its first iteration's
-        // spare time can be used.
-        const Cost step =
-            op.kind == OpKind::kFor && cost.engine > 0 ? costs_.CostOf(op.regions[0]) : cost;
-        node.idle = std::max(0.0, step.core - step.engine);
+        node.idle = IdleTime(op, costs_, 1);
       }
     }
-    SetCapacity();
+    if (context_.goals.optimize_memory) KeepPeaks();
   }
 
-  void SetCapacity() {
-    const int64_t budget = context_.FastPoolBudget();
-    capacity_ = costs_.Capacity(budget - budget / kSlackDivisor);
-    if (!context_.goals.optimize_memory) return;
+  void KeepPeaks() {
     for (size_t p = 0; p < capacity_.size(); ++p) {
       int64_t peak = 0;
       for (const PoolBytes& live : live_) peak = std::max(peak, live[p]);
@@ -155,7 +187,7 @@ class Prefetcher {
 
   // The engine runs copies in order, so loads keep theirs: from the last to the first, each takes
   // the latest idle time that those after it have left.
-  std::vector<size_t> ChooseStarts() const {
+  void ShareOutIdleTime() {
     std::vector<double> idle;
     double stores = 0;
     for (const Node& node : nodes_) {
@@ -163,21 +195,22 @@ class Prefetcher {
       idle.push_back(std::max(0.0, node.idle - stores));
       if (node.is_work) stores = std::max(0.0, stores - node.idle);
     }
-    std::vector<size_t> starts(nodes_.size());
     for (size_t load = nodes_.size(); load-- > 0;) {
-      if (!nodes_[load].is_load) continue;
-      starts[load] = load;
-      double left = nodes_[load].busy * kMargin;
-      for (size_t i = load; left > 0 && i-- > nodes_[load].earliest;) {
+      Node& node = nodes_[load];
+      if (!node.is_load) continue;
+      const bool is_bare = node.copy == &ops_[load];
+      bool is_past_fork = false;
+      double left = node.busy * kMargin;
+      for (size_t i = load; left > 0 && i-- > node.earliest;) {
+        is_past_fork |= nodes_[i].forks;
         // To start before a loop that keeps the engine busy would only delay that loop.
-        if (nodes_[i].idle == 0) continue;
+        if (nodes_[i].idle == 0 || (is_past_fork && !(nodes_[i].tasks && is_bare))) continue;
         const double used = std::min(left, idle[i]);
         idle[i] -= used;
         left -= used;
-        starts[load] = i;
+        node.claims.push_back({i, used});
       }
     }
-    return starts;
   }
 
   // Whether the buffer can also be live while op `i` runs.
@@ -190,8 +223,9 @@ class Prefetcher {
     for (size_t i = from; i < to; ++i) live_[i][costs_.PoolOf(buffer)] += costs_.BytesOf(buffer);
   }
 
-  void MoveLoad(size_t load, size_t wanted) {
+  void MoveLoad(size_t load) {
     Node& node = nodes_[load];
+    const size_t wanted = node.claims.empty() ? load : node.claims.back().op;
     std::vector<size_t> definitions;
     for (const View& view : node.copy->views) {
       const auto definition = definitions_.find(view.buffer);
@@ -209,14 +243,47 @@ class Prefetcher {
       context_.remarks.push_back(
           {ops_[load].location, "there is no room to start this copy early enough to hide it"});
     }
+    const size_t start = HandToTasks(load);
     for (const size_t definition : definitions) {
       size_t& position = nodes_[definition].position;
-      if (position <= node.position) continue;
+      if (position <= start) continue;
       if (ops_[definition].kind == OpKind::kAlloc) {
-        Occupy(ops_[definition].results[0], node.position, position);
+        Occupy(ops_[definition].results[0], start, position);
       }
-      position = node.position;
+      position = start;
     }
+  }
+
+  // A load cannot start before a fork and end after it. So it is cut in proportion to its claims,
+  // and the tasks of each loop on the way make a part. The rest starts after the last fork.
+  // Returns where the first part starts.
+  size_t HandToTasks(size_t load) {
+    Node& node = nodes_[load];
+    const std::span passed = std::span(nodes_).subspan(node.position, load - node.position);
+    if (std::ranges::none_of(passed, &Node::forks)) return node.position;
+    std::erase_if(node.claims, [&](const Claim& claim) { return claim.op < node.position; });
+    std::vector<size_t> loops;
+    std::vector<double> times = {0};  // Of the rest, and then of each of those.
+    node.position = load;
+    for (const Claim& claim : node.claims) {
+      if (nodes_[claim.op].tasks) {
+        loops.push_back(claim.op);
+        times.push_back(claim.time);
+      } else {
+        times[0] += claim.time;
+        node.position = claim.op;
+      }
+    }
+    std::vector<std::optional<Op>> parts = CutCopy(ops_[load], times, facts_.function);
+    size_t start = node.position;
+    for (size_t i = 0; i < loops.size(); ++i) {
+      if (!parts[i + 1]) continue;
+      nodes_[loops[i]].tasks->Add(*std::move(parts[i + 1]), facts_.task_queue);
+      start = loops[i];
+    }
+    node.is_handed_over = !parts[0];
+    if (parts[0] && start != node.position) ops_[load].views = std::move(parts[0]->views);
+    return start;
   }
 
   // How long the stores that no work has hidden yet will take, or 0 if none reads the freed buffer.
@@ -245,8 +312,9 @@ class Prefetcher {
     double left = StoreTimeBefore(free);
     if (left == 0) return;
     size_t position = free;
-    for (size_t i = free + 1;
-         left > 0 && i < std::min(ops_.size(), free + kMaxReach) && Fits(buffer, i); ++i) {
+    for (size_t i = free + 1; left > 0 && i < std::min(ops_.size(), free + kMaxReach) &&
+                              !nodes_[i].forks && Fits(buffer, i);
+         ++i) {
       if (nodes_[i].is_work) left -= costs_.CostOf(ops_[i]).core;
       if (nodes_[i].is_work || nodes_[i].is_load || ops_[i].kind == OpKind::kCommit)
         position = i + 1;
@@ -260,19 +328,17 @@ class Prefetcher {
     for (size_t i = 0; i < ops_.size(); ++i) {
       if (nodes_[i].position != i) arrivals[nodes_[i].position].push_back(i);
     }
-    QueueSupply supply(function_);
-    const int64_t load_queue = supply.Next();
-    const int64_t store_queue = supply.Next();
     std::set<int64_t> open;  // The queues with copies that no commit has closed.
     std::vector<Op> ops;
     const auto emit = [&](size_t i) {
       Op& op = ops_[i];
       const Node& node = nodes_[i];
+      if (node.is_handed_over) return;
       if (op.kind == OpKind::kCommit && open.erase(QueueOf(op)) == 0) return;
       const bool own_group =
           node.copy != nullptr && (node.copy->kind == OpKind::kCopy || node.position != i);
       if (own_group) {
-        MakeAsync(op, node.is_load ? load_queue : store_queue);
+        MakeAsync(op, node.is_load ? facts_.load_queue : facts_.store_queue);
         Op commit = MakeCommit(QueueOf(*node.copy), op.location);
         ops.push_back(std::move(op));
         return ops.push_back(std::move(commit));
@@ -289,17 +355,31 @@ class Prefetcher {
     ops_ = std::move(ops);
   }
 
-  Function& function_;
+  Facts& facts_;
   std::vector<Op>& ops_;
   PassContext& context_;
-  const CostModel costs_;
-  const Buffers buffers_;
+  const CostModel& costs_;
+  const Buffers& buffers_;
   ConflictTest test_;
   std::vector<Node> nodes_;
   std::vector<PoolBytes> live_;  // While each op runs.
   PoolBytes capacity_;
   std::map<ValueId, size_t> definitions_;
 };
+
+// In the bodies of the region's parallel loops, innermost first. Its buffers may take `room`.
+void PrefetchInTasks(Region& region, const PoolBytes& room, Facts& facts) {
+  const std::vector<PoolBytes> live = facts.costs.LiveBytes(region);
+  for (size_t i = 0; i < region.ops.size(); ++i) {
+    Op& op = region.ops[i];
+    if (!Contains(op, OpKind::kParallel)) continue;
+    PoolBytes left = room;
+    for (size_t p = 0; p < left.size(); ++p)
+      left[p] = (left[p] - live[i][p]) / facts.costs.TasksOf(op);
+    for (Region& inner : op.regions) PrefetchInTasks(inner, left, facts);
+    if (op.kind == OpKind::kParallel) Prefetcher(op.regions[0], left, facts).Run();
+  }
+}
 
 }  // namespace
 
@@ -310,7 +390,11 @@ absl::Status Prefetch(Module& module, PassContext& context) {
                                "nothing is prefetched: the function has async copies of its own"});
     return absl::OkStatus();
   }
-  Prefetcher(module, context).Run();
+  Facts facts(module, context);
+  const int64_t budget = context.FastPoolBudget();
+  const PoolBytes room = facts.costs.Capacity(budget - budget / kSlackDivisor);
+  PrefetchInTasks(module.function.body, room, facts);
+  Prefetcher(module.function.body, room, facts).Run();
   return absl::OkStatus();
 }
 

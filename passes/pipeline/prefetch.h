@@ -7,6 +7,9 @@
 //   copy %weights -> %w         =>    commit q0
 //   call @g(%y, %w, %z)               call @f(%x, %y)
 //                                     call @g(%y, %w, %z)
+//
+// The body of a parallel loop is treated like the function's. A load that would pass such a loop is
+// made by one of its tasks.
 
 #ifndef PASSES_PIPELINE_PREFETCH_H_
 #define PASSES_PIPELINE_PREFETCH_H_

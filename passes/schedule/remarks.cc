@@ -96,7 +96,8 @@ void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,
   const std::vector<bool> async = AsyncOps(loop, costs);
   for (size_t i = 0; i < async.size(); ++i) {
     const Op& op = loop.regions[0].ops[i];
-    if (async[i] || Contains(op, OpKind::kFor)) continue;  // A loop has remarks of its own.
+    // A loop has remarks of its own.
+    if (async[i] || Contains(op, OpKind::kFor) || Contains(op, OpKind::kParallel)) continue;
     WalkOp(op, [&](const Op& copy) {
       if (copy.kind != OpKind::kCopy || !costs.HasEngine()) return;
       const char* reason = !costs.EngineCanMake(copy) ? "DMA cannot reach its pools"

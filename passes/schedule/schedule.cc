@@ -83,7 +83,7 @@ class Scheduler {
       : module_(module),
         context_(context),
         surroundings_(module.function),
-        costs_(module, context.target) {}
+        costs_(module, context.target, context.Threads()) {}
 
   absl::Status Run() {
     return Visit(module_.function.body, costs_.Capacity(context_.FastPoolBudget()), false).status();
@@ -101,9 +101,12 @@ class Scheduler {
       Op& op = region.ops[i];
       PoolBytes left = room;
       Add(left, live[i], -1);
+      const int64_t tasks = costs_.TasksOf(op);
+      for (int64_t& bytes : left) bytes /= tasks;
       for (Region& inner : op.regions) {
         const bool is_loop = op.kind == OpKind::kFor;
-        SLUICE_ASSIGN_OR_RETURN(const Needs inner_needs, Visit(inner, left, in_loop || is_loop));
+        const bool goes_on = in_loop && op.kind != OpKind::kParallel;
+        SLUICE_ASSIGN_OR_RETURN(const Needs inner_needs, Visit(inner, left, goes_on || is_loop));
         std::vector<PoolBytes> inner_live = costs_.LiveBytes(inner);
         for (size_t j = 0; j < inner_live.size(); ++j) {
           Add(inner_live[j], inner_needs[j]);
@@ -111,6 +114,7 @@ class Scheduler {
         }
         if (is_loop) SLUICE_RETURN_IF_ERROR(ScheduleLoop(op, left, inner_needs, in_loop, needs[i]));
       }
+      for (int64_t& bytes : needs[i]) bytes *= tasks;
     }
     return needs;
   }

@@ -7,6 +7,8 @@ sluice_library(
         "blocks.h",
         "choose_pools.cc",
         "choose_pools.h",
+        "frames.cc",
+        "frames.h",
         "homes.cc",
         "homes.h",
         "inventory.cc",
@@ -19,6 +21,7 @@ sluice_library(
     hdrs = ["plan_memory.h"],
     visibility = ["//:__subpackages__"],
     deps = [
+        "//core/analysis:walk",
         "//core/ir",
         "//core/ir:text",
         "//core/pass",

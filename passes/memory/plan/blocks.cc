@@ -32,6 +32,7 @@ struct BlockKey {
   std::vector<int> pools;
   std::optional<int64_t> offset;
   std::string_view contents;
+  ValueId owner = -1;  // The index of the parallel loop in whose frames it is placed.
 
   auto operator<=>(const BlockKey&) const = default;
 };
@@ -42,7 +43,10 @@ BlockKey KeyOf(const Tenant& tenant, const std::vector<Home>& homes) {
   const std::optional<int64_t> offset = tenant.attributes->Int(attr::kOffset);
   if (tenant.contents) return {BlockKey::Kind::kConstant, "", pools, offset, *tenant.contents};
   // What the program placed itself stays as it is, overlaps included: those are for the checker.
-  if (offset) return {.kind = BlockKey::Kind::kPlaced, .pools = pools};
+  if (offset) {
+    const ValueId owner = tenant.owner == nullptr ? -1 : tenant.owner->regions[0].args[0];
+    return {.kind = BlockKey::Kind::kPlaced, .pools = pools, .owner = owner};
+  }
   std::string tie = tenant.attributes->String(attr::kTie);
   return {.kind = tie.empty() ? BlockKey::Kind::kAlone : BlockKey::Kind::kTied,
           .tie = std::move(tie)};
@@ -153,6 +157,11 @@ absl::StatusOr<std::vector<Block>> FormBlocks(const Module& module, const Target
       Intersect(blocks[index].homes, homes);
     }
     blocks[index].members.push_back({&tenant, offset});
+    if (blocks[index].Owner() != tenant.owner) {
+      return ErrorAt(module, tenant.location,
+                     absl::StrCat(Label(module.function, tenant),
+                                  " is tied to a buffer across the edge of a parallel loop"));
+    }
     if (blocks[index].homes.empty()) {
       return ErrorAt(module, tenant.location,
                      absl::StrCat("no pool can hold both ", Label(module.function, tenant),

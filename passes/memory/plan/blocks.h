@@ -26,6 +26,7 @@ struct Block {
   std::vector<Home> homes;  // The cheapest first.
   pack::Buffer shape;       // Before its pool's alignment.
 
+  const Op* Owner() const { return members.front().tenant->owner; }
   bool IsConstant() const { return members.front().tenant->contents.has_value(); }
 };
 

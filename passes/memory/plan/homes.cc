@@ -56,6 +56,7 @@ std::optional<Objection> Object(const Function& function, const Target& target,
   for (const Use& use : tenant.uses) {
     const Op& op = *use.op;
     const Mode mode = op.views[use.view].mode;
+    if (op.kind == OpKind::kParallel) continue;  // What is in its frames has had its own say.
     if (IsCopy(op)) {
       if (CanCopy(function, target, op, &Pool::dma, tenant.value, &pool)) continue;
       if (CanCopy(function, target, op, &Pool::core, tenant.value, &pool)) continue;

@@ -79,7 +79,7 @@ class InventoryTaker {
 
   void VisitOp(Op& op, double runs) {
     if (op.kind == OpKind::kAlloc) {
-      Add(op.results[0], op.attributes, op.location);
+      Add(op.results[0], op.attributes, op.location).owner = parallel_;
     } else if (op.kind == OpKind::kConstant) {
       Add(op.results[0], op.attributes, op.location).contents =
           module_.blobs[*op.attributes.Int(attr::kBlob)].bytes;
@@ -89,13 +89,15 @@ class InventoryTaker {
       NoteUses(op, runs);
     }
     ++time_;
-    if (op.kind == OpKind::kFor) {
+    if (IsLoop(op)) {
       const Expr trips = TripCount(op);
       runs *= trips.IsConstant() ? static_cast<double>(trips.constant()) : kAssumedTrips;
     } else if (op.kind == OpKind::kIf) {
       runs /= 2;
     }
+    if (parallel_ == nullptr && op.kind == OpKind::kParallel) parallel_ = &op;
     for (Region& region : op.regions) VisitRegion(region, std::min(runs, kMaxRuns));
+    if (parallel_ == &op) parallel_ = nullptr;
   }
 
   void NoteUses(const Op& op, double runs) {
@@ -137,6 +139,7 @@ class InventoryTaker {
   std::vector<int> tenant_of_;
   std::vector<Tenant> tenants_;
   std::vector<ValueId> params_just_used_;
+  const Op* parallel_ = nullptr;  // The outermost around the op that is being visited.
   int64_t time_ = 0;
 };
 

@@ -13,8 +13,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/analysis/walk.h"
 #include "core/ir/build.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
@@ -22,6 +24,7 @@
 #include "passes/memory/pack/algorithms.h"
 #include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/choose_pools.h"
+#include "passes/memory/plan/frames.h"
 #include "passes/memory/plan/homes.h"
 #include "passes/memory/plan/inventory.h"
 #include "passes/memory/plan/pool_plan.h"
@@ -63,10 +66,13 @@ void AddDmaState(Function& function, const Target& target) {
   if (!copies || has_state || target.dma_engines.empty()) return;
   const DmaEngine& engine = target.dma_engines.front();
   if (engine.state_bytes == 0) return;
-  const ValueId state = function.AddBuffer(
-      "dma_state", {.array = StaticArray(ElementType::kI8, std::array{engine.state_bytes}),
-                    .pool = engine.state_pool,
-                    .align = engine.state_align});
+  const int64_t bytes =
+      (MostTasks(function) - 1) * RoundUp(engine.state_bytes, engine.state_align) +
+      engine.state_bytes;
+  const ValueId state =
+      function.AddBuffer("dma_state", {.array = StaticArray(ElementType::kI8, std::array{bytes}),
+                                       .pool = engine.state_pool,
+                                       .align = engine.state_align});
   Op alloc = MakeAlloc(state, function.location);
   alloc.attributes.Set(attr::kDmaState, int64_t{1});
   function.body.ops.insert(function.body.ops.begin(), std::move(alloc));
@@ -98,18 +104,6 @@ absl::StatusOr<std::vector<PoolPlan>> PlanPools(const std::vector<Block>& blocks
     planned = std::move(chosen);
   }
   return plans;
-}
-
-void Record(const Area& area, const Pool& pool, Function& function) {
-  for (size_t b = 0; b < area.blocks.size(); ++b) {
-    for (const auto& [tenant, offset] : area.blocks[b]->members) {
-      function.TypeOf(tenant->value).pool = pool.name;
-      tenant->attributes->Erase(attr::kPools);
-      tenant->attributes->Set(attr::kOffset, area.packing.offsets[b] + offset);
-      if (tenant->contents) continue;
-      tenant->attributes->Set(attr::kLive, std::vector<int64_t>{tenant->from, tenant->to});
-    }
-  }
 }
 
 void Explain(const Module& module, int pool_index, const PoolPlan& plan, PassContext& context) {
@@ -160,8 +154,13 @@ absl::Status PlanMemory(Module& module, PassContext& context) {
   const Target& target = context.target;
   SLUICE_ASSIGN_OR_RETURN(const Packer packer, FindPacker(context));
   SLUICE_RETURN_IF_ERROR(CheckUnpooledParams(module, context));
+  WalkOutermostParallels(module.function.body, [&](Op& loop) {
+    loop.attributes.Set(attr::kTasks, TasksFor(loop, context.Threads()));
+  });
   AddDmaState(module.function, target);
-  const std::vector<Tenant> tenants = TakeInventory(module, context.goals.io_in_pools);
+  SLUICE_RETURN_IF_ERROR(PlanFrames(module, context, packer));
+  std::vector<Tenant> tenants = TakeInventory(module, context.goals.io_in_pools);
+  std::erase_if(tenants, [](const Tenant& tenant) { return tenant.owner != nullptr; });
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, tenants));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<PoolPlan> plans, PlanPools(blocks, target, packer));
 

@@ -107,6 +107,18 @@ absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Bloc
   return plan;
 }
 
+void Record(const Area& area, const Pool& pool, Function& function) {
+  for (size_t b = 0; b < area.blocks.size(); ++b) {
+    for (const auto& [tenant, offset] : area.blocks[b]->members) {
+      function.TypeOf(tenant->value).pool = pool.name;
+      tenant->attributes->Erase(attr::kPools);
+      tenant->attributes->Set(attr::kOffset, area.packing.offsets[b] + offset);
+      if (tenant->contents || tenant->owner != nullptr) continue;
+      tenant->attributes->Set(attr::kLive, std::vector<int64_t>{tenant->from, tenant->to});
+    }
+  }
+}
+
 absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan) {
   std::vector<const Tenant*> live = LiveAtPeak(plan.workspace);
   for (const Block* block : plan.constants.blocks) {

@@ -41,6 +41,9 @@ struct PoolPlan {
 absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Block*>& blocks,
                                   const Packer& packer);
 
+// Gives the area's buffers their pool and their offsets.
+void Record(const Area& area, const Pool& pool, Function& function);
+
 // A DoesNotFit error that lists what is live at the peak.
 absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan);
 
