@@ -88,3 +88,14 @@ filegroup(
     ],
     visibility = ["//plugins/sdk:__pkg__"],
 )
+
+sluice_library(
+    name = "shares",
+    srcs = ["shares.cc"],
+    hdrs = ["shares.h"],
+    visibility = [
+        "//backends:__subpackages__",
+        "//passes:__subpackages__",
+    ],
+    deps = [":ir"],
+)

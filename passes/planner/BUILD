@@ -20,6 +20,7 @@ sluice_library(
     visibility = ["//plugins/tile:__pkg__"],
     deps = [
         "//core/ir",
+        "//core/ir:shares",
         "//core/ir:text",
         "//core/pass",
         "//core/target",

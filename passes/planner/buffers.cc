@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/integers.h"
+#include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
 
@@ -31,6 +32,7 @@ Buffer Defined(const Function& function, const Op& op, int64_t position, const T
           .bytes = FastBytes(type, fast),
           .pinned = !unplaced && (type.pool != fast.name || op.attributes.Has(attr::kOffset)),
           .movable = is_alloc,
+          .per_task = is_alloc && !type.slots && !op.attributes.Has(attr::kOffset),
           .may_reside = is_alloc ? unplaced : CanStage(type, target),
           .resident = type.pool == fast.name};
 }
@@ -44,6 +46,10 @@ void NoteUses(const Module& module, const Op& op, bool top_level, int64_t positi
     if (buffer.first_use < 0) buffer.first_use = position;
     buffer.last_use = position;
     if (op.views[i].mode == Mode::kScratch) buffer.scratch = true;
+    buffer.per_task &=
+        top_level && op.kind == OpKind::kCall && op.views[i].mode == Mode::kScratch &&
+        std::max(op.views[i].subscripts.size(),
+                 module.function.TypeOf(op.views[i].buffer).array.shape.size()) < kMaxRank;
     if (op.kind == OpKind::kFree || op.kind == OpKind::kCopyAsync) buffer.movable = false;
     const bool suits_fast_pool =
         op.kind == OpKind::kCall

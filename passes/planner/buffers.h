@@ -29,6 +29,7 @@ struct Buffer {
   bool pinned = false;      // The program says where it goes, so it stays whole.
   bool movable = false;     // The tiler places its `alloc` and its `free`.
   bool scratch = false;     // A call takes it as that.
+  bool per_task = false;    // It is only scratch, and can be given a row for each task.
   bool may_reside = false;  // The tiler chooses between the fast pool and the main one.
   bool resident = false;    // It is in the fast pool.
   bool cached = false;      // Otherwise the core writes it in place, so that the cache holds it.

@@ -21,17 +21,6 @@ constexpr int64_t kMaxPaceTerm = 1 << 18;
 // A tensor stays whole if its ring would have to move more bands than this to make room for one.
 constexpr int64_t kMaxHistoryBands = 8;
 
-// One member reads what an earlier one writes.
-struct Link {
-  ValueId buffer = -1;
-  int writer = 0;
-  int reader = 0;
-  const Rows* written = nullptr;
-  const Rows* read = nullptr;
-  int64_t align = 1;  // That the two kernels ask for.
-  int64_t lag = 0;    // The least by which the reader's delay exceeds the writer's.
-};
-
 // In the order of their readers.
 std::vector<Link> LinksOf(const std::vector<Member>& members) {
   std::vector<Link> outputs;
@@ -78,11 +67,11 @@ Pace Times(Pace pace, int64_t bands, int64_t ticks) {
 // be near the truth: delays and rings are measured band by band.
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, Span span, std::vector<Member> members)
+  Scheduler(const Graph& graph, Span span, const std::vector<Member>& members)
       : graph_(graph),
-        group_{.span = span, .members = std::move(members)},
+        group_{.span = span, .members = members, .links = LinksOf(members)},
         members_(group_.members),
-        links_(LinksOf(members_)) {}
+        links_(group_.links) {}
 
   std::optional<Group> Run(int64_t height) && {
     ChooseBands(height);
@@ -293,7 +282,7 @@ class Scheduler {
   const Graph& graph_;
   Group group_;
   std::vector<Member>& members_;
-  std::vector<Link> links_;
+  std::vector<Link>& links_;
 };
 
 bool AreConnected(const std::vector<Member>& members) {
@@ -373,12 +362,18 @@ std::vector<Member> GroupFinder::MembersOf(Span span) const {
   return members;
 }
 
-std::vector<int64_t> GroupFinder::BandHeights(Span span) const {
+std::vector<int64_t> GroupFinder::BandHeights(Span span, int64_t threads) const {
   const std::vector<Member> members = MembersOf(span);
   if (!calls_[span.first] || !calls_[span.end - 1] || !AreConnected(members)) return {};
   std::vector<int64_t> heights;
   for (int64_t height = 1; 2 * height <= TallestImage(members); height += 1 + height / 3) {
     heights.push_back(height);
+  }
+  // Those that give each thread one band, or two.
+  for (const int64_t bands : {threads, 2 * threads}) {
+    const int64_t height = DivideUp(TallestImage(members), bands);
+    const auto place = std::ranges::lower_bound(heights, height);
+    if (threads > 1 && (place == heights.end() || *place != height)) heights.insert(place, height);
   }
   return heights;
 }

@@ -74,14 +74,32 @@ struct Local {
   int64_t Bytes() const { return history + band_bytes; }
 };
 
+// One member reads what an earlier one writes.
+struct Link {
+  ValueId buffer = -1;
+  int writer = 0;
+  int reader = 0;
+  const Rows* written = nullptr;
+  const Rows* read = nullptr;
+  int64_t align = 1;  // That the two kernels ask for.
+  int64_t lag = 0;    // The least by which the reader's delay exceeds the writer's.
+};
+
+// For each member, the bands that one task computes.
+using Slab = std::vector<Range>;
+
 struct Group {
   Span span;
   std::vector<Member> members;  // Its other steps are fills, which go before the first tick.
+  std::vector<Link> links;      // In the order of their readers.
   std::vector<Local> locals;
   std::vector<ValueId> whole_links;  // Tensors that pass between members, and are not rings.
   int64_t ticks = 0;
   int64_t workspace_bytes = 0;
   int64_t workspace_align = 1;
+  std::vector<Slab> slabs;  // One for each task, if there are several.
+
+  int64_t Tasks() const { return slabs.empty() ? 1 : std::ssize(slabs); }
 
   // Null if it is none of them.
   const Local* FindLocal(ValueId buffer) const;
@@ -98,7 +116,7 @@ class GroupFinder {
   std::optional<std::string> Obstacle(Span span) const;
   // The heights of band that are worth trying, in rows of the tallest image, lowest first. Empty if
   // the steps, which are within the longest run, do not depend on each other.
-  std::vector<int64_t> BandHeights(Span span) const;
+  std::vector<int64_t> BandHeights(Span span, int64_t threads = 1) const;
   // Nothing if the calls cannot keep pace in such bands.
   std::optional<Group> Schedule(Span span, int64_t height) const;
 

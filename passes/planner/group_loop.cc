@@ -5,10 +5,12 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "core/ir/build.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
 #include "passes/planner/loops.h"
+#include "passes/planner/slabs.h"
 
 namespace sluice::planner {
 namespace {
@@ -29,33 +31,49 @@ std::vector<Op> WithGuardedCopies(const std::vector<Op>& ops, const Expr& condit
   return guarded;
 }
 
-TileRange PointsOf(const Member& member, const Expr& band) {
+std::vector<TileRange> TileOf(const Member& member, const Expr& band) {
   const int64_t points = member.banded->Points();
   Expr start = band * member.band - member.skew;
   Expr end = start + member.band;
   if (member.skew > 0) start = Max(start, 0);
   if ((points + member.skew) % member.band != 0) end = Min(end, points);
-  return {start, end - start};
+  std::vector<TileRange> tile;
+  for (const int64_t extent : member.banded->axes) tile.push_back({0, extent});
+  tile[member.banded->axis] = {start, end - start};
+  return tile;
+}
+
+// values[index].
+Expr LookUp(const std::vector<int64_t>& values, const Expr& index) {
+  Expr chain = values.back();
+  bool is_linear = true;
+  for (int64_t i = std::ssize(values) - 2; i >= 0; --i) {
+    chain = Select(Equal(index, i), values[i], chain);
+    is_linear &= values[i + 1] - values[i] == values[1] - values[0];
+  }
+  return is_linear ? index * (values[1] - values[0]) + values[0] : chain;
 }
 
 class GroupLoopBuilder {
  public:
-  GroupLoopBuilder(Module& module, const Graph& graph, const Segment& segment)
+  GroupLoopBuilder(Module& module, const Graph& graph, const Segment& segment, const Expr& task)
       : module_(module),
         function_(module.function),
         graph_(graph),
         segment_(segment),
         group_(*segment.group),
+        task_(task),
         tick_(Expr::Value(function_.AddScalar("tick"))) {}
 
   std::vector<Op> Build(const std::vector<Op>& steps) && {
     const Location location = steps.front().location;
     std::ranges::copy_if(steps, std::back_inserter(outside_.before),
                          [](const Op& op) { return op.kind == OpKind::kFill; });
+    Level& own = group_.slabs.empty() ? outside_ : in_task_;
     for (const Local& local : group_.locals) {
       if (!local.outlasts_tick) continue;
-      outside_.before.push_back(AllocOf(local));
-      outside_.frees.push_back(FreeOf(local, location));
+      own.before.push_back(AllocOf(local));
+      own.frees.push_back(FreeOf(local, location));
     }
     for (int m = 0; m < std::ssize(group_.members); ++m) {
       AddMember(m, steps[group_.members[m].step - segment_.span.first]);
@@ -63,12 +81,56 @@ class GroupLoopBuilder {
     for (const Local& local : group_.locals) {
       if (local.is_ring) function_.TypeOf(local.buffer).array = FlatArray(local);
     }
-    Op loop = MakeFor(tick_.value(), 0, group_.ticks, 1, std::move(body_), location);
-    loop.attributes.Set(attr::kNumStages, segment_.plans[0].stages);
-    return Around(std::move(outside_), std::move(loop));
+    return Around(std::move(outside_), group_.slabs.empty()
+                                           ? Loop(tick_.value(), group_.ticks, location)
+                                           : LoopInTasks(location));
   }
 
  private:
+  // A member's bands in this task, [first, end).
+  struct Bands {
+    Expr newest;  // So far, or `end` or more.
+    Expr first;
+    Expr end;
+  };
+
+  Op Loop(ValueId index, int64_t trips, Location location) {
+    Op loop = MakeFor(index, 0, trips, 1, std::move(body_), location);
+    loop.attributes.Set(attr::kNumStages, segment_.plans[0].stages);
+    return loop;
+  }
+
+  // Every task takes as many turns as the longest slab has ticks, since a loop of a known length
+  // is pipelined with less code.
+  Op LoopInTasks(Location location) {
+    int64_t turns = 0;
+    const Expr first = ByTask("first_tick", location, [&](const Slab& slab) {
+      const Range ticks = TicksOf(group_, slab);
+      turns = std::max(turns, ticks.high - ticks.low);
+      return ticks.low;
+    });
+    const ValueId turn = function_.AddScalar("turn");
+    body_.insert(body_.begin(), MakeLet(tick_.value(), first + Expr::Value(turn), location));
+    Op loop = Loop(turn, turns, location);
+    return MakeParallel(task_.value(), group_.Tasks(), Around(std::move(in_task_), std::move(loop)),
+                        location);
+  }
+
+  Expr ByTask(const char* name, Location location, absl::FunctionRef<int64_t(const Slab&)> of) {
+    std::vector<int64_t> values;
+    for (const Slab& slab : group_.slabs) values.push_back(of(slab));
+    const ValueId scalar = function_.AddScalar(name);
+    in_task_.before.push_back(MakeLet(scalar, LookUp(values, task_), location));
+    return Expr::Value(scalar);
+  }
+
+  Bands BandsOf(int m, Location location) {
+    const Expr newest = Expr::Value(function_.AddScalar("band"));
+    if (group_.slabs.empty()) return {newest, 0, group_.members[m].Bands()};
+    return {newest, ByTask("first_band", location, [&](const Slab& slab) { return slab[m].low; }),
+            ByTask("end_band", location, [&](const Slab& slab) { return slab[m].high; })};
+  }
+
   ArrayType FlatArray(const Local& ring) const {
     const ElementType element = function_.TypeOf(ring.buffer).array.element;
     return {element, {DivideUp(ring.Bytes(), ElementBytes(element))}};
@@ -85,12 +147,18 @@ class GroupLoopBuilder {
   }
 
   // Whether the member has a band in this tick.
-  Expr IsDue(const Member& member) const {
+  Expr IsDue(int m) const {
+    const Member& member = group_.members[m];
     Expr due = 1;
     const auto require = [&](const Expr& more) { due = due.Is(1) ? more : And(due, more); };
     const int64_t last = member.TickOf(member.Bands() - 1);
-    if (member.delay > 0) require(LessEqual(member.delay, tick_));
-    if (last + 1 < group_.ticks) require(LessEqual(tick_, last));
+    if (group_.slabs.empty()) {
+      if (member.delay > 0) require(LessEqual(member.delay, tick_));
+      if (last + 1 < group_.ticks) require(LessEqual(tick_, last));
+    } else {
+      require(LessEqual(bands_[m].first, bands_[m].newest));
+      require(Less(bands_[m].newest, bands_[m].end));
+    }
     const auto [bands, ticks] = member.pace;
     if (bands < ticks) require(Less(Mod((tick_ - member.delay) * bands, ticks), bands));
     return due;
@@ -98,15 +166,14 @@ class GroupLoopBuilder {
 
   void AddMember(int m, const Op& whole) {
     const Member& member = group_.members[m];
-    const ValueId band = function_.AddScalar("band");
-    bands_.push_back(Expr::Value(band));
-    body_.push_back(MakeLet(
-        band, Div((tick_ - member.delay) * member.pace.bands, member.pace.ticks), whole.location));
+    const Expr band = bands_.emplace_back(BandsOf(m, whole.location)).newest;
+    body_.push_back(MakeLet(band.value(),
+                            Div((tick_ - member.delay) * member.pace.bands, member.pace.ticks),
+                            whole.location));
 
     Level level;
-    Op call =
-        CallThroughTiles(module_, whole, segment_.plans[m], std::array{PointsOf(member, bands_[m])},
-                         std::array{&outside_, &level});
+    Op call = CallThroughTiles(module_, whole, segment_.plans[m], TileOf(member, band),
+                               std::array{&outside_, &level});
     for (size_t v = 0; v < call.views.size(); ++v) {
       const Local* local = group_.FindLocal(call.views[v].buffer);
       if (local != nullptr && local->is_ring)
@@ -120,7 +187,7 @@ class GroupLoopBuilder {
       if (local.first == m) scope.before.push_back(AllocOf(local));
       if (local.last == m) scope.frees.push_back(FreeOf(local, whole.location));
     }
-    const Expr due = IsDue(member);
+    const Expr due = IsDue(m);
     std::ranges::move(WithGuardedCopies(level.before, due), std::back_inserter(body_));
     // In the loop's own block, the pipeliner would keep scratch throughout and turn rings by DMA.
     const bool needs_block = !work.before.empty() && segment_.plans[m].stages > 1;
@@ -143,9 +210,11 @@ class GroupLoopBuilder {
     view.as->shape[rows.dimension] = ring_rows;
     Expr& start = view.subscripts[rows.dimension].start;
     const int64_t last_band = member.Bands() - 1;
-    Expr newest = bands_[ring.first];
-    if (member.TickOf(last_band) >= writer.TickOf(writer.Bands()))
-      newest = Min(newest, writer.Bands() - 1);
+    Expr newest = bands_[ring.first].newest;
+    const bool outlasts_writer = group_.slabs.empty()
+                                     ? member.TickOf(last_band) >= writer.TickOf(writer.Bands())
+                                     : m != ring.first;
+    if (outlasts_writer) newest = Min(newest, bands_[ring.first].end - 1);
     start = start - newest * (ring.band_bytes / rows.bytes) +
             (ring.history + ring.skew_bytes) / rows.bytes;
     // A band that lies wholly in the padding reads no row, but its view must still be in the ring.
@@ -158,19 +227,18 @@ class GroupLoopBuilder {
   // Moves the history down by one band, to make room for the next. It goes a band at a time, oldest
   // first, so that no copy overlaps itself or reads what has not been written yet.
   void Turn(const Local& ring, const Op& writer, std::vector<Op>& ops) const {
+    const Bands& bands = bands_[ring.first];
     const ArrayType bytes = {ElementType::kI8, {ring.Bytes()}};
     for (int64_t age = DivideUp(ring.history, ring.band_bytes); age > 0; --age) {
       const int64_t high = ring.history - (age - 1) * ring.band_bytes;
       Expr low = std::max<int64_t>(high - ring.band_bytes, 0);
       if (high - low.constant() > ring.band_bytes - ring.skew_bytes) {
-        low = Max(low, ring.history + ring.skew_bytes - bands_[ring.first] * ring.band_bytes);
+        low = Max(low, ring.history + ring.skew_bytes - bands.newest * ring.band_bytes);
       }
       const Expr size = high - low;
-      Op copy = MakeCopy({ring.buffer, bytes, {{low + ring.band_bytes, size}}},
-                         {ring.buffer, bytes, {{low, size}}}, writer.location);
-      if (const auto layer = writer.attributes.Int(attr::kLayer))
-        copy.attributes.Set(attr::kLayer, *layer);
-      AddIf(LessEqual(age, bands_[ring.first]), {copy}, ops);
+      const Op copy = CopyFor(writer, {ring.buffer, bytes, {{low + ring.band_bytes, size}}},
+                              {ring.buffer, bytes, {{low, size}}});
+      AddIf(LessEqual(bands.first + age, bands.newest), {copy}, ops);
     }
   }
 
@@ -179,17 +247,19 @@ class GroupLoopBuilder {
   const Graph& graph_;
   const Segment& segment_;
   const Group& group_;
+  const Expr task_;
   const Expr tick_;
-  std::vector<Expr> bands_;  // Each member's newest, so far.
+  std::vector<Bands> bands_;  // By member.
   Level outside_;
+  Level in_task_;
   std::vector<Op> body_;
 };
 
 }  // namespace
 
 std::vector<Op> BuildGroupLoop(Module& module, const Graph& graph, const Segment& segment,
-                               const std::vector<Op>& steps) {
-  return GroupLoopBuilder(module, graph, segment).Build(steps);
+                               const std::vector<Op>& steps, const Expr& task) {
+  return GroupLoopBuilder(module, graph, segment, task).Build(steps);
 }
 
 }  // namespace sluice::planner

@@ -19,13 +19,17 @@ struct Level {
 
 std::vector<Op> Around(Level level, Op inner);
 
-// `call` on a tile, which has a range for each of the plan's loops. Its tiles and their
+// A copy that reports count under the layer of `user`.
+Op CopyFor(const Op& user, View from, View to);
+
+// `call` on a tile, which has a range for each axis. Its tiles and their
 // copies are added to `levels`, of which the first is outside all loops.
 Op CallThroughTiles(Module& module, const Op& call, const Plan& plan,
-                    std::span<const TileRange> tile, std::span<Level* const> levels);
+                    const std::vector<TileRange>& tile, std::span<Level* const> levels);
 
-// The loops, tiles and copies that run `call` as `plan` says.
-std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan);
+// The loops, tiles and copies that run `call` as `plan` says. If that has several tasks, `task` is
+// the index of their loop.
+std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan, const Expr& task);
 
 }  // namespace sluice::planner
 

@@ -80,8 +80,11 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
                                                WhyNot(finder, {first, next + 1}, estimate));
   return {graph.steps[first].op->location,
           absl::StrCat("a group of ", group.members.size(), " calls, from ", name(first), " to ",
-                       name(end - 1), ", runs in ", group.ticks, " ticks. Bytes in rings: ",
-                       absl::StrJoin(rings, ", "), ". ", before, ". ", after),
+                       name(end - 1), ", runs in ", group.ticks, " ticks",
+                       group.slabs.empty()
+                           ? ""
+                           : absl::StrCat(", which ", group.Tasks(), " tasks share by rows"),
+                       ". Bytes in rings: ", absl::StrJoin(rings, ", "), ". ", before, ". ", after),
           Remark::Kind::kGroup};
 }
 

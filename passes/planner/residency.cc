@@ -134,7 +134,8 @@ class Chooser {
     const Pool& fast = context_.target.FastPool();
     int64_t bytes = 0;
     for (const DmaEngine& engine : context_.target.dma_engines) {
-      if (engine.state_pool == fast.name) bytes += RoundUp(engine.state_bytes, fast.align);
+      if (engine.state_pool == fast.name)
+        bytes += RoundUp(engine.state_bytes, fast.align) * context_.Threads();
     }
     if (op.kind == OpKind::kCall) {
       int64_t underread = 0;
@@ -175,6 +176,13 @@ class Chooser {
     return bytes;
   }
 
+  // Of a call, if the threads share it evenly wherever that pays.
+  int64_t SharedCycles(const Op& call) const {
+    const int64_t cycles = CallCycles(module_, call);
+    if (!call.attributes.Has(attr::kAxes)) return cycles;
+    return std::min(cycles, cycles / context_.Threads() + context_.target.fork_cycles);
+  }
+
   // Runs the engine, fetching only constants, against the core.
   void ForeseeSupply() {
     if (!context_.goals.pipeline) return;
@@ -196,7 +204,7 @@ class Chooser {
       step.supply = waits ? Supply::kLate : Supply::kAhead;
       if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
       if (waits) waiting = &step;
-      core_time = std::max(core_time, engine_time) + CallCycles(module_, op);
+      core_time = std::max(core_time, engine_time) + SharedCycles(op);
     }
   }
 
@@ -398,13 +406,14 @@ class Chooser {
   }
 
   // A group must keep something out of the main pool, or shrink what the program put in the fast
-  // one.
+  // one. With threads, it may also save forks.
   std::optional<Estimate> EstimateOf(Span span) {
     const auto has_room = [&](ValueId id) {
       const Buffer& buffer = buffers_[id];
       return buffer.resident && (buffer.may_reside || buffer.scratch);
     };
-    if (span.size() > 1 && std::ranges::all_of(ways_.InnerBuffers(span), has_room)) {
+    if (span.size() > 1 && context_.Threads() == 1 &&
+        std::ranges::all_of(ways_.InnerBuffers(span), has_room)) {
       return std::nullopt;
     }
     const std::optional<Choice> choice = Best(span);

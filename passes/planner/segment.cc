@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -54,6 +55,7 @@ class Rewriter {
       if (!segment.group) continue;
       for (const Local& local : segment.group->locals) is_local[local.buffer] = true;
     }
+    AddScratchRows(segments, is_local);
     for (ValueId id = 0; id < graph.buffers.size(); ++id) {
       const Buffer& buffer = graph.buffers[id];
       if (!(buffer.movable || buffer.IsStaged()) || buffer.first_use < 0 || is_local[id]) continue;
@@ -104,21 +106,43 @@ class Rewriter {
         {user.location, absl::StrCat("%", name, " is copied once, and stays in ", type.pool,
                                      " for the calls that use it")});
     stand_ins_[id] = function_.AddBuffer(name + "_staged", std::move(type));
-    Op copy = MakeCopy(WholeView(function_, id, Mode::kIn),
-                       WholeView(function_, stand_ins_[id], Mode::kOut), user.location);
-    if (const auto layer = user.attributes.Int(attr::kLayer))
-      copy.attributes.Set(attr::kLayer, *layer);
     body_.push_back(MakeAlloc(stand_ins_[id], user.location));
-    body_.push_back(std::move(copy));
+    body_.push_back(CopyFor(user, WholeView(function_, id, Mode::kIn),
+                            WholeView(function_, stand_ins_[id], Mode::kOut)));
+  }
+
+  // Scratch that tasks use gets a row for each. It stays one buffer, so that calls go on sharing
+  // it.
+  void AddScratchRows(const std::vector<Segment>& segments, const std::vector<bool>& is_local) {
+    for (const Segment& segment : segments) {
+      if (segment.Tasks() == 1) continue;
+      for (const ValueId id : graph_.BuffersOf(segment.span)) {
+        if (graph_.buffers[id].per_task && !is_local[id])
+          rows_[id] = std::max(rows_[id], segment.Tasks());
+      }
+    }
+    for (const auto& [id, rows] : rows_) {
+      BufferType& type = function_.TypeOf(id);
+      type.array.shape.insert(type.array.shape.begin(), rows);
+      type.align = graph_.buffers[id].align;
+      type.slots = true;
+    }
   }
 
   std::vector<Op> Build(const Segment& segment) {
+    const Expr task = segment.Tasks() > 1 ? Expr::Value(function_.AddScalar("task")) : 0;
     std::vector<Op> steps;
     for (const Step& step : graph_.StepsOf(segment.span)) {
-      for (View& view : steps.emplace_back(*step.op).views) view.buffer = stand_ins_[view.buffer];
+      for (View& view : steps.emplace_back(*step.op).views) {
+        if (const auto rows = rows_.find(view.buffer); rows != rows_.end()) {
+          if (view.as) view.as->shape.insert(view.as->shape.begin(), rows->second);
+          view.subscripts.insert(view.subscripts.begin(), {.start = task});
+        }
+        view.buffer = stand_ins_[view.buffer];
+      }
     }
-    if (segment.group) return BuildGroupLoop(module_, graph_, segment, steps);
-    return segment.plans.empty() ? steps : BuildLoops(module_, steps[0], segment.plans[0]);
+    if (segment.group) return BuildGroupLoop(module_, graph_, segment, steps, task);
+    return segment.plans.empty() ? steps : BuildLoops(module_, steps[0], segment.plans[0], task);
   }
 
   Module& module_;
@@ -128,7 +152,8 @@ class Rewriter {
   PassContext& context_;
   std::vector<std::vector<ValueId>> starting_;  // By position.
   std::vector<std::vector<ValueId>> ending_;
-  std::vector<ValueId> stand_ins_;  // Each buffer itself, or its staged copy.
+  std::vector<ValueId> stand_ins_;   // Each buffer itself, or its staged copy.
+  std::map<ValueId, int64_t> rows_;  // Of the scratch that tasks use.
   std::vector<Op> body_;
 };
 

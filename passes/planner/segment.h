@@ -21,6 +21,10 @@ struct Segment {
   std::optional<Group> group;
   // One for each of a group's members. A step on its own has one, or none if it stays as it is.
   std::vector<Plan> plans;
+
+  int64_t Tasks() const {
+    return group ? group->Tasks() : plans.empty() ? 1 : plans[0].share.tasks;
+  }
 };
 
 // The tile and the loop of a member's plan.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/ir/integers.h"
+#include "passes/planner/slabs.h"
 
 namespace sluice::planner {
 namespace {
@@ -98,28 +99,47 @@ std::optional<int64_t> StreamedWays::InnerBytes(const Group& group,
   return bytes + std::ranges::max(scratch);
 }
 
+// Each task has its own rings and tiles, but for those outside the loop.
+std::optional<StreamedWays::Way> StreamedWays::WayOf(const Group& group, int64_t inner_bytes,
+                                                     int64_t stages, Supply supply,
+                                                     const std::vector<ValueId>& inner) {
+  const int64_t tasks = group.Tasks();
+  Way way = {.fast_bytes = inner_bytes * tasks, .stages = stages, .has_slabs = tasks > 1};
+  Work work = {.core = GroupOverhead(group, context_.target)};
+  const double overhead = work.core;
+  std::vector<Work> works;
+  for (const Member& member : group.members) {
+    const std::optional<Plan>& plan = PlanOf(member, stages, supply, inner);
+    if (!plan || !TakesLinksInPlace(group, member, *plan)) return std::nullopt;
+    way.fast_bytes += plan->once_bytes + (plan->fast_bytes - plan->once_bytes) * tasks;
+    work += works.emplace_back(plan->work);
+  }
+  if (tasks > 1) {
+    work = SharedWork(group, works, overhead);
+    work.other += SharingCycles(context_.target);
+  }
+  way.cycles = CyclesOf(work, stages, supply);
+  way.engine_cycles = work.engine;
+  return way;
+}
+
 std::vector<StreamedWays::Way> StreamedWays::GroupWays(Span span, Supply supply,
                                                        const std::vector<ValueId>& inner) {
   std::vector<Way> ways;
-  for (const int64_t band_rows : finder_.BandHeights(span)) {
-    const std::optional<Group> group = finder_.Schedule(span, band_rows);
+  for (const int64_t band_rows : finder_.BandHeights(span, context_.Threads())) {
+    std::optional<Group> group = finder_.Schedule(span, band_rows);
     const std::optional<int64_t> inner_bytes = group ? InnerBytes(*group, inner) : std::nullopt;
     if (!inner_bytes) continue;
     if (*inner_bytes > context_.FastPoolBudget()) break;
-    for (int64_t stages = 1; stages <= (context_.goals.pipeline ? 2 : 1); ++stages) {
-      Way way = {.fast_bytes = *inner_bytes, .band_rows = band_rows, .stages = stages};
-      Work work = {.core = GroupOverhead(*group, context_.target)};
-      const bool is_possible = std::ranges::all_of(group->members, [&](const Member& member) {
-        const std::optional<Plan>& plan = PlanOf(member, stages, supply, inner);
-        if (!plan || !TakesLinksInPlace(*group, member, *plan)) return false;
-        way.fast_bytes += plan->fast_bytes;
-        work += plan->work;
-        return true;
-      });
-      way.cycles = CyclesOf(work, stages, supply);
-      way.engine_cycles = work.engine;
-      if (is_possible) ways.push_back(way);
-    }
+    const auto add = [&] {
+      for (int64_t stages = 1; stages <= (context_.goals.pipeline ? 2 : 1); ++stages) {
+        std::optional<Way> way = WayOf(*group, *inner_bytes, stages, supply, inner);
+        if (way) ways.emplace_back(*way).band_rows = band_rows;
+      }
+    };
+    add();
+    group->slabs = SlabsOf(*group, graph_.buffers, context_.Threads());
+    if (!group->slabs.empty()) add();
   }
   std::ranges::stable_sort(ways, {}, &Way::fast_bytes);
   return ways;
@@ -128,6 +148,8 @@ std::vector<StreamedWays::Way> StreamedWays::GroupWays(Span span, Supply supply,
 Segment StreamedWays::Realise(Span span, Supply supply, const Way& way) {
   if (way.plan != nullptr) return {span, std::nullopt, {*way.plan}};
   Segment segment = {span, finder_.Schedule(span, way.band_rows)};
+  if (way.has_slabs)
+    segment.group->slabs = SlabsOf(*segment.group, graph_.buffers, context_.Threads());
   const std::vector<ValueId> inner = InnerBuffers(span);
   for (const Member& member : segment.group->members) {
     segment.plans.push_back(*PlanOf(member, way.stages, supply, inner));

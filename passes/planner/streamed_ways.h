@@ -27,6 +27,7 @@ class StreamedWays {
     const Plan* plan = nullptr;  // Of a call on its own.
     int64_t band_rows = 0;       // Of a group's bands.
     int64_t stages = 1;
+    bool has_slabs = false;
   };
 
   StreamedWays(const Module& module, const Graph& graph, const GroupFinder& finder,
@@ -44,6 +45,8 @@ class StreamedWays {
   using Residents = std::vector<bool>;
 
   std::vector<Way> GroupWays(Span span, Supply supply, const std::vector<ValueId>& inner);
+  std::optional<Way> WayOf(const Group& group, int64_t inner_bytes, int64_t stages, Supply supply,
+                           const std::vector<ValueId>& inner);
   std::optional<int64_t> InnerBytes(const Group& group, const std::vector<ValueId>& inner) const;
   const std::optional<Plan>& PlanOf(const Member& member, int64_t stages, Supply supply,
                                     const std::vector<ValueId>& inner);

@@ -31,13 +31,23 @@ void Explain(const Function& function, const Op& call, const Plan& plan, PassCon
                                      " that fits in ", target.FastPool().name, " would pay, so @",
                                      call.name, " computes from ", target.MainPool().name)});
   }
-  if (plan.loops.empty()) return;
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
+  const std::vector<int64_t>& share = plan.share.points;
+  if (plan.share.tasks > 1) {
+    context.remarks.push_back(
+        {call.location, absl::StrCat(plan.share.tasks, " tasks share [", absl::StrJoin(axes, ", "),
+                                     "], with [", absl::StrJoin(share, ", "), "] each")});
+  } else if (context.Threads() > 1) {
+    context.remarks.push_back(
+        {call.location, absl::StrCat("@", call.name, " stays on one thread: its work is too ",
+                                     "small, or cannot be cut so that tasks gain from it")});
+  }
+  if (plan.loops.empty()) return;
   int64_t tiles = 1;
-  for (const int64_t axis : plan.loops) tiles *= DivideUp(axes[axis], plan.tile[axis]);
+  for (const int64_t axis : plan.loops) tiles *= DivideUp(share[axis], plan.tile[axis]);
   context.remarks.push_back(
       {call.location,
-       absl::StrCat("cut [", absl::StrJoin(axes, ", "), "] into ", tiles, " tiles of [",
+       absl::StrCat("cut [", absl::StrJoin(share, ", "), "] into ", tiles, " tiles of [",
                     absl::StrJoin(plan.tile, ", "), "], which take ", plan.fast_bytes, " bytes of ",
                     target.FastPool().name, " at depth ", plan.stages)});
 }

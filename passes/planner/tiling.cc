@@ -21,6 +21,12 @@ namespace {
 constexpr double kSpillCycles = 1 << 24;
 // Operands that choose their pool independently. Any smaller ones go with the last of them.
 constexpr size_t kMaxChoices = 4;
+constexpr size_t kMaxShares = 3;
+constexpr double kTaskStartCycles = 150;
+// Tasks that share the last of several axes, where channels go, each prepare the same input.
+constexpr double kLastAxisFactor = 1.04;
+// What the core copies in a cycle, on a target without DMA.
+constexpr double kCoreBytesPerCycle = 4;
 
 struct Operand {
   const ExternParam* param = nullptr;
@@ -33,6 +39,8 @@ struct Operand {
   bool fixed = false;  // It cannot be copied: scratch, or of a shape known only at run time.
   bool resident = false;
   bool wants_fast = false;
+  bool dense = false;
+  int64_t task_bytes = 0;        // Of the fast pool, that each further task needs for its scratch.
   bool small = false;            // Copying it takes hardly longer than starting to.
   bool usable_in_place = false;  // Its pool, alignment and slack suit the kernel.
 };
@@ -53,6 +61,20 @@ int64_t Bounded(double cycles) {
   return static_cast<int64_t>(std::min<double>(cycles, kMaxCycles));
 }
 
+// Unlike tiles, tasks cannot take turns at a sum, or at a scratch buffer.
+bool CanShare(const Op& call, const Extern& callee, int64_t axis,
+              const std::vector<Buffer>& buffers) {
+  const std::vector<const ExternParam*> params = ViewParams(callee);
+  for (size_t v = 0; v < params.size(); ++v) {
+    const Mode mode = params[v]->mode;
+    if (mode == Mode::kScratch ? !buffers[call.views[v].buffer].per_task
+                               : Writes(mode) && !KeepsTilesApart(*params[v], axis)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 class Planner {
  public:
   Planner(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
@@ -60,15 +82,18 @@ class Planner {
       : target_(context.target),
         cache_(CacheOf(context.target)),
         pipeline_(context.goals.pipeline),
+        threads_(context.Threads()),
         supply_(supply),
         budget_(context.FastPoolBudget()) {
     const Extern& callee = *module.FindExtern(call.name);
     const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
     axes_.assign(axes.begin(), axes.end());
     for (size_t axis = 0; axis < axes.size(); ++axis) {
-      const int64_t granule = GranuleOf(callee, axis);
-      sizes_.push_back(TileSizes(axes[axis], CanCut(call, callee, axis) ? granule : axes[axis]));
+      const int64_t granule = CanCut(call, callee, axis) ? GranuleOf(callee, axis) : axes[axis];
+      granules_.push_back(granule);
+      task_granules_.push_back(CanShare(call, callee, axis, buffers) ? granule : axes[axis]);
     }
+    SetShare({axes_});
     work_cycles_ = CallCycles(module, call);
     if (!axes.empty()) fixed_cycles_ = callee.attributes.Int(attr::kCycles).value_or(0);
     const std::vector<const ExternParam*> params = ViewParams(callee);
@@ -85,8 +110,51 @@ class Planner {
   }
 
   std::vector<Plan> Run() {
-    if (!target_.Streams()) return {*Evaluate(axes_, {}, 1)};
-    // Each operand that the kernel can take in the main pool is tried there and in tiles.
+    EnumeratePools();
+    for (const Share& share : SharesWorthTrying()) {
+      SetShare(share);
+      EnumeratePools();
+      // Constants that the tasks divide can also come whole, and so while earlier calls compute.
+      if (!target_.Streams() || std::ranges::none_of(operands_, [&](const Operand& operand) {
+            return operand.constant && IsDivided(operand);
+          })) {
+        continue;
+      }
+      whole_constants_ = true;
+      EnumeratePools();
+      whole_constants_ = false;
+    }
+    if (target_.Streams()) return std::move(plans_);
+    return {std::ranges::min(plans_, {}, &Plan::cycles)};
+  }
+
+ private:
+  std::vector<Share> SharesWorthTrying() const {
+    std::vector<Share> shares = SharesOf(axes_, task_granules_, threads_);
+    std::erase_if(shares, [&](const Share& share) {
+      return work_cycles_ * (1 - share.fraction) <= SharingCycles(target_);
+    });
+    shares.resize(std::min(shares.size(), kMaxShares));
+    return shares;
+  }
+
+  void SetShare(Share share) {
+    share_ = std::move(share);
+    sizes_.clear();
+    for (size_t axis = 0; axis < axes_.size(); ++axis)
+      sizes_.push_back(TileSizes(share_.points[axis], granules_[axis]));
+  }
+
+  bool IsShared(int64_t axis) const { return share_.points[axis] < axes_[axis]; }
+
+  // Whether the tasks take different parts of it.
+  bool IsDivided(const Operand& operand) const {
+    return std::ranges::any_of(operand.windows, [&](const Window& w) { return IsShared(w.axis); });
+  }
+
+  // Each operand that the kernel can take in the main pool is tried there and in tiles.
+  void EnumeratePools() {
+    if (!target_.Streams()) return Consider(share_.points);
     const std::vector<Operand*> choices = OperandsWithAChoice();
     const size_t bits = std::min(choices.size(), kMaxChoices);
     for (size_t outside = 0; outside < size_t{1} << bits; ++outside) {
@@ -95,10 +163,9 @@ class Planner {
       }
       Enumerate();
     }
-    return std::move(plans_);
+    for (Operand* choice : choices) choice->wants_fast = true;
   }
 
- private:
   // Largest first.
   std::vector<Operand*> OperandsWithAChoice() {
     std::vector<Operand*> choices;
@@ -131,7 +198,9 @@ class Planner {
       operand.bytes = ViewBytes(layout).constant();
     }
     operand.wants_fast = target_.Streams() && AllowsPool(param, target_.FastPool());
-    if (operand.wants_fast && !operand.fixed && IsDense(layout)) {
+    operand.dense = IsDense(layout);
+    if (param.mode == Mode::kScratch && buffer.resident) operand.task_bytes = buffer.bytes;
+    if (operand.wants_fast && !operand.fixed && operand.dense) {
       const DmaEngine& engine = target_.dma_engines[0];
       operand.small = ViewBytes(layout).constant() <=
                       std::min(engine.descriptor_cycles * engine.bytes_per_cycle, budget_ / 32);
@@ -150,11 +219,11 @@ class Planner {
   // Axes are cut outermost first, each only once those before it can be cut no further. The last,
   // which is where channels go, is cut independently.
   void Enumerate() {
-    std::vector<int64_t> tile = axes_;
+    std::vector<int64_t> tile = share_.points;
     if (axes_.size() <= 1) CutLastAxis(tile);
     for (size_t axis = 0; axis + 1 < axes_.size(); ++axis) {
       for (const int64_t size : sizes_[axis]) {
-        if (axis > 0 && size == axes_[axis]) continue;
+        if (axis > 0 && size == share_.points[axis]) continue;
         tile[axis] = size;
         CutLastAxis(tile);
       }
@@ -179,7 +248,7 @@ class Planner {
   void Consider(const std::vector<int64_t>& tile) {
     std::vector<int64_t> loops;
     for (int64_t axis = 0; axis < tile.size(); ++axis) {
-      if (tile[axis] < axes_[axis]) loops.push_back(axis);
+      if (tile[axis] < share_.points[axis]) loops.push_back(axis);
     }
     const auto add = [&] {
       for (int64_t stages = 1; stages <= (pipeline_ && !loops.empty() ? 2 : 1); ++stages) {
@@ -196,8 +265,9 @@ class Planner {
   // Whether every tile gets the same number of indices.
   bool IsEven(const Window& window, int64_t size, int64_t extent) const {
     const int64_t points = axes_[window.axis];
-    return size == points || (points % size == 0 && window.divisor == 1 && window.pad <= 0 &&
-                              (points - 1) * window.step - window.pad + window.span <= extent);
+    return size == points ||
+           (points % size == 0 && share_.points[window.axis] % size == 0 && window.divisor == 1 &&
+            window.pad <= 0 && (points - 1) * window.step - window.pad + window.span <= extent);
   }
 
   // Nothing if the kernel cannot take such tiles of this operand.
@@ -213,17 +283,19 @@ class Planner {
       const int64_t size = plan.tile[window.axis];
       const int64_t extent = operand.extents[d];
       const auto loop = std::ranges::find(plan.loops, window.axis);
-      const bool cut = loop != plan.loops.end();
+      const bool cut = size < axes_[window.axis];
       route.shape[d] = cut ? MaxWindowExtent(window, size, extent)
                            : WindowSubscript(window, {0, size}, extent, size).extent->constant();
-      if (cut) route.level = std::max<int64_t>(route.level, loop - plan.loops.begin() + 1);
+      const int64_t depth = loop == plan.loops.end() ? 0 : loop - plan.loops.begin() + 1;
+      if (cut) route.level = std::max(route.level, depth + TaskLevel());
       if (cut || route.shape[d] != extent) last_cut = d;
       if (!IsEven(window, size, extent)) {
         first_uneven = std::min(first_uneven, d);
         last_uneven = d;
       }
       // Every tile starts on a multiple of this index.
-      const int64_t unit = std::gcd(cut ? size * window.step : 0,
+      const int64_t apart = std::gcd(size, IsShared(window.axis) ? share_.points[window.axis] : 0);
+      const int64_t unit = std::gcd(cut ? apart * window.step : 0,
                                     cut ? window.pad : std::min<int64_t>(window.pad, 0));
       aligned &= (unit % window.divisor == 0 ? unit / window.divisor : 1) * operand.strides[d] %
                      param.align ==
@@ -235,9 +307,11 @@ class Planner {
                                            [](int64_t extent) { return extent == 1; }));
     };
     const bool in_place = aligned && single_up_to(last_cut);
-    if (operand.fixed) return in_place || plan.loops.empty() ? std::optional(route) : std::nullopt;
+    if (operand.fixed) return in_place || plan.tile == axes_ ? std::optional(route) : std::nullopt;
     if (!in_place || !operand.usable_in_place || (operand.wants_fast && !operand.resident)) {
-      if (in_place && operand.small && route.level > 0) {
+      const bool comes_whole = operand.small || (whole_constants_ && operand.constant &&
+                                                 operand.wants_fast && operand.dense);
+      if (in_place && comes_whole && route.level > 0) {
         return Route{.through = &target_.FastPool(), .shape = operand.extents, .whole = true};
       }
       if (!single_up_to(last_uneven)) return std::nullopt;
@@ -248,6 +322,9 @@ class Planner {
                     (route.through != nullptr || !(operand.resident || StaysCached(operand)));
     return route;
   }
+
+  // The level of what each task has once.
+  int64_t TaskLevel() const { return share_.tasks > 1 ? 1 : 0; }
 
   bool StaysCached(const Operand& operand) const {
     return cache_ && operand.cached && cache_->Keeps(operand.bytes);
@@ -266,21 +343,28 @@ class Planner {
   }
 
   int64_t FastBytes(const Operand& operand, const Route& route, int64_t stages) const {
-    if (route.through != &target_.FastPool()) return 0;
+    if (route.through != &target_.FastPool()) return operand.task_bytes * (share_.tasks - 1);
     // A tile that is both loaded and stored has a version on its way in and one on its way out.
     const int64_t versions = stages + (stages > 1 && operand.param->mode == Mode::kInOut ? 1 : 0);
-    return RoundUp(TileBytes(operand, route),
-                   std::max(route.through->align, operand.param->align)) *
-           (route.level > 0 ? versions : 1);
+    const ExternParam& param = *operand.param;
+    const int64_t align = std::max(route.through->align, param.align);
+    const int64_t bytes =
+        RoundUp(TileBytes(operand, route), align) * (route.level > TaskLevel() ? versions : 1);
+    if (share_.tasks == 1 || route.level == 0) return bytes;
+    // A task's frame holds the slack of its tiles too.
+    return (bytes + RoundUp(param.underread, align) + RoundUp(param.overread, align)) *
+           share_.tasks;
   }
 
+  // Tasks make their copies at the same time, and share the bandwidth.
   double CopyCycles(const Operand& operand, const Route& route) const {
     int64_t outer = 1;
     int64_t rows = 1;
     for (size_t d = 0; d < route.shape.size(); outer *= route.shape[d++]) {
       if (route.shape[d] != operand.extents[d]) rows = outer;
     }
-    return static_cast<double>(target_.dma_engines[0].Cycles(rows, TileBytes(operand, route)));
+    const int64_t bytes = TileBytes(operand, route) * (route.level > 0 ? share_.tasks : 1);
+    return static_cast<double>(target_.dma_engines[0].Cycles(rows, bytes));
   }
 
   // What the core loses to the main pool on this route, which is taken `trips` times.
@@ -289,8 +373,9 @@ class Planner {
     const Mode mode = operand.param->mode;
     if (route.through == nullptr) {
       if (operand.resident || mode == Mode::kScratch || StaysCached(operand)) return 0;
-      const double passes =
-          operand.bytes > cache_->bytes ? trips * TileBytes(operand, route) / operand.bytes : 1;
+      const double passes = operand.bytes > cache_->bytes
+                                ? trips * TileBytes(operand, route) / operand.bytes
+                                : PartOf(operand);
       return passes * cache_->MissCycles(operand.bytes);
     }
     // A copy into the main pool takes its destination out of the cache, for whoever comes next.
@@ -301,39 +386,61 @@ class Planner {
     return cycles;
   }
 
+  // How much of it the busiest task takes.
+  double PartOf(const Operand& operand) const {
+    double part = 1;
+    for (const Window& window : operand.windows) {
+      part *=
+          static_cast<double>(share_.points[window.axis]) / static_cast<double>(axes_[window.axis]);
+    }
+    return part;
+  }
+
+  // Cycles are those of the busiest task.
   std::optional<Plan> Evaluate(const std::vector<int64_t>& tile, const std::vector<int64_t>& loops,
                                int64_t stages) const {
-    Plan plan{.tile = tile, .loops = loops, .stages = stages};
-    std::vector<double> trips = {1};  // Of each level.
-    double share = 1;
+    Plan plan{.tile = tile, .loops = loops, .share = share_, .stages = stages};
+    std::vector<double> trips(1 + TaskLevel(), 1);  // Of each level.
+    double work = work_cycles_ * share_.fraction;
+    if (axes_.size() > 1 && IsShared(std::ssize(axes_) - 1)) work *= kLastAxisFactor;
+    double part = 1;
     for (const int64_t axis : loops) {
-      trips.push_back(trips.back() * static_cast<double>(DivideUp(axes_[axis], tile[axis])));
-      share *= static_cast<double>(tile[axis]) / static_cast<double>(axes_[axis]);
+      const int64_t points = share_.points[axis];
+      trips.push_back(trips.back() * static_cast<double>(DivideUp(points, tile[axis])));
+      part *= static_cast<double>(tile[axis]) / static_cast<double>(points);
     }
-    const double call = work_cycles_ * share + fixed_cycles_;
-    double core = work_cycles_ + fixed_cycles_ * trips.back();
+    const double call = work * part + fixed_cycles_;
+    double core = work + fixed_cycles_ * trips.back();
+    double once = 0;
     double engine = 0;
     double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
     double discount = 0;
-    double spills = 0;
+    double other = share_.tasks > 1 ? SharingCycles(target_) : 0;
     for (const Operand& operand : operands_) {
       std::optional<Route> route = RouteOf(operand, plan);
       if (!route) return std::nullopt;
-      plan.fast_bytes += FastBytes(operand, *route, stages);
+      const int64_t bytes = FastBytes(operand, *route, stages);
+      plan.fast_bytes += bytes;
+      if (route->level == 0) plan.once_bytes += bytes;
+      if (route->through != nullptr && !target_.Streams())
+        core += trips[route->level] * TileBytes(operand, *route) / kCoreBytesPerCycle;
       if (route->through != nullptr && target_.Streams()) {
         const double directions = operand.param->mode == Mode::kInOut ? 2 : 1;
         const double copy = directions * CopyCycles(operand, *route);
         core += directions * trips[route->level] * target_.dma_engines[0].issue_cycles;
         engine += trips[route->level] * copy;
         ends += copy;
-        if (operand.constant && supply_ == Supply::kAhead && (stages > 1 || route->level == 0)) {
+        if (route->level == 0) once += copy;
+        // Nothing starts a task's own copies before the fork.
+        const bool starts_early = route->level == 0 || (stages > 1 && share_.tasks == 1);
+        if (operand.constant && supply_ == Supply::kAhead && starts_early) {
           discount += (1 - kHiddenShare) * copy;
         }
       }
-      spills += MissCycles(operand, *route, trips[route->level]);
+      other += MissCycles(operand, *route, trips[route->level]);
       plan.routes.push_back(*std::move(route));
     }
-    plan.work = {core, engine, ends, call, spills - discount};
+    plan.work = {core, engine, ends, call, other - discount, once};
     plan.call_cycles = Bounded(call);
     plan.cycles = CyclesOf(plan.work, loops.empty() ? 0 : stages, supply_);
     return plan;
@@ -342,10 +449,17 @@ class Planner {
   const Target& target_;
   const std::optional<Cache> cache_;
   const bool pipeline_;
+  const int64_t threads_;
   const Supply supply_;
   const int64_t budget_;
   std::vector<int64_t> axes_;
+  std::vector<int64_t> granules_;       // The whole axis where it cannot be cut.
+  std::vector<int64_t> task_granules_;  // Likewise, between tasks.
+  // What is being tried.
+  Share share_;
   std::vector<std::vector<int64_t>> sizes_;
+  bool whole_constants_ = false;
+
   double work_cycles_ = 0;
   double fixed_cycles_ = 0;
   std::vector<Operand> operands_;
@@ -371,6 +485,11 @@ void Work::operator+=(const Work& more) {
   ends += more.ends;
   call += more.call;
   other += more.other;
+  once += more.once;
+}
+
+double SharingCycles(const Target& target) {
+  return static_cast<double>(target.fork_cycles) + kTaskStartCycles;
 }
 
 int64_t CyclesOf(const Work& work, int64_t stages, Supply supply) {

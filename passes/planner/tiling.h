@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/ir/ir.h"
+#include "core/ir/shares.h"
 #include "core/pass/pass.h"
 #include "passes/planner/buffers.h"
 
@@ -33,13 +34,15 @@ struct Work {
   double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
   double call = 0;  // One tile's compute, which no copy can hide.
   double other = 0;
+  double once = 0;  // The part of `engine`, and of `ends`, that is outside all loops.
 
   void operator+=(const Work& more);
 };
 
 struct Plan {
   std::vector<int64_t> tile;   // Points on each axis.
-  std::vector<int64_t> loops;  // The axes that are cut, outermost first.
+  std::vector<int64_t> loops;  // The axes that each task cuts into tiles, outermost first.
+  Share share;                 // With several tasks, a parallel loop stands around those loops.
   int64_t stages = 1;
   bool backward = false;      // The loops count down.
   std::vector<Route> routes;  // One for each view.
@@ -47,6 +50,7 @@ struct Plan {
   int64_t call_cycles = 0;  // Of one tile.
   int64_t cycles = 0;       // Of the whole, with the copies that are not hidden.
   int64_t fast_bytes = 0;   // For tiles; resident tensors come on top.
+  int64_t once_bytes = 0;   // The part of those that is outside all loops.
 };
 
 // How the call's constants stand with prefetch.
@@ -70,6 +74,9 @@ std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op&
 
 // How long the work takes in a loop of so many stages; 0 stands for no loop.
 int64_t CyclesOf(const Work& work, int64_t stages, Supply supply);
+
+// What it adds to share work among tasks: the fork and the join, and each task's cold start.
+double SharingCycles(const Target& target);
 
 // Whether tiles along the axis touch different parts of the operand.
 bool KeepsTilesApart(const ExternParam& param, int64_t axis);

@@ -21,6 +21,7 @@ sluice_library(
         "//backends/hexagon/kernels:constants",
         "//backends/portable:select",
         "//core/ir",
+        "//core/ir:shares",
         "//core/pass",
         "//core/target",
         "//core/tensor",

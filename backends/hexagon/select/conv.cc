@@ -232,8 +232,8 @@ bool ConvSelector::EmitDense(Conv conv, Emitter& emitter) {
   std::string row_weights;
   const std::optional<Conv> stood = pointwise ? std::nullopt : StoodOnEnd(conv, row_weights);
   ConvBlocking blocking = ChooseBlocking(stood.value_or(conv), context_, emitter.memory());
-  const double rival_cycles = blocking.work.Cycles() + blocking.crowding;
-  if (const auto planar = ChoosePlanarLayout(conv, pointwise, rival_cycles, context_)) {
+  if (const auto planar =
+          ChoosePlanarLayout(conv, pointwise, blocking.cycles, context_, emitter.memory())) {
     EmitPlanar(conv, *planar, context_.target, emitter);
     return true;
   }

@@ -11,7 +11,8 @@
 namespace sluice::hexagon {
 namespace {
 
-// Bands are about this large. One that is prefetched whole must stay in L1.
+// Bands are about this large. One that is prefetched whole must stay in its thread's share of
+// L1.
 constexpr int64_t kBandBytes = 16384;
 constexpr int64_t kWholeBandBytes = 8192;
 constexpr int64_t kSmallBandBytes = 4096;  // To save memory.
@@ -150,7 +151,7 @@ class Chooser {
     ConvConstants& k = blocking.constants;
     const bool saves_memory = context_.goals.optimize_memory;
     const int64_t room = saves_memory            ? kSmallBandBytes
-                         : k.prefetch_lines == 0 ? kWholeBandBytes
+                         : k.prefetch_lines == 0 ? kWholeBandBytes / memory_.threads
                                                  : kBandBytes;
     const int64_t rows = conv_.output.shape[1];
     const int64_t granule = flat_ ? k.groups * k.group_pixels : 1;
@@ -223,7 +224,8 @@ class Chooser {
     const int64_t words = int64_t{k.filter_rows} * k.row_runs * k.run_words * k.overlap;
     const int64_t chunk_bytes = (words * k.vectors + HeadVectors(k)) * kVectorBytes;
     LayOutBand(blocking);
-    if (k.prefetch_lines == 0 && Copies(k) * BandBytes(k) > kL1Bytes * 3 / 4) return;
+    if (k.prefetch_lines == 0 && Copies(k) * BandBytes(k) > kL1Bytes * 3 / 4 / memory_.threads)
+      return;
     const int64_t images = conv_.output.shape[0];
     const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
     const double blocks =
@@ -231,7 +233,7 @@ class Chooser {
     const Estimate staging =
         images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
     blocking.work = blocks * BlockCycles(k) + staging;
-    if (parts_ * blocking.work.Cycles() >= best_.cost ||
+    if (parts_ * blocking.work.Cycles() >= best_.cost * memory_.threads ||
         chunk_bytes > std::numeric_limits<int32_t>::max()) {
       return;
     }
@@ -239,7 +241,7 @@ class Chooser {
     const Traffic traffic = TrafficOf(blocking, staging);
     blocking.cost = parts_ * LayerCost(traffic, memory_) + (parts_ - 1) * kPartCycles;
     if (blocking.cost >= best_.cost) return;
-    blocking.crowding = CrowdingCycles(traffic, memory_);
+    blocking.cycles = SharedCycles(traffic, memory_) + CrowdingCycles(traffic, memory_);
     best_ = blocking;
   }
 

@@ -145,7 +145,8 @@ bool DotSelector::Emit(const Conv& conv, double rival_cost, Emitter& emitter) {
   DotConstants k = {.input_bytes = static_cast<int32_t>(conv.input.shape[3]),
                     .requantisation = RequantisationOf(conv.scales, conv.finish)};
   const double cost = ChooseBlock(conv, emitter.memory(), k);
-  if (k.groups == 0 || WorkOf(conv, k).Cycles() >= rival_cost) return false;
+  if (k.groups == 0 || WorkOf(conv, k).Cycles() >= rival_cost * emitter.memory().threads)
+    return false;
   const auto [entry, is_new] = packed_.try_emplace(
       {k.input_bytes, k.requantisation.per_channel, std::string(conv.weights.data)});
   // Weights that come again are likely to stay in the fast pool, where the rival's could not.

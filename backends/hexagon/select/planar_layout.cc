@@ -1,6 +1,7 @@
 #include "backends/hexagon/select/planar_layout.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "backends/hexagon/select/filter.h"
@@ -68,8 +69,11 @@ Estimate TranspositionCycles(const Transposition& t) {
 
 class Chooser {
  public:
-  Chooser(const tensor::Conv& conv, bool flat, int64_t fast_pool_bytes, double rival_cycles)
-      : conv_(conv), fast_pool_bytes_(fast_pool_bytes), best_score_(rival_cycles) {
+  Chooser(const tensor::Conv& conv, bool flat, const Memory& memory, double rival_cycles)
+      : conv_(conv),
+        memory_(memory),
+        fast_pool_bytes_(memory.room / memory.threads),
+        best_score_(rival_cycles) {
     PlanarConstants& k = base_.constants;
     static_cast<BandConstants&>(k) = GeometryOf(conv, flat);
     const int64_t pixel_bytes = conv.columns.stride * k.channels;
@@ -116,7 +120,10 @@ class Chooser {
       if (scratch_bytes > most) return;
       const Estimate work = Cycles(k);
       const double share = static_cast<double>(scratch_bytes) / fast_pool_bytes_;
-      const double score = work.Cycles() * (1 + kCrowding * share * share);
+      const tensor::Shape& shape = conv_.output.shape;
+      const double cycles = SharedCycles(work.Cycles(), std::array{shape[0], shape[1]},
+                                         std::array<int64_t, 2>{1, k.band_rows}, memory_);
+      const double score = cycles * (1 + kCrowding * share * share);
       if (score >= best_score_) continue;
       best_score_ = score;
       best_ = base_;
@@ -187,7 +194,8 @@ class Chooser {
   }
 
   const tensor::Conv& conv_;
-  const int64_t fast_pool_bytes_;
+  const Memory& memory_;
+  const int64_t fast_pool_bytes_;  // For each thread.
   PlanarLayout base_;
   std::optional<PlanarLayout> best_;
   double best_score_;
@@ -196,7 +204,8 @@ class Chooser {
 }  // namespace
 
 std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
-                                               double rival_cycles, const PassContext& context) {
+                                               double rival_cycles, const PassContext& context,
+                                               const Memory& memory) {
   const int64_t window_bytes = conv.weights.Elements() / conv.output.shape[3];
   if (context.goals.optimize_memory || conv.weight_zero_point != 0 ||
       conv.output.shape[3] > kMaxMergedPlanes * kPlaneChannels || window_bytes > kMaxWindowBytes ||
@@ -204,7 +213,7 @@ std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool fl
       conv.rows.stride > kMaxRowPhases) {
     return std::nullopt;
   }
-  return Chooser(conv, flat, context.FastPoolBudget(), rival_cycles).Run();
+  return Chooser(conv, flat, memory, rival_cycles).Run();
 }
 
 }  // namespace sluice::hexagon

@@ -10,6 +10,7 @@
 
 #include "backends/hexagon/kernels/planar.h"
 #include "backends/hexagon/select/estimate.h"
+#include "backends/hexagon/select/streaming.h"
 #include "core/pass/pass.h"
 #include "core/tensor/tensor.h"
 
@@ -27,7 +28,8 @@ struct PlanarLayout {
 // `conv` has one group. If it is `flat`, its images are one pixel wide. Nothing if the kernel
 // cannot run it, or does not beat `rival_cycles` by enough to pay for its room in the fast pool.
 std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool flat,
-                                               double rival_cycles, const PassContext& context);
+                                               double rival_cycles, const PassContext& context,
+                                               const Memory& memory);
 
 }  // namespace sluice::hexagon
 

@@ -1,6 +1,7 @@
 #include "backends/hexagon/select/streaming.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <string>
@@ -8,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "backends/hexagon/kernels/constants.h"
 #include "core/ir/integers.h"
+#include "core/ir/shares.h"
 #include "core/ir/views.h"
 
 namespace sluice::hexagon {
@@ -67,7 +69,9 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
 
 Memory MemoryOf(const Module& module, const PassContext& context) {
   const Target& target = context.target;
-  Memory memory = {.room = context.FastPoolBudget()};
+  Memory memory = {.room = context.FastPoolBudget(),
+                   .threads = context.Threads(),
+                   .fork_cycles = static_cast<double>(target.fork_cycles)};
   if (!target.Streams()) return memory;
   memory.engine = target.dma_engines.data();
   memory.miss_cycles = static_cast<double>(Option(target, "cache_miss_cycles")) /
@@ -79,6 +83,25 @@ Memory MemoryOf(const Module& module, const PassContext& context) {
     return bytes.IsConstant() && bytes.constant() <= most;
   });
   return memory;
+}
+
+double SharedCycles(double cycles, std::span<const int64_t> axes, std::span<const int64_t> granules,
+                    const Memory& memory) {
+  const std::vector<Share> shares = SharesOf(axes, granules, memory.threads);
+  return shares.empty() ? cycles
+                        : std::min(cycles, cycles * shares[0].fraction + memory.fork_cycles);
+}
+
+double SharedCycles(const Traffic& traffic, const Memory& memory) {
+  const std::array axes = {traffic.bands, traffic.chunks};
+  double least = traffic.compute;
+  for (const Share& share : SharesOf(axes, std::array<int64_t, 2>{1, 1}, memory.threads)) {
+    // Tasks that share the chunks each stage the same input.
+    const double staged = static_cast<double>(share.points[0]) / static_cast<double>(traffic.bands);
+    least = std::min(least, (traffic.compute - traffic.staging) * share.fraction +
+                                traffic.staging * staged + memory.fork_cycles);
+  }
+  return least;
 }
 
 double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
@@ -94,12 +117,12 @@ double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
     if (chunks == 1) break;
   }
   const double one_tile = traffic.compute + traffic.call + memory.engine->issue_cycles;
-  return std::max(least - std::max(one_tile, LoadCycles(constants, memory)), 0.0);
+  return std::max(least - std::max(one_tile, LoadCycles(constants, memory)), 0.0) / memory.threads;
 }
 
 double LayerCost(const Traffic& traffic, const Memory& memory) {
   const double load = LoadCycles(traffic.chunk_bytes, memory);
-  const double compute = traffic.compute;
+  const double compute = SharedCycles(traffic, memory);
   // Compute counts a little more than crowding, as estimates flatter the blocks that relieve it.
   return std::max(compute, load * traffic.chunks) + kHiddenShare * (compute + load) +
          CrowdingCycles(traffic, memory);

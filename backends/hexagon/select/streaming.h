@@ -5,6 +5,7 @@
 #define BACKENDS_HEXAGON_SELECT_STREAMING_H_
 
 #include <cstdint>
+#include <span>
 
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
@@ -19,9 +20,16 @@ struct Memory {
   double miss_cycles = 0;             // For each byte that is not in the cache.
   // Every tensor is so small that the cache can hold it, and weights can have the fast pool.
   bool caches_tensors = false;
+  int64_t threads = 1;
+  double fork_cycles = 0;
 };
 
 Memory MemoryOf(const Module& module, const PassContext& context);
+
+// How long `cycles` of work take if threads share them wherever that pays. The work is a box, which
+// can be cut at multiples of the granules.
+double SharedCycles(double cycles, std::span<const int64_t> axes, std::span<const int64_t> granules,
+                    const Memory& memory);
 
 // A layer whose constants can be cut only into `chunks`, and its tensors only into `bands`.
 struct Traffic {
@@ -35,6 +43,9 @@ struct Traffic {
   int64_t halo_bytes = 0;    // What a tile needs of them beyond its bands' share.
   int64_t output_bytes = 0;  // Each chunk has its share.
 };
+
+// Likewise, of its compute.
+double SharedCycles(const Traffic& traffic, const Memory& memory);
 
 // The cycles that the layer loses because the fast pool is no larger.
 double CrowdingCycles(const Traffic& traffic, const Memory& memory);
