@@ -3,6 +3,8 @@ load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 sluice_library(
     name = "interp",
     srcs = [
+        "collisions.cc",
+        "collisions.h",
         "interpreter.cc",
         "memory.cc",
         "memory.h",

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/interp/collisions.h"
 #include "core/interp/memory.h"
 #include "core/interp/queues.h"
 #include "core/ir/diagnostic.h"
@@ -73,6 +75,26 @@ int64_t WriteHash(const Op& op, const Scalars& scalars, std::span<const Slice> s
   return hash.Next() % kHashResults;
 }
 
+// The numbers below `count` in a random order: a Fisher-Yates shuffle that stores only what it
+// moved.
+class Shuffle {
+ public:
+  Shuffle(uint64_t count, Noise& noise) : left_(count), noise_(noise) {}
+
+  uint64_t Next() {
+    const uint64_t position = noise_.Next() % left_--;
+    const uint64_t last = At(left_);
+    return std::exchange(At(position), last);
+  }
+
+ private:
+  uint64_t& At(uint64_t position) { return moved_.try_emplace(position, position).first->second; }
+
+  uint64_t left_;
+  Noise& noise_;
+  absl::flat_hash_map<uint64_t, uint64_t> moved_;
+};
+
 class Interpreter {
  public:
   Interpreter(const Module& module, const InterpreterOptions& options)
@@ -82,6 +104,7 @@ class Interpreter {
         memory_(module),
         queues_(options.completion, options.seed),
         garbage_(~options.seed),
+        order_(options.seed + 1),
         scalars_(function_.values.size()),
         buffers_(function_.values.size()) {}
 
@@ -97,6 +120,10 @@ class Interpreter {
   absl::Status RunRegion(const Region& region);
   absl::Status RunOp(const Op& op);
   absl::Status RunLoop(const Op& loop, Scalars scalars);
+  absl::Status RunParallel(const Op& loop, const Scalars& bounds, std::span<const Slice> frames);
+  absl::Status RunIteration(const Op& loop, int64_t task, std::span<const Slice> frames);
+  absl::Status RecordTouches(const Op& op, std::span<const Slice> slices);
+  absl::Status RequireNoCopy(const char* when) const;
   absl::Status RunBranch(const Op& op, bool condition);
   void RunCall(const Op& call, const Scalars& scalars, std::span<const Slice> slices);
   absl::Status Step(const Op& op);
@@ -115,6 +142,10 @@ class Interpreter {
   interp::Memory memory_;
   interp::Queues queues_;
   Noise garbage_;
+  Noise order_;
+  // For each parallel loop that is running, if collisions are looked for: its index, and its
+  // record.
+  std::vector<std::pair<ValueId, interp::Collisions>> collisions_;
   std::vector<int64_t> scalars_;
   std::vector<Slice> buffers_;  // Each as one run of bytes.
   absl::node_hash_map<const View*, ViewLayout> layouts_;
@@ -130,9 +161,7 @@ absl::StatusOr<Outcome> Interpreter::Run(std::vector<Argument> arguments) {
   }
   SLUICE_RETURN_IF_ERROR(Bind(arguments));
   SLUICE_RETURN_IF_ERROR(RunRegion(function_.body));
-  if (const Op* copy = queues_.Unfinished()) {
-    return ErrorAt(module_, copy->location, "this copy is unfinished when the function returns");
-  }
+  SLUICE_RETURN_IF_ERROR(RequireNoCopy("the function returns"));
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Param& param = function_.params[i];
     if (function_.IsBuffer(param.value) && Writes(param.mode)) {
@@ -186,6 +215,7 @@ absl::Status Interpreter::RunOp(const Op& op) {
   for (const View& view : op.views) {
     SLUICE_ASSIGN_OR_RETURN(slices.emplace_back(), Resolve(op, view));
   }
+  SLUICE_RETURN_IF_ERROR(RecordTouches(op, slices));
   switch (op.kind) {
     case OpKind::kLet:
       Assign(op.results, scalars);
@@ -199,6 +229,9 @@ absl::Status Interpreter::RunOp(const Op& op) {
       break;
     case OpKind::kAlloc:
       Begin(op.results[0], Eval(BufferBytes(function_.TypeOf(op.results[0]))));
+      if (buffers_[op.results[0]].start == nullptr) {
+        return ErrorAt(module_, op.location, "this buffer does not fit its task's frame");
+      }
       if (!memory_.IsShared(op.results[0])) Spoil(buffers_[op.results[0]]);
       break;
     case OpKind::kFree:
@@ -227,8 +260,9 @@ absl::Status Interpreter::RunOp(const Op& op) {
       RunCall(op, scalars, slices);
       break;
     case OpKind::kFor:
-    case OpKind::kParallel:
       return RunLoop(op, scalars);
+    case OpKind::kParallel:
+      return RunParallel(op, scalars, slices);
     case OpKind::kIf:
       return RunBranch(op, scalars[0] != 0);
     case OpKind::kAbortIf:
@@ -255,6 +289,76 @@ absl::Status Interpreter::RunLoop(const Op& loop, Scalars scalars) {
   }
   Assign(loop.results, carried);
   return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunParallel(const Op& loop, const Scalars& bounds,
+                                      std::span<const Slice> frames) {
+  SLUICE_RETURN_IF_ERROR(RequireNoCopy("a parallel loop starts"));
+  const ValueId index = loop.regions[0].args[0];
+  const __int128 step = bounds[2];
+  const uint64_t trips =
+      std::max<__int128>((step - (step > 0 ? 1 : -1) + bounds[1] - bounds[0]) / step, 0);
+  const bool forwards = options_.completion == Completion::kEager;
+  if (options_.finds_collisions) collisions_.emplace_back(index, interp::Collisions(loop));
+  Shuffle shuffle(trips, order_);
+  uint64_t first_aborted = trips;
+  int64_t status = 0;
+  for (uint64_t turn = 0; turn < trips; ++turn) {
+    SLUICE_RETURN_IF_ERROR(Step(loop));
+    const uint64_t number = forwards ? turn : shuffle.Next();
+    // Those after an aborted one may or may not run.
+    if (number > first_aborted && !options_.finds_collisions) {
+      if (forwards) break;
+      if (order_.Next() % 2 == 0) continue;
+    }
+    scalars_[index] = bounds[0] + number * step;
+    SLUICE_RETURN_IF_ERROR(RunIteration(loop, number % TasksOf(loop), frames));
+    if (status_ != 0 && number < first_aborted) {
+      first_aborted = number;
+      status = status_;
+    }
+    status_ = 0;
+  }
+  if (options_.finds_collisions) collisions_.pop_back();
+  for (const Slice& all : frames) Spoil(all);
+  status_ = status;
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RunIteration(const Op& loop, int64_t task,
+                                       std::span<const Slice> frames) {
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const Slice& all = frames[i];
+    const int64_t offset = all.Size() == 0 ? 0 : task * all.strides[0];
+    memory_.SetFrame(
+        loop, function_.TypeOf(loop.views[i].buffer).pool,
+        interp::RunOfBytes(Pointer(all.start, all.start.get() + offset), all.extents[1]));
+  }
+  for (const Slice& block : memory_.PrivateBlocks(loop)) Spoil(block);
+  SLUICE_RETURN_IF_ERROR(RunRegion(loop.regions[0]));
+  return RequireNoCopy("an iteration of a parallel loop ends");
+}
+
+absl::Status Interpreter::RecordTouches(const Op& op, std::span<const Slice> slices) {
+  if (op.kind == OpKind::kFree) return absl::OkStatus();
+  for (auto& [index, record] : collisions_) {
+    for (size_t i = 0; i < slices.size(); ++i) {
+      const std::optional<int64_t> other = record.Add(scalars_[index], op.views[i], slices[i]);
+      if (!other) continue;
+      return absl::AbortedError(
+          ErrorAt(module_, op.location,
+                  absl::StrCat("iterations ", *other, " and ", scalars_[index], " collide in ",
+                               Print(function_, op.views[i])))
+              .message());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Interpreter::RequireNoCopy(const char* when) const {
+  const Op* copy = queues_.Unfinished();
+  if (copy == nullptr) return absl::OkStatus();
+  return ErrorAt(module_, copy->location, absl::StrCat("this copy is unfinished when ", when));
 }
 
 absl::Status Interpreter::RunBranch(const Op& op, bool condition) {
@@ -336,13 +440,13 @@ absl::StatusOr<Slice> Interpreter::Resolve(const Op& op, const View& view) {
 }
 
 void Interpreter::Begin(ValueId buffer, int64_t bytes) {
-  buffers_[buffer] = {memory_.Allocate(buffer, bytes), ElementType::kU8, {bytes}, {1}};
+  buffers_[buffer] = interp::RunOfBytes(memory_.Allocate(buffer, bytes), bytes);
 }
 
 void Interpreter::End(ValueId buffer) {
   // A block that others point into is the source or destination of a running copy.
   if (!memory_.IsShared(buffer) && buffers_[buffer].start.use_count() > 1) Spoil(buffers_[buffer]);
-  buffers_[buffer] = {nullptr, ElementType::kU8, {0}, {1}};
+  buffers_[buffer] = interp::RunOfBytes(nullptr, 0);
 }
 
 int64_t Interpreter::Eval(const Expr& expr) {

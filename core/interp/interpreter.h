@@ -1,5 +1,6 @@
-// Runs a program directly, with async copies that finish when it is told. It is the reference that
-// passes are tested against: a correct program gives the same bytes under every Completion.
+// Runs a program directly, with async copies that finish when it is told, and the iterations of
+// parallel loops in any order. It is the reference that passes are tested against: a correct
+// program gives the same bytes under every Completion, unless an iteration of such a loop aborts.
 
 #ifndef CORE_INTERP_INTERPRETER_H_
 #define CORE_INTERP_INTERPRETER_H_
@@ -15,6 +16,7 @@
 
 namespace sluice {
 
+// Iterations run forwards under kEager, and otherwise in an order that depends on the seed.
 enum class Completion : uint8_t {
   kEager,   // A copy finishes as it starts. This is what the program means.
   kLate,    // It spoils its destination as it starts, and reads its source when a wait forces it.
@@ -31,6 +33,9 @@ struct InterpreterOptions {
   uint64_t seed = 0;
   int64_t max_steps = 100'000'000;  // Ops and loop iterations.
   KernelResolver resolver;
+  // Whether it is an absl::AbortedError that one iteration of a parallel loop writes a byte that
+  // another touches. It makes them all run, even after one aborts.
+  bool finds_collisions = false;
 };
 
 // The value of one parameter: `scalar` for a scalar, `bytes` for a buffer.
@@ -55,7 +60,8 @@ absl::StatusOr<std::vector<Argument>> NoiseArguments(const Module& module,
                                                      uint64_t seed);
 
 // Buffers with an `offset` share their pool's bytes, so a bad plan gives wrong results. An access
-// out of bounds, and a copy that is unfinished at return, are located errors.
+// out of bounds, a buffer outside its frame, and a copy that is unfinished at return or at either
+// end of an iteration of a parallel loop, are located errors.
 absl::StatusOr<Outcome> Interpret(const Module& module, std::vector<Argument> arguments,
                                   const InterpreterOptions& options = {});
 

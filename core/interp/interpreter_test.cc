@@ -126,5 +126,69 @@ TEST(InterpreterTest, ReportsBadAccessesAndEndlessRuns) {
             "t.sir:4:1: error: the interpreter gives up after 10 steps");
 }
 
+// The results of `body` for some seeds, with late copies.
+std::set<std::string> Results(const std::string& body) {
+  std::set<std::string> results;
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    results.insert(Result(body, {.completion = Completion::kLate, .seed = seed}));
+  }
+  return results;
+}
+
+TEST(InterpreterTest, IterationsRunInEveryOrder) {
+  const std::string log = R"(store 1 -> %c[0]
+                             parallel %i = 7 to 0 step -3 {
+                               %at = load %c[0]
+                               copy %a[%i] -> %c[%at]
+                               store %at + 1 -> %c[0]
+                             })";
+  EXPECT_EQ(Result(log), "\4heb....");
+  EXPECT_EQ(Results(log).size(), 6);
+}
+
+TEST(InterpreterTest, TheFirstAbortInLoopOrderGivesTheStatus) {
+  const std::string loop = R"(parallel %i = 0 to 3 {
+                                copy %a[%i] -> %c[%i]
+                                abort_if %i
+                              }
+                              fill 0 -> %c)";
+  EXPECT_EQ(Result(loop), "ab......1");
+  EXPECT_EQ(Results(loop), (std::set<std::string>{"ab......1", "abc.....1"}));
+}
+
+TEST(InterpreterTest, NoCopyCrossesEitherEndOfAnIteration) {
+  const std::string copy = "copy.async q0 %a -> %c\ncommit q0\n";
+  EXPECT_NE(Result(copy + "parallel %i = 0 to 0 {\n}\nwait q0, 0", kLate).find("loop starts"),
+            std::string::npos);
+  EXPECT_NE(Result("parallel %i = 0 to 1 {\n" + copy + "}\nwait q0, 0", kLate).find("loop ends"),
+            std::string::npos);
+}
+
+TEST(InterpreterTest, PrivateBuffersLieInTheirTasksFrameAndAreSpoiled) {
+  const auto program = [](const std::string& offset, const std::string& body) {
+    return "%f = alloc i8[2, 4] ddr slots {offset = 0}\n"
+           "%under = alloc i8[8] ddr {offset = 0}\n"
+           "parallel %i = 0 to 4 frames(%f) {tasks = 2} {\n"
+           "%x = alloc i8[2] ddr {offset = " +
+           offset + "}\n" + body + "\n}";
+  };
+  const std::string peek =
+      "copy %a[2 * %i +: 2] -> %x\ncopy %under[%i mod 2 * 4 + 1 +: 2] -> %c[2 * %i +: 2]";
+  EXPECT_EQ(Result(program("1", peek)), "abcdefgh");
+  EXPECT_NE(Result(program("3", peek)).find("does not fit its task's frame"), std::string::npos);
+  EXPECT_NE(Result(program("0", "copy %x -> %c[0 +: 2]\ncopy %a[0 +: 2] -> %x")), "ab......");
+}
+
+TEST(InterpreterTest, FindsCollisionsWhenAsked) {
+  const auto result = [](const std::string& source) {
+    return Result("parallel %i = 0 to 4 {\n%x = alloc i8[2] ddr {offset = 0}\ncopy " + source +
+                      " -> %x\ncopy %x -> %c[2 * %i +: 2]\n}",
+                  {.finds_collisions = true});
+  };
+  EXPECT_EQ(result("%a[0 +: 2]"), "abababab");
+  EXPECT_EQ(result("%c[2 * %i +: 2]"), "........");
+  EXPECT_NE(result("%c[%i +: 2]").find("iterations 0 and 1 collide"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace sluice

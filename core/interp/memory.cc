@@ -90,41 +90,72 @@ Memory::Memory(const Module& module)
     : needs_(PlacementNeedsOf(module)),
       shared_(module.function.values.size()),
       offsets_(module.function.values.size()) {
-  enum class Sharing : uint8_t { kWorkspace, kConstants, kTie };
-  std::map<std::pair<Sharing, std::string>, std::shared_ptr<Block>> blocks;
-  auto place = [&](ValueId buffer, const Attributes& attributes, Sharing sharing) {
-    const BufferType& type = module.function.TypeOf(buffer);
-    const Expr bytes = BufferBytes(type);
-    const bool planned = attributes.Has(attr::kOffset);
-    if (!bytes.IsConstant() || (!planned && !attributes.Has(attr::kTie))) return;
-    auto& block = planned ? blocks[{sharing, type.pool}]
-                          : blocks[{Sharing::kTie, attributes.String(attr::kTie)}];
-    if (block == nullptr) block = std::make_shared<Block>();
-    shared_[buffer] = block;
-    offsets_[buffer] = attributes.Int(planned ? attr::kOffset : attr::kTieOffset).value_or(0);
-    block->bytes = std::max(block->bytes, offsets_[buffer] + bytes.constant());
-    const PlacementNeeds& needs = needs_[buffer];
-    block->needs = {std::max(block->needs.align, needs.align),
-                    std::max(block->needs.underread, needs.underread - offsets_[buffer]),
-                    std::max(block->needs.overread, needs.overread)};
-  };
-  for (const Param& param : module.function.params) {
-    if (module.function.IsBuffer(param.value)) {
-      place(param.value, param.attributes, Sharing::kWorkspace);
+  const Function& function = module.function;
+  for (const Param& param : function.params) {
+    if (function.IsBuffer(param.value)) {
+      Place(function, param.value, param.attributes, Sharing::kWorkspace, nullptr);
     }
   }
-  Walk(module.function.body, [&](const Op& op) {
-    if (op.kind == OpKind::kAlloc) place(op.results[0], op.attributes, Sharing::kWorkspace);
-    if (op.kind == OpKind::kConstant) place(op.results[0], op.attributes, Sharing::kConstants);
-  });
-  for (const auto& [key, block] : blocks) shared_bytes_ += block->bytes;
+  PlaceAll(function, function.body, nullptr, nullptr);
+  for (const auto& [loop, blocks] : blocks_) {
+    for (const auto& [key, block] : blocks) shared_bytes_ += block.bytes;
+  }
+}
+
+void Memory::PlaceAll(const Function& function, const Region& region, const Op* outermost,
+                      const Op* innermost) {
+  for (const Op& op : region.ops) {
+    if (op.kind == OpKind::kAlloc) {
+      Place(function, op.results[0], op.attributes, Sharing::kWorkspace,
+            op.attributes.Has(attr::kOffset) ? outermost : innermost);
+    } else if (op.kind == OpKind::kConstant) {
+      Place(function, op.results[0], op.attributes, Sharing::kConstants, nullptr);
+    }
+    const Op* loop = op.kind == OpKind::kParallel ? &op : innermost;
+    for (const Region& inner : op.regions) {
+      PlaceAll(function, inner, outermost != nullptr ? outermost : loop, loop);
+    }
+  }
+}
+
+void Memory::Place(const Function& function, ValueId buffer, const Attributes& attributes,
+                   Sharing sharing, const Op* loop) {
+  const BufferType& type = function.TypeOf(buffer);
+  const Expr bytes = BufferBytes(type);
+  const bool planned = attributes.Has(attr::kOffset);
+  if (!bytes.IsConstant() || (!planned && !attributes.Has(attr::kTie))) return;
+  Block& block = planned ? blocks_[loop][{sharing, type.pool}]
+                         : blocks_[loop][{Sharing::kTie, attributes.String(attr::kTie)}];
+  shared_[buffer] = &block;
+  offsets_[buffer] = attributes.Int(planned ? attr::kOffset : attr::kTieOffset).value_or(0);
+  block.bytes = std::max(block.bytes, offsets_[buffer] + bytes.constant());
+  const PlacementNeeds& needs = needs_[buffer];
+  block.needs = {std::max(block.needs.align, needs.align),
+                 std::max(block.needs.underread, needs.underread - offsets_[buffer]),
+                 std::max(block.needs.overread, needs.overread)};
+}
+
+const Pointer& Memory::Block::Start() {
+  if (start == nullptr) start = NewBlock(bytes, needs);
+  return start;
 }
 
 Pointer Memory::Allocate(ValueId buffer, int64_t bytes) {
   if (!IsShared(buffer)) return NewBlock(bytes, needs_[buffer]);
   Block& block = *shared_[buffer];
-  if (block.start == nullptr) block.start = NewBlock(block.bytes, block.needs);
-  return Pointer(block.start, block.start.get() + offsets_[buffer]);
+  if (offsets_[buffer] + bytes > block.bytes) return nullptr;
+  return Pointer(block.Start(), block.Start().get() + offsets_[buffer]);
+}
+
+void Memory::SetFrame(const Op& loop, const std::string& pool, const Slice& frame) {
+  blocks_[&loop][{Sharing::kWorkspace, pool}] = {.bytes = frame.Size(), .start = frame.start};
+}
+
+std::vector<Slice> Memory::PrivateBlocks(const Op& loop) {
+  std::vector<Slice> slices;
+  for (auto& [key, block] : blocks_[&loop])
+    slices.push_back(RunOfBytes(block.Start(), block.bytes));
+  return slices;
 }
 
 }  // namespace sluice::interp
