@@ -233,8 +233,8 @@ absl::Status Prove(const Places& places, int64_t steps) {
     if (verdict.ok()) return verdict;
   }
   // Trip by trip, the subscripts of a short loop are constants, however they are computed.
-  return attempt(steps / 4, {.unrolled_trips = kMaxUnrolledTrips}).first.ok() ? absl::OkStatus()
-                                                                              : verdict;
+  const auto [unrolled, gave_up_again] = attempt(steps / 4, {.unrolled_trips = kMaxUnrolledTrips});
+  return unrolled.ok() || (gave_up && !gave_up_again) ? unrolled : verdict;
 }
 
 }  // namespace sluice::check
