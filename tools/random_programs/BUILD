@@ -23,23 +23,35 @@ sluice_library(
 )
 
 sluice_library(
+    name = "mutate",
+    testonly = True,
+    srcs = ["mutate.cc"],
+    hdrs = [
+        "mutate.h",
+        "spots.h",
+    ],
+    deps = [
+        ":compile",
+        "//core/ir",
+    ],
+)
+
+sluice_library(
     name = "trial",
     testonly = True,
     srcs = [
         "generator.cc",
-        "mutate.cc",
         "reduce.cc",
-        "spots.h",
         "trial.cc",
     ],
     hdrs = [
         "generator.h",
-        "mutate.h",
         "reduce.h",
         "trial.h",
     ],
     deps = [
         ":compile",
+        ":mutate",
         "//core/check",
         "//core/check/values",
         "//core/interp",
@@ -86,12 +98,10 @@ sluice_python_test(
 sluice_binary(
     name = "model_mutants",
     testonly = True,
-    srcs = [
-        "model_mutants.cc",
-        "spots.h",
-    ],
+    srcs = ["model_mutants.cc"],
     deps = [
         ":compile",
+        ":mutate",
         "//core/ir",
         "//core/ir:text",
         "//core/support:system",

@@ -50,9 +50,9 @@ void MoveOneOp(Region& body, Dice& dice) {
 }
 
 // A pass that fails through its own fault counts as accepting, so that the trial meets the fault.
-bool IsLegal(Module module) {
-  absl::Status status = RunPass(kPasses[0], module);
-  if (status.ok()) status = RunPass(kPasses[1], module);
+bool IsLegal(Module module, int64_t threads) {
+  absl::Status status = RunPass(kPasses[0], module, threads);
+  if (status.ok()) status = RunPass(kPasses[1], module, threads);
   return !absl::IsInvalidArgument(status);
 }
 
@@ -60,7 +60,7 @@ bool IsLegal(Module module) {
 
 const Target& TestTarget() {
   static const Target target = [] {
-    Target made{.name = "test", .backend = "none"};
+    Target made{.name = "test", .backend = "none", .threads = 4};
     for (const char* pool : {"vtcm", "l2", "ddr"}) {
       made.pools.push_back(
           {.name = pool, .size = 1 << 20, .align = 4, .core = {true, true}, .dma = {true, true}});
@@ -83,20 +83,20 @@ const Target& TestTarget() {
 
 std::span<const NamedPass> Passes() { return kPasses; }
 
-absl::Status RunPass(const NamedPass& pass, Module& module) {
-  PassContext context{.target = TestTarget()};
+absl::Status RunPass(const NamedPass& pass, Module& module, int64_t threads) {
+  PassContext context{.target = TestTarget(), .goals = {.threads = threads}};
   SLUICE_RETURN_IF_ERROR(pass.run(module, context));
   const absl::Status valid = Verify(module);
   return valid.ok() || absl::IsOutOfRange(valid) ? valid : absl::InternalError(valid.message());
 }
 
-bool ScheduleAtRandom(Module& module, Dice& dice) {
+bool ScheduleAtRandom(Module& module, int64_t threads, Dice& dice) {
   bool kept = false;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Module changed = module;
     // Either start from the scheduler's own answer, or write one.
     const bool nudge = kept || dice.Percent(40);
-    if (nudge && !RunPass(kPasses[0], changed).ok()) return kept;
+    if (nudge && !RunPass(kPasses[0], changed, threads).ok()) return kept;
     std::vector<Op*> loops;
     WalkMutable(changed.function.body, [&](Op& op) {
       if (op.kind == OpKind::kFor && !op.regions[0].ops.empty()) loops.push_back(&op);
@@ -105,7 +105,7 @@ bool ScheduleAtRandom(Module& module, Dice& dice) {
     Op& loop = *dice.OneOf(loops);
     loop.attributes.Erase(attr::kNumStages);
     (nudge ? MoveOneOp : StageInOrder)(loop.regions[0], dice);
-    if (!IsLegal(changed)) continue;
+    if (!IsLegal(changed, threads)) continue;
     module = std::move(changed);
     kept = true;
   }

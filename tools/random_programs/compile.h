@@ -3,6 +3,7 @@
 #ifndef TOOLS_RANDOM_PROGRAMS_COMPILE_H_
 #define TOOLS_RANDOM_PROGRAMS_COMPILE_H_
 
+#include <cstdint>
 #include <span>
 
 #include "absl/status/status.h"
@@ -13,7 +14,7 @@
 
 namespace sluice::random_programs {
 
-// Its pools are vtcm, l2 and ddr.
+// Its pools are vtcm, l2 and ddr, and it has four threads.
 const Target& TestTarget();
 
 struct NamedPass {
@@ -24,11 +25,11 @@ struct NamedPass {
 std::span<const NamedPass> Passes();
 
 // Runs the pass on TestTarget. It is an absl::InternalError if the result is malformed.
-absl::Status RunPass(const NamedPass& pass, Module& module);
+absl::Status RunPass(const NamedPass& pass, Module& module, int64_t threads);
 
 // Writes random stages and clusters on the ops of loops, and keeps those that the pipeliner takes
 // for legal. False if it kept none.
-bool ScheduleAtRandom(Module& module, Dice& dice);
+bool ScheduleAtRandom(Module& module, int64_t threads, Dice& dice);
 
 }  // namespace sluice::random_programs
 

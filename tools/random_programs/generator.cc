@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -13,6 +14,7 @@ namespace {
 using absl::StrCat;
 
 constexpr int64_t kMaxDepth = 5;
+constexpr int64_t kMostThreads = 4;
 constexpr char kAllRows[] = "4";
 
 // kernels.c defines these.
@@ -29,6 +31,17 @@ struct Tile {
   std::string buffer;
   std::string view;
   std::string rows;
+  bool shared = false;  // By the iterations of a parallel loop, which then only read it.
+};
+
+// The part of %b and %c that an iteration of the parallel loops around has to itself.
+struct Share {
+  int64_t band = 0;  // Unless it is 0, this many rows from `first_row`.
+  std::string first_row = "0";
+  std::string parity;   // Unless it is empty, the even rows or the odd.
+  bool column = false;  // The scope's column.
+
+  bool LimitsRows() const { return band > 0 || !parity.empty(); }
 };
 
 // What an op may use. The arrays have spare rows and columns, for small offsets from these.
@@ -37,15 +50,20 @@ struct Scope {
   std::string rows = kAllRows;
   std::string column = "0";
   std::vector<Tile> tiles;
-  std::vector<std::string> rings;  // Buffers of three whole tiles.
+  std::vector<Tile> rings;  // Buffers of three whole tiles.
   std::vector<std::string> scalars = {"3"};
+  Share share;
+  bool has_row_loop = false;
+  bool has_column_loop = false;
+  std::string task;  // The index of the innermost parallel loop, if any.
   int loops = 0;
   int branches = 0;
 };
 
 class Generator {
  public:
-  Generator(uint64_t seed, const Flavor& flavor) : dice_(seed), flavor_(flavor) {}
+  Generator(uint64_t seed, const Flavor& flavor)
+      : dice_(seed), flavor_(flavor), forks_(seed % 5 < 2) {}
 
   Program Run() {
     const bool sized_at_run_time = dice_.Percent(25);
@@ -64,7 +82,11 @@ class Generator {
     for (int64_t loops = dice_.Percent(90) ? 1 : 2; loops > 0; --loops) {
       LastingBuffers(scope);
       Statements(scope, dice_.Between(0, 2));
-      Loop(scope);
+      if (forks_ && dice_.Percent(75)) {
+        Parallel(scope);
+      } else {
+        Loop(scope);
+      }
     }
     Statements(scope, dice_.Between(0, 2));
     Publish(scope, 0, 0);
@@ -74,6 +96,7 @@ class Generator {
                       {dice_.Between(1, 2 * kMaxDepth + 2), dice_.Between(0, 3)},
                       {dice_.Between(4, 30), dice_.Between(1, 2 * kMaxDepth + 1)}};
     }
+    program.threads = dice_.Between(1, kMostThreads);
     return program;
   }
 
@@ -81,6 +104,15 @@ class Generator {
   template <typename... Parts>
   void Line(const Parts&... parts) {
     absl::StrAppend(&text_, std::string(2 * indent_, ' '), parts..., "\n");
+  }
+  template <typename... Parts>
+  void Open(const Parts&... parts) {
+    Line(parts..., " {");
+    ++indent_;
+  }
+  void Close() {
+    --indent_;
+    Line("}");
   }
   std::string Name(const char* stem) { return StrCat("%", stem, names_++); }
 
@@ -105,8 +137,22 @@ class Generator {
     const std::string column = dice_.Percent(10)
                                    ? StrCat("min(max(", Scalar(scope), ", 0), 2)")
                                    : StrCat(scope.column, " + ", dice_.Between(0, 5) / 4);
-    return StrCat(array, "[", start, " +: ", rows, dice_.Percent(8) ? " by 2" : "", ", ", column,
-                  "]");
+    const bool skips = dice_.Percent(8);
+    const Share share = array == "%a" ? Share() : scope.share;
+    return StrCat(array, "[", InShare(share, scope, start, rows), " +: ", rows,
+                  (share.LimitsRows() ? share.band == 0 : skips) ? " by 2" : "", ", ",
+                  share.column ? scope.column : column, "]");
+  }
+  // Moves the start of these rows into the share.
+  static std::string InShare(const Share& share, const Scope& scope, const std::string& start,
+                             const std::string& rows) {
+    if (!share.parity.empty()) return StrCat("(", start, ") / 2 * 2 + ", share.parity);
+    const bool stops_at_edge =
+        start == scope.row && rows == scope.rows && !absl::ascii_isdigit(rows[0]);
+    if (share.band == 0 || start == share.first_row || stops_at_edge) return start;
+    const std::string low =
+        start.ends_with("mod 5") ? StrCat(share.first_row, " + ", start) : start;
+    return StrCat("min(", low, ", ", share.first_row, " + ", share.band - 4, ")");
   }
   std::string Source(const Scope& scope, const std::string& rows) {
     return Rows(scope, dice_.Percent(78) ? "%a" : dice_.Percent(80) ? "%b" : "%c", rows);
@@ -132,9 +178,9 @@ class Generator {
 
   Tile AnyTile(Scope& scope) {
     if (!scope.rings.empty() && dice_.Percent(20)) {
-      const std::string ring = dice_.OneOf(scope.rings);
-      return {ring, StrCat(ring, "[(", scope.row, " + ", dice_.Between(0, 2), ") mod 3]"),
-              kAllRows};
+      Tile slot = dice_.OneOf(scope.rings);
+      absl::StrAppend(&slot.view, "[(", scope.row, " + ", dice_.Between(0, 2), ") mod 3]");
+      return slot;
     }
     if (scope.tiles.empty()) return Fetch(scope);
     return dice_.Percent(55) ? scope.tiles.back() : dice_.OneOf(scope.tiles);
@@ -156,9 +202,10 @@ class Generator {
       Line("fill ", dice_.Between(0, 99), " -> ", scope.tiles.back().view);
     }
     if (dice_.Percent(12)) {
-      scope.rings.push_back(Name("ring"));
-      Line(scope.rings.back(), " = alloc i8[3, 4, ", flavor_.row_bytes, "] vtcm");
-      Line("fill 1 -> ", scope.rings.back());
+      const std::string ring = Name("ring");
+      Line(ring, " = alloc i8[3, 4, ", flavor_.row_bytes, "] vtcm");
+      Line("fill 1 -> ", ring);
+      scope.rings.push_back({ring, ring, kAllRows});
     }
   }
 
@@ -166,12 +213,12 @@ class Generator {
     const Tile first = AnyTile(scope);
     const Tile second = AnyTile(scope);
     const int64_t kind = dice_.Between(0, 9);
-    if (kind < 2 && first.buffer != second.buffer) {
+    if (kind < 2 && first.buffer != second.buffer && !second.shared) {
       Line("call @update(", PartOf(first, scope).view, ", ", PartOf(second, scope).view, ")");
-    } else if (kind == 2) {
+    } else if (kind == 2 && !first.shared) {
       const Tile part = PartOf(first, scope);
       Line("call @map(", part.view, ", ", part.view, ", ", Scalar(scope), ")");
-    } else if (kind == 3 && first.view == first.buffer) {
+    } else if (kind == 3 && first.view == first.buffer && !first.shared) {
       Line("call @words((", first.buffer, " as i32[", flavor_.row_bytes, "])[0 +: (", first.rows,
            ") * ", flavor_.row_bytes / 4, "])");
     } else {
@@ -196,8 +243,9 @@ class Generator {
       Line("  copy ", Source(scope, "2"), " -> ", tile.view, "[1 +: 2]");
       return Line("}");
     }
-    const Tile part = PartOf(AnyTile(scope), scope);
-    if (kind < 5) return Line("copy ", Source(scope, part.rows), " -> ", part.view);
+    const Tile tile = AnyTile(scope);
+    const Tile part = PartOf(tile, scope);
+    if (kind < 5 && !tile.shared) return Line("copy ", Source(scope, part.rows), " -> ", part.view);
     if (kind < 8) return Line("copy ", part.view, " -> ", Sink(scope, part.rows));
     const Tile copy = NewTile(part.rows, dice_.Percent(25) ? flavor_.middle_pool : "vtcm");
     Line("copy ", part.view, " -> ", Written(copy));
@@ -206,7 +254,11 @@ class Generator {
 
   void ScalarOp(Scope& scope) {
     const int64_t kind = dice_.Between(0, uses_data_ ? 9 : 3);
-    if (kind == 0) return Line("store ", Scalar(scope), " -> ", AnyTile(scope).view, "[0, 1]");
+    if (kind == 0) {
+      const std::string value = Scalar(scope);
+      const Tile tile = AnyTile(scope);
+      return Line("store ", value, " -> ", tile.shared ? Fetch(scope).view : tile.view, "[0, 1]");
+    }
     if (kind == 1) return Line("store ", Scalar(scope), " -> ", Sink(scope, "1"), "[0, 2]");
     const std::string name = Name("v");
     if (kind < 4) {
@@ -241,20 +293,95 @@ class Generator {
 
   // Sets the inner scope's rows or column, and gives the loop's range.
   std::string Range(const std::string& index, Scope& inner) {
-    if (inner.loops > 2) return StrCat("0 to ", dice_.Between(1, 3));
-    if (inner.loops == 2) {
-      inner.column = index;
-      return dice_.OneOf<std::string>({"0 to " + m_, "0 to " + m_, "0 to 2", m_ + " to 0 step -1",
-                                       StrCat("0 to min(", inner.row, ", ", m_, ")")});
+    if (inner.has_row_loop) {
+      return inner.has_column_loop ? StrCat("0 to ", dice_.Between(1, 3)) : Columns(index, inner);
     }
+    const Share& share = inner.share;
+    const std::string& first = share.first_row;
+    const std::string end =
+        share.band == 0 ? n_ : StrCat("min(", first, " + ", share.band, ", ", n_, ")");
     const int64_t step = dice_.Percent(45) ? 1 : dice_.Between(2, 4);
+    inner.has_row_loop = true;
     inner.row = index;
     inner.rows = StrCat(dice_.Percent(70) ? step : dice_.Between(1, 4));
-    if (dice_.Percent(15)) return StrCat(n_, " - 1 to -1 step ", -step);
+    if (dice_.Percent(15)) return StrCat(end, " - 1 to ", first, " - 1 step ", -step);
     if (step > 1 && dice_.Percent(60)) {
-      inner.rows = StrCat("min(", step, ", ", n_, " - ", index, ")");
+      inner.rows = StrCat("min(", step, ", ", end, " - ", index, ")");
     }
-    return StrCat(dice_.Percent(75) ? 0 : dice_.Between(1, 2), " to ", n_, " step ", step);
+    return StrCat(first, " + ", dice_.Percent(75) ? 0 : dice_.Between(1, 2), " to ", end, " step ",
+                  step);
+  }
+
+  std::string Columns(const std::string& index, Scope& inner) {
+    inner.has_column_loop = true;
+    inner.column = index;
+    return dice_.OneOf<std::string>({"0 to " + m_, "0 to " + m_, "0 to 2", m_ + " to 0 step -1",
+                                     StrCat("0 to min(", inner.row, ", ", m_, ")")});
+  }
+
+  static bool CanFork(const Scope& scope) {
+    return !scope.has_column_loop || !scope.share.LimitsRows();
+  }
+
+  // Divides the inner scope's share among the iterations, and gives their range.
+  std::string Divide(const std::string& index, Scope& inner) {
+    Share& share = inner.share;
+    if (share.LimitsRows() || (!inner.has_column_loop && dice_.Percent(35))) {
+      share.column = true;
+      return Columns(index, inner);
+    }
+    if (inner.has_row_loop || dice_.Percent(25)) {
+      share.parity = index;
+      return "0 to 2";
+    }
+    const bool counts_bands = dice_.Percent(40);
+    share.band = dice_.Between(4, 8);
+    inner.row = share.first_row = counts_bands ? StrCat(index, " * ", share.band) : index;
+    inner.rows = dice_.Percent(50) ? kAllRows : StrCat("min(4, ", n_, " - ", inner.row, ")");
+    if (counts_bands) return StrCat("0 to (", n_, " + ", share.band - 1, ") / ", share.band);
+    return dice_.Percent(20) ? StrCat(n_, " - 1 to -1 step ", -share.band)
+                             : StrCat("0 to ", n_, " step ", share.band);
+  }
+
+  void Parallel(Scope& scope) {
+    Scope inner = scope;
+    ++inner.loops;
+    for (Tile& tile : inner.tiles) tile.shared = true;
+    for (Tile& ring : inner.rings) ring.shared = true;
+    inner.task = Name("p");
+    inner.scalars.push_back(inner.task);
+    const std::string range = Divide(inner.task, inner);
+    // Each iteration may have a tile of a buffer that outlasts the loop.
+    const std::string pair = range == "0 to 2" && dice_.Percent(60) ? Name("pair") : "";
+    const bool is_guarded = pair.empty() && dice_.Percent(12);
+    if (!pair.empty()) Line(pair, " = alloc i8[2, 4, ", flavor_.row_bytes, "] vtcm");
+    if (is_guarded) Open("if ", Condition(scope));
+    Open("parallel ", inner.task, " = ", range);
+    if (!pair.empty()) {
+      inner.tiles.push_back({pair, StrCat(pair, "[", inner.task, "]"), kAllRows});
+      Line("copy ", Source(inner, kAllRows), " -> ", inner.tiles.back().view);
+    }
+    LastingBuffers(inner);
+    if (inner.loops < 3 && dice_.Percent(inner.loops == 1 ? 65 : 35)) {
+      Statements(inner, dice_.Between(0, 1));
+      InnerLoop(inner);
+      Statements(inner, dice_.Between(0, 1));
+    } else {
+      Body(inner);
+    }
+    Publish(inner, scope.tiles.size(), scope.scalars.size() + 1);
+    Close();
+    if (is_guarded) Close();
+    if (!pair.empty()) {
+      scope.tiles.push_back({pair, StrCat(pair, "[", dice_.Between(0, 1), "]"), kAllRows});
+    }
+  }
+
+  void InnerLoop(Scope& scope) {
+    if (forks_ && CanFork(scope) && (scope.task.empty() || dice_.Percent(20))) {
+      return Parallel(scope);
+    }
+    Loop(scope);
   }
 
   void Loop(Scope& scope) {
@@ -268,11 +395,9 @@ class Generator {
       carried.push_back(Name("s"));
       firsts.push_back(StrCat(carried.back(), " = ", Scalar(scope)));
     }
-    Line(absl::StrJoin(results, ", "), results.empty() ? "for " : " = for ", index, " = ", range,
+    Open(absl::StrJoin(results, ", "), results.empty() ? "for " : " = for ", index, " = ", range,
          carried.empty() ? "" : StrCat(" carry(", absl::StrJoin(firsts, ", "), ")"),
-         dice_.Percent(75) ? StrCat(" {num_stages = ", dice_.Between(2, kMaxDepth), "}") : "",
-         " {");
-    ++indent_;
+         dice_.Percent(75) ? StrCat(" {num_stages = ", dice_.Between(2, kMaxDepth), "}") : "");
     if (inner.rows.starts_with("min") && dice_.Percent(50)) {
       const std::string rows = Name("rows");
       Line(rows, " = let ", inner.rows);
@@ -292,8 +417,7 @@ class Generator {
            value + " + 1", Scalar(inner), dice_.OneOf(carried)}));
     }
     if (!yields.empty()) Line("yield ", absl::StrJoin(yields, ", "));
-    --indent_;
-    Line("}");
+    Close();
     scope.scalars.insert(scope.scalars.end(), results.begin(), results.end());
   }
 
@@ -301,10 +425,16 @@ class Generator {
     if (dice_.Percent(25)) ScalarOp(scope);
     if (dice_.Percent(85)) Fetch(scope);
     Statements(scope, dice_.Between(0, 2));
-    if (scope.loops < 3 && dice_.Percent(scope.loops == 1 ? 20 : 6)) Loop(scope);
+    const bool owes_fork = forks_ && scope.task.empty();
+    if (scope.loops < 3 && dice_.Percent(owes_fork ? 85 : scope.loops == 1 ? 20 : 6)) {
+      InnerLoop(scope);
+    }
     if (dice_.Percent(85)) Compute(scope);
     Statements(scope, dice_.Between(0, 2));
     if (dice_.Percent(3)) Line("abort_if ", Scalar(scope), " == 1000");
+    if (!scope.task.empty() && flavor_.may_abort && dice_.Percent(10)) {
+      Line("abort_if (", Scalar(scope), " mod 5 == 2) * (", scope.task, " + 1)");
+    }
   }
 
   void Statements(Scope& scope, int64_t count) {
@@ -330,12 +460,14 @@ class Generator {
       Line("copy ", Written(scope.tiles.back()), " -> ", Sink(scope, scope.tiles.back().rows));
     }
     if (scope.scalars.size() > std::max<size_t>(old_scalars, 1) && dice_.Percent(50)) {
-      Line("store ", scope.scalars.back(), " -> %c[", scope.row, ", ", m_, " + 2, 0]");
+      Line("store ", scope.scalars.back(), " -> %c[", InShare(scope.share, scope, scope.row, "1"),
+           ", ", scope.share.column ? scope.column : m_ + " + 2", ", 0]");
     }
   }
 
   Dice dice_;
   const Flavor& flavor_;
+  const bool forks_;
   bool uses_data_ = false;
   std::string n_;
   std::string m_;

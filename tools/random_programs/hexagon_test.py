@@ -12,7 +12,7 @@ from pathlib import Path
 
 KERNELS = Path(__file__).with_name("kernels.c")
 DMA_MODES = ["late", "random", "eager", "timed"]
-PROGRAM = re.compile(r"// seed (\d+), scalars ?(.*?)\n(.*?\n}\n)", re.S)
+PROGRAM = re.compile(r"// seed (\d+), threads (\d+), scalars ?(.*?)\n(.*?\n}\n)", re.S)
 
 
 class HexagonTest(unittest.TestCase):
@@ -23,7 +23,7 @@ class HexagonTest(unittest.TestCase):
         )
         programs = PROGRAM.findall(text)
         self.assertEqual(len(programs), count)
-        for seed, scalars, program in programs:
+        for seed, threads, scalars, program in programs:
             with self.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "random.sir")
                 path.write_text(program)
@@ -32,6 +32,7 @@ class HexagonTest(unittest.TestCase):
                     "run",
                     str(path),
                     "--target=hexagon-v68",
+                    f"--threads={threads}",
                     f"--link={KERNELS}",
                 ]
                 command += [f"--dma={DMA_MODES[int(seed) % len(DMA_MODES)]}"]

@@ -32,9 +32,10 @@ int Test(uint64_t first, uint64_t count, bool mutate) {
 
 int PrintPrograms(uint64_t first, uint64_t count) {
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    const Program program = Generate(seed, {.row_bytes = 256, .middle_pool = "ddr"});
-    std::cout << "// seed " << seed << ", scalars " << absl::StrJoin(program.runs.back(), " ")
-              << "\n"
+    const Program program =
+        Generate(seed, {.row_bytes = 256, .middle_pool = "ddr", .may_abort = false});
+    std::cout << "// seed " << seed << ", threads " << program.threads << ", scalars "
+              << absl::StrJoin(program.runs.back(), " ") << "\n"
               << program.text;
   }
   return 0;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@
 #include "core/ir/views.h"
 #include "core/support/system.h"
 #include "tools/random_programs/dice.h"
+#include "tools/random_programs/mutate.h"
 #include "tools/random_programs/spots.h"
 
 namespace sluice::random_programs {
@@ -93,7 +95,16 @@ bool Drop(Spot spot, bool suits) {
 bool DropCall(Module&, Spot spot, Dice&) { return Drop(spot, spot.op().kind == OpKind::kCall); }
 bool DropCopy(Module&, Spot spot, Dice&) { return Drop(spot, IsCopy(spot.op())); }
 
-constexpr std::array<std::pair<const char*, Mutator>, 8> kMutators = {
+// A mutation that the random programs have too. It chooses its own place.
+template <Mutation kMutation>
+bool MakeCollide(Module& module, Spot spot, Dice& dice) {
+  if (spot.parallel == nullptr) return false;
+  std::optional<Module> mutant = Mutate(module, kMutation, dice);
+  if (mutant) module = *std::move(mutant);
+  return mutant.has_value();
+}
+
+constexpr std::array<std::pair<const char*, Mutator>, 10> kMutators = {
     {{"subscript", ShiftSubscript},
      {"subscript", ShiftSubscript},
      {"tile-start", ShiftTileStart},
@@ -101,7 +112,9 @@ constexpr std::array<std::pair<const char*, Mutator>, 8> kMutators = {
      {"operands", SwapOperands},
      {"constants", SwapConstants},
      {"no-call", DropCall},
-     {"no-copy", DropCopy}}};
+     {"no-copy", DropCopy},
+     {"no-index", MakeCollide<Mutation::kDropIndex>},
+     {"shared", MakeCollide<Mutation::kShareBuffer>}}};
 
 absl::Status WriteMutants(const std::string& path, uint64_t seed, int64_t count,
                           const std::string& folder) {

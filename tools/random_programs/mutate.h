@@ -20,10 +20,18 @@ enum class Mutation : uint8_t {
   kShiftOffset,
   kShiftSubscript,
   kDeleteWrite,
+  kDropIndex,
+  kShortenStep,
+  kChangeStride,
+  kShareBuffer,
+  kShrinkFrames,
+  kMakeParallel,
 };
 inline constexpr std::array kMutationNames = {
-    "delete a wait",   "loosen a wait",     "delete a commit", "drop a version",
-    "shift an offset", "shift a subscript", "delete a write"};
+    "delete a wait",       "loosen a wait",     "delete a commit", "drop a version",
+    "shift an offset",     "shift a subscript", "delete a write",  "drop a loop index",
+    "shorten a step",      "change a stride",   "share a buffer",  "shrink the frames",
+    "make a loop parallel"};
 
 // Nothing if the module has no place for that mutation.
 std::optional<Module> Mutate(Module module, Mutation mutation, Dice& dice);

@@ -15,6 +15,7 @@ TEST(RandomProgramsTest, PassTheCheckerAndKeepTheirMeaning) {
     ASSERT_TRUE(status.ok()) << status.message();
   }
   EXPECT_GE(2 * tally.pipelined, tally.programs) << tally.ToString();
+  EXPECT_GE(3 * tally.parallel, tally.programs) << tally.ToString();
   EXPECT_GT(tally.randomly_scheduled, 0);
   EXPECT_GE(2 * tally.proved, tally.programs) << tally.ToString();
 }
@@ -40,10 +41,13 @@ TEST(RandomProgramsTest, TheCheckerRejectsEveryMutantWithAHazard) {
     ASSERT_TRUE(status.ok()) << status.message();
   }
   int64_t unlike_source = 0;
+  int64_t colliding = 0;
   for (const Tally::Mutants& mutants : tally.mutants) {
     EXPECT_GT(mutants.rejected, 0) << tally.ToString();
     unlike_source += mutants.unlike_source;
+    colliding += mutants.colliding;
   }
+  EXPECT_GT(colliding, 20) << tally.ToString();
   EXPECT_GT(unlike_source, 20) << tally.ToString();
 }
 

@@ -12,7 +12,7 @@
 namespace sluice::random_programs {
 namespace {
 
-enum class Cut : uint8_t { kDelete, kUnwrap, kUnschedule };
+enum class Cut : uint8_t { kDelete, kUnwrap, kUnschedule, kSerialize };
 
 // False if that would change nothing.
 bool Apply(Function& function, const Spot& spot, Cut cut) {
@@ -27,6 +27,10 @@ bool Apply(Function& function, const Spot& spot, Cut cut) {
       inner.attributes.Erase(attr::kCluster);
     }
     return changed;
+  }
+  if (cut == Cut::kSerialize) {
+    spot.op().kind = op.kind == OpKind::kParallel ? OpKind::kFor : op.kind;
+    return op.kind == OpKind::kParallel;
   }
   if (cut == Cut::kUnwrap && op.regions.empty()) return false;
   const auto at = spot.region->ops.erase(spot.region->ops.begin() + spot.index);
@@ -47,7 +51,7 @@ bool Apply(Function& function, const Spot& spot, Cut cut) {
 Module Reduce(Module module, absl::FunctionRef<bool(const Module&)> fails) {
   for (bool shrank = true; shrank;) {
     shrank = false;
-    for (const Cut cut : {Cut::kDelete, Cut::kUnwrap, Cut::kUnschedule}) {
+    for (const Cut cut : {Cut::kDelete, Cut::kUnwrap, Cut::kUnschedule, Cut::kSerialize}) {
       // Backwards, so that users go before what they use, and a cut moves no spot still to come.
       for (size_t number = SpotsOf(module.function).size(); number-- > 0;) {
         Module smaller = module;

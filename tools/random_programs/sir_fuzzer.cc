@@ -25,6 +25,7 @@ constexpr int64_t kCheckSteps = 1'000'000;
 constexpr int64_t kInterpreterSteps = 2000;
 constexpr int64_t kLargestBuffer = 1 << 14;
 constexpr int64_t kScalar = 5;
+constexpr int64_t kThreads = 3;
 
 void Require(bool holds, const char* what, const absl::Status& status = absl::OkStatus()) {
   if (holds) return;
@@ -63,7 +64,10 @@ std::optional<Outcome> Run(const Module& module, Completion completion) {
   auto arguments = NoiseArguments(module, scalars, 0);
   if (!arguments.ok()) return std::nullopt;
   auto outcome = Interpret(module, *std::move(arguments),
-                           {completion, static_cast<uint64_t>(completion), kInterpreterSteps});
+                           {.completion = completion,
+                            .seed = static_cast<uint64_t>(completion),
+                            .max_steps = kInterpreterSteps,
+                            .finds_collisions = completion == Completion::kEager});
   if (outcome.ok()) return outcome->status == 0 ? std::optional(*std::move(outcome)) : std::nullopt;
   const absl::string_view message = outcome.status().message();
   Require(absl::StrContains(message, "gives up") || absl::StrContains(message, "overflows"),
@@ -91,7 +95,7 @@ void Fuzz(std::string_view text) {
   }
   if (expected) RequireResult(*module, *expected, "the checker missed a hazard");
   for (const NamedPass& pass : Passes()) {
-    const absl::Status status = RunPass(pass, *module);
+    const absl::Status status = RunPass(pass, *module, kThreads);
     Require(!absl::IsInternal(status), pass.name, status);
     if (!status.ok()) return;
   }

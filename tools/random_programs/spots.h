@@ -11,21 +11,25 @@ namespace sluice::random_programs {
 struct Spot {
   Region* region;
   size_t index;
+  Op* parallel;  // The innermost such loop around it, or null.
 
   Op& op() const { return region->ops[index]; }
 };
 
-inline void AddSpots(Region& region, std::vector<Spot>& spots) {
+inline void AddSpots(Region& region, Op* parallel, std::vector<Spot>& spots) {
   for (size_t i = 0; i < region.ops.size(); ++i) {
-    spots.push_back({&region, i});
-    for (Region& inner : region.ops[i].regions) AddSpots(inner, spots);
+    spots.push_back({&region, i, parallel});
+    Op& op = region.ops[i];
+    for (Region& inner : op.regions) {
+      AddSpots(inner, op.kind == OpKind::kParallel ? &op : parallel, spots);
+    }
   }
 }
 
 // In the order of the text.
 inline std::vector<Spot> SpotsOf(Function& function) {
   std::vector<Spot> spots;
-  AddSpots(function.body, spots);
+  AddSpots(function.body, nullptr, spots);
   return spots;
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tools/random_programs/dice.h"
 
@@ -64,6 +65,13 @@ std::string MoveLine(const std::string& text, Dice& dice) {
   return absl::StrJoin(lines, "\n");
 }
 
+// From some place on, each `for` becomes `parallel`, and the reverse.
+std::string SwapLoops(const std::string& text, Dice& dice) {
+  const size_t at = dice.Between(0, text.size());
+  return text.substr(0, at) +
+         absl::StrReplaceAll(text.substr(at), {{"for %", "parallel %"}, {"parallel %", "for %"}});
+}
+
 }  // namespace
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
@@ -71,7 +79,9 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   Dice dice(seed);
   if (dice.Percent(35)) return LLVMFuzzerMutate(data, size, max_size);
   std::string text(data, data + size);
-  text = dice.Percent(70) ? ChangeOperand(text, dice) : MoveLine(text, dice);
+  text = dice.Percent(70)   ? ChangeOperand(text, dice)
+         : dice.Percent(85) ? MoveLine(text, dice)
+                            : SwapLoops(text, dice);
   return text.copy(reinterpret_cast<char*>(data), max_size);
 }
 

@@ -42,14 +42,24 @@ bool Contains(const Module& module, absl::FunctionRef<bool(const Op&)> matches) 
   return found;
 }
 
-// The inputs depend on the run alone; `seed` varies the garbage and the moments of completion.
+bool IsParallel(const Op& op) { return op.kind == OpKind::kParallel; }
+
+// The inputs depend on the run alone; `seed` varies the garbage, the moments of completion and the
+// order of iterations. With eager copies, a collision is an absl::AbortedError.
 absl::StatusOr<std::vector<Outcome>> Outcomes(const Module& module, const Runs& runs,
                                               Completion completion, uint64_t seed) {
   std::vector<Outcome> outcomes;
   for (const std::vector<int64_t>& scalars : runs) {
     SLUICE_ASSIGN_OR_RETURN(auto arguments, NoiseArguments(module, scalars, outcomes.size()));
     SLUICE_ASSIGN_OR_RETURN(outcomes.emplace_back(),
-                            Interpret(module, std::move(arguments), {completion, seed}));
+                            Interpret(module, std::move(arguments),
+                                      {.completion = completion,
+                                       .seed = seed,
+                                       .finds_collisions = completion == Completion::kEager}));
+    // Which other iterations ran is left open.
+    if (outcomes.back().status != 0 && Contains(module, IsParallel)) {
+      outcomes.back().arguments.clear();
+    }
   }
   return outcomes;
 }
@@ -105,7 +115,7 @@ absl::StatusOr<bool> ProveValues(const Module& program, const Module& source, co
   return proved;
 }
 
-Verdict TryProgram(const Module& source, const Runs& runs, Compiled& compiled) {
+Verdict TryProgram(const Module& source, const Runs& runs, int64_t threads, Compiled& compiled) {
   if (const auto status = Check(source, TestTarget()); !status.ok()) {
     return Failed("the checker rejects the sequential program", status);
   }
@@ -117,7 +127,7 @@ Verdict TryProgram(const Module& source, const Runs& runs, Compiled& compiled) {
     const bool staged =
         pass.name == std::string_view("pipeline") &&
         Contains(module, [](const Op& op) { return op.attributes.Int(attr::kStage) > 0; });
-    if (const auto status = RunPass(pass, module); !status.ok()) {
+    if (const auto status = RunPass(pass, module, threads); !status.ok()) {
       return Failed(StrCat(pass.name, absl::IsInternal(status) ? " is at fault" : " refuses it"),
                     status);
     }
@@ -177,7 +187,9 @@ absl::Status TryMutants(uint64_t seed, const Module& source, const Compiled& com
                         const Runs& runs, Dice& dice, Tally& tally) {
   for (size_t kind = 0; kind < kMutationNames.size(); ++kind) {
     const auto mutation = static_cast<Mutation>(kind);
-    const std::optional<Module> mutant = Mutate(compiled.module, mutation, dice);
+    // A pipelined loop would be rejected at once, for the copies that it leaves in flight.
+    const std::optional<Module> mutant =
+        Mutate(mutation == Mutation::kMakeParallel ? source : compiled.module, mutation, dice);
     if (!mutant) continue;
     bool accepted = false;
     absl::StatusOr<bool> proved;
@@ -195,6 +207,10 @@ absl::Status TryMutants(uint64_t seed, const Module& source, const Compiled& com
                     StrCat("the checker accepts a mutant (", kMutationNames[kind], "), but "));
     }
     Tally::Mutants& count = tally.mutants[kind];
+    if (!accepted && Contains(*mutant, IsParallel) &&
+        absl::IsAborted(Outcomes(*mutant, runs, Completion::kEager, 0).status())) {
+      ++count.colliding;
+    }
     ++(!accepted                      ? count.rejected
        : !proved.ok()                 ? count.unlike_source
        : meaning == compiled.expected ? count.harmless
@@ -206,16 +222,18 @@ absl::Status TryMutants(uint64_t seed, const Module& source, const Compiled& com
 }  // namespace
 
 std::string Tally::ToString() const {
-  std::string text = StrCat(programs, " programs passed: ", pipelined, " pipelined, ",
-                            sized_at_run_time, " sized at run time, ", randomly_scheduled,
-                            " scheduled at random, ", proved, " proved against their source\n");
+  std::string text =
+      StrCat(programs, " programs passed: ", pipelined, " pipelined, ", parallel, " parallel, ",
+             sized_at_run_time, " sized at run time, ", randomly_scheduled,
+             " scheduled at random, ", proved, " proved against their source\n");
   for (size_t kind = 0; kind < mutants.size(); ++kind) {
-    const auto& [rejected, unlike_source, harmless, different] = mutants[kind];
+    const auto& [rejected, colliding, unlike_source, harmless, different] = mutants[kind];
     if (rejected + unlike_source + harmless + different == 0) continue;
-    absl::StrAppendFormat(
-        &text,
-        "%-18s %6d with hazards, %6d unlike the source, %6d harmless, %6d different and unproved\n",
-        kMutationNames[kind], rejected, unlike_source, harmless, different);
+    absl::StrAppendFormat(&text,
+                          "%-20s %5d with hazards (%4d collide), %4d unlike the source, %4d "
+                          "harmless, %4d different and unproved\n",
+                          kMutationNames[kind], rejected, colliding, unlike_source, harmless,
+                          different);
   }
   return text;
 }
@@ -227,15 +245,21 @@ absl::Status TrySeed(uint64_t seed, bool mutate, Tally& tally) {
     return absl::InternalError(StrCat(source.status().message(), "\n", program.text));
   }
   Dice dice(~seed);
-  const bool randomly_scheduled = dice.Percent(35) && ScheduleAtRandom(*source, dice);
+  const bool randomly_scheduled =
+      dice.Percent(35) && ScheduleAtRandom(*source, program.threads, dice);
   Compiled compiled;
-  auto attempt = [&](const Module& module) { return TryProgram(module, program.runs, compiled); };
-  if (attempt(*source)) return Report(seed, program.runs, *source, attempt, "");
+  auto attempt = [&](const Module& module) {
+    return TryProgram(module, program.runs, program.threads, compiled);
+  };
+  if (attempt(*source))
+    return Report(seed, program.runs, *source, attempt,
+                  StrCat("for ", program.threads, " threads, "));
   if (mutate)
     SLUICE_RETURN_IF_ERROR(TryMutants(seed, *source, compiled, program.runs, dice, tally));
   ++tally.programs;
   tally.sized_at_run_time += program.runs[0].empty() ? 0 : 1;
   tally.randomly_scheduled += randomly_scheduled ? 1 : 0;
+  tally.parallel += Contains(*source, IsParallel) ? 1 : 0;
   tally.proved += compiled.proved ? 1 : 0;
   tally.pipelined += compiled.pipelined ? 1 : 0;
   return absl::OkStatus();
