@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "codegen/interface.h"
 #include "codegen/kernels.h"
 #include "codegen/machine.h"
@@ -20,12 +21,10 @@ std::set<std::string> ExportedNames(const Interface& interface);
 // Declares NAME_profile, or checks the definition that was linked. Call it before AddEntryPoints.
 absl::Status DeclareProfileFunction(const Interface& interface, llvm::Module& code);
 
-absl::Status AddEntryPoints(const Module& module, const Target& target, const Interface& interface,
-                            const Callees& callees, llvm::Module& code);
-
-// Defines sluice_map and sluice_entry (see core/pass/backend.h) in terms of the library's
-// functions. With `define_profile`, it adds a NAME_profile that does nothing.
-void AddRunAdapter(const Interface& interface, bool define_profile, llvm::Module& code);
+// Returns the names of the functions that run tasks.
+absl::StatusOr<std::set<std::string>> AddEntryPoints(const Module& module, const Target& target,
+                                                     const Interface& interface,
+                                                     const Callees& callees, llvm::Module& code);
 
 }  // namespace sluice::codegen
 

@@ -38,6 +38,10 @@ std::string NameList(const std::vector<std::string>& names) {
   return CommentText(absl::StrJoin(names, ", "));
 }
 
+std::string ApartFromUnmeasured(const CodeFacts& facts) {
+  return facts.unmeasured.empty() ? "" : ", apart from that of " + NameList(facts.unmeasured);
+}
+
 class HeaderWriter {
  public:
   HeaderWriter(const Module& module, const Target& target, const Interface& interface)
@@ -62,7 +66,8 @@ class HeaderWriter {
     WriteParamStruct("_outputs", interface_.outputs);
     WritePoolStruct();
     WriteFunctions();
-    if (!interface_.profile_function.empty()) WriteProfile();
+    if (interface_.threads > 0) WriteThreads(facts);
+    if (interface_.is_profiled()) WriteProfile();
     WriteExterns(facts);
     Line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
     return text_;
@@ -91,9 +96,7 @@ class HeaderWriter {
   }
 
   void WriteStack(const CodeFacts& facts) {
-    Line("/* The most stack that a call uses",
-         facts.unmeasured.empty() ? "" : ", apart from that of " + NameList(facts.unmeasured),
-         ". */");
+    Line("/* The most stack that a call uses", ApartFromUnmeasured(facts), ". */");
     Line("#define ", prefix_, "STACK_SIZE ", facts.stack_bytes, "\n");
   }
 
@@ -215,6 +218,29 @@ class HeaderWriter {
     Line(" */");
     Line("int32_t ", name, "_run(const ", name, "_inputs* inputs, const ", name,
          "_outputs* outputs, const ", name, "_pools* pools);\n");
+  }
+
+  void WriteThreads(const std::optional<CodeFacts>& facts) {
+    const std::string& name = interface_.name;
+    Line("/* The threads that the program is planned for, counting the caller's. */");
+    Line("#define ", prefix_, "THREAD_COUNT ", interface_.threads, "\n");
+    if (facts) {
+      Line("/* The most stack that a task uses", ApartFromUnmeasured(*facts), ". */");
+      Line("#define ", prefix_, "TASK_STACK_SIZE ", facts->task_stack_bytes, "\n");
+    }
+    Line("typedef struct {");
+    Line(
+        "  /* Calls task(argument, i) for each i below count, on any threads, and returns when "
+        "all have. */");
+    Line(
+        "  void (*run)(void* context, void (*task)(void* argument, int32_t index), "
+        "void* argument, int32_t count);");
+    Line("  void* context;");
+    Line("} ", name, "_threads;\n");
+    Line("/* As ", name, "_run, on lent threads. Each needs what the caller's does. No task waits");
+    Line(" * for another. If `threads` or its `run` is null, the tasks run in turn. */");
+    Line("int32_t ", name, "_run_parallel(const ", name, "_inputs* inputs, const ", name,
+         "_outputs* outputs, const ", name, "_pools* pools, const ", name, "_threads* threads);\n");
   }
 
   void WriteProfile() {

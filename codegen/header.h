@@ -17,6 +17,7 @@ namespace sluice::codegen {
 // What is known only once the code is compiled.
 struct CodeFacts {
   int64_t stack_bytes = 0;
+  int64_t task_stack_bytes = 0;
   std::vector<std::string> unmeasured;
   std::vector<std::string> undefined;
 };

@@ -45,6 +45,7 @@ using UsageMap = std::map<std::pair<std::string, bool>, Usage>;
 absl::StatusOr<UsageMap> MeasureUsage(const Module& module, const Target& target) {
   const Function& function = module.function;
   const std::vector<PlacementNeeds> needs = PlacementNeedsOf(module);
+  const std::map<ValueId, ValueId> frames = FramesOfPrivateBuffers(function);
   UsageMap usage;
   absl::Status status;
   const auto add = [&](ValueId buffer, const Attributes& attributes, bool constant, Location at) {
@@ -52,7 +53,9 @@ absl::StatusOr<UsageMap> MeasureUsage(const Module& module, const Target& target
     const Pool* pool = target.FindPool(type.pool);
     const int64_t offset = attributes.Int(attr::kOffset).value_or(-1);
     const Expr bytes = BufferBytes(type);
+    const bool is_private = frames.contains(buffer);
     if (pool == nullptr || offset < 0 || !bytes.IsConstant() ||
+        (is_private && frames.at(buffer) < 0) ||
         !(constant ? pool->holds_constants : pool->HasWorkspace())) {
       status.Update(ErrorAt(module, at,
                             absl::StrCat("%", function.values[buffer].name,
@@ -60,8 +63,9 @@ absl::StatusOr<UsageMap> MeasureUsage(const Module& module, const Target& target
       return;
     }
     Usage& block = usage[{type.pool, constant}];
-    block.bytes = std::max(block.bytes, offset + bytes.constant() + needs[buffer].overread);
     block.align = std::max(block.align, needs[buffer].align);
+    if (is_private) return;  // Its frames are counted.
+    block.bytes = std::max(block.bytes, offset + bytes.constant() + needs[buffer].overread);
   };
   for (const Param& param : function.params) {
     if (function.IsBuffer(param.value) && param.attributes.Has(attr::kOffset)) {
@@ -94,6 +98,7 @@ std::vector<PoolBlock> DescribeBlocks(const Target& target, const Goals& goals,
   std::vector<PoolBlock> blocks;
   UniqueNames names;
   names.Take("stack");  // NAME_STACK_SIZE is taken.
+  if (goals.threads > 0) names.Take("task_stack");
   for (const bool constants : {false, true}) {
     for (const Pool& pool : target.pools) {
       const auto found = usage.find({pool.name, constants});
@@ -158,7 +163,8 @@ absl::Status CheckExternNames(const Module& module, const Interface& interface) 
                      absl::StrCat("@", name, " is not a name that a C or C++ function can have"));
     }
     const auto is_named = [&](const char* suffix) { return name == interface.name + suffix; };
-    if (std::ranges::any_of(kSuffixes, is_named) || name == interface.profile_function) {
+    if (std::ranges::any_of(kSuffixes, is_named) || name == interface.profile_function ||
+        (interface.threads > 0 && (is_named("_threads") || is_named("_run_parallel")))) {
       return ErrorAt(module, declaration->location,
                      absl::StrCat("@", name, " is a name of the generated interface; rename it, ",
                                   "or choose another --name"));
@@ -181,7 +187,7 @@ int64_t Interface::FindBlock(std::string_view pool, bool constants) const {
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
                                             const Goals& goals, std::string_view name,
                                             bool profile) {
-  Interface interface = {.name = std::string(name)};
+  Interface interface = {.name = std::string(name), .threads = goals.threads};
   if (!codegen::IsSpelledAsIdentifier(name)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the name ", codegen::QuoteForComment(name),
@@ -195,6 +201,21 @@ absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& 
   interface.has_map_functions = goals.io_in_pools;
   DescribeParams(module.function, interface);
   return interface;
+}
+
+bool Forks(const Op& op) { return op.kind == OpKind::kParallel && TasksOf(op) > 1; }
+
+std::map<ValueId, ValueId> FramesOfPrivateBuffers(const Function& function) {
+  std::map<ValueId, ValueId> frames;
+  Walk(function.body, [&](const Op& loop) {
+    if (loop.kind != OpKind::kParallel) return;
+    // The outermost loop comes first, and its entries stay.
+    Walk(loop.regions[0], [&](const Op& op) {
+      if (op.kind != OpKind::kAlloc) return;
+      frames.emplace(op.results[0], FramesIn(function, loop, function.TypeOf(op.results[0]).pool));
+    });
+  });
+  return frames;
 }
 
 int64_t CallersAlign(const BufferType& type) {

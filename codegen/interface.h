@@ -5,6 +5,7 @@
 #define CODEGEN_INTERFACE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -67,7 +68,9 @@ struct Interface {
   std::vector<PoolBlock> blocks;  // Every workspace, used or not, then the constants that exist.
   bool has_map_functions = false;
   std::string profile_function;  // The application's NAME_profile; empty without --profile.
+  int64_t threads = 0;           // From --threads. With any, it has NAME_run_parallel.
 
+  bool is_profiled() const { return !profile_function.empty(); }
   // An index into `blocks`, or -1.
   int64_t FindBlock(std::string_view pool, bool constants) const;
 };
@@ -76,6 +79,11 @@ struct Interface {
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
                                             const Goals& goals, std::string_view name,
                                             bool profile);
+
+// Whether the op is a loop whose iterations go to several tasks. Any other runs in place.
+bool Forks(const Op& op);
+// For each `alloc` inside a parallel loop, the frames that hold it, or -1.
+std::map<ValueId, ValueId> FramesOfPrivateBuffers(const Function& function);
 
 // What the caller must align a tensor of this type to.
 int64_t CallersAlign(const BufferType& type);

@@ -82,11 +82,12 @@ class LibraryBuilder {
 
     std::vector<Object> compiled(objects_.begin() + before_builtins, objects_.end());
     compiled.push_back(objects_[0]);
-    SLUICE_ASSIGN_OR_RETURN(
-        codegen::StackUse stack,
-        codegen::MeasureStack(compiled, codegen::ExportedNames(interface_), frame_overhead_));
+    SLUICE_ASSIGN_OR_RETURN(codegen::StackUse stack,
+                            codegen::MeasureStack(compiled, codegen::ExportedNames(interface_),
+                                                  tasks_, frame_overhead_));
     stack.unmeasured.merge(recursive_);
     library_.stack_bytes = stack.bytes;
+    library_.task_stack_bytes = stack.task_bytes;
     library_.unmeasured.assign(stack.unmeasured.begin(), stack.unmeasured.end());
     return Package();
   }
@@ -110,7 +111,9 @@ class LibraryBuilder {
     if (options_.profile) SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
-    return codegen::AddEntryPoints(module_, machine_.target(), interface_, callees, code);
+    SLUICE_ASSIGN_OR_RETURN(
+        tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_, callees, code));
+    return absl::OkStatus();
   }
 
   static codegen::FunctionDone Counter(const Progress& progress, std::string_view step,
@@ -135,7 +138,8 @@ class LibraryBuilder {
       return os::WriteFile(absl::StrCat(folder, "/", name, suffix), text);
     };
     SLUICE_RETURN_IF_ERROR(keep_ir(".in.ll"));
-    SLUICE_RETURN_IF_ERROR(machine_.Optimize(code, Counter(progress, "optimise", code)));
+    SLUICE_RETURN_IF_ERROR(
+        machine_.Optimize(code, options_.sanitize_threads, Counter(progress, "optimise", code)));
     for (llvm::Function& function : code) {
       if (function.isDeclaration()) continue;
       function.addFnAttr(llvm::Attribute::NoRedZone);  // It is no part of the recorded size.
@@ -186,9 +190,10 @@ class LibraryBuilder {
     SLUICE_ASSIGN_OR_RETURN(library_.sections, codegen::MeasureSections(objects_));
     library_.archive.name = absl::StrCat("lib", interface_.name, ".a");
     SLUICE_ASSIGN_OR_RETURN(library_.archive.bytes, codegen::WriteArchive(objects_));
-    library_.header.bytes = codegen::HeaderText(
-        module_, machine_.target(), interface_,
-        codegen::CodeFacts{library_.stack_bytes, library_.unmeasured, library_.undefined});
+    library_.header.bytes =
+        codegen::HeaderText(module_, machine_.target(), interface_,
+                            codegen::CodeFacts{library_.stack_bytes, library_.task_stack_bytes,
+                                               library_.unmeasured, library_.undefined});
     for (const PoolBlock& block : interface_.blocks) {
       if (!block.constants || block.in_library) continue;
       library_.constants.push_back(
@@ -213,7 +218,8 @@ class LibraryBuilder {
   std::vector<Object> user_objects_;
   std::vector<Object> objects_;  // The archive's members.
   std::map<std::string, std::string>
-      builtins_;  // Their names in the library, by their usual names.
+      builtins_;                 // Their names in the library, by their usual names.
+  std::set<std::string> tasks_;  // The functions that run them.
   std::set<std::string> recursive_;
   int64_t frame_overhead_ = 0;
 };

@@ -24,6 +24,7 @@ struct LibraryOptions {
   std::vector<std::string> link;          // Paths of .c, .bc, .o and .a files that define externs.
   std::vector<std::string> copts;         // For clang, on the .c files.
   bool profile = false;                   // The library calls NAME_profile between layers.
+  bool sanitize_threads = false;          // It tells ThreadSanitizer of its accesses.
   // If set, it hears of each step of a compile: ("optimise" or "emit", done, total).
   std::function<void(std::string_view, int64_t, int64_t)> progress;
 };
@@ -50,6 +51,7 @@ struct Library {
   // The deepest chain of frames, without those of `unmeasured` functions: externs that are
   // undefined or came as machine code, and functions that recurse or size their frame at run time.
   int64_t stack_bytes = 0;
+  int64_t task_stack_bytes = 0;  // The same, from the start of a task.
   std::vector<std::string> unmeasured;
   std::vector<std::string> undefined;  // Symbols that the application must define.
   std::vector<Remark> warnings;

@@ -52,7 +52,8 @@ void LeaveOnFatalError(void* saved_reason, const char* reason, bool) {
 
 // The pass builder and the four analysis managers that any pipeline needs.
 struct Analyses {
-  explicit Analyses(llvm::TargetMachine* machine) : builder(machine, Tuning()) {
+  explicit Analyses(llvm::TargetMachine* machine, bool vectorize = true)
+      : builder(machine, Tuning(vectorize)) {
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graphs);
     builder.registerFunctionAnalyses(functions);
@@ -60,9 +61,9 @@ struct Analyses {
     builder.crossRegisterProxies(loops, functions, call_graphs, modules);
   }
 
-  static llvm::PipelineTuningOptions Tuning() {
+  static llvm::PipelineTuningOptions Tuning(bool vectorize) {
     llvm::PipelineTuningOptions tuning;
-    tuning.SLPVectorization = true;
+    tuning.LoopVectorization = tuning.SLPVectorization = vectorize;
     tuning.CallGraphProfile = false;
     return tuning;
   }
@@ -248,19 +249,32 @@ void Machine::Simplify(llvm::Function& function) const {
   passes.run(function, analyses.functions);
 }
 
-absl::Status Machine::Optimize(llvm::Module& module, const FunctionDone& done) {
+absl::Status Machine::Optimize(llvm::Module& module, bool sanitize_threads,
+                               const FunctionDone& done) {
   std::string faults;
   llvm::raw_string_ostream stream(faults);
   if (llvm::verifyModule(module, &stream)) return absl::InternalError("invalid LLVM IR: " + faults);
-  Analyses analyses(machine_.get());
+  if (sanitize_threads) {
+    if (!triple().isOSLinux() || !triple().isArch64Bit()) {
+      return TargetError("ThreadSanitizer needs a 64-bit Linux target, such as host");
+    }
+    for (llvm::Function& function : module) function.addFnAttr(llvm::Attribute::SanitizeThread);
+  }
+  // ThreadSanitizer skips wide accesses, and a vectorised loop may load bytes that it does not use.
+  Analyses analyses(machine_.get(), /*vectorize=*/!sanitize_threads);
   if (done) {
     analyses.builder.registerVectorizerStartEPCallback(
         [&](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) {
           passes.addPass(ReportOptimized{.done = done});
         });
   }
-  analyses.builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
-      .run(module, analyses.modules);
+  llvm::ModulePassManager passes =
+      analyses.builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2);
+  if (sanitize_threads) {
+    llvm::cantFail(analyses.builder.parsePassPipeline(
+        passes, "tsan-module,function(scalarizer<load-store>,tsan)"));
+  }
+  passes.run(module, analyses.modules);
   return TakeErrors();
 }
 

@@ -50,7 +50,9 @@ class Machine {
 
   // Promotes locals to registers and folds constants, but leaves loops alone.
   void Simplify(llvm::Function& function) const;
-  absl::Status Optimize(llvm::Module& module, const FunctionDone& done = nullptr);
+  // With `sanitize_threads`, the result calls ThreadSanitizer's runtime at each access.
+  absl::Status Optimize(llvm::Module& module, bool sanitize_threads,
+                        const FunctionDone& done = nullptr);
   // Each function gets a section of its own, and its frame's size is recorded in .stack_sizes.
   absl::StatusOr<std::string> EmitObject(llvm::Module& module, const FunctionDone& done = nullptr);
   absl::StatusOr<std::string> EmitAssembly(const llvm::Module& module);

@@ -74,9 +74,14 @@ class CallGraph {
     }
   }
 
-  StackUse Measure(const std::set<std::string>& roots, int64_t frame_overhead) {
+  StackUse Measure(const std::set<std::string>& roots, const std::set<std::string>& tasks,
+                   int64_t frame_overhead) {
     frame_overhead_ = frame_overhead;
     for (const std::string& root : roots) use_.bytes = std::max(use_.bytes, DepthOf(root));
+    for (Node& node : nodes_) {
+      if (!tasks.contains(node.function)) continue;
+      use_.task_bytes = std::max(use_.task_bytes, DepthOf(node, nullptr));
+    }
     return use_;
   }
 
@@ -167,13 +172,14 @@ absl::StatusOr<SectionSizes> MeasureSections(std::span<const Object> objects) {
 }
 
 absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,
-                                      const std::set<std::string>& roots, int64_t frame_overhead) {
+                                      const std::set<std::string>& roots,
+                                      const std::set<std::string>& tasks, int64_t frame_overhead) {
   CallGraph graph;
   for (const Object& object : objects) {
     SLUICE_ASSIGN_OR_RETURN(const auto file, Open(object));
     graph.Add(*file);
   }
-  return graph.Measure(roots, frame_overhead);
+  return graph.Measure(roots, tasks, frame_overhead);
 }
 
 absl::Status FinishObject(Object& object, const std::map<std::string, std::string>& hidden,

@@ -30,12 +30,15 @@ absl::StatusOr<SectionSizes> MeasureSections(std::span<const Object> objects);
 
 struct StackUse {
   int64_t bytes = 0;
+  int64_t task_bytes = 0;
   std::set<std::string> unmeasured;
 };
-// The deepest chain of frames from any of `roots`. The objects come from Machine::EmitObject, and
-// `frame_overhead` is what each frame may take beyond its recorded size.
+// The deepest chain of frames from any of `roots`, and from any of the local functions `tasks` that
+// the optimiser kept. The objects come from Machine::EmitObject, and `frame_overhead` is what each
+// frame may take beyond its recorded size.
 absl::StatusOr<StackUse> MeasureStack(std::span<const Object> objects,
-                                      const std::set<std::string>& roots, int64_t frame_overhead);
+                                      const std::set<std::string>& roots,
+                                      const std::set<std::string>& tasks, int64_t frame_overhead);
 
 // Renames the symbols in `hidden` and hides them from other shared objects, and drops the sections
 // that only MeasureStack reads.

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "codegen/header.h"
+#include "codegen/interface.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
@@ -203,7 +204,7 @@ void OpEmitter::EmitOp(const Op& op) {
       return EmitCall(op);
     case OpKind::kFor:
     case OpKind::kParallel:
-      return EmitFor(op);
+      return Forks(op) ? status_.Update(fork_(op)) : EmitFor(op);
     case OpKind::kIf:
       return EmitIf(op);
     case OpKind::kAbortIf:
@@ -284,6 +285,25 @@ void OpEmitter::EmitFor(const Op& op) {
                               }));
 }
 
+// Unlike TripCount, it adds nothing to the distance, which might overflow.
+llvm::Value* OpEmitter::EmitTripCount(const Op& loop) {
+  location_ = loop.location;
+  llvm::Value* from = Emit(loop.scalars[0]);
+  llvm::Value* to = Emit(loop.scalars[1]);
+  if (LoopStep(loop) < 0) std::swap(from, to);
+  llvm::Value* one = Emit(Expr(1));
+  llvm::Value* last = builder_.CreateSub(builder_.CreateSub(to, from), one);
+  llvm::Value* steps = builder_.CreateUDiv(last, Emit(Expr(std::abs(LoopStep(loop)))));
+  llvm::Value* runs = builder_.CreateICmpSLT(from, to);
+  return builder_.CreateSelect(runs, builder_.CreateAdd(steps, one), Emit(Expr(0)));
+}
+
+void OpEmitter::EmitIteration(const Op& loop, llvm::Value* number) {
+  llvm::Value* distance = builder_.CreateMul(number, Emit(loop.scalars[2]));
+  scalars_[loop.regions[0].args[0]] = builder_.CreateAdd(Emit(loop.scalars[0]), distance);
+  Emit(loop.regions[0].ops);
+}
+
 void OpEmitter::EmitIf(const Op& op) {
   const std::array<BasicBlock*, 2> branches = {NewBlock("then"), NewBlock("else")};
   BasicBlock* after = NewBlock("if_end");
@@ -309,7 +329,11 @@ void OpEmitter::ReturnIf(llvm::Value* condition, llvm::Value* status) {
   BasicBlock* proceed = NewBlock("ok");
   builder_.CreateCondBr(condition, leave, proceed);
   builder_.SetInsertPoint(leave);
-  builder_.CreateRet(status);
+  if (leave_) {
+    leave_(status);
+  } else {
+    builder_.CreateRet(status);
+  }
   builder_.SetInsertPoint(proceed);
 }
 

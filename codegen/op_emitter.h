@@ -22,6 +22,8 @@ namespace sluice::codegen {
 
 class OpEmitter {
  public:
+  using Values = std::vector<llvm::Value*>;
+  using LoopBody = absl::FunctionRef<Values(llvm::Value* index, const Values& carried)>;
   // Gives a buffer's address, or a scalar that was defined outside this function.
   using Resolver = std::function<llvm::Value*(ValueId)>;
 
@@ -32,17 +34,25 @@ class OpEmitter {
 
   // `before` may emit code ahead of each op, in any region.
   void BeforeEachOp(std::function<void(const Op&)> before) { before_ = std::move(before); }
+  // `fork` emits each loop that has several tasks.
+  void OnFork(std::function<absl::Status(const Op&)> fork) { fork_ = std::move(fork); }
+  // `leave` ends the builder's block, in place of returning a status.
+  void OnReturn(std::function<void(llvm::Value*)> leave) { leave_ = std::move(leave); }
 
   void Emit(std::span<const Op> ops);
   llvm::Value* Emit(const Expr& expr);
   void ReturnIf(llvm::Value* condition, llvm::Value* status);
+  // `body` returns the next carried values. This returns the last.
+  Values EmitLoop(llvm::Value* lower, llvm::Value* upper, int64_t step, const Values& first,
+                  LoopBody body);
+  llvm::Value* EmitTripCount(const Op& loop);
+  // The body of a loop that carries nothing, for one iteration. The first is number 0.
+  void EmitIteration(const Op& loop, llvm::Value* number);
 
   // The first error so far. After one, the emitted code is of no use.
   const absl::Status& status() const { return status_; }
 
  private:
-  using Values = std::vector<llvm::Value*>;
-  using LoopBody = absl::FunctionRef<Values(llvm::Value* index, const Values& carried)>;
   using RunBody = absl::FunctionRef<void(const Values& addresses, llvm::Value* bytes)>;
 
   void Fail(const std::string& text);
@@ -59,8 +69,6 @@ class OpEmitter {
 
   void EmitOp(const Op& op);
   void CheckCoreAccess(const Op& op);
-  Values EmitLoop(llvm::Value* lower, llvm::Value* upper, int64_t step, const Values& first,
-                  LoopBody body);
   void EmitFor(const Op& op);
   void EmitIf(const Op& op);
   void EmitAbortIf(const Op& op);
@@ -77,6 +85,8 @@ class OpEmitter {
   llvm::IRBuilder<>& builder_;
   const Resolver resolve_;
   std::function<void(const Op&)> before_;
+  std::function<absl::Status(const Op&)> fork_;
+  std::function<void(llvm::Value*)> leave_;
   llvm::IntegerType* const index_type_;
   std::map<ValueId, llvm::Value*> scalars_;
   Location location_;

@@ -5,7 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "codegen/interface.h"
 #include "core/analysis/walk.h"
+#include "core/ir/ops.h"
 
 namespace sluice {
 namespace {
@@ -22,7 +24,7 @@ std::vector<int32_t> LayersIn(const Op& op) {
 
 // Whether a branch decides which of the layers in `op` comes first.
 bool StartsWithBranch(const Op& op) {
-  if (op.kind != OpKind::kFor) return op.kind == OpKind::kIf;
+  if (!IsLoop(op) || Forks(op)) return op.kind == OpKind::kIf;
   return StartsWithBranch(*std::ranges::find_if(
       op.regions[0].ops, [](const Op& inner) { return !LayersIn(inner).empty(); }));
 }
@@ -37,7 +39,7 @@ void FindStarts(const Region& region, LayerStarts& starts) {
     const bool is_one_layer = std::ranges::count(layers, layers[0]) == std::ssize(layers);
     const bool may_be_skipped = op.kind == OpKind::kIf || (!is_one_layer && StartsWithBranch(op));
     if (running != layers[0] && !may_be_skipped) running = starts[after_kernel] = layers[0];
-    if (running != layers[0] || !is_one_layer) {
+    if (!Forks(op) && (running != layers[0] || !is_one_layer)) {
       for (const Region& inner : op.regions) FindStarts(inner, starts);
       running.reset();
     }

@@ -20,12 +20,14 @@ namespace sluice {
 //   call @conv {layer = 0}
 //   call @dma_wait            <- layer 1 starts
 //   for { call @add {layer = 1} }
+//
+// None starts in a task, so a loop that forks counts towards its first layer.
 using LayerStarts = std::map<const Op*, int32_t>;
 LayerStarts FindLayerStarts(const Module& module);
 
 struct ProfiledLayer {
   std::string name;     // Without the number that leads a model's.
-  bool starts = false;  // It does not if it was fused away.
+  bool starts = false;  // It does not if it was fused away, or only follows another in tasks.
 };
 // Indexed as Module::layers. A program without any is one layer, named as its function.
 std::vector<ProfiledLayer> ProfiledLayers(const Module& module);

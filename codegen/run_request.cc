@@ -7,7 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "codegen/entry.h"
+#include "codegen/adapter.h"
 #include "codegen/machine.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/limits.h"
@@ -95,7 +95,8 @@ absl::StatusOr<RunRequest> MakeRunRequest(const Module& module, const Target& ta
   RunRequest request = {
       .target = target,
       .objects = {directory + "/adapter.o", directory + "/" + library.archive.name},
-      .work_directory = directory};
+      .work_directory = directory,
+      .threads = interface.threads};
   for (const ParamField& field : interface.inputs) {
     SLUICE_ASSIGN_OR_RETURN(request.inputs.emplace_back(),
                             DescribeParam(module, target, field, arguments));

@@ -11,6 +11,8 @@ sluice_library(
         "guarded_memory.cc",
         "guarded_memory.h",
         "run.cc",
+        "thread_pool.cc",
+        "thread_pool.h",
     ],
     hdrs = ["run.h"],
     visibility = [

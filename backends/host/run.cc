@@ -15,11 +15,13 @@
 #include <functional>
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "backends/host/guarded_memory.h"
+#include "backends/host/thread_pool.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/symbols.h"
 #include "backends/sim/work_files.h"
@@ -44,16 +46,20 @@ struct Outcome {
   uintptr_t fault_address = 0;
   uintptr_t library_address = 0;
   std::array<char, 1024> load_error = {};
+  int thread_error = 0;  // An errno.
 };
 
 using EntryPoint = int32_t (*)(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
+using ParallelEntryPoint = int32_t (*)(intptr_t* inputs, intptr_t* outputs, intptr_t* pools,
+                                       const ThreadPool::Loan* threads);
 using Structs = std::array<intptr_t*, 3>;
 
 // Set only in the child, whose signal handler and contexts can take no arguments.
 struct {
   Outcome* outcome;
-  EntryPoint entry;
+  void* entry;
   Structs structs;
+  const ThreadPool::Loan* threads;  // With these, the entry is a ParallelEntryPoint.
   std::function<void()> after_call;
 } child;
 
@@ -65,7 +71,11 @@ void OnFault(int signal, siginfo_t* info, void*) {
 
 void CallEntry() {
   child.outcome->stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  child.outcome->status = child.entry(child.structs[0], child.structs[1], child.structs[2]);
+  const auto [inputs, outputs, pools] = child.structs;
+  child.outcome->status =
+      child.threads != nullptr
+          ? reinterpret_cast<ParallelEntryPoint>(child.entry)(inputs, outputs, pools, child.threads)
+          : reinterpret_cast<EntryPoint>(child.entry)(inputs, outputs, pools);
   child.outcome->returned = true;
 }
 
@@ -75,11 +85,17 @@ void Leave() {
   _exit(0);
 }
 
+// So that OnFault can run when this thread's stack overflows.
+stack_t AddSignalStack() {
+  thread_local std::vector<char> bytes(size_t{1} << 18);
+  const stack_t stack = {.ss_sp = bytes.data(), .ss_size = bytes.size()};
+  sigaltstack(&stack, nullptr);
+  return stack;
+}
+
 // Calls the entry on `stack`, which nothing else touches, and ends the process.
 [[noreturn]] void CallOnStack(const GuardedMemory& stack) {
-  std::vector<char> other_stack(size_t{1} << 18);
-  const stack_t other = {.ss_sp = other_stack.data(), .ss_size = other_stack.size()};
-  sigaltstack(&other, nullptr);
+  const stack_t other = AddSignalStack();
   struct sigaction action = {};
   action.sa_sigaction = OnFault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -117,6 +133,12 @@ class Runner {
     outputs_.assign(structs_[1], structs_[1] + request_.outputs.size());
     SLUICE_ASSIGN_OR_RETURN(stack_, Allocate("the stack", kStackBytes, 16));
     std::memset(stack_->data(), kStackPaint, kStackBytes);
+    for (int64_t thread = 1; thread < request_.threads; ++thread) {
+      SLUICE_ASSIGN_OR_RETURN(
+          GuardedMemory * stack,
+          Allocate(absl::StrCat("the stack of thread ", thread), kStackBytes, 16));
+      thread_stacks_.emplace_back(stack->data(), kStackBytes);
+    }
     SLUICE_ASSIGN_OR_RETURN(GuardedMemory * shared,
                             Allocate("the harness's memory", sizeof(Outcome), alignof(Outcome)));
     outcome_ = new (shared->data()) Outcome;
@@ -184,8 +206,12 @@ class Runner {
         fields[i].data.copy(reinterpret_cast<char*>(structs_[side][i]), fields[i].bytes);
       }
     }
-    child = {outcome_, reinterpret_cast<EntryPoint>(dlsym(library, "sluice_entry")), structs_,
-             [this] { StageMappedOutputs(); }};
+    const bool lends = !thread_stacks_.empty();
+    ThreadPool threads;
+    outcome_->thread_error = threads.Start(thread_stacks_, [] { AddSignalStack(); });
+    if (outcome_->thread_error != 0) _exit(1);
+    child = {outcome_, dlsym(library, lends ? "sluice_entry_parallel" : "sluice_entry"), structs_,
+             lends ? &threads.loan() : nullptr, [this] { StageMappedOutputs(); }};
     CallOnStack(*stack_);
   }
 
@@ -209,6 +235,9 @@ class Runner {
     };
     if (outcome_->load_error[0] != '\0') {
       return failure("the library does not load on this machine: ", outcome_->load_error.data());
+    }
+    if (outcome_->thread_error != 0) {
+      return failure("cannot start a thread: ", std::strerror(outcome_->thread_error));
     }
     const int signal = outcome_->fault_signal;
     if (signal == SIGALRM) return failure("the program was stopped after ", kTimeoutSeconds, " s");
@@ -246,6 +275,7 @@ class Runner {
   Structs structs_ = {};
   std::vector<intptr_t> outputs_;  // Where the parent finds each.
   GuardedMemory* stack_ = nullptr;
+  std::vector<std::span<char>> thread_stacks_;
   Outcome* outcome_ = nullptr;
 };
 

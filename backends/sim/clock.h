@@ -26,6 +26,9 @@ class Clock {
     if (time > now_) Advance(cause, time - now_);
   }
 
+  // Time that another thread's clock accounts for.
+  void SkipTo(uint64_t time) { now_ = time; }
+
  private:
   uint64_t now_ = 0;
   RunCounters* account_ = nullptr;

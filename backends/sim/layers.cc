@@ -30,7 +30,8 @@ void ReportTiming(const std::vector<RunCounters>& layers, const std::vector<Span
                             .layer = span.layer,
                             .start = static_cast<int64_t>(span.begin),
                             .cycles = static_cast<int64_t>(span.end - span.begin),
-                            .bytes = static_cast<int64_t>(span.bytes)});
+                            .bytes = static_cast<int64_t>(span.bytes),
+                            .thread = span.thread});
   }
 }
 

@@ -28,13 +28,14 @@ inline std::vector<RunCounters> CountersFor(const std::vector<LayerMark>& marks)
 }
 
 struct Span {
-  enum class Kind : uint8_t { kCompute, kStall, kTransfer };  // As TraceEvent::Kind.
+  enum class Kind : uint8_t { kCompute, kStall, kTransfer, kFork };  // As TraceEvent::Kind.
 
   Kind kind;
   int32_t layer;
   uint64_t begin;
   uint64_t end;
   uint64_t bytes = 0;
+  uint32_t thread = 0;
 };
 
 // Leaves out an empty span, and any after the first million.

@@ -1,5 +1,6 @@
 #include "backends/sim/work_files.h"
 
+#include "absl/strings/str_cat.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
 
@@ -18,14 +19,15 @@ absl::Status WorkFiles::Write(const std::string& name, absl::string_view bytes) 
 }
 
 absl::Status WorkFiles::Link(const std::string& name, const std::vector<std::string>& flags,
-                             absl::string_view harness) const {
+                             const std::vector<absl::string_view>& harness) const {
   SLUICE_ASSIGN_OR_RETURN(const std::string linker,
                           os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
   std::vector<std::string> command = {linker, "--threads=1", "-o", Path(name)};
   command.insert(command.end(), flags.begin(), flags.end());
-  if (!harness.empty()) {
-    SLUICE_RETURN_IF_ERROR(Write("harness.o", harness));
-    command.push_back(Path("harness.o"));
+  for (size_t i = 0; i < harness.size(); ++i) {
+    const std::string object = absl::StrCat("harness", i, ".o");
+    SLUICE_RETURN_IF_ERROR(Write(object, harness[i]));
+    command.push_back(Path(object));
   }
   command.insert(command.end(), request_.objects.begin(), request_.objects.end());
   return os::RunTool(command);

@@ -21,9 +21,9 @@ class WorkFiles {
   absl::StatusOr<std::string> Read(const std::string& name) const;
   absl::Status Write(const std::string& name, absl::string_view bytes) const;
 
-  // Links the object `harness`, unless it is empty, and then the request's objects.
+  // Links the objects whose bytes are in `harness`, and then the request's.
   absl::Status Link(const std::string& name, const std::vector<std::string>& flags,
-                    absl::string_view harness = "") const;
+                    const std::vector<absl::string_view>& harness = {}) const;
 
  private:
   const RunRequest& request_;

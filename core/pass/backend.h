@@ -38,6 +38,8 @@ struct RunField {
 //   void sluice_map(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
 //   int32_t sluice_entry(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
 // It fills the three arrays, calls the first, copies in the mapped inputs, and calls the second.
+// With `threads` above 1 they also define sluice_entry_parallel, which a harness may call instead.
+// Its fourth argument points at a NAME_threads.
 struct RunRequest {
   Target target;
   std::vector<std::string> objects;  // Paths: the adapter above, then the library as it ships.
@@ -48,15 +50,18 @@ struct RunRequest {
   DmaMode dma = DmaMode::kTimed;
   int64_t seed = 0;
   bool trace = false;
+  int64_t threads = 0;        // From --threads: how many to lend.
+  bool real_threads = false;  // A simulator is to run tasks at once, and count nothing.
 };
 
 struct TraceEvent {
-  enum class Kind : uint8_t { kCompute, kStall, kDma };
+  enum class Kind : uint8_t { kCompute, kStall, kDma, kFork };
   Kind kind = Kind::kCompute;
   int64_t layer = -1;
   int64_t start = 0;
   int64_t cycles = 0;
   int64_t bytes = 0;
+  int64_t thread = 0;  // The caller's is 0.
 };
 
 struct RunResult {

@@ -9,7 +9,8 @@
 
 namespace sluice {
 
-// `cycles` is the packets, and every other count of cycles but `dma_busy_cycles`.
+// `cycles` is the packets, and every other count of cycles but `dma_busy_cycles`. Of a
+// parallel region, the two counts of DMA's work cover all threads, and the others the slowest.
 struct RunCounters {
   int64_t packets = 0;
   int64_t cycles = 0;
@@ -23,6 +24,7 @@ struct RunCounters {
   int64_t slow_instruction_cycles = 0;
   int64_t reload_cycles = 0;  // A load waits for a store to the same place.
   int64_t l1_miss_cycles = 0;
+  int64_t fork_cycles = 0;  // Starting and joining threads.
 };
 
 using RunCounter = int64_t RunCounters::*;
@@ -45,6 +47,7 @@ inline constexpr NamedRunCounter kRunCounters[] = {
     {"slow_instruction_cycles", &RunCounters::slow_instruction_cycles},
     {"reload_cycles", &RunCounters::reload_cycles},
     {"l1_miss_cycles", &RunCounters::l1_miss_cycles},
+    {"fork_cycles", &RunCounters::fork_cycles},
 };
 static_assert(std::size(kRunCounters) * sizeof(int64_t) == sizeof(RunCounters));
 

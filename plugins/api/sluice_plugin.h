@@ -433,9 +433,15 @@ typedef struct sluice_run_counters {
   int64_t slow_instruction_cycles;
   int64_t reload_cycles;
   int64_t l1_miss_cycles;
+  int64_t fork_cycles;
 } sluice_run_counters;
 
-enum { SLUICE_TRACE_COMPUTE, SLUICE_TRACE_STALL, SLUICE_TRACE_DMA };
+enum {
+  SLUICE_TRACE_COMPUTE,
+  SLUICE_TRACE_STALL,
+  SLUICE_TRACE_DMA,
+  SLUICE_TRACE_FORK /* Since 1.1. */
+};
 
 typedef struct sluice_trace_event {
   int32_t kind;
@@ -450,7 +456,9 @@ enum { SLUICE_DMA_TIMED, SLUICE_DMA_LATE, SLUICE_DMA_EAGER, SLUICE_DMA_RANDOM };
 /* A harness links `objects`, which define
  *   void sluice_map(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
  *   int32_t sluice_entry(intptr_t* inputs, intptr_t* outputs, intptr_t* pools);
- * It fills the three arrays, calls the first, copies in the mapped inputs, and calls the second. */
+ * It fills the three arrays, calls the first, copies in the mapped inputs, and calls the second.
+ * Since 1.1, with `threads` above 1 they also define sluice_entry_parallel, which a harness may
+ * call instead. Its fourth argument points at the generated header's NAME_threads. */
 typedef struct sluice_run_call {
   size_t struct_size;
   sluice_host* host;
@@ -471,6 +479,11 @@ typedef struct sluice_run_call {
   const sluice_run_counters* total;
   SLUICE_ARRAY(const sluice_run_counters* const) layers;
   SLUICE_ARRAY(const sluice_trace_event) trace;
+
+  /* Since 1.1. */
+  int64_t threads;      /* From --threads, or 0: how many to lend. */
+  int64_t real_threads; /* Whether a simulator is to run tasks at once, and count nothing. */
+  SLUICE_ARRAY(const int64_t) trace_threads; /* To fill in: each event's thread, or none for 0. */
 } sluice_run_call;
 
 typedef struct sluice_backend {

@@ -13,7 +13,7 @@ static_assert(static_cast<int>(RunField::Kind::kMapped) == SLUICE_FIELD_MAPPED);
 static_assert(sizeof(sluice_run_counters) - offsetof(sluice_run_counters, packets) ==
               sizeof(RunCounters));
 static_assert(static_cast<int>(DmaMode::kRandom) == SLUICE_DMA_RANDOM);
-static_assert(static_cast<int>(TraceEvent::Kind::kDma) == SLUICE_TRACE_DMA);
+static_assert(static_cast<int>(TraceEvent::Kind::kFork) == SLUICE_TRACE_FORK);
 
 const sluice_run_field* EncodeField(const RunField& field, Arena& arena) {
   auto* row = arena.New<sluice_run_field>();
@@ -50,7 +50,8 @@ To ConvertCounters(const From& from) {
           .unaligned_cycles = from.unaligned_cycles,
           .slow_instruction_cycles = from.slow_instruction_cycles,
           .reload_cycles = from.reload_cycles,
-          .l1_miss_cycles = from.l1_miss_cycles};
+          .l1_miss_cycles = from.l1_miss_cycles,
+          .fork_cycles = from.fork_cycles};
 }
 
 const sluice_run_counters* EncodeCounters(const RunCounters& counters, Arena& arena) {
@@ -79,6 +80,8 @@ void EncodeRunRequest(const RunRequest& request, Arena& arena, sluice_run_call& 
   call.seed = request.seed;
   call.dma = static_cast<int32_t>(request.dma);
   call.wants_trace = request.trace;
+  call.threads = request.threads;
+  call.real_threads = request.real_threads;
 }
 
 RunRequest DecodeRunRequest(const sluice_run_call& call) {
@@ -91,7 +94,9 @@ RunRequest DecodeRunRequest(const sluice_run_call& call) {
           .pools = DecodeFields(Rows(call.pools)),
           .dma = static_cast<DmaMode>(call.dma),
           .seed = call.seed,
-          .trace = call.wants_trace != 0};
+          .trace = call.wants_trace != 0,
+          .threads = call.threads,
+          .real_threads = call.real_threads != 0};
 }
 
 void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& call) {
@@ -103,6 +108,7 @@ void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& cal
   arena.Fill(call.layers, result.layers,
              [&](const RunCounters& layer) { return EncodeCounters(layer, arena); });
   arena.Fill(call.trace, result.trace, ConvertEvent<sluice_trace_event, TraceEvent>);
+  arena.Fill(call.trace_threads, result.trace, [](const TraceEvent& e) { return e.thread; });
 }
 
 RunResult DecodeRunResult(const sluice_run_call& call) {
@@ -113,9 +119,14 @@ RunResult DecodeRunResult(const sluice_run_call& call) {
   for (const sluice_run_counters* layer : Rows(call.layers)) {
     result.layers.push_back(ConvertCounters<RunCounters>(Widen(layer)));
   }
-  for (const sluice_trace_event& event : Rows(call.trace)) {
-    if (event.kind < SLUICE_TRACE_COMPUTE || event.kind > SLUICE_TRACE_DMA) continue;
-    result.trace.push_back(ConvertEvent<TraceEvent>(event));
+  const auto events = Rows(call.trace);
+  const auto threads = Rows(call.trace_threads);
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (events[i].kind < SLUICE_TRACE_COMPUTE || events[i].kind > SLUICE_TRACE_FORK) continue;
+    result.trace.push_back(ConvertEvent<TraceEvent>(events[i]));
+    if (i < threads.size() && threads[i] > 0 && threads[i] < call.threads) {
+      result.trace.back().thread = threads[i];
+    }
   }
   return result;
 }

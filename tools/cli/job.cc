@@ -47,6 +47,7 @@ absl::StatusOr<LibraryOptions> ReadLibraryOptions(const Arguments& arguments) {
       .link = arguments.All("--link"),
       .copts = arguments.All("--copt"),
       .profile = arguments.Has("--profile"),
+      .sanitize_threads = arguments.Has("--sanitize-threads"),
       .progress = [](std::string_view step, int64_t done, int64_t total) {
         ShowProgress(absl::StrCat("compiling: LLVM, ", std::string(step), " ", done, "/", total));
       }};

@@ -31,13 +31,19 @@ struct RunMode {
   DmaMode dma = DmaMode::kTimed;
   int64_t seed = 0;
   bool trace = false;
+  bool lends_threads = true;
+  bool real_threads = false;
 };
 
 absl::StatusOr<RunMode> ReadRunMode(const Arguments& arguments) {
   SLUICE_ASSIGN_OR_RETURN(const size_t dma,
                           arguments.Choice("--dma", {"timed", "late", "eager", "random"}));
   RunMode mode = {.dma = static_cast<DmaMode>(dma),
-                  .trace = arguments.Has("--trace") || arguments.Has("--report")};
+                  .trace = arguments.Has("--trace") || arguments.Has("--report"),
+                  .real_threads = arguments.Has("--real-threads")};
+  if (mode.real_threads && !arguments.Has("--threads")) {
+    return UsageError("--real-threads needs --threads=N");
+  }
   if (!absl::SimpleAtoi(arguments.Get("--seed", "0"), &mode.seed)) {
     return UsageError(absl::StrCat("--seed: '", arguments.Get("--seed"), "' is not an integer"));
   }
@@ -69,6 +75,8 @@ absl::StatusOr<RunResult> Execute(const Job& job, const Product& product, const 
   request.dma = mode.dma;
   request.seed = mode.seed;
   request.trace = mode.trace;
+  if (!mode.lends_threads) request.threads = 0;
+  request.real_threads = mode.real_threads;
   ShowProgress("running on " + job.target.name);
   SLUICE_ASSIGN_OR_RETURN(RunResult result, backend.run(request));
   if (result.status == 0) return result;
@@ -100,7 +108,8 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
   std::vector<PassRecord> records;
   absl::StatusOr<Product> product = Build(plain, registry, records);
   absl::StatusOr<RunResult> result =
-      product.ok() ? Execute(plain, *product, data, {.dma = DmaMode::kEager}, registry)
+      product.ok() ? Execute(plain, *product, data,
+                             {.dma = DmaMode::kEager, .lends_threads = false}, registry)
                    : product.status();
   if (result.ok()) return result;
   return WithNote(result.status(), job.program.module, {},

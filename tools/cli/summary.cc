@@ -34,6 +34,13 @@ std::string SummariseFootprint(const char* memory, const report::Footprint& foot
                       footprint.excludes().empty() ? "" : "; besides ", footprint.excludes());
 }
 
+std::string SummariseThreads(const report::Report& report) {
+  if (report.parallel_loops().empty()) return absl::StrCat(report.threads(), "; no work is shared");
+  return absl::StrCat(report.threads(), ", in ",
+                      Counted(report.parallel_loops_size(), "parallel loop"), "; a task needs ",
+                      Counted(report.task_stack_bytes(), "byte"), " of stack");
+}
+
 // Only those that the timing model can have: it may lack DMA's time, or caches.
 std::string SummariseDelays(const report::Run& run) {
   std::vector<std::string> delays;
@@ -41,6 +48,7 @@ std::string SummariseDelays(const report::Run& run) {
     delays.push_back("DMA stalls " + Percent(run.dma_stall_cycles(), run.cycles()));
   const int64_t misses = run.l1_miss_cycles() + run.cache_miss_cycles();
   if (misses > 0) delays.push_back("cache misses " + Percent(misses, run.cycles()));
+  if (run.fork_cycles() > 0) delays.push_back("forks " + Percent(run.fork_cycles(), run.cycles()));
   return delays.empty() ? "" : "; " + absl::StrJoin(delays, ", ");
 }
 
@@ -76,6 +84,7 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   const int64_t pipelined = std::ranges::count_if(
       report.loops(), [](const report::Loop& loop) { return loop.stages() > 0; });
   text += Row("loops", absl::StrCat(pipelined, " of ", report.loops_size(), " pipelined"));
+  if (report.threads() > 0) text += Row("threads", SummariseThreads(report));
   text += job.lowering.check ? SummariseProof(product.lowered.proof)
                              : Row("proved", "nothing: --no-check");
   for (const std::string& pass : product.lowered.proof.left_out)
@@ -100,7 +109,9 @@ std::string SummariseRun(const report::Report& report) {
     const int decimals = report.macs() < 10 * count ? 2 : 1;
     return absl::StrCat(", ", Ratio(report.macs(), count, decimals), " MACs ", unit);
   };
-  if (run.packets() > 0) {
+  if (run.fork_cycles() > 0) {
+    text += Row("packets", WithCommas(run.packets()) + ", counting each fork's slowest thread");
+  } else if (run.packets() > 0) {
     text += run.has_packets()
                 ? Row("packets", WithCommas(run.packets()) + per(run.packets(), "a packet"))
                 : Row("ran",

@@ -21,6 +21,8 @@ report::Report MakeReport(const Job& job, const Product& product,
   report.set_target(ToUtf8(job.target.name));
   report.set_code_bytes(product.library.sections.code);
   report.set_stack_bytes(product.library.stack_bytes);
+  report.set_threads(product.library.interface.threads);
+  report.set_task_stack_bytes(product.library.task_stack_bytes);
   report.set_proved(!job.lowering.check              ? "nothing"
                     : product.lowered.proof.obstacle ? "hazards"
                                                      : "values");

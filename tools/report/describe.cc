@@ -34,6 +34,12 @@ std::string PlaceOf(const Module& module, Location location) {
   return ToUtf8(Describe({.source = std::filesystem::path(module.source).filename()}, location));
 }
 
+// -1 if only a run knows.
+int64_t KnownTrips(const Op& loop) {
+  const Expr trips = TripCount(loop);
+  return trips.IsConstant() ? trips.constant() : -1;
+}
+
 class PlanDescriber {
  public:
   PlanDescriber(const Module& module, const Target& target, report::Report& report)
@@ -96,8 +102,9 @@ class PlanDescriber {
     if (described->end() == 0) described->set_start(time_);
     described->set_end(time_ + 1);
     for (const View& view : op.views) {
-      const auto found = buffers_.find(view.buffer);
-      if (found != buffers_.end() && found->second->layer() < 0) found->second->set_layer(layer);
+      const auto& listed = frames_of_.contains(view.buffer) ? frames_of_ : buffers_;
+      const auto found = listed.find(view.buffer);
+      if (found != listed.end() && found->second->layer() < 0) found->second->set_layer(layer);
     }
   }
 
@@ -110,9 +117,32 @@ class PlanDescriber {
     }
   }
 
+  void BeginParallel(const Op& loop) {
+    parallel_ = &loop;
+    for (const View& frames : loop.views) {
+      if (buffers_.contains(frames.buffer)) buffers_[frames.buffer]->set_kind("frames");
+    }
+    if (TasksOf(loop) == 1) return;
+    report::ParallelLoop& described = *report_.add_parallel_loops();
+    described.set_location(PlaceOf(module_, loop.location));
+    described.set_trips(KnownTrips(loop));
+    described.set_tasks(TasksOf(loop));
+    std::set<int64_t> layers;
+    WalkOp(loop, [&](const Op& op) {
+      if (op.kind == OpKind::kCall && LayerOf(op, module_) >= 0)
+        layers.insert(LayerOf(op, module_));
+    });
+    for (const int64_t layer : layers) described.add_layers(layer);
+  }
+
   void Visit(const Region& region, std::vector<ValueId> scope = {}) {
     for (const Op& op : region.ops) {
-      if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
+      if (op.kind == OpKind::kAlloc && parallel_ != nullptr) {
+        // What uses a private buffer uses its frames.
+        const ValueId frames =
+            FramesIn(function_, *parallel_, function_.TypeOf(op.results[0]).pool);
+        if (buffers_.contains(frames)) frames_of_[op.results[0]] = buffers_[frames];
+      } else if (op.kind == OpKind::kAlloc || op.kind == OpKind::kConstant) {
         Begin(op.results[0], op.attributes, op.kind == OpKind::kAlloc ? "buffer" : "constant");
         scope.push_back(op.results[0]);
       }
@@ -120,7 +150,9 @@ class PlanDescriber {
       if (op.kind == OpKind::kCall) Attribute(op);
       if (IsCopy(op)) NoteCopy(op);
       ++time_;
+      if (op.kind == OpKind::kParallel && parallel_ == nullptr) BeginParallel(op);
       for (const Region& inner : op.regions) Visit(inner);
+      if (parallel_ == &op) parallel_ = nullptr;
     }
     for (const ValueId value : scope) End(value, time_);
   }
@@ -130,6 +162,8 @@ class PlanDescriber {
   report::Report& report_;
   std::map<std::string, report::Pool*> pools_;
   std::map<ValueId, report::Buffer*> buffers_;
+  std::map<ValueId, report::Buffer*> frames_of_;  // By private buffer.
+  const Op* parallel_ = nullptr;  // The outermost such loop around the op being visited.
   int64_t time_ = 0;
 };
 
@@ -150,9 +184,8 @@ std::string OpText(const Function& function, const Op& op) {
 }
 
 void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::Loop& described) {
-  const Expr trips = TripCount(loop);
   described.set_location(PlaceOf(module, loop.location));
-  described.set_trips(trips.IsConstant() ? trips.constant() : -1);
+  described.set_trips(KnownTrips(loop));
   described.set_layer(-1);
   Walk(loop.regions[0], [&](const Op& op) {
     if (described.layer() < 0) described.set_layer(LayerOf(op, module));
@@ -291,8 +324,7 @@ void DescribeKernels(const Module& scheduled, const std::vector<PassRecord>& rec
       if (loop != nullptr && op.kind == OpKind::kIf && op.regions[1].ops.empty()) {
         if (const auto iterations = IterationsOf(*loop, op)) runs = entries * iterations->size();
       }
-      for (const Region& inner : op.regions)
-        self(self, inner, op.kind == OpKind::kFor ? &op : nullptr, runs);
+      for (const Region& inner : op.regions) self(self, inner, IsLoop(op) ? &op : nullptr, runs);
       if (op.kind != OpKind::kCall || LayerOf(op, scheduled) < 0) continue;
       report::Layer& layer = *report.mutable_layers(LayerOf(op, scheduled));
       layer.set_estimated_cycles(static_cast<int64_t>(std::min<double>(
@@ -316,13 +348,13 @@ void DescribeRun(const RunResult& result, const Target& target, report::Report& 
   SetCounters(result.total, run);
   run.set_has_packets(target.triple.starts_with("hexagon"));
   run.set_stack_bytes(result.stack_bytes);
-  run.set_peak_macs_per_cycle(target.macs_per_cycle);
+  run.set_peak_macs_per_cycle(target.macs_per_cycle * std::max<int64_t>(report.threads(), 1));
   if (!target.dma_engines.empty())
     run.set_dma_bytes_per_cycle(target.dma_engines[0].bytes_per_cycle);
   for (int i = 0; i < report.layers_size() && i < std::ssize(result.layers); ++i) {
     SetCounters(result.layers[i], *report.mutable_layers(i));
   }
-  constexpr std::array kKinds = {"compute", "stall", "copy"};
+  constexpr std::array kKinds = {"compute", "stall", "copy", "fork"};
   for (const TraceEvent& event : result.trace) {
     report::Event* described = run.add_timeline();
     described->set_kind(kKinds[static_cast<size_t>(event.kind)]);
@@ -330,6 +362,7 @@ void DescribeRun(const RunResult& result, const Target& target, report::Report& 
     described->set_end(event.start + event.cycles);
     described->set_layer(event.layer < report.layers_size() ? event.layer : -1);
     described->set_bytes(event.bytes);
+    described->set_thread(event.thread);
   }
 }
 

@@ -1,5 +1,8 @@
 #include "tools/report/json.h"
 
+#include <algorithm>
+#include <cstdint>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -69,10 +72,17 @@ std::string RenderJsonReport(const report::Report& report) {
 std::string RenderTrace(const report::Report& report) {
   std::string json = absl::StrFormat(
       R"({"traceEvents": [
-{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": %s}},
-{"ph": "M", "pid": 1, "tid": 1, "name": "thread_name", "args": {"name": "core"}},
-{"ph": "M", "pid": 1, "tid": 2, "name": "thread_name", "args": {"name": "DMA"}})",
+{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": %s}})",
       Quoted(report.target() + " (1 us is 1 modelled cycle)"));
+  const auto track = [](int64_t thread, bool dma) { return 2 * thread + (dma ? 2 : 1); };
+  for (int64_t thread = 0; thread < std::max<int64_t>(report.threads(), 1); ++thread) {
+    for (const bool dma : {false, true}) {
+      absl::StrAppendFormat(&json, R"(,
+{"ph": "M", "pid": 1, "tid": %d, "name": "thread_name", "args": {"name": "%s%s"}})",
+                            track(thread, dma), dma ? "DMA" : "core",
+                            report.threads() > 1 ? absl::StrCat(" ", thread) : "");
+    }
+  }
   for (const report::Event& event : report.run().timeline()) {
     const bool has_layer = event.layer() >= 0 && event.layer() < report.layers_size();
     const std::string layer = has_layer ? report.layers(event.layer()).name() : "";
@@ -80,7 +90,7 @@ std::string RenderTrace(const report::Report& report) {
                           R"(,
 {"ph": "X", "pid": 1, "tid": %d, "cat": "%s", "name": %s, "ts": %d, "dur": %d, )"
                           R"("args": {"layer": %s, "bytes": %d}})",
-                          event.kind() == "copy" ? 2 : 1, event.kind(),
+                          track(event.thread(), event.kind() == "copy"), event.kind(),
                           Quoted(has_layer && event.kind() == "compute" ? layer : event.kind()),
                           event.start(), event.end() - event.start(), Quoted(layer), event.bytes());
   }

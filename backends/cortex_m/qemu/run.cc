@@ -150,7 +150,7 @@ sluice_stack_top = %#x;
     SLUICE_RETURN_IF_ERROR(files_.Write("board.ld", script));
     SLUICE_RETURN_IF_ERROR(files_.Link(kFirmwareFile,
                                        {"--nmagic", "--entry=0", "-T", files_.Path("board.ld")},
-                                       CortexMHarnessObject()));
+                                       {CortexMHarnessObject()}));
     SLUICE_ASSIGN_OR_RETURN(const std::string firmware, files_.Read(kFirmwareFile));
     symbols_ = sim::ReadSymbols(firmware);
     return absl::OkStatus();

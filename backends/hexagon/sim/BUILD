@@ -11,17 +11,21 @@ sluice_library(
     name = "machine",
     srcs = [
         "access_joiner.cc",
+        "bus.cc",
         "caches.cc",
         "descriptor.cc",
         "encoding.cc",
         "engine.cc",
         "l1_cache.cc",
         "l2_cache.cc",
+        "ledger.cc",
         "machine.cc",
         "memory.cc",
+        "thread.cc",
     ],
     hdrs = [
         "access_joiner.h",
+        "bus.h",
         "caches.h",
         "descriptor.h",
         "encoding.h",
@@ -30,8 +34,11 @@ sluice_library(
         "job.h",
         "l1_cache.h",
         "l2_cache.h",
+        "ledger.h",
+        "lender.h",
         "machine.h",
         "memory.h",
+        "thread.h",
     ],
     copts = UNSANITIZED + ["-fvisibility=hidden"],
     deps = [
@@ -83,11 +90,12 @@ sluice_embed(
     symbol = "HexagonQemuPlugin",
 )
 
-sluice_object(
-    name = "harness",
-    src = "harness.cc",
+[sluice_object(
+    name = name,
+    src = name + ".cc",
     hdrs = [
         "harness.h",
+        "lender.h",
         "//backends/sim:mapped_tensor.h",
     ],
     copts = [
@@ -97,12 +105,21 @@ sluice_object(
         "-O1",
     ],
     triple = "hexagon-unknown-linux-musl",
-)
+) for name in [
+    "harness",
+    "lender",
+]]
 
 sluice_embed(
     name = "harness_bytes",
     src = ":harness",
     symbol = "HexagonHarnessObject",
+)
+
+sluice_embed(
+    name = "lender_bytes",
+    src = ":lender",
+    symbol = "HexagonLenderObject",
 )
 
 sluice_library(
@@ -119,6 +136,7 @@ sluice_library(
     deps = [
         ":core_model",
         ":harness_bytes",
+        ":lender_bytes",
         ":machine",
         ":qemu_plugin_bytes",
         "//backends/hexagon/dma",

@@ -1,6 +1,6 @@
 // QEMU reports an HVX load as sixteen loads of 8 bytes, and an HVX store byte
 // by byte, mixed with the scalar accesses of the same packet. This puts them
-// back together for the machine.
+// back together for the model.
 
 #ifndef BACKENDS_HEXAGON_SIM_ACCESS_JOINER_H_
 #define BACKENDS_HEXAGON_SIM_ACCESS_JOINER_H_
@@ -8,13 +8,13 @@
 #include <cstdint>
 
 #include "backends/hexagon/sim/job.h"
-#include "backends/hexagon/sim/machine.h"
+#include "backends/hexagon/sim/thread.h"
 
 namespace sluice::hexagon::sim {
 
 class AccessJoiner {
  public:
-  explicit AccessJoiner(Machine& machine) : machine_(machine) {}
+  explicit AccessJoiner(Thread& thread) : thread_(thread) {}
 
   // `packet` must be a different object for each packet.
   void Add(const Packet& packet, uint32_t address, uint32_t size, bool store) {
@@ -40,7 +40,7 @@ class AccessJoiner {
 
   void Begin(const Packet& packet, uint32_t address, uint32_t size, bool store);
 
-  Machine& machine_;
+  Thread& thread_;
   // The run of pieces being gathered, if `packet_` is set.
   const Packet* packet_ = nullptr;
   bool store_ = false;

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <vector>
 
 #include "backends/hexagon/sim/job.h"
 #include "backends/hexagon/sim/l1_cache.h"
@@ -14,9 +15,21 @@
 
 namespace sluice::hexagon::sim {
 
+struct SharedCaches {
+  explicit SharedCaches(const CoreModel& model);
+
+  // Gives each thread an equal number of L1's sets, all empty.
+  void DivideL1(const CoreModel& model, uint32_t threads);
+  void DropFromL1(uint32_t address, uint32_t size);
+
+  std::vector<L1Cache> l1_shares;
+  L2Cache l2;
+};
+
+// As one thread sees them.
 class Caches {
  public:
-  Caches(const CoreModel& model, sluice::sim::Clock& clock);
+  Caches(const CoreModel& model, SharedCaches& shared, uint32_t share, sluice::sim::Clock& clock);
 
   void ScalarLoad(uint32_t address, bool warm);
   void ScalarStore(uint32_t address, bool warm) { WaitForL2(address, warm); }
@@ -25,7 +38,7 @@ class Caches {
 
   // The DMA engine has written these bytes.
   void DropData(uint32_t address, uint32_t size);
-  void DropDescriptor(uint32_t address, uint32_t size) { l1_.Drop(address, size); }
+  void DropDescriptor(uint32_t address, uint32_t size) { shared_.DropFromL1(address, size); }
 
  private:
   struct VectorStore {
@@ -39,8 +52,8 @@ class Caches {
 
   CoreModel model_;
   sluice::sim::Clock& clock_;
-  L1Cache l1_;
-  L2Cache l2_;
+  SharedCaches& shared_;
+  uint32_t share_;
   // Both are oldest first.
   std::deque<Fill> fills_;
   std::deque<VectorStore> stores_;

@@ -63,9 +63,10 @@ std::string Engine::Fetch(uint32_t address, FetchedDescriptor& descriptor) {
 Span Engine::Enqueue(const FetchedDescriptor& descriptor, uint64_t now) {
   const uint64_t bytes = uint64_t{descriptor.width} * descriptor.rows;
   const uint64_t begin = std::max(now, ChainEnd());
-  const uint64_t end = begin + model_.descriptor_cycles +
-                       uint64_t{model_.row_cycles} * descriptor.rows +
-                       (bytes + model_.bytes_per_cycle - 1) / model_.bytes_per_cycle;
+  const uint64_t own_cycles =
+      model_.descriptor_cycles + uint64_t{model_.row_cycles} * descriptor.rows;
+  const uint64_t end = bus_.Reserve(begin + own_cycles,
+                                    (bytes + model_.bytes_per_cycle - 1) / model_.bytes_per_cycle);
   if (model_.completion != Completion::kEager) {
     for (uint32_t row = 0; row < descriptor.rows; ++row) {
       std::memset(memory_.At(descriptor.DestinationRow(row)), kPoison, descriptor.width);

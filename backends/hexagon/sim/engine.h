@@ -14,6 +14,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "backends/hexagon/sim/bus.h"
 #include "backends/hexagon/sim/caches.h"
 #include "backends/hexagon/sim/descriptor.h"
 #include "backends/hexagon/sim/job.h"
@@ -28,8 +29,8 @@ inline constexpr uint8_t kPoison = 0xA5;
 
 class Engine {
  public:
-  Engine(const EngineModel& model, Memory& memory, Caches& caches)
-      : model_(model), memory_(memory), caches_(caches), random_(model.seed) {}
+  Engine(const EngineModel& model, Memory& memory, Caches& caches, Bus& bus)
+      : model_(model), memory_(memory), caches_(caches), bus_(bus), random_(model.seed) {}
 
   // Does everything that is due by `now`. The calls below expect it done.
   void AdvanceTo(uint64_t now) {
@@ -87,6 +88,7 @@ class Engine {
   EngineModel model_;
   Memory& memory_;
   Caches& caches_;
+  Bus& bus_;
   std::mt19937_64 random_;
 
   // Oldest first. Both counts are of a prefix.

@@ -44,9 +44,10 @@ void AddPackets(std::string& image, const Elf32_Shdr& section, Job& job) {
 }
 
 void AddMarks(const std::vector<Symbol>& symbols, Job& job) {
+  const char* entry = job.threads.count > 1 ? "sluice_entry_parallel" : "sluice_entry";
   for (const Symbol& symbol : symbols) {
     const auto address = static_cast<uint32_t>(symbol.address);
-    if (symbol.name == "sluice_entry") job.entry = address;
+    if (symbol.name == entry) job.entry = address;
     if (symbol.name == "sluice_harness_end") job.harness_end = address;
   }
   job.marks = sluice::sim::FindLayerMarks(symbols);

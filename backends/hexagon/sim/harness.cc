@@ -21,6 +21,7 @@ sluice_call_on_stack:
   r29 = r3
   call sluice_entry
   dealloc_return
+  .globl sluice_system_call
 sluice_system_call:
   r6 = r5
   r5 = #0

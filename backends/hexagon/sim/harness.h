@@ -27,6 +27,7 @@ struct Control {
   uint32_t mapped_tensors;
   uint32_t returned;  // The harness sets this and the result.
   int32_t result;
+  uint32_t lender;  // With several threads, the address of a Lender.
 };
 
 }  // namespace sluice::hexagon::sim

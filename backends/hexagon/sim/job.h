@@ -4,12 +4,15 @@
 #ifndef BACKENDS_HEXAGON_SIM_JOB_H_
 #define BACKENDS_HEXAGON_SIM_JOB_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "backends/hexagon/sim/harness.h"
+#include "backends/hexagon/sim/lender.h"
 #include "backends/sim/timeline.h"
 #include "core/pass/run_counters.h"
 
@@ -96,9 +99,22 @@ struct Packet {
   std::optional<uint32_t> prefetch_offset;
 };
 
+struct ThreadModel {
+  uint32_t count = 1;  // With the caller's.
+  uint32_t fork_cycles = 0;
+  bool real = false;  // They run at once, so their models share nothing and their times are void.
+  uint32_t workers = 0;  // The address of Lender::workers, if there are several threads.
+
+  uint32_t MailboxOf(uint32_t thread) const {
+    if (thread == 0 || !real) return kMemoryBase;
+    return workers + thread * sizeof(Worker) + offsetof(Worker, mailbox);
+  }
+};
+
 struct Job {
   CoreModel core;
   EngineModel engine;
+  ThreadModel threads;
   std::vector<Region> regions;  // The first is the stack.
   std::vector<Packet> packets;  // By address.
   std::vector<LayerMark> marks;
@@ -107,7 +123,7 @@ struct Job {
   bool trace = false;
 
   auto Fields() {
-    return std::tie(core, engine, regions, packets, marks, harness_end, entry, trace);
+    return std::tie(core, engine, threads, regions, packets, marks, harness_end, entry, trace);
   }
 };
 
@@ -117,8 +133,9 @@ struct Outcome {
   std::vector<RunCounters> layers;  // Layer i is at i + 1, after kNoLayer.
   uint32_t stack_bytes = 0;
   std::vector<Span> timeline;
+  bool forked = false;
 
-  auto Fields() { return std::tie(fault, fault_pc, layers, stack_bytes, timeline); }
+  auto Fields() { return std::tie(fault, fault_pc, layers, stack_bytes, timeline, forked); }
 };
 
 }  // namespace sluice::hexagon::sim

@@ -1,5 +1,6 @@
 #include "backends/hexagon/sim/l2_cache.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <utility>
@@ -28,10 +29,11 @@ uint64_t L2Cache::Touch(uint32_t address, bool warm, uint64_t now) {
     way = ways_[0].newer;
     if (ways_[way].line != kEmpty) way_of_[ways_[way].line] = kGone;
     ways_[way].line = line;
-    ways_[way].arrival = now + (free ? 0 : miss_cycles_);
+    ways_[way].arrival = free ? 0 : now + miss_cycles_;
   }
   Move(way, 0);
-  return ways_[way].arrival;
+  // A task that was simulated before this one may have asked for the line at a later time.
+  return ways_[way].arrival = std::min(ways_[way].arrival, now + miss_cycles_);
 }
 
 void L2Cache::Drop(uint32_t address, uint32_t size) {

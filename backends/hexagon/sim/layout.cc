@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "backends/hexagon/sim/harness.h"
+#include "backends/hexagon/sim/lender.h"
 #include "backends/sim/arguments.h"
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
@@ -21,6 +22,8 @@ constexpr sluice::sim::Image::Spacing kSpacing = {.gap_bytes = 4096, .page_bytes
 constexpr int64_t kStackBytes = 512 * 1024;
 constexpr int64_t kStackAlign = 8;
 constexpr int64_t kMaxMemoryBytes = kMaxFileBytes;
+constexpr int64_t kLoanFields = 2;  // Of NAME_threads.
+static_assert(kMaxWorkers >= kMaxThreads);
 
 class Builder {
  public:
@@ -38,8 +41,10 @@ class Builder {
     SLUICE_ASSIGN_OR_RETURN(const uint32_t stack,
                             Add({.name = "the stack", .warm = true}, kStackBytes, kStackAlign, ""));
     control.stack_top = stack + kStackBytes;
+    const bool lends = request_.threads > 1;
+    const int64_t words = fields + (lends ? kLoanFields : 0);
     SLUICE_ASSIGN_OR_RETURN(uint32_t slot,
-                            Add({.name = "the arguments"}, fields * sizeof(uint32_t), 4, ""));
+                            Add({.name = "the arguments"}, words * sizeof(uint32_t), 4, ""));
     sluice::sim::Arguments arguments;
     for (const Struct which : {Struct::kInputs, Struct::kOutputs, Struct::kPools}) {
       const auto place = [&](const RunField& field) { return Place(field, which); };
@@ -50,6 +55,8 @@ class Builder {
     for (const MappedTensor& tensor : arguments.mapped) {
       image.Store(kMemoryBase + sizeof(Control) + control.mapped_tensors++ * sizeof tensor, tensor);
     }
+    if (lends) SLUICE_RETURN_IF_ERROR(AddLender(slot));
+    control.lender = layout_.lender;
     control.memory_bytes = image.bytes().size();
     image.Store(kMemoryBase, control);
     layout_.outputs = std::move(arguments.outputs);
@@ -57,6 +64,25 @@ class Builder {
   }
 
  private:
+  absl::Status AddLender(uint32_t loan) {
+    Lender lender = {.threads = static_cast<uint32_t>(request_.threads),
+                     .real = request_.real_threads,
+                     .loan = loan};
+    for (int64_t thread = 1; thread < request_.threads; ++thread) {
+      const Region region = {.name = absl::StrCat("the stack of thread ", thread), .warm = true};
+      SLUICE_ASSIGN_OR_RETURN(const uint32_t stack, Add(region, kStackBytes, kStackAlign, ""));
+      lender.workers[thread].stack_top = stack + kStackBytes;
+    }
+    const Region hidden = {.name = "the harness's memory",
+                           .core_reads = false,
+                           .core_writes = false,
+                           .dma_reads = false,
+                           .dma_writes = false};
+    SLUICE_ASSIGN_OR_RETURN(layout_.lender, Add(hidden, sizeof lender, alignof(Lender), ""));
+    layout_.image.Store(layout_.lender, lender);
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<uint32_t> Place(const RunField& field, Struct which) {
     constexpr const char* kKinds[] = {"input ", "output ", "pool "};
     Region region = {.name = kKinds[static_cast<int>(which)] + field.name};

@@ -1,4 +1,4 @@
-// Lays out the memory of a run: the stack, the three structs, and every tensor and pool.
+// Lays out the memory of a run: the stacks, the structs, and every tensor and pool.
 
 #ifndef BACKENDS_HEXAGON_SIM_LAYOUT_H_
 #define BACKENDS_HEXAGON_SIM_LAYOUT_H_
@@ -18,6 +18,7 @@ struct Layout {
   sluice::sim::Image image;       // The memory from kMemoryBase on, as the run starts.
   std::vector<Region> regions;    // The stack is first.
   std::vector<uint32_t> outputs;  // The address of each after the run.
+  uint32_t lender = 0;            // The address of the Lender, with several threads.
 };
 
 // Each tensor and pool is no better aligned than it asks, lies between bytes that it is a fault to

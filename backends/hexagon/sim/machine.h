@@ -1,20 +1,21 @@
-// The timing model. It is told what the core does, checks it, and keeps the
-// clock, the caches and the DMA engine in step.
+// The timing model: its threads, what they share, and the time of a parallel region.
+//
+// The threads of a region are simulated one after another, each from the time of the fork. Thread 0
+// is the caller's, and goes on when the slowest has ended. That one's counters are the region's, so
+// that cycles are still the sum of their causes.
 
 #ifndef BACKENDS_HEXAGON_SIM_MACHINE_H_
 #define BACKENDS_HEXAGON_SIM_MACHINE_H_
 
-#include <array>
 #include <cstdint>
-#include <functional>
-#include <string>
+#include <deque>
 #include <vector>
 
+#include "backends/hexagon/sim/bus.h"
 #include "backends/hexagon/sim/caches.h"
-#include "backends/hexagon/sim/engine.h"
 #include "backends/hexagon/sim/job.h"
 #include "backends/hexagon/sim/memory.h"
-#include "backends/sim/clock.h"
+#include "backends/hexagon/sim/thread.h"
 #include "core/pass/run_counters.h"
 
 namespace sluice::hexagon::sim {
@@ -23,59 +24,31 @@ class Machine {
  public:
   Machine(const Job& job, uintptr_t host_base);
 
-  // A kernel of this layer starts. The copies and stalls since the last kernel count as its own.
-  void EnterLayer(int32_t layer);
-
-  // Its accesses follow.
-  void Issue(const Packet& packet);
-
-  void ScalarAccess(uint32_t address, uint32_t size, bool store);
-  void VectorAccess(uint32_t address, uint32_t size, bool store);
-  // Any address will do.
-  void Prefetch(uint32_t address);
-
-  // `operand` is the descriptor, or for a link the tail. Returns the status
-  // that a poll, wait or pause reads.
-  EngineStatus RunDma(DmaOp op, uint32_t operand);
-
-  // The program cannot go on. A DMA error does not stop it: it must return.
-  bool stopped() const { return stopped_; }
-
+  Thread& thread(uint32_t index) { return threads_[index]; }
   Memory& memory() { return memory_; }
+
+  void Fork();
+  // With real threads, each may call this, and use its own Thread, while the others run.
+  void EndTask(uint32_t thread);
+  void Join();
 
   Outcome Finish();
 
  private:
-  const Region* Access(uint32_t address, uint32_t size, bool store);
-  void Submit(DmaOp op, uint32_t operand);
-  EngineStatus StallUntil(uint64_t time);
-  // Whatever time `wait` takes is spent waiting for a copy.
-  void Stall(const std::function<void()>& wait);
-  RunCounters& LayerCounters() { return outcome_.layers[layer_ + 1]; }
-  void ClaimDma();
-  void EndCompute();
-  void Record(const Span& span);
-  void Blame(std::string fault);
-  void Stop(std::string fault);
+  struct Shared {
+    SharedCaches caches;
+    Bus bus;
+  };
 
-  CoreModel model_;
-  sluice::sim::Clock clock_;
+  // Adds a thread's counters to the outcome: all, or only those of its engine's work.
+  void Collect(Thread& thread, bool all);
+
+  CoreModel core_;
+  ThreadModel model_;
   Memory memory_;
-  Caches caches_;
-  Engine engine_;
-  bool trace_;
-
-  // When each vector register can be read early.
-  std::array<uint64_t, 32> ready_ = {};
-  uint32_t pc_ = 0;
-  int32_t layer_ = kNoLayer;
-  uint64_t compute_begin_ = 0;
-  // What no layer has claimed yet.
-  RunCounters unclaimed_;
-  size_t first_unclaimed_span_ = 0;
-  uint32_t fruitless_polls_ = 0;
-  bool stopped_ = false;
-  std::vector<Span> submitted_;
+  std::deque<Shared> shared_;  // One, or one for each real thread.
+  std::deque<Thread> threads_;
+  RunCounters before_region_;  // The fork, and the stalls before it. They hold up its first layer.
   Outcome outcome_;
 };
 

@@ -5,13 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <random>
 #include <set>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "backends/hexagon/sim/access_joiner.h"
+#include "backends/hexagon/sim/bus.h"
 #include "backends/hexagon/sim/encoding.h"
 #include "backends/hexagon/sim/l2_cache.h"
 #include "backends/hexagon/sim/packet_reader.h"
@@ -36,7 +40,7 @@ constexpr uint32_t kOrdered = 1U << 30;
 constexpr uint32_t kTwoD = 1U << 24;
 constexpr Words kFlat = {0, kOrdered | 320, kInput, kVtcm};
 
-Job MakeJob(Completion completion, uint64_t seed, bool wide) {
+Job MakeJob(Completion completion, uint64_t seed, bool wide, uint32_t threads) {
   return {.core = {.interlock_cycles = 1,
                    .unaligned_cycles = 1,
                    .slow_instruction_cycles = 32,
@@ -47,6 +51,7 @@ Job MakeJob(Completion completion, uint64_t seed, bool wide) {
                    .l2 = {4096, 128, 32},
                    .warm_lines = 20},
           .engine = {64, 2, 32, wide, completion, seed},
+          .threads = {.count = threads, .fork_cycles = 500},
           .regions = {{.name = "the stack", .begin = kStack, .size = kRegionBytes, .warm = true},
                       {"ddr", kDdr, kRegionBytes},
                       {.name = "vtcm",
@@ -64,41 +69,61 @@ Job MakeJob(Completion completion, uint64_t seed, bool wide) {
 }
 
 struct Rig {
-  explicit Rig(Completion completion = Completion::kTimed, uint64_t seed = 0, bool wide = false)
-      : machine(MakeJob(completion, seed, wide), reinterpret_cast<uintptr_t>(bytes.data())) {
+  explicit Rig(Completion completion = Completion::kTimed, uint64_t seed = 0, bool wide = false,
+               uint32_t threads = 1)
+      : machine(MakeJob(completion, seed, wide, threads),
+                reinterpret_cast<uintptr_t>(bytes.data())) {
     for (uint32_t i = 0; i < kRegionBytes; ++i) bytes[kInput + i] = i % 100 + 1;
   }
 
   void Write(uint32_t descriptor, const Words& words) {
     machine.memory().Store(descriptor, words);
-    machine.RunDma(DmaOp::kRelease, descriptor);
+    thread->RunDma(DmaOp::kRelease, descriptor);
   }
   void Start(const Words& words) {
     Write(kFirst, words);
-    machine.RunDma(DmaOp::kStart, kFirst);
+    thread->RunDma(DmaOp::kStart, kFirst);
   }
   void Link(uint32_t tail, uint32_t descriptor, const Words& words) {
     Write(descriptor, words);
     machine.memory().Store(tail, descriptor);
-    machine.RunDma(DmaOp::kLink, tail);
+    thread->RunDma(DmaOp::kLink, tail);
   }
   void Run(int packets) {
-    while (packets-- > 0) machine.Issue({});
+    while (packets-- > 0) thread->Issue({});
   }
   RunCounters Counters() { return machine.Finish().layers[0]; }
-  EngineStatus WaitForAll() { return machine.RunDma(DmaOp::kWait, 0); }
+  EngineStatus WaitForAll() { return thread->RunDma(DmaOp::kWait, 0); }
   void WaitFor(uint32_t descriptor) {
     for (bool done = false; !done;) {
       Run(1);
       done = (machine.memory().Load<uint32_t>(descriptor + 4) & kDoneBit) != 0;
-      machine.ScalarAccess(descriptor + 4, 4, false);
-      if (!done) machine.RunDma(DmaOp::kPoll, 0);
+      thread->ScalarAccess(descriptor + 4, 4, false);
+      if (!done) thread->RunDma(DmaOp::kPoll, 0);
     }
   }
   std::string Fault() { return machine.Finish().fault; }
 
   std::vector<uint8_t> bytes = std::vector<uint8_t>(kInput + kRegionBytes);
   Machine machine;
+  Thread* thread = &machine.thread(0);
+};
+
+struct ThreadsRig : Rig {
+  explicit ThreadsRig(uint32_t threads) : Rig(Completion::kTimed, 0, false, threads) {}
+
+  // Task i runs on thread i.
+  void Region(const std::vector<std::function<void()>>& tasks) {
+    machine.Fork();
+    for (uint32_t i = 0; i < tasks.size(); ++i) {
+      thread = &machine.thread(i);
+      tasks[i]();
+      machine.EndTask(i);
+    }
+    machine.Join();
+    thread = &machine.thread(0);
+  }
+  void Load(uint32_t address) { thread->ScalarAccess(address, 4, false); }
 };
 
 TEST(Engine, RefusesMalformedDescriptors) {
@@ -120,8 +145,8 @@ TEST(Engine, RefusesMalformedDescriptors) {
     Rig rig;
     rig.Start(words);
     EXPECT_EQ(rig.WaitForAll(), EngineStatus::kError) << fault;
-    rig.machine.RunDma(DmaOp::kPause, 0);
-    EXPECT_EQ(rig.machine.RunDma(DmaOp::kPoll, 0), EngineStatus::kIdle);
+    rig.thread->RunDma(DmaOp::kPause, 0);
+    EXPECT_EQ(rig.thread->RunDma(DmaOp::kPoll, 0), EngineStatus::kIdle);
     EXPECT_THAT(rig.Fault(), HasSubstr(fault));
   }
 }
@@ -140,7 +165,7 @@ TEST(Engine, RefusesMisuseOfTheChain) {
       {[](Rig& rig) {
          rig.machine.memory().Store(kSecond, kFlat);
          rig.machine.memory().Store(kFirst, kSecond);
-         rig.machine.RunDma(DmaOp::kLink, kFirst);
+         rig.thread->RunDma(DmaOp::kLink, kFirst);
        },
        "without a release"},
       {[](Rig& rig) {
@@ -214,17 +239,17 @@ TEST(Engine, ALateCopyReadsItsSourceAtItsOwnWait) {
 
 TEST(Timing, ChargesEachCauseToItsLayer) {
   Rig rig;
-  rig.machine.EnterLayer(0);
+  rig.thread->ledger().EnterLayer(0);
   rig.Start({0, kOrdered | 3200, kInput, kDdr + 512});
   rig.Run(10);
-  rig.machine.ScalarAccess(kVtcm, 4, false);
-  rig.machine.VectorAccess(kVtcm, 128, true);
-  rig.machine.VectorAccess(kDdr + 576, 128, false);
-  rig.machine.ScalarAccess(kDdr + 512, 4, false);
+  rig.thread->ScalarAccess(kVtcm, 4, false);
+  rig.thread->VectorAccess(kVtcm, 128, true);
+  rig.thread->VectorAccess(kDdr + 576, 128, false);
+  rig.thread->ScalarAccess(kDdr + 512, 4, false);
   rig.WaitForAll();
-  rig.machine.EnterLayer(1);
-  rig.machine.ScalarAccess(kDdr + 512, 4, false);  // The copy has dropped this line.
-  rig.machine.ScalarAccess(kStack + kRegionBytes - 40, 8, true);
+  rig.thread->ledger().EnterLayer(1);
+  rig.thread->ScalarAccess(kDdr + 512, 4, false);  // The copy has dropped this line.
+  rig.thread->ScalarAccess(kStack + kRegionBytes - 40, 8, true);
 
   const Outcome outcome = rig.machine.Finish();
   const RunCounters& first = outcome.layers[1];
@@ -247,8 +272,8 @@ TEST(Timing, ANudgeNeverWaits) {
   for (const DmaOp op : {DmaOp::kNudge, DmaOp::kPoll}) {
     Rig rig;
     rig.Start(kFlat);
-    rig.machine.ScalarAccess(kFirst + 4, 4, false);
-    rig.machine.RunDma(op, 0);
+    rig.thread->ScalarAccess(kFirst + 4, 4, false);
+    rig.thread->RunDma(op, 0);
     EXPECT_EQ(rig.Counters().cycles, op == DmaOp::kNudge ? 32 + 15 : 76);
   }
 }
@@ -265,10 +290,10 @@ TEST(Timing, AMissBeforeTheDescriptorEndsIsPartOfTheWait) {
 
 TEST(Timing, OnlyThePacketBeforeInterlocks) {
   Rig rig;
-  rig.machine.Issue({.results = 0b011});
-  rig.machine.Issue({.results = 0b100, .early_operands = 0b011});
-  rig.machine.Issue({.early_operands = 0b011, .unaligned = true});
-  rig.machine.Issue({.early_operands = 0b100, .slow = true});
+  rig.thread->Issue({.results = 0b011});
+  rig.thread->Issue({.results = 0b100, .early_operands = 0b011});
+  rig.thread->Issue({.early_operands = 0b011, .unaligned = true});
+  rig.thread->Issue({.early_operands = 0b100, .slow = true});
   const RunCounters counters = rig.Counters();
   EXPECT_EQ(counters.interlock_cycles, 1);
   EXPECT_EQ(counters.unaligned_cycles, 1);
@@ -278,14 +303,14 @@ TEST(Timing, OnlyThePacketBeforeInterlocks) {
 
 TEST(Timing, AVectorStoreDelaysLoadsOfItsLine) {
   Rig rig;
-  rig.machine.ScalarAccess(kStack, 4, false);
-  rig.machine.VectorAccess(kStack, 128, true);
+  rig.thread->ScalarAccess(kStack, 4, false);
+  rig.thread->VectorAccess(kStack, 128, true);
   rig.Run(4);
-  rig.machine.VectorAccess(kStack + 128, 128, false);
-  rig.machine.VectorAccess(kStack + 64, 128, false);
-  rig.machine.ScalarAccess(kStack, 4, false);
-  rig.machine.VectorAccess(kVtcm, 128, true);
-  rig.machine.VectorAccess(kVtcm, 128, false);
+  rig.thread->VectorAccess(kStack + 128, 128, false);
+  rig.thread->VectorAccess(kStack + 64, 128, false);
+  rig.thread->ScalarAccess(kStack, 4, false);
+  rig.thread->VectorAccess(kVtcm, 128, true);
+  rig.thread->VectorAccess(kVtcm, 128, false);
   const RunCounters counters = rig.Counters();
   EXPECT_EQ(counters.reload_cycles, 15 - 4);
   EXPECT_EQ(counters.l1_miss_cycles, 2 * 15);
@@ -293,13 +318,13 @@ TEST(Timing, AVectorStoreDelaysLoadsOfItsLine) {
 
 TEST(Timing, APrefetchHidesAsMuchAsItIsEarly) {
   Rig rig;
-  rig.machine.Prefetch(0);
-  rig.machine.Prefetch(kInput);
+  rig.thread->Prefetch(0);
+  rig.thread->Prefetch(kInput);
   rig.Run(10);
-  rig.machine.ScalarAccess(kInput + 28, 4, false);
-  rig.machine.Prefetch(kInput + 32);
+  rig.thread->ScalarAccess(kInput + 28, 4, false);
+  rig.thread->Prefetch(kInput + 32);
   rig.Run(10);
-  rig.machine.ScalarAccess(kInput + 32, 4, false);
+  rig.thread->ScalarAccess(kInput + 32, 4, false);
   const RunCounters counters = rig.Counters();
   EXPECT_EQ(counters.cache_miss_cycles, 32 - 10);
   EXPECT_EQ(counters.l1_miss_cycles, 15 + 5);
@@ -309,16 +334,16 @@ TEST(Timing, ANinthFillWaitsForTheFirst) {
   Rig rig;
   for (uint32_t line = 0; line < 9; ++line) {
     rig.Run(1);
-    rig.machine.Prefetch(kStack + 32 * line);
+    rig.thread->Prefetch(kStack + 32 * line);
   }
   EXPECT_EQ(rig.Counters().l1_miss_cycles, 15 - 8);
 }
 
 TEST(Timing, L1KeepsTheNewestLinesOfASetThatWereLoaded) {
   Rig rig;
-  rig.machine.ScalarAccess(kStack, 4, true);
+  rig.thread->ScalarAccess(kStack, 4, true);
   for (const uint32_t way : {0, 1, 2, 3, 0, 4, 0, 1}) {
-    rig.machine.ScalarAccess(kStack + 128 * way, 4, false);
+    rig.thread->ScalarAccess(kStack + 128 * way, 4, false);
   }
   EXPECT_EQ(rig.Counters().l1_miss_cycles, 6 * 15);
 }
@@ -326,13 +351,13 @@ TEST(Timing, L1KeepsTheNewestLinesOfASetThatWereLoaded) {
 TEST(Timing, OnlySoManyLinesStartWarm) {
   Rig rig;
   for (uint32_t line = 0; line < 23; ++line)
-    rig.machine.VectorAccess(kStack + 128 * line, 128, true);
+    rig.thread->VectorAccess(kStack + 128 * line, 128, true);
   EXPECT_EQ(rig.Counters().cache_miss_cycles, 3 * 32);
 }
 
 TEST(Timing, TellsVectorsFromScalarsInOnePacket) {
   Rig rig;
-  AccessJoiner joiner(rig.machine);
+  AccessJoiner joiner(*rig.thread);
   const Packet packet = {.loads = true, .stores = true};
   for (uint32_t i = 0; i < 136; i += 8) joiner.Add(packet, kVtcm + i, 8, false);
   joiner.Add(packet, kVtcm + 2000, 1, true);
@@ -358,11 +383,114 @@ TEST(Timing, L2MatchesAList) {
   }
 }
 
+TEST(Threads, ARegionCostsAForkAndItsSlowestThread) {
+  ThreadsRig rig(3);
+  const auto task = [&](int packets) {
+    return [&rig, packets] {
+      rig.thread->ledger().EnterLayer(1);
+      rig.Run(packets);
+    };
+  };
+  rig.thread->ledger().EnterLayer(0);
+  rig.Run(7);
+  rig.Region({task(10), task(30), task(20)});
+  rig.Region({task(5), task(4)});
+  rig.Run(1);
+  const Outcome outcome = rig.machine.Finish();
+  EXPECT_EQ(outcome.layers[1].cycles, 7);
+  EXPECT_EQ(outcome.layers[2].fork_cycles, 2 * 500);
+  EXPECT_EQ(outcome.layers[2].packets, 30 + 5 + 1);
+  EXPECT_EQ(outcome.layers[2].cycles, 1036);
+  EXPECT_EQ(rig.thread->ledger().now(), 7 + 1036);
+  const Span& last = outcome.timeline.back();
+  EXPECT_EQ(std::tuple(last.thread, last.begin, last.end), std::tuple(2, 507, 527));
+}
+
+TEST(Threads, EnginesShareTheirBytesButNotTheirDescriptorCycles) {
+  ThreadsRig rig(3);
+  const auto copy = [&] {
+    rig.Start({0, kOrdered | 3200, kInput, kVtcm});
+    rig.WaitForAll();
+  };
+  rig.Region({copy, copy, copy});
+  const RunCounters counters = rig.Counters();
+  EXPECT_EQ(counters.dma_stall_cycles, 66 + 3 * 100);
+  EXPECT_EQ(counters.dma_busy_cycles, 166 + 266 + 366);
+  EXPECT_EQ(counters.dma_bytes, 3 * 3200);
+}
+
+TEST(Threads, TheBusMatchesATableOfCycles) {
+  std::mt19937 random(1);
+  Bus bus;
+  for (int region = 0; region < 200; ++region) {
+    bus.SetShared(true);
+    std::set<uint64_t> taken;
+    for (int transfer = 0; transfer < 20; ++transfer) {
+      const uint64_t start = random() % 100;
+      const uint64_t cycles = random() % 8 + 1;
+      uint64_t end = start;
+      for (uint64_t left = cycles; left > 0; ++end) left -= taken.insert(end).second ? 1 : 0;
+      ASSERT_EQ(bus.Reserve(start, cycles), end) << region;
+    }
+  }
+}
+
+TEST(Threads, EachKeepsItsShareOfL1) {
+  // L1 has 16 lines, so each of two threads has 8.
+  for (const auto& [lines, misses] : {std::pair(8, 8), std::pair(16, 32)}) {
+    ThreadsRig rig(2);
+    const auto sweep = [&, count = lines] {
+      for (int line = 0; line < count; ++line) rig.Load(kStack + 32 * line);
+    };
+    rig.Region({sweep, [] {}});
+    sweep();
+    EXPECT_EQ(rig.Counters().l1_miss_cycles, misses * 15);
+  }
+}
+
+TEST(Threads, AnotherThreadsLoadFillsNoShareButItsVectorStoreEmptiesAll) {
+  ThreadsRig rig(2);
+  rig.Region({[] {}, [&] { rig.Load(kStack); }});
+  rig.Load(kStack);
+  rig.Load(kStack);
+  rig.Region({[] {}, [&] { rig.thread->VectorAccess(kStack, 128, true); }});
+  rig.Load(kStack);
+  EXPECT_EQ(rig.Counters().l1_miss_cycles, 3 * 15);
+}
+
+TEST(Threads, ShareL2ButWaitNoLongerThanAMiss) {
+  const auto misses = [](int first_at, int second_at) {
+    ThreadsRig rig(2);
+    const auto load_at = [&](int time, int then) {
+      return [&rig, time, then] {
+        rig.Run(time);
+        rig.thread->VectorAccess(kInput, 128, false);
+        rig.Run(then);
+      };
+    };
+    rig.Region({load_at(first_at, 0), load_at(second_at, 1000)});
+    return rig.Counters().cache_miss_cycles;
+  };
+  EXPECT_EQ(misses(0, 100), 0);
+  EXPECT_EQ(misses(0, 10), 32 - 10);
+  EXPECT_EQ(misses(100, 0), 32);
+}
+
+TEST(Threads, NoCopyMayCrossAForkOrOutliveATask) {
+  ThreadsRig forks(2);
+  forks.Start(kFlat);
+  forks.machine.Fork();
+  EXPECT_THAT(forks.Fault(), HasSubstr("forks while a copy"));
+  ThreadsRig ends(2);
+  ends.Region({[] {}, [&] { ends.Start(kFlat); }});
+  EXPECT_THAT(ends.Fault(), HasSubstr("a task ends while a copy"));
+}
+
 TEST(Core, MayTouchOnlyItsOwnBytes) {
   const auto fault = [](uint32_t address, bool store) {
     Rig rig;
-    rig.machine.ScalarAccess(address, 4, store);
-    EXPECT_TRUE(rig.machine.stopped());
+    rig.thread->ScalarAccess(address, 4, store);
+    EXPECT_TRUE(rig.thread->stopped());
     return rig.Fault();
   };
   EXPECT_THAT(fault(kVtcm - 4, false), HasSubstr("reads 4 bytes at offset -4 of vtcm"));

@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <deque>
 #include <fstream>
 #include <iterator>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,6 +18,7 @@
 #include "backends/hexagon/sim/access_joiner.h"
 #include "backends/hexagon/sim/harness.h"
 #include "backends/hexagon/sim/job.h"
+#include "backends/hexagon/sim/lender.h"
 #include "backends/hexagon/sim/machine.h"
 #include "backends/hexagon/sim/packet_reader.h"
 #include "backends/sim/message.h"
@@ -27,38 +31,52 @@ namespace {
 struct Site {
   Packet packet;
   std::optional<int32_t> layer;  // That starts here.
+  bool translated = false;       // From then on it is only read, by any thread.
 };
 
-struct Session {
-  Session(Job job_in, uintptr_t host_base)
-      : job(std::move(job_in)), machine(job, host_base), joiner(machine) {
-    for (const Packet& packet : job.packets) sites[packet.address].packet = packet;
-    for (const LayerMark& mark : job.marks) {
-      std::prev(sites.upper_bound(mark.address))->second.layer = mark.layer;
-    }
-  }
-
-  Job job;
-  Machine machine;
-  AccessJoiner joiner;
-  std::map<uint32_t, Site> sites;
-  bool started = false;  // Whether the program has reached its entry.
+// What is followed for each of the machine's threads.
+struct Follower {
+  Thread& thread;
+  uint32_t mailbox;
+  AccessJoiner joiner{thread};
   // QEMU's last description of an access, decoded.
   uint32_t access = ~0U;
   uint32_t access_size = 0;
   bool access_stores = false;
 };
 
+struct Session {
+  Session(Job job_in, uintptr_t host_base) : job(std::move(job_in)), machine(job, host_base) {
+    for (const Packet& packet : job.packets) sites[packet.address].packet = packet;
+    for (const LayerMark& mark : job.marks) {
+      std::prev(sites.upper_bound(mark.address))->second.layer = mark.layer;
+    }
+    for (uint32_t i = 0; i < job.threads.count; ++i) {
+      followers.push_back({machine.thread(i), job.threads.MailboxOf(i)});
+    }
+    running[0] = &followers[0];
+  }
+
+  Job job;
+  Machine machine;
+  std::deque<Follower> followers;
+  std::array<Follower*, kMaxWorkers> running = {};  // On each of QEMU's CPUs.
+  std::map<uint32_t, Site> sites;
+  bool started = false;  // Whether the program has reached its entry.
+  std::mutex ending;
+};
+
 Session* session = nullptr;
 
-void WriteOutcome() {
-  session->joiner.Flush();
-  std::ofstream(kOutcomeFile, std::ios::binary) << sluice::sim::Encode(session->machine.Finish());
+void WriteOutcome(Outcome outcome) {
+  std::ofstream(kOutcomeFile, std::ios::binary) << sluice::sim::Encode(std::move(outcome));
 }
 
-void ExitIfStopped() {
-  if (!session->machine.stopped()) return;
-  WriteOutcome();
+// Real threads may be running still, so it looks at no other.
+void ExitIfStopped(const Thread& thread) {
+  if (!thread.stopped()) return;
+  session->ending.lock();
+  WriteOutcome({.fault = thread.fault(), .fault_pc = thread.fault_pc()});
   _exit(0);
 }
 
@@ -66,44 +84,74 @@ bool ReadsStatus(DmaOp op) {
   return op == DmaOp::kPoll || op == DmaOp::kNudge || op == DmaOp::kWait || op == DmaOp::kPause;
 }
 
-void OnPacket(unsigned, void* data) {
-  const auto& [packet, layer] = *static_cast<Site*>(data);
-  Machine& machine = session->machine;
-  session->started = session->started || packet.address == session->job.entry;
+void OnPacket(unsigned cpu, void* data) {
+  const Site& site = *static_cast<Site*>(data);
+  const Packet& packet = site.packet;
+  if (packet.address == session->job.entry) session->started = true;
   if (!session->started) return;
-  session->joiner.Flush();
-  ExitIfStopped();
-  machine.memory().Store(kMemoryBase + offsetof(Mailbox, pc), packet.address);
-  if (layer) machine.EnterLayer(*layer);
-  machine.Issue(packet);
+  Follower& f = *session->running[cpu];
+  Memory& memory = session->machine.memory();
+  f.joiner.Flush();
+  ExitIfStopped(f.thread);
+  memory.Store(f.mailbox + offsetof(Mailbox, pc), packet.address);
+  if (site.layer) f.thread.ledger().EnterLayer(*site.layer);
+  f.thread.Issue(packet);
   if (packet.dma && ReadsStatus(*packet.dma)) {
-    const auto status = static_cast<uint32_t>(machine.RunDma(*packet.dma, 0));
-    machine.memory().Store(kMemoryBase + offsetof(Mailbox, status), status);
+    const auto status = static_cast<uint32_t>(f.thread.RunDma(*packet.dma, 0));
+    memory.Store(f.mailbox + offsetof(Mailbox, status), status);
   }
 }
 
-void OnAccess(unsigned, uint32_t access, uint64_t address, void* data) {
-  Session& s = *session;
-  if (!s.started) return;
+void OnAccess(unsigned cpu, uint32_t access, uint64_t address, void* data) {
+  if (!session->started) return;
+  Follower& f = *session->running[cpu];
+  const Memory& memory = session->machine.memory();
   const Packet& packet = static_cast<Site*>(data)->packet;
   if (packet.dma == DmaOp::kLink) {
-    s.machine.RunDma(DmaOp::kLink, address);
-  } else if (address == kMemoryBase + offsetof(Mailbox, operand) && packet.dma) {
-    s.machine.RunDma(*packet.dma, s.machine.memory().Load<uint32_t>(address));
-  } else if (address == kMemoryBase + offsetof(Mailbox, operand) && packet.prefetch_offset) {
-    s.machine.Prefetch(s.machine.memory().Load<uint32_t>(address) + *packet.prefetch_offset);
-  } else if (address != kMemoryBase + offsetof(Mailbox, status) || !packet.dma) {
-    if (access != s.access) {
-      s.access = access;
-      s.access_size = 1U << qemu_plugin_mem_size_shift(access);
-      s.access_stores = qemu_plugin_mem_is_store(access);
+    f.thread.RunDma(DmaOp::kLink, address);
+  } else if (address == f.mailbox + offsetof(Mailbox, operand) && packet.dma) {
+    f.thread.RunDma(*packet.dma, memory.Load<uint32_t>(address));
+  } else if (address == f.mailbox + offsetof(Mailbox, operand) && packet.prefetch_offset) {
+    f.thread.Prefetch(memory.Load<uint32_t>(address) + *packet.prefetch_offset);
+  } else if (address != f.mailbox + offsetof(Mailbox, status) || !packet.dma) {
+    if (access != f.access) {
+      f.access = access;
+      f.access_size = 1U << qemu_plugin_mem_size_shift(access);
+      f.access_stores = qemu_plugin_mem_is_store(access);
     }
-    s.joiner.Add(packet, address, s.access_size, s.access_stores);
+    f.joiner.Add(packet, address, f.access_size, f.access_stores);
   }
 }
 
-// QEMU gives the accesses of a packet that nobody watches to the watcher of an earlier one.
-void IgnoreAccess(unsigned, uint32_t, uint64_t, void*) {}
+void OnThreadEvent(unsigned cpu, uint32_t thread, ThreadEvent event) {
+  Follower& f = session->followers[thread];
+  f.joiner.Flush();
+  switch (event) {
+    case ThreadEvent::kFork:
+      session->machine.Fork();
+      break;
+    case ThreadEvent::kBeginTask:
+      session->running[cpu] = &f;
+      break;
+    case ThreadEvent::kEndTask:
+      session->machine.EndTask(thread);
+      break;
+    case ThreadEvent::kJoin:
+      session->machine.Join();
+      session->running[cpu] = &f;
+      break;
+  }
+  ExitIfStopped(f.thread);
+}
+
+// Every packet needs a watcher, or QEMU gives its accesses to that of an earlier one.
+void OnHarnessAccess(unsigned cpu, uint32_t, uint64_t address, void*) {
+  const ThreadModel& threads = session->job.threads;
+  const uint64_t offset = address - threads.workers - offsetof(Worker, event);
+  const uint64_t thread = offset / sizeof(Worker);
+  if (threads.count == 1 || offset % sizeof(Worker) != 0 || thread >= threads.count) return;
+  OnThreadEvent(cpu, thread, session->machine.memory().Load<ThreadEvent>(address));
+}
 
 void WatchAccesses(QemuInstruction* packet, decltype(&OnAccess) callback, void* data) {
   qemu_plugin_register_vcpu_mem_cb(packet, callback, kQemuNoRegisters, kQemuLoadsAndStores, data);
@@ -125,21 +173,25 @@ void OnTranslate(uint64_t, QemuBlock* block) {
     QemuInstruction* packet = qemu_plugin_tb_get_insn(block, i);
     const uint32_t address = qemu_plugin_insn_vaddr(packet);
     if (address < session->job.harness_end) {
-      WatchAccesses(packet, IgnoreAccess, nullptr);
+      WatchAccesses(packet, OnHarnessAccess, nullptr);
       continue;
     }
     Site& site = session->sites[address];
-    site.packet.address = address;
-    char* disassembly = qemu_plugin_insn_disas(packet);
-    ReadVectorUse(disassembly, site.packet);
-    std::free(disassembly);
+    if (!std::exchange(site.translated, true)) {
+      site.packet.address = address;
+      char* disassembly = qemu_plugin_insn_disas(packet);
+      ReadVectorUse(disassembly, site.packet);
+      std::free(disassembly);
+    }
     qemu_plugin_register_vcpu_insn_exec_cb(packet, OnPacket, kQemuNoRegisters, &site);
     WatchAccesses(packet, OnAccess, &site);
   }
 }
 
 void OnExit(uint64_t, void*) {
-  if (session != nullptr) WriteOutcome();
+  if (session == nullptr) return;
+  session->followers[0].joiner.Flush();
+  WriteOutcome(session->machine.Finish());
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "backends/hexagon/sim/simulator.h"
 
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 #include <optional>
+#include <random>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +21,8 @@
 #include "backends/hexagon/sim/harness_bytes.h"
 #include "backends/hexagon/sim/job.h"
 #include "backends/hexagon/sim/layout.h"
+#include "backends/hexagon/sim/lender.h"
+#include "backends/hexagon/sim/lender_bytes.h"
 #include "backends/hexagon/sim/qemu_plugin_bytes.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/layers.h"
@@ -37,7 +41,7 @@ constexpr char kPluginFile[] = "./machine.so";
 constexpr char kLogFile[] = "qemu.log";
 constexpr int64_t kTimeoutSeconds = 3600;
 // LLVM's trap for Hexagon is a load from 0xBADC0FEE, to which QEMU adds the global pointer.
-constexpr uint32_t kTrapAddress = 0xBADC0FEE + kMemoryBase;
+constexpr uint32_t kTrapOffset = 0xBADC0FEE;
 
 using Symbols = std::vector<sluice::sim::Symbol>;
 
@@ -52,9 +56,22 @@ EngineModel EngineOf(const RunRequest& request) {
           .seed = static_cast<uint64_t>(request.seed)};
 }
 
+ThreadModel ThreadsOf(const RunRequest& request, const Layout& layout) {
+  if (request.threads <= 1) return {};
+  return {.count = static_cast<uint32_t>(request.threads),
+          .fork_cycles = static_cast<uint32_t>(request.target.fork_cycles),
+          .real = request.real_threads,
+          .workers = static_cast<uint32_t>(layout.lender + offsetof(Lender, workers))};
+}
+
 absl::StatusOr<Symbols> Link(const sluice::sim::WorkFiles& files, Job& job) {
-  SLUICE_RETURN_IF_ERROR(
-      files.Link(kProgramFile, {"-static", "--entry=sluice_harness"}, HexagonHarnessObject()));
+  std::vector<std::string> flags = {"-static", "--entry=sluice_harness"};
+  std::vector<absl::string_view> harness = {HexagonHarnessObject()};
+  if (job.threads.count > 1) {
+    flags.emplace_back("--wrap=sluice_entry");
+    harness.insert(harness.begin(), HexagonLenderObject());  // Before the harness's end.
+  }
+  SLUICE_RETURN_IF_ERROR(files.Link(kProgramFile, flags, harness));
   SLUICE_ASSIGN_OR_RETURN(std::string image, files.Read(kProgramFile));
   SLUICE_ASSIGN_OR_RETURN(Symbols symbols, PrepareExecutable(image, job));
   SLUICE_RETURN_IF_ERROR(files.Write(kProgramFile, image));
@@ -74,9 +91,26 @@ std::optional<uint32_t> FaultAddress(const std::string& log) {
   return std::strtoul(log.c_str() + label + kLabel.size(), nullptr, 16);  // It writes 0 as NULL.
 }
 
+// The mailbox of the thread that crashed, as far as that can be told. Of real threads, only a trap
+// tells which it was.
+std::optional<uint32_t> MailboxAtCrash(const Job& job, std::optional<uint32_t> address) {
+  for (uint32_t thread = 0; thread < job.threads.count; ++thread) {
+    const uint32_t mailbox = job.threads.MailboxOf(thread);
+    if (!job.threads.real || address == mailbox + kTrapOffset) return mailbox;
+  }
+  return std::nullopt;
+}
+
+template <typename T>
+T ReadAt(const std::string& memory, uint32_t address) {
+  T value = {};
+  memory.copy(reinterpret_cast<char*>(&value), sizeof value, address - kMemoryBase);
+  return value;
+}
+
 // Why QEMU left no outcome.
 absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, const Symbols& symbols,
-                     uint32_t pc) {
+                     const Job& job, const std::string& memory) {
   const absl::string_view said = absl::StripAsciiWhitespace(qemu.errors);
   if (absl::StrContains(said, "plugin")) {
     return absl::FailedPreconditionError(
@@ -84,13 +118,15 @@ absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, cons
                      "QEMU's plugin interface, as in Debian 12's qemu-user (7.2): ",
                      said));
   }
-  if (pc == 0) {
+  if (ReadAt<Mailbox>(memory, kMemoryBase).pc == 0) {
     return absl::FailedPreconditionError(absl::StrCat(
         "qemu-hexagon could not start the program (exit status ", qemu.exit_code, ") ", said));
   }
   const std::optional<uint32_t> address =
       qemu.signal == SIGSEGV || qemu.signal == SIGBUS ? FaultAddress(log) : std::nullopt;
-  if (address == kTrapAddress)
+  const std::optional<uint32_t> mailbox = MailboxAtCrash(job, address);
+  const uint32_t pc = mailbox ? ReadAt<Mailbox>(memory, *mailbox).pc : 0;
+  if (mailbox && address == *mailbox + kTrapOffset)
     return absl::InvalidArgumentError(sluice::sim::DescribeTrap(symbols, pc));
   if (address) return Fault(symbols, pc, sluice::sim::DescribeWildAccess(*address));
   return Fault(
@@ -99,6 +135,41 @@ absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, cons
                    said.empty() ? "" : ": ", said));
 }
 
+struct Ending {
+  std::string memory;
+  Outcome outcome;
+};
+
+absl::StatusOr<Ending> Emulate(const std::string& qemu, const RunRequest& request, const Job& job,
+                               const Layout& layout, const Symbols& symbols) {
+  const sluice::sim::WorkFiles files(request);
+  SLUICE_RETURN_IF_ERROR(files.Write(kMemoryFile, layout.image.bytes()));
+  SLUICE_RETURN_IF_ERROR(files.Write(kOutcomeFile, ""));
+  // QEMU knows no CPU after v67, but runs their integer code.
+  SLUICE_ASSIGN_OR_RETURN(const os::ProcessResult process,
+                          os::RunProcess({qemu, "-cpu", "v67", "-strace", "-D", kLogFile, "-plugin",
+                                          kPluginFile, kProgramFile},
+                                         {request.work_directory, kTimeoutSeconds}));
+
+  SLUICE_ASSIGN_OR_RETURN(std::string memory, files.Read(kMemoryFile));
+  const auto control = ReadAt<Control>(memory, kMemoryBase);
+  std::optional<Outcome> outcome =
+      sluice::sim::Decode<Outcome>(files.Read(kOutcomeFile).value_or(""));
+  if (outcome && !outcome->fault.empty()) {
+    const bool failed = control.returned && control.result != 0;
+    return Fault(
+        symbols, outcome->fault_pc,
+        outcome->fault + (failed ? absl::StrCat("; the library returned ", control.result) : ""));
+  }
+  if (!outcome || !control.returned) {
+    return Failure(process, files.Read(kLogFile).value_or(""), symbols, job, memory);
+  }
+  return Ending{std::move(memory), *std::move(outcome)};
+}
+
+// Never 0.
+uint32_t ShuffleState(int64_t seed) { return std::mt19937_64(seed)() | 1; }
+
 }  // namespace
 }  // namespace sim
 
@@ -106,42 +177,31 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   SLUICE_ASSIGN_OR_RETURN(const std::string qemu, os::FindTool({"qemu-hexagon"}, "qemu-user"));
   SLUICE_ASSIGN_OR_RETURN(sim::Layout layout,
                           sim::LayOut(request, sim::CachedPool(request.target)));
-  sim::Job job = {.engine = sim::EngineOf(request), .trace = request.trace};
+  sim::Job job = {.engine = sim::EngineOf(request),
+                  .threads = sim::ThreadsOf(request, layout),
+                  .trace = request.trace && !request.real_threads};
   job.regions = std::move(layout.regions);
   SLUICE_ASSIGN_OR_RETURN(job.core, sim::CoreOf(request.target));
   const sluice::sim::WorkFiles files(request);
   SLUICE_ASSIGN_OR_RETURN(const sim::Symbols symbols, sim::Link(files, job));
-  SLUICE_RETURN_IF_ERROR(files.Write(sim::kMemoryFile, layout.image.bytes()));
-  SLUICE_RETURN_IF_ERROR(files.Write(sim::kJobFile, sluice::sim::Encode(std::move(job))));
+  SLUICE_RETURN_IF_ERROR(files.Write(sim::kJobFile, sluice::sim::Encode(job)));
   SLUICE_RETURN_IF_ERROR(files.Write(sim::kPluginFile, HexagonQemuPlugin()));
+  SLUICE_ASSIGN_OR_RETURN(sim::Ending ending, sim::Emulate(qemu, request, job, layout, symbols));
 
-  // QEMU knows no CPU after v67, but runs their integer code.
-  SLUICE_ASSIGN_OR_RETURN(const os::ProcessResult process,
-                          os::RunProcess({qemu, "-cpu", "v67", "-strace", "-D", sim::kLogFile,
-                                          "-plugin", sim::kPluginFile, sim::kProgramFile},
-                                         {request.work_directory, sim::kTimeoutSeconds}));
-
-  SLUICE_ASSIGN_OR_RETURN(const std::string memory, files.Read(sim::kMemoryFile));
-  sim::Control control = {};
-  memory.copy(reinterpret_cast<char*>(&control), sizeof(control));
-  const std::optional<sim::Outcome> outcome =
-      sluice::sim::Decode<sim::Outcome>(files.Read(sim::kOutcomeFile).value_or(""));
-  if (outcome && !outcome->fault.empty()) {
-    const bool failed = control.returned && control.result != 0;
-    return sim::Fault(
-        symbols, outcome->fault_pc,
-        outcome->fault + (failed ? absl::StrCat("; the library returned ", control.result) : ""));
+  RunResult result = {.stack_bytes = ending.outcome.stack_bytes};
+  if (!request.real_threads) {
+    sluice::sim::ReportTiming(ending.outcome.layers, ending.outcome.timeline, result);
   }
-  if (!outcome || !control.returned) {
-    const std::string log = files.Read(sim::kLogFile).value_or("");
-    return sim::Failure(process, log, symbols, control.mailbox.pc);
+  // The threads' order decides who gets the bus and who misses L2, so another takes a second run.
+  if (request.dma == DmaMode::kRandom && ending.outcome.forked) {
+    layout.image.Store(layout.lender + offsetof(sim::Lender, shuffle),
+                       sim::ShuffleState(request.seed));
+    SLUICE_ASSIGN_OR_RETURN(ending, sim::Emulate(qemu, request, job, layout, symbols));
   }
-
-  RunResult result = {.status = control.result, .stack_bytes = outcome->stack_bytes};
-  sluice::sim::ReportTiming(outcome->layers, outcome->timeline, result);
+  result.status = sim::ReadAt<sim::Control>(ending.memory, sim::kMemoryBase).result;
   for (size_t i = 0; i < request.outputs.size(); ++i) {
     result.outputs.push_back(
-        memory.substr(layout.outputs[i] - sim::kMemoryBase, request.outputs[i].bytes));
+        ending.memory.substr(layout.outputs[i] - sim::kMemoryBase, request.outputs[i].bytes));
   }
   return result;
 }

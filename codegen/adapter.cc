@@ -1,0 +1,44 @@
+#include "codegen/adapter.h"
+
+#include <vector>
+
+namespace sluice::codegen {
+
+void AddRunAdapter(const Interface& interface, bool define_profile, llvm::Module& code) {
+  using Values = std::vector<llvm::Value*>;
+  Builder builder(code.getContext());
+  if (define_profile) {
+    auto* profile = llvm::Function::Create(ProfileFunctionType(code.getContext()),
+                                           llvm::GlobalValue::ExternalLinkage,
+                                           interface.profile_function, code);
+    profile->setDoesNotThrow();
+    builder.SetInsertPoint(llvm::BasicBlock::Create(code.getContext(), "entry", profile));
+    builder.CreateRetVoid();
+  }
+  const auto call = [&](const char* suffix, const Values& arguments) {
+    return builder.CreateCall(
+        code.getOrInsertFunction(interface.name + suffix,
+                                 StatusFunctionType(code.getContext(), arguments.size())),
+        arguments);
+  };
+  llvm::Function* map = StartFunction(code, "sluice_map", 3, builder);
+  if (interface.has_map_functions) {
+    call("_map_inputs", {map->getArg(0), map->getArg(2)});
+    call("_map_outputs", {map->getArg(1), map->getArg(2)});
+  }
+  builder.CreateRet(builder.getInt32(0));
+
+  const auto forward = [&](const char* name, const char* suffix, int pointers) {
+    Values arguments;
+    for (llvm::Argument& argument : StartFunction(code, name, pointers, builder)->args()) {
+      arguments.push_back(&argument);
+    }
+    llvm::CallInst* status = call(suffix, arguments);
+    status->setTailCall();  // So that it adds nothing to a measured stack.
+    builder.CreateRet(status);
+  };
+  forward("sluice_entry", "_run", 3);
+  if (interface.threads > 1) forward("sluice_entry_parallel", "_run_parallel", 4);
+}
+
+}  // namespace sluice::codegen
