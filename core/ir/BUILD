@@ -99,3 +99,10 @@ sluice_library(
     ],
     deps = [":ir"],
 )
+
+sluice_test(
+    name = "shares_test",
+    size = "small",
+    srcs = ["shares_test.cc"],
+    deps = [":shares"],
+)

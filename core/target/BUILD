@@ -83,3 +83,18 @@ sluice_test(
         "//core/support:system",
     ],
 )
+
+sluice_library(
+    name = "cache",
+    srcs = ["cache.cc"],
+    hdrs = ["cache.h"],
+    visibility = [
+        "//backends:__subpackages__",
+        "//passes:__subpackages__",
+    ],
+    deps = [
+        ":target",
+        "//core/ir",
+        "//third_party:absl",
+    ],
+)

@@ -27,7 +27,7 @@ namespace sluice {
 namespace {
 
 PassContext Context() {
-  PassContext context;
+  PassContext context = {.goals = {.threads = 4}};
   for (const char* name : {"vtcm", "middle", "ddr"}) {
     context.target.pools.push_back(
         {.name = name, .size = 1 << 26, .align = 128, .core = {true, true}, .dma = {true, true}});

@@ -262,6 +262,12 @@ class Prefetcher {
     const std::span passed = std::span(nodes_).subspan(node.position, load - node.position);
     if (std::ranges::none_of(passed, &Node::forks)) return node.position;
     std::erase_if(node.claims, [&](const Claim& claim) { return claim.op < node.position; });
+    // A part must be worth a descriptor of its own.
+    const DmaEngine& engine = context_.target.dma_engines[0];
+    double least = 0;
+    for (const Claim& claim : node.claims) least = std::max(least, claim.time);
+    least = std::min<double>(least, engine.descriptor_cycles + engine.issue_cycles);
+    std::erase_if(node.claims, [&](const Claim& claim) { return claim.time < least; });
     std::vector<size_t> loops;
     std::vector<double> times = {0};  // Of the rest, and then of each of those.
     node.position = load;

@@ -24,6 +24,7 @@ sluice_library(
         "//core/ir:text",
         "//core/pass",
         "//core/target",
+        "//core/target:cache",
         "//third_party:absl",
     ],
 )

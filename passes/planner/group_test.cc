@@ -15,6 +15,7 @@
 #include "core/check/values/against.h"
 #include "core/interp/interpreter.h"
 #include "core/ir/integers.h"
+#include "core/ir/ops.h"
 #include "core/ir/parser.h"
 #include "core/ir/printer.h"
 #include "core/ir/tiling.h"
@@ -152,13 +153,15 @@ Kernel Resolve(const Extern& callee) {
 
 constexpr Access kAll = {true, true};
 constexpr int64_t kPlenty = 1 << 24;
+constexpr int64_t kThreads = 6;
 
 Target OneMemory(int64_t bytes = kPlenty) {
-  return {.pools = {{.name = "far", .size = bytes, .core = kAll}}};
+  return {.threads = kThreads, .pools = {{.name = "far", .size = bytes, .core = kAll}}};
 }
 
 Target WithDma(int64_t fast_bytes) {
-  return {.pools = {{.name = "near", .size = fast_bytes, .align = 8, .core = kAll, .dma = kAll},
+  return {.threads = kThreads,
+          .pools = {{.name = "near", .size = fast_bytes, .align = 8, .core = kAll, .dma = kAll},
                     {.name = "far", .size = kPlenty, .core = kAll, .dma = kAll}},
           .dma_engines = {{.state_pool = "far", .descriptor_cycles = 4, .issue_cycles = 2}}};
 }
@@ -166,6 +169,7 @@ Target WithDma(int64_t fast_bytes) {
 struct Planned {
   bool fits = false;
   int64_t far_bytes = 0;
+  int64_t tasks = 1;  // The most of any loop.
   std::string remarks;
 
   bool Says(const char* words) const { return absl::StrContains(remarks, words); }
@@ -186,11 +190,12 @@ Planned PlanAndRun(const Module& source, const Target& target, const Goals& goal
   EXPECT_TRUE(proof.ok() && !proof->obstacle) << proof.status() << "\n" << Print(module);
   if (!proof.ok()) return {};
   const std::vector<Argument> arguments = *NoiseArguments(source, {}, 1);
-  EXPECT_TRUE(Interpret(module, arguments, {.resolver = Resolve}) ==
-              Interpret(source, arguments, {.resolver = Resolve}))
+  EXPECT_TRUE(
+      Interpret(module, arguments, {.completion = Completion::kRandom, .resolver = Resolve}) ==
+      Interpret(source, arguments, {.resolver = Resolve}))
       << Print(module);
 
-  Planned planned = {.fits = true};
+  Planned planned = {.fits = true, .tasks = MostTasks(module.function)};
   for (const Remark& remark : context.remarks) {
     absl::StrAppend(&planned.remarks, remark.text, "\n");
     if (remark.text.starts_with("far: ")) planned.far_bytes = std::stoll(remark.text.substr(5));
@@ -235,6 +240,28 @@ TEST(Groups, KeepTensorsOutOfTheMainPoolAndArePipelined) {
   const Planned planned = PlanAndRun(module, WithDma(4000), {});
   EXPECT_EQ(planned.far_bytes, 0);
   EXPECT_TRUE(planned.Says("pipelined in 2 stages")) << planned.remarks;
+}
+
+TEST(Groups, AreSharedAmongTasksWithSeams) {
+  Network net(200, 100);
+  const Module module = net.Finish(net.Filter(net.Filter(net.input(), 100), 100));
+  Target target = WithDma(12000);
+  target.dma_engines[0].bytes_per_cycle = 8;
+  const Planned planned = PlanAndRun(module, target, {.threads = 4});
+  EXPECT_EQ(planned.far_bytes, 0);
+  EXPECT_TRUE(planned.Says("a group of 3 calls")) << planned.remarks;
+  EXPECT_TRUE(planned.Says("which 4 tasks share by rows")) << planned.remarks;
+}
+
+TEST(Groups, LeaveWorkThatIsCheaperThanAForkOnOneThread) {
+  Network net(40, 100);
+  const Module module = net.Finish(net.Filter(net.input(), 100));
+  Target target = OneMemory();
+  EXPECT_EQ(PlanAndRun(module, target, {.threads = 4}).tasks, 4);
+  target.fork_cycles = 3000;
+  const Planned planned = PlanAndRun(module, target, {.threads = 4});
+  EXPECT_EQ(planned.tasks, 1);
+  EXPECT_TRUE(planned.Says("@filter1 stays on one thread")) << planned.remarks;
 }
 
 TEST(Groups, SayWhyTheyEnd) {
@@ -312,6 +339,36 @@ TEST(Groups, KeepTheMeaningOfRandomNetworks) {
   EXPECT_GT(in_least_memory, 150);
   EXPECT_GT(within_a_capacity, 50);
   EXPECT_GT(with_dma, 100);
+}
+
+TEST(Groups, KeepTheMeaningOfRandomNetworksOnThreads) {
+  int with_slabs = 0;
+  int with_dma = 0;
+  int in_least_memory = 0;
+  for (uint32_t seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(absl::StrCat("seed ", seed));
+    std::mt19937 random(seed);
+    Module module = RandomNetwork(random);
+    for (Op& op : module.function.body.ops) {
+      if (op.kind == OpKind::kCall) op.attributes.Set(attr::kCycles, 4 * CallCycles(module, op));
+    }
+    const int64_t threads = 2 + seed % (kThreads - 1);
+    Target target = WithDma(int64_t{512} << seed % 6);
+    target.fork_cycles = int64_t{seed % 3} * 400;
+    const Planned planned =
+        PlanAndRun(module, target, {.pipeline = seed % 7 != 0, .threads = threads});
+    EXPECT_LE(planned.tasks, threads);
+    with_slabs += planned.Says("tasks share by rows");
+    with_dma += planned.tasks > 1;
+    const Planned least =
+        PlanAndRun(module, OneMemory(), {.optimize_memory = true, .threads = threads});
+    EXPECT_EQ(least.far_bytes, LeastBytes(module));
+    in_least_memory += least.tasks > 1;
+    EXPECT_TRUE(PlanAndRun(module, OneMemory(), {.threads = threads}).fits);
+  }
+  EXPECT_GT(with_slabs, 100);
+  EXPECT_GT(with_dma, 200);
+  EXPECT_GT(in_least_memory, 10);
 }
 
 }  // namespace

@@ -9,9 +9,10 @@
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
-#include "passes/planner/cache.h"
+#include "core/target/cache.h"
 #include "passes/planner/partition.h"
 #include "passes/planner/streamed_ways.h"
+#include "passes/planner/supply.h"
 
 namespace sluice::planner {
 namespace {
@@ -82,12 +83,12 @@ class Chooser {
         buffers_(graph.buffers),
         finder_(finder),
         ways_(module, graph, finder, context),
-        steps_(graph.steps.size()),
+        supplies_(graph.steps.size()),
         fast_(graph.steps.size()),
         main_(graph.steps.size()),
         main_capacity_(context.target.MainPool().size) {
-    for (int step = 0; step < std::ssize(steps_); ++step) {
-      steps_[step].overhead = Overhead(*graph.steps[step].op);
+    for (int step = 0; step < std::ssize(graph_.steps); ++step) {
+      overheads_.push_back(Overhead(*graph.steps[step].op));
       spans_.push_back({step, step + 1});
     }
     for (const Buffer& buffer : buffers_) Count(buffer, 1);
@@ -95,7 +96,7 @@ class Chooser {
 
   Outcome Run() {
     if (context_.target.Streams()) {
-      ForeseeSupply();
+      supplies_ = ForeseeSupply(module_, graph_, context_);
       ChooseResidents();
       ChooseGroups();
       LowerMainPeak();
@@ -104,7 +105,7 @@ class Chooser {
     for (const Span span : spans_) {
       const StreamedWays::Way* way = Best(span)->way;
       const Segment& segment = outcome.segments.emplace_back(
-          way == nullptr ? Segment{span} : ways_.Realise(span, steps_[span.first].supply, *way));
+          way == nullptr ? Segment{span} : ways_.Realise(span, supplies_[span.first].supply, *way));
       if (segment.group) {
         outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
                                                [&](Span wider) { return EstimateOf(wider); }));
@@ -112,7 +113,7 @@ class Chooser {
       if (way != nullptr) outcome.traffic += way->engine_cycles;
       const Room room = RoomFor(span);
       outcome.main_peak = std::max(outcome.main_peak, main_capacity_ - room.main);
-      outcome.is_short_of_room |= segment.group || room.fast < 2 * PrefetchBytes() ||
+      outcome.is_short_of_room |= segment.group || room.fast < 2 * PrefetchBytes(context_) ||
                                   std::ranges::any_of(segment.plans, Spills);
     }
     for (const Span span : spans_) {
@@ -123,12 +124,6 @@ class Chooser {
   }
 
  private:
-  struct StepFacts {
-    int64_t overhead = 0;
-    int64_t constant_bytes = 0;
-    Supply supply = Supply::kLate;
-  };
-
   // The bytes of the fast pool that are neither tensors nor tiles.
   int64_t Overhead(const Op& op) const {
     const Pool& fast = context_.target.FastPool();
@@ -154,58 +149,6 @@ class Chooser {
       });
     }
     return bytes;
-  }
-
-  // What prefetch can be expected to hold of later calls' constants.
-  int64_t PrefetchBytes() const { return context_.FastPoolBudget() / 3; }
-
-  // What must be fetched for the step: all of a staged constant, once, and parts of the others.
-  int64_t ConstantBytes(const Step& step) const {
-    int64_t bytes = 0;
-    for (const View& view : step.op->views) {
-      const Buffer& buffer = buffers_[view.buffer];
-      if (buffer.kind != Buffer::Kind::kConstant) continue;
-      if (buffer.IsStaged()) {
-        bytes += buffer.first_use == step.position ? buffer.bytes : 0;
-      } else {
-        const Expr part = ViewBytes(LayoutOf(module_.function, view));
-        bytes += part.IsConstant() ? RoundUp(part.constant(), context_.target.FastPool().align)
-                                   : buffer.bytes;
-      }
-    }
-    return bytes;
-  }
-
-  // Of a call, if the threads share it evenly wherever that pays.
-  int64_t SharedCycles(const Op& call) const {
-    const int64_t cycles = CallCycles(module_, call);
-    if (!call.attributes.Has(attr::kAxes)) return cycles;
-    return std::min(cycles, cycles / context_.Threads() + context_.target.fork_cycles);
-  }
-
-  // Runs the engine, fetching only constants, against the core.
-  void ForeseeSupply() {
-    if (!context_.goals.pipeline) return;
-    const DmaEngine& engine = context_.target.dma_engines[0];
-    int64_t core_time = 0;
-    int64_t engine_time = 0;
-    StepFacts* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
-    for (size_t i = 0; i < steps_.size(); ++i) {
-      StepFacts& step = steps_[i];
-      const Op& op = *graph_.steps[i].op;
-      step.constant_bytes = ConstantBytes(graph_.steps[i]);
-      if (op.kind != OpKind::kCall) continue;
-      if (step.constant_bytes > 0) {
-        const int64_t earliest = core_time - PrefetchBytes() / engine.bytes_per_cycle;
-        if (earliest > engine_time) waiting = nullptr;
-        engine_time = std::max(engine_time, earliest) + engine.Cycles(1, step.constant_bytes);
-      }
-      const bool waits = engine_time > core_time;
-      step.supply = waits ? Supply::kLate : Supply::kAhead;
-      if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
-      if (waits) waiting = &step;
-      core_time = std::max(core_time, engine_time) + SharedCycles(op);
-    }
   }
 
   Span LifeOf(const Buffer& buffer) const {
@@ -246,7 +189,7 @@ class Chooser {
   Room RoomFor(Span span) const {
     int64_t overhead = 0;
     for (int step = span.first; step < span.end; ++step)
-      overhead = std::max(overhead, steps_[step].overhead);
+      overhead = std::max(overhead, overheads_[step]);
     Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
                  main_capacity_ - main_.During(span), overhead};
     for (const ValueId id : ways_.InnerBuffers(span)) {
@@ -287,7 +230,7 @@ class Chooser {
     }
     Improve();
     if (std::ranges::none_of(buffers_, &Buffer::IsStaged)) return;
-    ForeseeSupply();  // The engine now has less to fetch.
+    supplies_ = ForeseeSupply(module_, graph_, context_);  // The engine now has less to fetch.
     Improve();
   }
 
@@ -341,7 +284,7 @@ class Chooser {
   void ChooseGroups() {
     for (int round = 0; round < kGroupingRounds; ++round) {
       const Partition partition =
-          BestPartition(std::ssize(steps_), [&](Span span) { return EstimateOf(span); });
+          BestPartition(std::ssize(graph_.steps), [&](Span span) { return EstimateOf(span); });
       if (std::exchange(spans_, partition.spans) == partition.spans) return;
       Improve();
     }
@@ -430,7 +373,7 @@ class Chooser {
       const Buffer& buffer = buffers_[id];
       if (!buffer.IsStaged() || buffer.users.front() != step) continue;
       const bool hidden =
-          buffer.kind == Buffer::Kind::kConstant && steps_[step].supply == Supply::kAhead;
+          buffer.kind == Buffer::Kind::kConstant && supplies_[step].supply == Supply::kAhead;
       cycles += engine.issue_cycles + engine.Cycles(1, buffer.bytes) * (hidden ? kHiddenShare : 1);
     }
     return static_cast<int64_t>(cycles);
@@ -438,8 +381,8 @@ class Chooser {
 
   // What a segment costs the next, by leaving no room to prefetch its constants.
   int64_t Crowding(Span span, int64_t spare_bytes) const {
-    if (!context_.goals.pipeline || span.end == std::ssize(steps_)) return 0;
-    const int64_t wanted = std::min(steps_[span.end].constant_bytes, PrefetchBytes());
+    if (!context_.goals.pipeline || span.end == std::ssize(graph_.steps)) return 0;
+    const int64_t wanted = std::min(supplies_[span.end].constant_bytes, PrefetchBytes(context_));
     return spare_bytes >= wanted ? 0 : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
   }
 
@@ -447,7 +390,7 @@ class Chooser {
   // steps cannot be a group.
   std::optional<Choice> Best(Span span) {
     ++evaluations_;
-    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, steps_[span.first].supply);
+    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, supplies_[span.first].supply);
     if (ways.empty()) return span.size() == 1 ? std::optional(Choice()) : std::nullopt;
     if (!context_.target.Streams()) return Choice{&ways.front()};
     const Room room = RoomFor(span);
@@ -472,7 +415,8 @@ class Chooser {
   std::vector<Buffer>& buffers_;
   const GroupFinder& finder_;
   StreamedWays ways_;
-  std::vector<StepFacts> steps_;
+  std::vector<int64_t> overheads_;  // By step.
+  std::vector<StepSupply> supplies_;
   std::vector<Span> spans_;
   Load fast_;
   Load main_;

@@ -116,8 +116,10 @@ int64_t PeakFastBytes(const Function& function, const Region& region, int64_t ve
         live += (starts ? versions : -versions) * BufferBytes(type).constant();
     }
     const int64_t stages = op.attributes.Int(attr::kNumStages).value_or(1);
+    const int64_t tasks = op.kind == OpKind::kParallel ? op.scalars[1].constant() : 1;
     peak = std::max(
-        peak, live + (op.regions.empty() ? 0 : PeakFastBytes(function, op.regions[0], stages)));
+        peak,
+        live + (op.regions.empty() ? 0 : tasks * PeakFastBytes(function, op.regions[0], stages)));
   }
   return peak;
 }
@@ -126,12 +128,14 @@ TEST(TileTest, KeepsMeaningWithinTheBudget) {
   int with_loops = 0;
   int with_staging = 0;
   int with_bundles = 0;
-  for (int seed = 0; seed < 300; ++seed) {
+  int with_tasks = 0;
+  for (int seed = 0; seed < 600; ++seed) {
     std::mt19937 random(seed);
     absl::StatusOr<Module> whole = ParseModule(RandomChain(random), "chain.sir");
     ASSERT_TRUE(whole.ok()) << whole.status();
-    PassContext context{.target = Chip(int64_t{16} << seed % 8),
-                        .goals = {.pipeline = seed % 5 != 0}};
+    PassContext context{
+        .target = Chip(int64_t{16} << seed % 8),
+        .goals = {.pipeline = seed % 5 != 0, .threads = seed < 300 ? 0 : 2 + seed % 7}};
     Module tiled = *whole;
     ASSERT_TRUE(Tile(tiled, context).ok());
     const std::string text = Print(tiled);
@@ -144,13 +148,17 @@ TEST(TileTest, KeepsMeaningWithinTheBudget) {
         Interpret(*whole, arguments, {.resolver = WindowKernel});
     ASSERT_TRUE(expected.ok()) << expected.status();
     ASSERT_EQ(Interpret(tiled, arguments, {.resolver = WindowKernel}), expected);
+    const bool has_tasks = text.find("parallel %") != std::string::npos;
+    ASSERT_TRUE(!has_tasks || context.Threads() > 1);
+    with_tasks += has_tasks ? 1 : 0;
     with_loops += text.find("for %") != std::string::npos ? 1 : 0;
     with_staging += text.find("_staged") != std::string::npos ? 1 : 0;
     with_bundles += text.find("%constants") != std::string::npos ? 1 : 0;
   }
-  EXPECT_GT(with_staging, 30);
-  EXPECT_GT(with_bundles, 3);
-  EXPECT_GT(with_loops, 150);
+  EXPECT_GT(with_staging, 60);
+  EXPECT_GT(with_bundles, 6);
+  EXPECT_GT(with_loops, 300);
+  EXPECT_GT(with_tasks, 150);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "core/ir/ops.h"
 #include "core/ir/tiling.h"
 #include "core/ir/views.h"
-#include "passes/planner/cache.h"
+#include "core/target/cache.h"
 
 namespace sluice::planner {
 namespace {

@@ -17,12 +17,14 @@ from tools.bench import (
     pipelining,
     proof,
     streaming,
+    threads,
 )
 from tools.bench.harness import Bench, Failure
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": models.run,
     "capacity": capacity.run,
+    "threads": threads.run,
     "layers": layers.run,
     "cortex-m": cortex_m.run,
     "streaming": streaming.run,

@@ -23,6 +23,7 @@ SET_UPS = {
     "hexagon-6K": ["run", "--target=hexagon-v68", "--pool=vtcm:6K"],
     "hexagon-64K": ["run", "--target=hexagon-v68", "--pool=vtcm:64K"],
     "hexagon-256K": ["run", "--target=hexagon-v68", "--pool=vtcm:256K"],
+    "hexagon-x4": ["run", "--target=hexagon-v68", "--threads=4"],
     "m4": ["run", "--target=cortex-m4"],
     "m55": ["run", "--target=cortex-m55"],
     "m4-memory": ["compile", "--target=cortex-m4", "--optimize=memory", "--io-in-pools", "-o", "."],
@@ -52,7 +53,7 @@ def shared_cases() -> list[tuple[str, str]]:
     """Every reference model that Sluice takes; the main ones in more set-ups."""
     cases = []
     for file in sorted(filter(imports, SHARED.glob("models*/*/model.tflite"))):
-        set_ups = ["hexagon"]
+        set_ups = ["hexagon", "hexagon-x4"]
         if file.parent.parent.name == "models":
             is_large = file.stat().st_size > LARGE_MODEL_BYTES
             set_ups += ["hexagon-256K" if is_large else "hexagon-64K", "m4", "m55", "m4-memory"]

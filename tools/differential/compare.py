@@ -34,12 +34,14 @@ def least_capacity(sluice: str, model: Path, flags: list[str], pool: str) -> int
 
 
 def random_flags(sluice: str, model: Path, target: str, choose: random.Random) -> list[str]:
-    """Either goal, any order of copies, and a capacity drawn on a logarithmic scale.
+    """Either goal, any order of copies, some threads, and a capacity drawn on a logarithmic scale.
 
     A fast pool has 4 KiB to 1 MiB. An only pool has from the least that will do to four times that.
     """
     flags = [f"--target={target}"]
     flags += choose.choice([[], [], ["--optimize=memory"]]) + choose.choice([[], ["--io-in-pools"]])
+    if not target.startswith("cortex"):
+        flags += choose.choice([[], ["--threads=2"], ["--threads=3"], ["--threads=4"]])
     if target.startswith("hexagon"):
         dma = choose.choice(["late", "eager", "random"])
         return [*flags, f"--pool=vtcm:{int(2 ** choose.uniform(12, 20))}", f"--dma={dma}"]

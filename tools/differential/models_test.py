@@ -31,6 +31,22 @@ def configurations(capacities: list[str], turn: int) -> list[str]:
     return all_flags
 
 
+def threaded(capacity: str, turn: int) -> list[str]:
+    """Hexagon with 2, 3 and 4 threads, under late and random DMA, and with all its VTCM or some.
+
+    The slice takes one of those that have all, and one of the others.
+    """
+    all_flags = []
+    for i, pool in enumerate(["", f"--pool=vtcm:{capacity}"], start=turn):
+        flags = [
+            f"--target=hexagon-v68 {pool} --threads={threads} --dma={mode}"
+            for threads in (2, 3, 4)
+            for mode in ("late", "random")
+        ]
+        all_flags += flags if FULL_MATRIX else [flags[(i + turn * 4) % len(flags)]]
+    return all_flags
+
+
 class ModelsTest(ToolCase):
     def check(self, model: Path, all_flags: list[str]) -> None:
         """The slice gives each configuration one case in turn."""
@@ -60,6 +76,18 @@ class ModelsTest(ToolCase):
         for turn, model in enumerate(models_in(SHARED / "models")):
             is_large = (model / "model.tflite").stat().st_size > 1 << 20
             self.check(model, configurations(["256K"] if is_large else ["64K", "16K"], turn))
+
+    def test_every_operator_on_threads(self) -> None:
+        for turn, model in enumerate(models_in(ROOT / "testdata/models")):
+            self.check(model, threaded("24K", turn))
+
+    @needs_shared
+    def test_shared_models_on_threads(self) -> None:
+        models = [*models_in(SHARED / "models"), *models_in(SHARED / "models-slow")]
+        for turn, model in enumerate([*models, SHARED / "models-wider/yolo_int8"]):
+            is_large = (model / "model.tflite").stat().st_size > 1 << 20
+            self.check(model, threaded("512K" if is_large else "64K", turn))
+        self.check(SHARED / "models/wake_words", ["--target=hexagon-v79 --threads=6 --dma=late"])
 
     @needs_shared
     def test_shared_models_on_cortex_m(self) -> None:

@@ -24,6 +24,7 @@ sluice_library(
         "//core/ir:shares",
         "//core/pass",
         "//core/target",
+        "//core/target:cache",
         "//core/tensor",
         "//third_party:absl",
     ],

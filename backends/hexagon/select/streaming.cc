@@ -6,11 +6,11 @@
 #include <limits>
 #include <string>
 
-#include "absl/strings/numbers.h"
 #include "backends/hexagon/kernels/constants.h"
 #include "core/ir/integers.h"
 #include "core/ir/shares.h"
 #include "core/ir/views.h"
+#include "core/target/cache.h"
 
 namespace sluice::hexagon {
 namespace {
@@ -19,13 +19,6 @@ namespace {
 constexpr double kHiddenShare = 0.125;
 // The cache must hold a few tensors at once.
 constexpr int64_t kCachedTensors = 4;
-
-int64_t Option(const Target& target, const std::string& name) {
-  const auto option = target.backend_options.find(name);
-  int32_t value = 0;
-  return option != target.backend_options.end() && absl::SimpleAtoi(option->second, &value) ? value
-                                                                                            : 0;
-}
 
 double LoadCycles(double bytes, const Memory& memory) {
   return bytes / (memory.engine != nullptr ? memory.engine->bytes_per_cycle : kVectorBytes);
@@ -74,9 +67,9 @@ Memory MemoryOf(const Module& module, const PassContext& context) {
                    .fork_cycles = static_cast<double>(target.fork_cycles)};
   if (!target.Streams()) return memory;
   memory.engine = target.dma_engines.data();
-  memory.miss_cycles = static_cast<double>(Option(target, "cache_miss_cycles")) /
-                       std::max<int64_t>(Option(target, "cache_line_bytes"), 1);
-  const int64_t most = Option(target, "cache_bytes") / kCachedTensors;
+  const Cache cache = CacheOf(target).value_or(Cache());
+  memory.miss_cycles = static_cast<double>(cache.miss_cycles) / cache.line_bytes;
+  const int64_t most = cache.bytes / kCachedTensors;
   memory.caches_tensors = std::ranges::all_of(module.function.body.ops, [&](const Op& op) {
     if (op.kind != OpKind::kAlloc) return true;
     const Expr bytes = BufferBytes(module.function.TypeOf(op.results[0]));

@@ -1,7 +1,7 @@
 // The cache in front of the main pool, which decides what computing from that pool costs.
 
-#ifndef PASSES_PLANNER_CACHE_H_
-#define PASSES_PLANNER_CACHE_H_
+#ifndef CORE_TARGET_CACHE_H_
+#define CORE_TARGET_CACHE_H_
 
 #include <cstdint>
 #include <optional>
@@ -9,7 +9,7 @@
 #include "core/ir/integers.h"
 #include "core/target/target.h"
 
-namespace sluice::planner {
+namespace sluice {
 
 // A hit is free. What the core touches enters the cache, and what DMA writes leaves it.
 struct Cache {
@@ -30,6 +30,6 @@ struct Cache {
 // `cache_warm_lines`. Nothing unless the target streams and they describe its main pool.
 std::optional<Cache> CacheOf(const Target& target);
 
-}  // namespace sluice::planner
+}  // namespace sluice
 
-#endif  // PASSES_PLANNER_CACHE_H_
+#endif  // CORE_TARGET_CACHE_H_

@@ -1,11 +1,11 @@
-#include "passes/planner/cache.h"
+#include "core/target/cache.h"
 
 #include <algorithm>
 #include <string>
 
 #include "absl/strings/numbers.h"
 
-namespace sluice::planner {
+namespace sluice {
 namespace {
 
 // 0 if it is missing or malformed, which is for the backend to report.
@@ -32,4 +32,4 @@ std::optional<Cache> CacheOf(const Target& target) {
   return cache;
 }
 
-}  // namespace sluice::planner
+}  // namespace sluice
