@@ -54,6 +54,8 @@ class MutantsTest(ToolCase):
                 self.assertTrue(self.gives_right_bytes(mutant, model, machine), mutant.name)
             else:
                 outcome = "values" if "the source" in verdict.stderr else "hazard"
+                if "both touch" in verdict.stderr:
+                    outcome = "collision"
                 if RUN_ALL and outcome == "values":
                     is_right = self.gives_right_bytes(mutant, model, machine)
                     outcome += ", right on this input" if is_right else ", wrong bytes"
@@ -67,6 +69,7 @@ class MutantsTest(ToolCase):
                 ([HEXAGON], []),
                 ([HEXAGON, f"--pool=vtcm:{'256K' if is_large else small_vtcm}"], []),
                 ([HEXAGON], ["--optimize=memory"]),
+                ([HEXAGON], ["--threads=4"]),
                 (["--target=host"], ["--optimize=memory"]),
             ]:
                 with self.subTest(model=model.name, flags=machine + goal):
@@ -88,6 +91,7 @@ class MutantsTest(ToolCase):
         self.assertGreater(self.tally.total(), 1000)
         for kind in ("subscript", "tile-start", "operands", "constants"):
             self.assertGreater(self.rejected_for_values(kind), 10, kind)
+        self.assertGreater(self.tally["no-index", "collision"], 0)
 
 
 if __name__ == "__main__":
