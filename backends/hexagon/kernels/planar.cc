@@ -8,7 +8,6 @@ namespace sluice::hexagon {
 namespace {
 
 constexpr int32_t kWordsInRegisters = 4;
-constexpr int32_t kMaxCachedWeightBytes = 12288;
 
 // Moves the even words of `count` vectors to their first half, and the odd ones to their second.
 void Deal(Vector* vectors, int32_t count) {
@@ -183,7 +182,6 @@ extern "C" void hvx_planar_v2(const PlanarConstants& k, const uint8_t* input, in
   const uint8_t* planes = scratch + k.planes_offset;
   const auto* first_constants = reinterpret_cast<const Word*>(weights + kPlanarControlBytes);
   // Weights are cold at first, and later if they are too many to stay in L1.
-  const bool stay = k.merge.planes * PlaneWords(k) * 4 <= kMaxCachedWeightBytes;
   bool cold = true;
   Prefetch(weights);
   Prefetch(weights + kVectorBytes);
@@ -207,7 +205,7 @@ extern "C" void hvx_planar_v2(const PlanarConstants& k, const uint8_t* input, in
         Convolve(k, planes, constants, lanes, scratch + plane * k.merge.plane_pitch);
         constants += PlaneWords(k);
       }
-      cold = !stay;
+      cold = k.weights_stay == 0;
       ROLLED
       for (int32_t line = 0; line < (one_line ? 1 : band_rows); ++line) {
         Merge(k, scratch + line * k.row_lanes * 4, one_line ? lanes : k.output_width,

@@ -48,6 +48,7 @@ struct PlanarConstants : BandConstants {
   int32_t row_lanes;  // From one row to the next, in the planes.
   int32_t vectors;    // Of pixels, in a block.
   int32_t words;
+  int32_t weights_stay;  // In L1, from one band to the next.
   Requantisation requantisation;
 };
 

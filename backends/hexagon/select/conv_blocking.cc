@@ -16,7 +16,6 @@ namespace {
 constexpr int64_t kBandBytes = 16384;
 constexpr int64_t kWholeBandBytes = 8192;
 constexpr int64_t kSmallBandBytes = 4096;  // To save memory.
-constexpr int64_t kL1Bytes = 16384;
 // Multiplies in straight-line code: enough to hide the ends of a loop's body, yet small.
 constexpr int64_t kUnrolledMultiplies = 192;
 constexpr int64_t kMaxVectors = 8;
@@ -224,8 +223,7 @@ class Chooser {
     const int64_t words = int64_t{k.filter_rows} * k.row_runs * k.run_words * k.overlap;
     const int64_t chunk_bytes = (words * k.vectors + HeadVectors(k)) * kVectorBytes;
     LayOutBand(blocking);
-    if (k.prefetch_lines == 0 && Copies(k) * BandBytes(k) > kL1Bytes * 3 / 4 / memory_.threads)
-      return;
+    if (k.prefetch_lines == 0 && Copies(k) * BandBytes(k) > memory_.L1Room()) return;
     const int64_t images = conv_.output.shape[0];
     const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
     const double blocks =

@@ -1,6 +1,7 @@
 #include "backends/hexagon/select/depthwise_layout.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 
@@ -8,6 +9,7 @@
 #include "backends/hexagon/select/rates.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
+#include "core/ir/shares.h"
 
 namespace sluice::hexagon {
 namespace {
@@ -24,6 +26,7 @@ constexpr int64_t kMaxPhaseTableBytes = 65536;
 constexpr int64_t kTallRows = 16;
 // Whole rows with aligned tables are the fastest where they fit, so others must save this much.
 constexpr double kMargin = 1.05;
+constexpr double kInterleaveCycles = 2;  // For each tap.
 
 int64_t GatheredPixels(const DepthwiseConstants& k) {
   return k.gather == Gather::kPixel ? k.span / k.channels : 1;
@@ -186,6 +189,19 @@ std::optional<DepthwiseLayout> LayOutChannels(const Depthwise& depthwise, Depthw
   return layout;
 }
 
+// Of one row of output, across all its pieces.
+int64_t RowStrips(const DepthwiseLayout& layout) {
+  return Strips(layout.constants) * (layout.cut == DepthwiseCut::kChannels ? layout.pieces : 1);
+}
+
+// A rolling strip starts by loading the rows that its first block shares with the one above.
+double StripStartCycles(const Depthwise& depthwise, const DepthwiseConstants& k) {
+  const int64_t span = depthwise.rows.Span(k.filter_height);
+  const int64_t shared_rows = k.rolling != 0 ? std::max<int64_t>(span - k.row_stride, 0) : 0;
+  return kDepthwiseStrip.cycles +
+         shared_rows * k.filter_width * (kInterleaveCycles + LoadCycles(k).Cycles());
+}
+
 // Estimates a layout as the tiler will run it, with tiles copied through the fast pool.
 class Streamer {
  public:
@@ -257,13 +273,10 @@ class Streamer {
                              (input_bytes + output_bytes + chunk_tables);
     if (versions < 1) return {};
 
-    const int64_t row_strips = Strips(k_) * (by_chunk ? layout_.pieces : 1);
+    const int64_t row_strips = RowStrips(layout_);
     const double bands = shape[0] * DivideUp(shape[1], rows);
     const double tiles = bands * DivideUp(layout_.pieces, pieces);
-    // A rolling strip starts by loading the rows that its first block shares with the one above.
-    const int64_t shared_rows = k_.rolling != 0 ? std::max<int64_t>(span - k_.row_stride, 0) : 0;
-    const double start = kDepthwiseStrip.cycles + shared_rows * k_.filter_width *
-                                                      (kInterleaveCycles + LoadCycles(k_).Cycles());
+    const double start = StripStartCycles(depthwise_, k_);
     const double core = layout_.cost.work.Cycles() + bands * row_strips * start +
                         tiles * (kDepthwiseCall.cycles + 2 * engine_.issue_cycles);
     const double copies = engine_.Cycles(whole ? 1 : input_lines, input_bytes) +
@@ -271,8 +284,6 @@ class Streamer {
     return {versions > 1 ? std::max(core, tiles * copies) + copies : core + tiles * copies,
             tile_rows, DivideUp(row_strips * pieces, layout_.pieces)};
   }
-
-  static constexpr double kInterleaveCycles = 2;  // For each tap.
 
   const Depthwise& depthwise_;
   const DepthwiseLayout& layout_;
@@ -291,6 +302,34 @@ int64_t SmallestTileBytes(const Depthwise& depthwise, const DepthwiseLayout& row
   const int64_t input_rows =
       (rows.tile_rows - 1) * k.row_stride + depthwise.rows.Span(k.filter_height);
   return (input_rows * k.width + rows.tile_rows * k.output_width) * k.channels + rows.table_bytes;
+}
+
+// Whole rows may not divide evenly among threads, and each task must start all their strips.
+DepthwiseLayout BestForThreads(const Depthwise& depthwise, const DepthwiseConstants& k,
+                               const DepthwiseLayout& rows, const Memory& memory) {
+  const tensor::Shape& shape = depthwise.output.shape;
+  const bool stays_resident =
+      kGroupShares * (depthwise.input.Bytes() + depthwise.output.Bytes()) <= memory.room;
+  DepthwiseLayout best = rows;
+  double least = rows.cost.Cycles();
+  for (const std::optional<DepthwiseLayout>& layout :
+       {std::optional(rows),
+        LayOutColumns(depthwise, k, rows.constants.phase_pitch != 0 ? kMaxPhaseTableBytes : 0),
+        stays_resident ? LayOutChannels(depthwise, k) : std::nullopt}) {
+    if (!layout) continue;
+    for (const Share& share :
+         SharesOf(std::array{shape[0], shape[1], layout->pieces},
+                  std::array<int64_t, 3>{1, layout->tile_rows, 1}, memory.threads)) {
+      const int64_t strips = DivideUp(RowStrips(*layout) * share.points[2], layout->pieces);
+      const double cycles = layout->cost.work.Cycles() * share.fraction + memory.fork_cycles +
+                            strips * StripStartCycles(depthwise, layout->constants);
+      if (cycles * (layout->cut == DepthwiseCut::kRows ? 1 : kMargin) >= least) continue;
+      least = cycles;
+      best = *layout;
+      best.cost.per_call = kDepthwiseCall + strips * kDepthwiseStrip;
+    }
+  }
+  return best;
 }
 
 }  // namespace
@@ -321,7 +360,7 @@ std::optional<DepthwiseLayout> ChooseDepthwiseLayout(const Depthwise& depthwise,
     best.tile_rows = tiling.rows;
     best.cost.per_call = kDepthwiseCall + tiling.strips * kDepthwiseStrip;
   }
-  return best;
+  return best.cut == DepthwiseCut::kRows ? BestForThreads(depthwise, k, best, memory) : best;
 }
 
 }  // namespace sluice::hexagon

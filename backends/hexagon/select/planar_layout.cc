@@ -99,6 +99,7 @@ class Chooser {
     k.phases = std::min(k.row_stride, k.row_span);
     k.reach = base_.row_words.back() / pixel_bytes;
     k.words = conv.weights.shape[1] * std::ssize(base_.row_words);
+    k.weights_stay = k.merge.planes * PlaneWords(k) * 4 <= memory.L1Room();
     k.requantisation = RequantisationOf(conv.scales, conv.finish);
   }
 

@@ -13,6 +13,8 @@
 
 namespace sluice::hexagon {
 
+inline constexpr int64_t kL1Bytes = 16384;
+
 // Where a program's operands can be.
 struct Memory {
   const DmaEngine* engine = nullptr;  // Null if the target does not stream.
@@ -22,6 +24,9 @@ struct Memory {
   bool caches_tensors = false;
   int64_t threads = 1;
   double fork_cycles = 0;
+
+  // What a kernel can count on keeping in its thread's share of L1.
+  int64_t L1Room() const { return kL1Bytes * 3 / 4 / threads; }
 };
 
 Memory MemoryOf(const Module& module, const PassContext& context);
