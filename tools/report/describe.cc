@@ -202,24 +202,56 @@ void DescribeLoop(const Module& module, const Op& loop, bool pipelined, report::
   }
 }
 
+// Adds to `known` the value of the loop's index in iteration `i`, and what its body's `let`s give.
+ValueMap InIteration(const Op& loop, int64_t i, ValueMap known) {
+  known[loop.regions[0].args[0]] = loop.scalars[0] + i * LoopStep(loop);
+  for (const Op& op : loop.regions[0].ops) {
+    if (op.kind != OpKind::kLet) continue;
+    const Expr value = Remap(op.scalars[0], known);
+    if (value.IsConstant()) known[op.results[0]] = value;
+  }
+  return known;
+}
+
 // The iterations of `loop` in which an op of its body runs, if that is known and they are few.
-std::optional<std::vector<int64_t>> IterationsOf(const Op& loop, const Op& op) {
-  const Expr trips = TripCount(loop);
-  if (!trips.IsConstant() || trips.constant() > kMaxListedTrips || !loop.scalars[0].IsConstant())
-    return std::nullopt;
+std::optional<std::vector<int64_t>> IterationsOf(const Op& loop, const Op& op,
+                                                 const ValueMap& known = {}) {
+  const int64_t trips = KnownTrips(loop);
+  if (trips < 0 || trips > kMaxListedTrips || !loop.scalars[0].IsConstant()) return std::nullopt;
   std::vector<int64_t> iterations;
-  for (int64_t i = 0; i < trips.constant(); ++i) {
-    const ValueMap index = {{loop.regions[0].args[0], loop.scalars[0] + i * LoopStep(loop)}};
-    const Expr runs = op.kind == OpKind::kIf ? Remap(op.scalars[0], index) : 1;
+  for (int64_t i = 0; i < trips; ++i) {
+    const Expr runs =
+        op.kind == OpKind::kIf ? Remap(op.scalars[0], InIteration(loop, i, known)) : 1;
     if (!runs.IsConstant()) return std::nullopt;
     if (!runs.Is(0)) iterations.push_back(i);
   }
   return iterations;
 }
 
-void DescribeGroup(const Module& module, const Op& loop, const Remark& remark,
+// A loop with several calls, which the planner makes only for a group.
+struct GroupLoop {
+  const Op* loop;
+  const Op* parallel;  // Around it, with an iteration for each task; or null.
+};
+
+void FindGroupLoops(const Region& region, const Op* parallel, std::vector<GroupLoop>& loops) {
+  for (const Op& op : region.ops) {
+    if (!IsLoop(op) || KnownTrips(op) < 0) continue;
+    if (op.kind == OpKind::kParallel) {
+      if (KnownTrips(op) <= kMaxThreads) FindGroupLoops(op.regions[0], &op, loops);
+      continue;
+    }
+    int64_t calls = 0;
+    WalkOp(op, [&](const Op& inner) { calls += inner.kind == OpKind::kCall ? 1 : 0; });
+    if (calls > 1) loops.push_back({&op, parallel});
+  }
+}
+
+void DescribeGroup(const Module& module, const GroupLoop& found, const Remark& remark,
                    report::Group& group) {
-  group.set_ticks(TripCount(loop).constant());
+  const Op& loop = *found.loop;
+  group.set_ticks(KnownTrips(loop));
+  group.set_tasks(found.parallel == nullptr ? 1 : KnownTrips(*found.parallel));
   group.set_remark(ToUtf8(remark.text));
   for (const Op& op : loop.regions[0].ops) {
     WalkOp(op, [&](const Op& call) {
@@ -227,29 +259,30 @@ void DescribeGroup(const Module& module, const Op& loop, const Remark& remark,
       report::GroupCall& described = *group.add_calls();
       described.set_kernel(ToUtf8(call.name));
       described.set_layer(LayerOf(call, module));
-      for (const int64_t tick : IterationsOf(loop, op).value_or(std::vector<int64_t>()))
-        described.add_ticks(tick);
+      for (int64_t task = 0; task < group.tasks(); ++task) {
+        const ValueMap known =
+            found.parallel == nullptr ? ValueMap() : InIteration(*found.parallel, task, {});
+        for (const int64_t tick : IterationsOf(loop, op, known).value_or(std::vector<int64_t>()))
+          described.add_ticks(task * group.ticks() + tick);
+      }
     });
   }
 }
 
-// The planner's remarks on groups are in the order of their loops, the only ones that it gives
-// several calls.
+// The planner's remarks on groups are in the order of their loops.
 void DescribeGroups(const Module& module, const std::vector<PassRecord>& records,
                     report::Report& report) {
-  auto loop = module.function.body.ops.begin();
+  std::vector<GroupLoop> loops;
+  FindGroupLoops(module.function.body, nullptr, loops);
+  auto next = loops.begin();
   for (const PassRecord& record : records) {
     for (const Remark& remark : record.remarks) {
       if (remark.kind != Remark::Kind::kGroup) continue;
-      const auto is_its_loop = [&](const Op& op) {
-        int64_t calls = 0;
-        WalkOp(op, [&](const Op& inner) { calls += inner.kind == OpKind::kCall ? 1 : 0; });
-        return op.kind == OpKind::kFor && calls > 1 && TripCount(op).IsConstant() &&
-               PlaceOf(module, op.location) == PlaceOf(module, remark.location);
-      };
-      loop = std::find_if(loop, module.function.body.ops.end(), is_its_loop);
-      if (loop == module.function.body.ops.end()) return;
-      DescribeGroup(module, *loop++, remark, *report.add_groups());
+      next = std::find_if(next, loops.end(), [&](const GroupLoop& found) {
+        return PlaceOf(module, found.loop->location) == PlaceOf(module, remark.location);
+      });
+      if (next == loops.end()) return;
+      DescribeGroup(module, *next++, remark, *report.add_groups());
     }
   }
 }

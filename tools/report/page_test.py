@@ -92,6 +92,22 @@ class PageTest(unittest.TestCase):
             self.assertEqual(self.texts("#layers td:nth-child(4)"), [f"{n:,}" for n in order])
             self.click("#layers th:nth-child(4) button")
 
+    def test_each_thread_has_its_tracks(self) -> None:
+        chip = self.folder / "chip.textproto"
+        chip.write_text('extends: "hexagon-v68"\nfork_cycles: 10\n')
+        report = self.open("run", MODEL, f"--target={chip}", "--threads=3")
+        self.assert_buffers_drawn(report)
+        labels = [text for text in self.texts("#cycles text.axis") if text[0] in "cD"]
+        tracks = [f"{unit} {thread}" for thread in range(3) for unit in ("core", "DMA")]
+        self.assertEqual([label for label in labels if label != "cycle"], tracks)
+        heights = self.browser.evaluate(
+            "[...document.querySelectorAll('#cycles path.compute')].map((p) => p.getBBox().height)"
+        )
+        self.assertEqual([height > 0 for height in heights], [True] * 3)
+        tasks = [str(loop["tasks"]) for loop in report["parallel_loops"]]
+        self.assertEqual(self.texts("#parallel td:nth-child(3)"), tasks)
+        self.assertIn("768 MACs a cycle", self.texts("#layers .lead")[0])
+
     def test_groups_show_when_each_call_runs(self) -> None:
         report = self.open(
             "compile", MODEL, "--target=host", "--optimize=memory", "-o", self.folder

@@ -9,6 +9,7 @@ const DELAYS = [
   ['miss', 'L2 misses', (c) => c.cache_miss_cycles],
   ['scalar', 'slow scalar accesses', (c) => c.scalar_access_cycles],
   ['stall', 'DMA stalls', (c) => c.dma_stall_cycles],
+  ['fork', 'forks', (c) => c.fork_cycles],
 ];
 const CAUSES = [
   ['compute', 'compute', (c) => DELAYS.reduce((left, [, , of]) => left - of(c), c.cycles)],
@@ -22,17 +23,16 @@ const SCALAR_CORE_CAUSES = {
 const EVENT_NAMES = {
   compute: 'Compute',
   stall: 'DMA stall',
-  copy: 'DMA copy'
+  copy: 'DMA copy',
+  fork: 'Starting and joining threads'
 };
-const TRACK_HEIGHT = 34;
-const CORE_TOP = MARGIN.top;
-const DMA_TOP = CORE_TOP + TRACK_HEIGHT + 8;
+const TRACK_GAP = 8;
 
 const causeBar = (counters, whole) =>
     bar(CAUSES.map(([kind, , of]) => [kind, of(counters)]), whole);
 
 /** One path for any number of events: each pixel's column is as high as the share they cover. */
-function coverage(view, events, kind, top) {
+function coverage(view, {events, top, height}, kind) {
   const shares = new Float64Array(Math.ceil(view.right) + 1);
   for (const event of events) {
     if (event.kind !== kind || !view.shows(event)) continue;
@@ -40,8 +40,8 @@ function coverage(view, events, kind, top) {
     for (let x = Math.floor(left); x < right; x++)
       shares[x] += Math.min(x + 1, right) - Math.max(x, left);
   }
-  const base = top + TRACK_HEIGHT;
-  const column = (share, x) => `V${(base - Math.min(share, 1) * TRACK_HEIGHT).toFixed(1)}H${x + 1}`;
+  const base = top + height;
+  const column = (share, x) => `V${(base - Math.min(share, 1) * height).toFixed(1)}H${x + 1}`;
   return svg('path', {class: kind, d: `M0 ${base}${Array.from(shares, column).join('')}V${base}Z`});
 }
 
@@ -58,37 +58,59 @@ function layerSpans(events) {
   return spans;
 }
 
-function timeline(report) {
-  const events = report.run.timeline;
-  const spans = layerSpans(events);
-  const hasDma = report.run.dma_busy_cycles > 0;
-  const draw = (view) =>
-      [axisLabel(CORE_TOP + TRACK_HEIGHT / 2, 'core'),
-       svg('rect', {
-         class: 'compute',
-         ...view.extent({start: 0, end: report.run.cycles}),
-         y: CORE_TOP,
-         height: TRACK_HEIGHT
-       }),
-       spans.filter((span) => view.shows(span) && view.extent(span).width > 3)
-           .map((span) => svg('line', {
-                  class: 'seam',
-                  x1: view.x(span.start),
-                  x2: view.x(span.start),
-                  y1: CORE_TOP,
-                  y2: CORE_TOP + TRACK_HEIGHT
-                })),
-       hasDma &&
-           [
-             axisLabel(DMA_TOP + TRACK_HEIGHT / 2, 'DMA'),
-             coverage(view, events, 'stall', CORE_TOP),
-             coverage(view, events, 'copy', DMA_TOP),
-           ],
+/** From the top: each thread's core, and then its DMA engine if the run used any. */
+function tracksOf(report) {
+  const threads = Math.max(report.threads, 1);
+  const height = threads > 1 ? 20 : 34;
+  const units = report.run.dma_busy_cycles > 0 ? ['core', 'DMA'] : ['core'];
+  return Array.from({length: threads * units.length}, (_, i) => {
+    const thread = Math.floor(i / units.length);
+    const unit = units[i % units.length];
+    const isDma = unit === 'DMA';
+    const events =
+        report.run.timeline.filter((e) => e.thread === thread && (e.kind === 'copy') === isDma);
+    const label = threads > 1 ? `${unit} ${thread}` : unit;
+    const top = MARGIN.top + i * (height + TRACK_GAP);
+    return {label, isDma, events, spans: layerSpans(events), top, height};
+  });
+}
+
+function drawCore(view, report, track) {
+  const {top, height} = track;
+  const shared = report.threads > 1;
+  const whole = {...view.extent({start: 0, end: report.run.cycles}), y: top, height};
+  const seam = (x) => svg('line', {class: 'seam', x1: x, x2: x, y1: top, y2: top + height});
+  return [
+    svg('rect', {class: shared ? 'idle' : 'compute', ...whole}),
+    shared && coverage(view, track, 'compute'),
+    track.spans.filter((span) => view.shows(span) && view.extent(span).width > 3)
+        .map((span) => seam(view.x(span.start))),
+    report.run.dma_busy_cycles > 0 && coverage(view, track, 'stall'),
+    shared && coverage(view, track, 'fork'),
   ];
+}
+
+function timelineLegend(report) {
+  const {run} = report;
+  const threads = Math.max(report.threads, 1);
+  const busy = formatPercent(run.dma_busy_cycles, threads * run.cycles);
+  const ofDma = [['stall', 'core waiting for DMA'], ['copy', `DMA busy (${busy} of the time)`]];
+  const ofThreads = [['fork', 'starting and joining threads'], ['idle', 'core idle']];
+  const entries = [...(run.dma_busy_cycles > 0 ? ofDma : []), ...(threads > 1 ? ofThreads : [])];
+  return entries.length > 0 && legend([['compute', 'core running'], ...entries]);
+}
+
+function timeline(report) {
+  const tracks = tracksOf(report);
+  const last = tracks.at(-1);
+  const draw = (view) => tracks.map(
+      (track) =>
+          [axisLabel(track.top + track.height / 2, track.label),
+           track.isDma ? coverage(view, track, 'copy') : drawCore(view, report, track),
+  ]);
   const describe = (pointer, time) => {
-    const onDma = pointer.offsetY >= DMA_TOP;
-    const event =
-        events.find((e) => (e.kind === 'copy') === onDma && e.start <= time && time < e.end);
+    const track = tracks.findLast(({top}) => pointer.offsetY >= top) ?? tracks[0];
+    const event = track.events.find((e) => e.start <= time && time < e.end);
     return event && {
       title: EVENT_NAMES[event.kind],
       rows: [
@@ -101,22 +123,16 @@ function timeline(report) {
   };
   return [
     chart({
-      label: `The core${hasDma ? ' and the DMA engine' : ''} over time`,
+      label: `The core${last.isDma ? ' and the DMA engine' : ''} over time`,
       start: 0,
       end: report.run.cycles,
-      bottom: (hasDma ? DMA_TOP : CORE_TOP) + TRACK_HEIGHT + 4,
+      bottom: last.top + last.height + 4,
       unit: 'cycle',
-      spans,
+      spans: tracks[0].spans,
       draw,
       describe,
     }),
-    hasDma && legend([
-      ['compute', 'core running'], ['stall', 'core waiting for DMA'],
-      [
-        'copy',
-        `DMA busy (${formatPercent(report.run.dma_busy_cycles, report.run.cycles)} of the time)`
-      ]
-    ]),
+    timelineLegend(report),
   ];
 }
 
@@ -126,7 +142,10 @@ function cyclesSection(report) {
   const names = run.has_packets ? {} : SCALAR_CORE_CAUSES;
   return section(
       'cycles', 'Cycles',
-      'From the timing model, not from a chip. Drag to zoom; where events share a pixel, height is their share of it.',
+      [
+        'From the timing model, not from a chip. Drag to zoom; where events share a pixel, height is their share of it.',
+        run.fork_cycles > 0 && ' The causes count the slowest thread of each parallel loop.'
+      ],
       causeBar(run, run.cycles),
       legend(causes.map(
           ([kind, name,

@@ -3,8 +3,10 @@
 function timetable(group, call) {
   const marks = call.ticks.map(
       (tick) => svg('rect', {class: 'compute', x: tick + 0.1, y: 0, width: 0.8, height: 1}));
-  return svg(
-      'svg', {class: 'ticks', viewBox: `0 0 ${group.ticks} 1`, preserveAspectRatio: 'none'}, marks);
+  const seams = Array.from({length: group.tasks - 1}, (_, task) => (task + 1) * group.ticks)
+                    .map((x) => svg('line', {class: 'between', x1: x, x2: x, y1: 0, y2: 1}));
+  const viewBox = `0 0 ${group.tasks * group.ticks} 1`;
+  return svg('svg', {class: 'ticks', viewBox, preserveAspectRatio: 'none'}, marks, seams);
 }
 
 function groupView(report, group) {
@@ -18,7 +20,9 @@ function groupView(report, group) {
           'div', {},
           html(
               'h4', {}, `${title(group.calls[0])} to ${title(group.calls.at(-1))}`,
-              html('small', {}, formatMany(group.ticks, 'tick'))),
+              html(
+                  'small', {}, formatMany(group.ticks, 'tick'),
+                  group.tasks > 1 && ` in each of ${group.tasks} tasks, shown side by side`)),
           html('p', {class: 'faint'}, group.remark)),
       html('div', {class: 'timetable'}, group.calls.map(row)));
 }

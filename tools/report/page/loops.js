@@ -82,6 +82,21 @@ function loopsSection(report) {
       html('div', {}, report.loops.map((loop) => loopView(report, loop))));
 }
 
+function parallelSection(report) {
+  const work = (loop) =>
+      loop.layers.map((layer) => layerTitle(report, layer)).join(', ') || loop.location;
+  const trips = (loop) => loop.trips < 0 ? 'n' : formatCount(loop.trips);
+  const columns = [
+    nameColumn('Work', work),
+    {title: 'Iterations', value: (loop) => loop.trips, show: trips},
+    {title: 'Tasks', value: (loop) => loop.tasks},
+  ];
+  return section(
+      'parallel', 'Parallel loops',
+      'Each time one starts, its tasks are handed to the threads. All other work is on thread 0.',
+      sortableTable(columns, report.parallel_loops));
+}
+
 function remarksSection(report) {
   const columns = [
     {...nameColumn('Pass', (remark) => remark.pass), kind: 'word'},

@@ -11,6 +11,7 @@ function headline(report) {
   return html(
       'div', {class: 'figures'}, report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
       report.measured && figure(formatCount(run.measured_cycles), 'measured cycles'),
+      report.threads > 1 && figure(formatCount(report.threads), 'threads'),
       report.macs > 0 &&
           (report.timed ? figure(formatRate(report.macs / run.cycles), 'MACs a cycle') :
                           figure(formatCount(report.macs), 'MACs')),
@@ -33,6 +34,7 @@ function showReport(report) {
     memorySection(report),
     report.layers.length > 0 && layersSection(report),
     report.groups.length > 0 && groupsSection(report),
+    report.parallel_loops.length > 0 && parallelSection(report),
     report.loops.length > 0 && loopsSection(report),
     report.remarks.length > 0 && remarksSection(report),
   ].filter(Boolean);

@@ -4,6 +4,7 @@ const MAP_HEIGHT = 280;
 const BUFFER_KINDS = [
   ['buffer', 'tensor or scratch'],
   ['versioned', 'tile, with its versions'],
+  ['frames', 'buffers of a parallel loop, for each task'],
   ['constant', 'copy of a constant'],
   ['io', 'input or output'],
   ['dma', 'DMA state'],
@@ -12,7 +13,7 @@ const BUFFER_KINDS = [
 function bufferKind(buffer) {
   if (buffer.kind === 'input' || buffer.kind === 'output') return 'io';
   if (buffer.kind === 'constant' || buffer.kind === 'staged') return 'constant';
-  if (buffer.kind === 'dma') return 'dma';
+  if (buffer.kind === 'dma' || buffer.kind === 'frames') return buffer.kind;
   return buffer.slots > 1 ? 'versioned' : 'buffer';
 }
 
@@ -112,7 +113,9 @@ function describeBuffer(report, buffer) {
       [
         'size',
         `${formatMany(buffer.size, 'byte')}${
-            buffer.slots > 1 ? `, in ${buffer.slots} versions` : ''}`
+            buffer.slots > 1 ?
+                `, in ${buffer.slots} ${buffer.kind === 'frames' ? 'frames' : 'versions'}` :
+                ''}`
       ],
       ['offset', formatCount(buffer.offset)],
       ['live', `from ${formatCount(buffer.start)} until ${formatCount(buffer.end)}`],
