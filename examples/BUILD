@@ -1,3 +1,5 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//:defs.bzl", "sluice_cc_library")
 load("//tools/bazel:python.bzl", "sluice_python_test")
 
 sluice_python_test(
@@ -21,6 +23,42 @@ sluice_python_test(
         "//examples/digits:expected.bin",
         "//examples/digits:input.bin",
         "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_cc_library(
+    name = "reverse",
+    src = "threads/reverse.sir",
+    target = "host",
+    threads = 4,
+)
+
+cc_test(
+    name = "reverse_test",
+    size = "small",
+    srcs = [
+        "threads/main.c",
+        "threads/pthread_pool.c",
+        "threads/thread_pool.h",
+    ],
+    features = ["-layering_check"],  # A generated library has no module map.
+    includes = ["."],
+    linkopts = ["-pthread"],
+    deps = [":reverse"],
+)
+
+sluice_python_test(
+    name = "threads_test",
+    size = "large",
+    src = "threads_test.py",
+    data = glob([
+        "testdata/*",
+        "threads/*",
+    ]) + [
+        "//:sluice",
+        "//testdata/models",
         "//tools/testing:tool_case.py",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

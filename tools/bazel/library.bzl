@@ -42,6 +42,8 @@ def _sluice_cc_library_impl(ctx):
     args.add_all(reports, format_each = "--report=%s")
     if constants:
         args.add("--external-constants")
+    if ctx.attr.threads:
+        args.add(ctx.attr.threads, format = "--threads=%s")
     args.add_all([ctx.expand_location(flag, ctx.attr.data) for flag in ctx.attr.flags])
 
     # The summary on standard output is in the report; Bazel would print it at every compile.
@@ -78,5 +80,6 @@ sluice_cc_library = rule(
         "pools": attr.string_dict(doc = "Capacities by pool, such as `{\"vtcm\": \"256K\"}`."),
         "src": attr.label(allow_single_file = True, mandatory = True, doc = "A .tflite or .sir file."),
         "target": attr.string(mandatory = True, doc = "A target's name, or `$(location)` of a description in `data`."),
+        "threads": attr.int(doc = "The threads to plan for, which the application lends to NAME_run_parallel."),
     },
 )
