@@ -134,7 +134,9 @@ TEST(RunCodec, CarriesTheRequestAndTheResult) {
   const std::string bytes("a\0b", 3);
   const RunRequest request = {.objects = {"a.o"},
                               .inputs = {{.kind = RunField::Kind::kMapped, .data = bytes}},
-                              .dma = DmaMode::kLate};
+                              .dma = DmaMode::kLate,
+                              .threads = 3,
+                              .real_threads = true};
   Arena arena;
   sluice_run_call call = {};
   EncodeRunRequest(request, arena, call);
@@ -143,11 +145,13 @@ TEST(RunCodec, CarriesTheRequestAndTheResult) {
   EXPECT_EQ(asked.inputs[0].kind, RunField::Kind::kMapped);
   EXPECT_EQ(asked.inputs[0].data, bytes);
   EXPECT_EQ(asked.dma, DmaMode::kLate);
+  EXPECT_EQ(asked.threads, 3);
+  EXPECT_TRUE(asked.real_threads);
 
   EncodeRunResult({.status = -1,
                    .outputs = {bytes},
-                   .layers = {{.dma_bytes = 6}},
-                   .trace = {{.kind = TraceEvent::Kind::kStall, .start = 4}}},
+                   .layers = {{.dma_bytes = 6, .fork_cycles = 7}},
+                   .trace = {{.kind = TraceEvent::Kind::kStall, .start = 4, .thread = 2}}},
                   arena, call);
   const RunResult result = DecodeRunResult(call);
   EXPECT_EQ(result.status, -1);
@@ -155,6 +159,11 @@ TEST(RunCodec, CarriesTheRequestAndTheResult) {
   EXPECT_EQ(result.layers[0].dma_bytes, 6);
   EXPECT_EQ(result.trace[0].kind, TraceEvent::Kind::kStall);
   EXPECT_EQ(result.trace[0].start, 4);
+  EXPECT_EQ(result.layers[0].fork_cycles, 7);
+  EXPECT_EQ(result.trace[0].thread, 2);
+
+  call.trace_threads = {};  // As a runner of ABI 1.0 leaves it.
+  EXPECT_EQ(DecodeRunResult(call).trace[0].thread, 0);
 }
 
 }  // namespace

@@ -129,3 +129,13 @@ sluice_python_test(
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
+
+sluice_python_test(
+    name = "threads_test",
+    src = "threads_test.py",
+    data = [
+        "//:sluice",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
