@@ -155,7 +155,8 @@ class OverflowFinder {
         // An abort in one iteration keeps no other from running.
         may_have_left_ = false;
         goes_on &= Walk(body);
-        may_have_left_ = any_may_have_left |= may_have_left_;
+        any_may_have_left |= may_have_left_;
+        may_have_left_ = any_may_have_left;
         continue;
       }
       goes_on = Walk(body);
