@@ -100,8 +100,9 @@ template <Mutation kMutation>
 bool MakeCollide(Module& module, Spot spot, Dice& dice) {
   if (spot.parallel == nullptr) return false;
   std::optional<Module> mutant = Mutate(module, kMutation, dice);
-  if (mutant) module = *std::move(mutant);
-  return mutant.has_value();
+  if (!mutant) return false;
+  module = *std::move(mutant);
+  return true;
 }
 
 constexpr std::array<std::pair<const char*, Mutator>, 10> kMutators = {
