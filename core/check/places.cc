@@ -128,6 +128,17 @@ bool IsConstant(const Place& place) {
   return place.op != nullptr && place.op->kind == OpKind::kConstant;
 }
 
+int64_t MostTasksThatCopy(const Function& function) {
+  int64_t most = 1;
+  Walk(function.body, [&](const Op& loop) {
+    if (loop.kind != OpKind::kParallel) return;
+    Walk(loop.regions[0], [&](const Op& op) {
+      if (IsCopy(op)) most = std::max(most, TasksOf(loop));
+    });
+  });
+  return most;
+}
+
 bool IsDmaState(const Place& place) {
   return place.op != nullptr && place.op->kind == OpKind::kAlloc &&
          place.op->attributes.Has(attr::kDmaState);
@@ -316,7 +327,7 @@ absl::Status Places::CheckDmaState(const Op& op, const Target& target) const {
                        " cannot be the DMA engine's state, as it is inside a parallel loop");
   }
   if (engine.state_bytes == 0) return absl::OkStatus();
-  const int64_t tasks = MostTasks(module_->function);
+  const int64_t tasks = MostTasksThatCopy(module_->function);
   const int64_t bytes =
       (tasks - 1) * RoundUp(engine.state_bytes, engine.state_align) + engine.state_bytes;
   const bool elsewhere = state.pool != nullptr && state.pool->name != engine.state_pool;

@@ -75,6 +75,7 @@ Graph ReadGraph(const Module& module, const PassContext& context) {
   for (ValueId id = 0; id < graph.buffers.size(); ++id) {
     Buffer& buffer = graph.buffers[id];
     if (buffer.kind == Buffer::Kind::kOther) continue;
+    buffer.per_task &= !context.goals.optimize_memory;
     const Expr size = BufferBytes(function.TypeOf(id));
     if (!size.IsConstant()) continue;
     buffer.size = size.constant();

@@ -22,7 +22,7 @@ constexpr double kSpillCycles = 1 << 24;
 // Operands that choose their pool independently. Any smaller ones go with the last of them.
 constexpr size_t kMaxChoices = 4;
 constexpr size_t kMaxShares = 3;
-constexpr double kTaskStartCycles = 150;
+constexpr double kTaskStartCycles = 300;
 // Tasks that share the last of several axes, where channels go, each prepare the same input.
 constexpr double kLastAxisFactor = 1.04;
 // What the core copies in a cycle, on a target without DMA.

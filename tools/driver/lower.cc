@@ -22,6 +22,7 @@ struct Contents {
   bool tensor_ops = false;
   bool foreign_ops = false;
   bool tileable_calls = false;
+  bool parallel_loops = false;
 };
 
 Contents ContentsOf(const Module& module) {
@@ -31,6 +32,7 @@ Contents ContentsOf(const Module& module) {
       (op.name.starts_with("tensor.") ? contents.tensor_ops : contents.foreign_ops) = true;
     }
     contents.tileable_calls |= op.attributes.Has(attr::kAxes);
+    contents.parallel_loops |= op.kind == OpKind::kParallel;
   });
   return contents;
 }
@@ -114,6 +116,24 @@ class Lowerer {
     return absl::OkStatus();
   }
 
+  // Kernels that were chosen to be shared can be slower alone. So if the planner finds no use for
+  // the threads, it starts again for one.
+  absl::StatusOr<Lowered> FitWithThreads(std::span<const Step> steps, Attempt start) {
+    const size_t kept = manager_.records().size();
+    absl::StatusOr<Lowered> lowered = FitOrShrink(steps, start);
+    const bool is_planned = std::ranges::count(steps, "tile", &Step::name) > 0;
+    if (!lowered.ok() || start.goals.threads <= 1 || !is_planned || !selected_ ||
+        ContentsOf(lowered->module).parallel_loops) {
+      return lowered;
+    }
+    manager_.Retract(kept);
+    const int64_t threads = std::exchange(start.goals.threads, 1);
+    SLUICE_ASSIGN_OR_RETURN(Lowered alone, FitOrShrink(steps, std::move(start)));
+    alone.goals.threads = threads;
+    return alone;
+  }
+
+ private:
   absl::StatusOr<Lowered> FitOrShrink(std::span<const Step> steps, Attempt start) {
     const size_t kept = manager_.records().size();
     absl::StatusOr<Lowered> lowered = Fit(steps, start);
@@ -127,7 +147,6 @@ class Lowerer {
     return blames_another ? lowered : shrunk;
   }
 
- private:
   // Tries ever smaller budgets for as long as the fast pool may be what overflows; they would only
   // push more into another. The error is the first attempt's, which speaks of the whole capacity.
   absl::StatusOr<Lowered> Fit(std::span<const Step> steps, const Attempt& start) {
@@ -213,13 +232,13 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
   Attempt start = {{.module = module, .goals = options.goals}, ValueProof(module)};
   SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
   const size_t kept = manager.records().size();
-  absl::StatusOr<Lowered> tuned = lowerer.FitOrShrink({select, steps.end()}, start);
+  absl::StatusOr<Lowered> tuned = lowerer.FitWithThreads({select, steps.end()}, start);
   if (!absl::IsResourceExhausted(tuned.status()) || !ContentsOf(start.module).tensor_ops ||
       !ChoosePortableKernels(passes, target, manager)) {
     return tuned;
   }
   manager.Retract(kept);
-  SLUICE_ASSIGN_OR_RETURN(Lowered portable, lowerer.FitOrShrink({select, steps.end()}, start));
+  SLUICE_ASSIGN_OR_RETURN(Lowered portable, lowerer.FitWithThreads({select, steps.end()}, start));
   portable.tuned_shortfall = DiagnosticsOf(tuned.status())[0].text;
   return portable;
 }

@@ -270,7 +270,7 @@ class Streamer {
         output_lines * (whole ? k_.output_width * k_.channels : pieces * k_.period);
     const int64_t chunk_tables = by_chunk ? pieces * layout_.table_bytes : 0;
     const int64_t versions = (room_ - 2 * kVectorBytes - (by_chunk ? 0 : layout_.table_bytes)) /
-                             (input_bytes + output_bytes + chunk_tables);
+                             (input_bytes + output_bytes + chunk_tables) / memory_.threads;
     if (versions < 1) return {};
 
     const int64_t row_strips = RowStrips(layout_);

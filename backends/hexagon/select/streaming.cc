@@ -25,18 +25,22 @@ double LoadCycles(double bytes, const Memory& memory) {
 }
 
 // With `chunks` in each tile, and `versions` of each tile. With no chunks, constants stay outside.
+// The cycles are summed over the threads, which all wait while their engines share the bandwidth.
 double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Memory& memory) {
   const double passes = chunks == 0 ? 1 : DivideUp(t.chunks, chunks);
   const double all_constants = static_cast<double>(t.chunks) * t.chunk_bytes;
   const double constants = static_cast<double>(chunks) * t.chunk_bytes;
-  const double left = memory.room - constants * (passes > 1 ? versions : 1) - kVectorBytes;
+  // Threads share constants that come at once. Other tiles are each thread's own.
+  const double threads = memory.threads;
+  const double left =
+      (memory.room - constants * (passes > 1 ? versions * threads : 1)) / threads - kVectorBytes;
   if (chunks > 0 && left < 0) return std::numeric_limits<double>::infinity();
 
   double core = t.compute + (passes - 1) * t.staging;
   double copies = chunks == 0 ? 0 : passes;
   double bytes = chunks == 0 ? 0 : all_constants;
   double tiles = passes;
-  if (chunks == 0) core += all_constants * memory.miss_cycles;
+  if (chunks == 0) core += threads * all_constants * memory.miss_cycles;
   if (!memory.caches_tensors) {
     const double band = (t.input_bytes + t.output_bytes / passes) / t.bands;
     const double bands = std::floor((left / versions - t.halo_bytes) / band);
@@ -49,13 +53,32 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
     }
   }
   core += tiles * t.call + copies * memory.engine->issue_cycles;
-  const double engine = copies * memory.engine->descriptor_cycles + LoadCycles(bytes, memory);
+  const double engine =
+      copies * memory.engine->descriptor_cycles + threads * LoadCycles(bytes, memory);
   // The first constants arrive beside the layer before, if it leaves them room.
-  const double first = constants * 3 <= memory.room ? 0 : LoadCycles(constants, memory);
+  const double load = threads * LoadCycles(constants, memory);
+  const double first = constants * 3 <= memory.room ? 0 : load;
   if (versions > 1) return std::max(core, engine) + first;
   // The half of a copy's issue that is its wait runs beside the engine.
-  return core - copies * memory.engine->issue_cycles / 2 + engine - LoadCycles(constants, memory) +
-         first;
+  return core - copies * memory.engine->issue_cycles / 2 + engine - load + first;
+}
+
+// If the layer takes all the threads.
+double CrowdingOnAll(const Traffic& traffic, const Memory& memory) {
+  const double constants = static_cast<double>(traffic.chunks) * traffic.chunk_bytes;
+  if (memory.engine == nullptr ||
+      3 * constants + traffic.input_bytes + traffic.output_bytes <= memory.room) {
+    return 0;
+  }
+  double least = TiledCycles(traffic, 0, 2, memory);
+  for (int64_t chunks = traffic.chunks;; chunks = DivideUp(chunks, 2)) {
+    least = std::min(
+        {least, TiledCycles(traffic, chunks, 1, memory), TiledCycles(traffic, chunks, 2, memory)});
+    if (chunks == 1) break;
+  }
+  const double one_tile = traffic.compute + traffic.call + memory.engine->issue_cycles;
+  return std::max(least - std::max(one_tile, memory.threads * LoadCycles(constants, memory)), 0.0) /
+         memory.threads;
 }
 
 }  // namespace
@@ -98,19 +121,13 @@ double SharedCycles(const Traffic& traffic, const Memory& memory) {
 }
 
 double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
-  const double constants = static_cast<double>(traffic.chunks) * traffic.chunk_bytes;
-  if (memory.engine == nullptr ||
-      3 * constants + traffic.input_bytes + traffic.output_bytes <= memory.room) {
-    return 0;
+  double least = CrowdingOnAll(traffic, memory);
+  // Fewer threads leave each more room.
+  for (Memory fewer = memory; least > 0 && (fewer.threads /= 2) > 0;) {
+    least = std::min(least, SharedCycles(traffic, fewer) - SharedCycles(traffic, memory) +
+                                CrowdingOnAll(traffic, fewer));
   }
-  double least = TiledCycles(traffic, 0, 2, memory);
-  for (int64_t chunks = traffic.chunks;; chunks = DivideUp(chunks, 2)) {
-    least = std::min(
-        {least, TiledCycles(traffic, chunks, 1, memory), TiledCycles(traffic, chunks, 2, memory)});
-    if (chunks == 1) break;
-  }
-  const double one_tile = traffic.compute + traffic.call + memory.engine->issue_cycles;
-  return std::max(least - std::max(one_tile, LoadCycles(constants, memory)), 0.0) / memory.threads;
+  return least;
 }
 
 double LayerCost(const Traffic& traffic, const Memory& memory) {

@@ -59,16 +59,20 @@ void AddDmaState(Function& function, const Target& target) {
   });
   bool copies = false;
   bool has_state = false;
+  int64_t states = 1;
   Walk(function.body, [&](const Op& op) {
     copies |= IsCopy(op) && !(core_reaches_all && IsMoveWithinBuffer(op));
     has_state |= op.kind == OpKind::kAlloc && op.attributes.Has(attr::kDmaState);
+    if (op.kind == OpKind::kParallel &&
+        (Contains(op, OpKind::kCopy) || Contains(op, OpKind::kCopyAsync))) {
+      states = std::max(states, TasksOf(op));
+    }
   });
   if (!copies || has_state || target.dma_engines.empty()) return;
   const DmaEngine& engine = target.dma_engines.front();
   if (engine.state_bytes == 0) return;
   const int64_t bytes =
-      (MostTasks(function) - 1) * RoundUp(engine.state_bytes, engine.state_align) +
-      engine.state_bytes;
+      (states - 1) * RoundUp(engine.state_bytes, engine.state_align) + engine.state_bytes;
   const ValueId state =
       function.AddBuffer("dma_state", {.array = StaticArray(ElementType::kI8, std::array{bytes}),
                                        .pool = engine.state_pool,
