@@ -1,4 +1,4 @@
-"""Runs the pools of examples/threads under ThreadSanitizer, with the generated code instrumented."""
+"""Runs the pools of examples/threads under ThreadSanitizer, with instrumented libraries."""
 
 import json
 import unittest
