@@ -14,6 +14,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -74,6 +75,16 @@ void DefineHasDma(const Machine& machine, llvm::Module& code) {
   if (flag == nullptr || !flag->getValueType()->isIntegerTy()) return;
   flag->setInitializer(
       llvm::ConstantInt::get(flag->getValueType(), machine.target().dma_engines.empty() ? 0 : 1));
+}
+
+// The order that LLVM would choose depends on what it learns of a kernel's arguments, and results
+// must be the same for any number of threads.
+void KeepOrderOfFloats(llvm::Module& code) {
+  for (llvm::Function& function : code) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction.setHasAllowReassoc(false);
+    }
+  }
 }
 
 class Specializer {
@@ -158,6 +169,7 @@ absl::StatusOr<Callees> AddKernels(const Module& module, std::span<const std::st
   }
   SLUICE_RETURN_IF_ERROR(LinkNeeded(bitcode, machine, code));
   DefineHasDma(machine, code);
+  if (machine.target().threads > 1) KeepOrderOfFloats(code);
 
   Callees callees;
   Specializer specializer(machine);

@@ -255,7 +255,7 @@ class Lowering {
 
   void CallWait(const Expr& count, Ops& out) {
     const Expr needed = HasNotEnded(count);
-    if (needed.Is(0)) return;
+    if (needed.Is(0) || state_.buffer < 0) return;  // Without a state, the engine is never used.
     Extern wait = RuntimeFunction(runtime_, "dma_wait", runtime_.wait, "aii");
     wait.returns_scalar = true;
     const ValueId status = function_.AddScalar("status");

@@ -8,6 +8,7 @@ MODEL = "mobilenet_v2"
 HEXAGON = "--target=hexagon-v68"
 MACHINES = [
     [HEXAGON],
+    [HEXAGON, "--threads=4"],
     [HEXAGON, "--optimize=memory"],
     [HEXAGON, "--pool=vtcm:256K"],
     [HEXAGON, "--pool=vtcm:16K"],

@@ -90,6 +90,17 @@ class ModelsTest(ToolCase):
         self.check(SHARED / "models/wake_words", ["--target=hexagon-v79 --threads=6 --dma=late"])
 
     @needs_shared
+    def test_floats_round_alike_on_any_number_of_threads(self) -> None:
+        model = SHARED / "models/resnet8_float"
+        command = ["run", model / "model.tflite", f"--input={model}/0.in0", "--output=out.bin"]
+        for target, counts in (("host", (2, 3, 7)), ("hexagon-v68", (3,))):
+            outputs = set()
+            for flags in ([], *([f"--threads={count}"] for count in counts)):
+                self.sluice(*command, f"--target={target}", *flags)
+                outputs.add(Path(self.scratch, "out.bin").read_bytes())
+            self.assertEqual(len(outputs), 1, target)
+
+    @needs_shared
     def test_shared_models_on_cortex_m(self) -> None:
         models = [*models_in(SHARED / "models"), *models_in(SHARED / "models-slow")]
         for model in [*models, SHARED / "models-wider/yolo_int8"]:

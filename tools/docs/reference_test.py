@@ -21,6 +21,7 @@ LIMITS = {
     "ExprNodes": "nodes in an expression",
     "Stages": "stages",
     "Queues": "queues",
+    "Threads": "threads",
     "Cycles": "cycles",
 }
 

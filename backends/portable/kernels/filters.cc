@@ -59,6 +59,48 @@ SLUICE_INLINE void AddProducts(const FilterConstants& c, const T* input, const T
   }
 }
 
+// Where there are threads, the optimiser may not reorder a sum of floats, or it would round
+// differently for each way to share the work. So on 64-bit CPUs, which all have vectors, the sum
+// is written in lanes.
+template <typename T>
+struct Accumulator {
+  using Type = Sum<T>;
+};
+
+#if __SIZEOF_POINTER__ == 8
+using FloatLanes [[gnu::vector_size(16)]] = float;
+constexpr intptr_t kFloatLanes = sizeof(FloatLanes) / sizeof(float);
+
+template <>
+struct Accumulator<float> {
+  using Type = FloatLanes;
+};
+
+SLUICE_INLINE FloatLanes LoadLanes(const float* from) {
+  return FloatLanes{from[0], from[1], from[2], from[3]};
+}
+
+template <int kCount>
+SLUICE_INLINE void AddProducts(const FilterConstants& c, const float* input, const float* weights,
+                               intptr_t length, FloatLanes* sums) {
+  intptr_t i = 0;
+  for (; i + kFloatLanes <= length; i += kFloatLanes) {
+#pragma GCC unroll 4
+    for (int k = 0; k < kCount; ++k)
+      sums[k] += LoadLanes(input + i) * LoadLanes(weights + k * FilterSize(c) + i);
+  }
+  for (; i < length; ++i) {
+#pragma GCC unroll 4
+    for (int k = 0; k < kCount; ++k) sums[k][0] += input[i] * weights[k * FilterSize(c) + i];
+  }
+}
+
+SLUICE_INLINE float FinishChannel(const FilterConstants& c, FloatLanes sum, const void* table,
+                                  intptr_t index) {
+  return FinishChannel(c, (sum[0] + sum[2]) + (sum[1] + sum[3]), table, index);
+}
+#endif
+
 // kCount output channels of one pixel, from `channel` on.
 template <int kCount, typename T>
 SLUICE_INLINE void ConvolveChannels(const FilterConstants& c, const Tile& tile, Pixel pixel,
@@ -71,7 +113,7 @@ SLUICE_INLINE void ConvolveChannels(const FilterConstants& c, const Tile& tile, 
                               input.column_stride == depth * intptr_t{sizeof(T)} &&
                               corner.column >= 0 && corner.column + c.columns.size <= input.columns;
   const T* weights = reinterpret_cast<const T*>(tile.weights) + channel * FilterSize(c);
-  Sum<T> sums[kCount] = {};
+  typename Accumulator<T>::Type sums[kCount] = {};
 #pragma GCC unroll 1
   for (intptr_t y = 0; y < c.rows.size; ++y, weights += c.columns.size * depth) {
     const intptr_t row = corner.row + y * c.rows.dilation;
