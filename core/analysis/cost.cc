@@ -67,8 +67,8 @@ CostModel::CostModel(const Module& module, const Target& target, int64_t threads
       WalkOp(op, [&](const Op& inner) {
         if (inner.kind == OpKind::kParallel) tasks_[inner.regions[0].args[0]] = 1;
       });
-      tasks_[op.regions[0].args[0]] = TasksFor(op, threads);
-      most_tasks_ = std::max(most_tasks_, TasksOf(op));
+      tasks_[op.regions[0].args[0]] = TasksOncePlanned(op, threads);
+      most_tasks_ = std::max(most_tasks_, ConcurrentRuns(op));
     }
     if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) return;
     const std::span<const std::string> candidates = op.attributes.Strings(attr::kPools);
@@ -112,7 +112,7 @@ bool CostModel::IsSlowForCore(const Op& copy) const {
   });
 }
 
-int64_t CostModel::TasksOf(const Op& op) const {
+int64_t CostModel::ConcurrentRuns(const Op& op) const {
   return op.kind == OpKind::kParallel ? tasks_.at(op.regions[0].args[0]) : 1;
 }
 
@@ -141,7 +141,7 @@ Cost CostModel::CostOf(const Op& op) const {
       const Cost body = CostOf(op.regions[0]);
       const auto most = static_cast<double>(kMaxCycles);
       // Tasks have an engine each, but those share their bandwidth.
-      const double turns = std::ceil(trips / static_cast<double>(TasksOf(op)));
+      const double turns = std::ceil(trips / static_cast<double>(ConcurrentRuns(op)));
       return {std::min(turns * body.core, most), std::min(trips * body.engine, most)};
     }
     case OpKind::kIf: {
@@ -177,7 +177,7 @@ PoolBytes CostModel::PeakInside(const Op& op) const {
     for (size_t i = 0; i < live.size(); ++i) {
       const PoolBytes inside = PeakInside(region.ops[i]);
       for (size_t p = 0; p < peak.size(); ++p)
-        peak[p] = std::max(peak[p], (live[i][p] + inside[p]) * TasksOf(op));
+        peak[p] = std::max(peak[p], (live[i][p] + inside[p]) * ConcurrentRuns(op));
     }
   }
   return peak;

@@ -42,7 +42,7 @@ class CostModel {
   bool IsSlowForCore(const Op& copy) const;
 
   // How many runs of the op's regions go on at once, each with buffers of its own.
-  int64_t TasksOf(const Op& op) const;
+  int64_t ConcurrentRuns(const Op& op) const;
 
   // Of one run, with every copy that the engine can make on the engine.
   Cost CostOf(const Op& op) const;

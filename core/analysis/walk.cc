@@ -44,7 +44,7 @@ void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit) 
   }
 }
 
-int64_t TasksFor(const Op& loop, int64_t threads) {
+int64_t TasksOncePlanned(const Op& loop, int64_t threads) {
   const Expr trips = TripCount(loop);
   return loop.attributes.Int(attr::kTasks)
       .value_or(trips.IsConstant() ? std::clamp<int64_t>(trips.constant(), 1, threads) : threads);

@@ -32,7 +32,7 @@ inline bool IsLifetime(const Op& op) {
 // Visits each `parallel` loop that is inside no other. Only those have tasks.
 void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit);
 // How many tasks such a loop has, or will have once it is planned for so many threads.
-int64_t TasksFor(const Op& loop, int64_t threads);
+int64_t TasksOncePlanned(const Op& loop, int64_t threads);
 
 // Whether the op computes, rather than only moving data and finding out where to.
 bool IsWork(const Op& op);

@@ -381,7 +381,7 @@ void PrefetchInTasks(Region& region, const PoolBytes& room, Facts& facts) {
     if (!Contains(op, OpKind::kParallel)) continue;
     PoolBytes left = room;
     for (size_t p = 0; p < left.size(); ++p)
-      left[p] = (left[p] - live[i][p]) / facts.costs.TasksOf(op);
+      left[p] = (left[p] - live[i][p]) / facts.costs.ConcurrentRuns(op);
     for (Region& inner : op.regions) PrefetchInTasks(inner, left, facts);
     if (op.kind == OpKind::kParallel) Prefetcher(op.regions[0], left, facts).Run();
   }

@@ -30,7 +30,7 @@ std::optional<TaskLoader> TaskLoader::For(Op& op, const CostModel& costs) {
   const std::vector<Op>& body = op.regions[0].ops;
   for (size_t i = 0; i < body.size(); ++i) {
     if (!IsWork(body[i]) || Contains(body[i], OpKind::kParallel)) continue;
-    const double idle = IdleTime(body[i], costs, costs.TasksOf(op));
+    const double idle = IdleTime(body[i], costs, costs.ConcurrentRuns(op));
     if (idle <= loader.idle_) continue;
     loader.position_ = i;
     loader.idle_ = idle;

@@ -283,28 +283,19 @@ int64_t LeaveOutSlowScratch(const Module& module, const Pool& fast, Graph& graph
   return bytes;
 }
 
-// Whether tasks could race on a result that is computed in place of an operand.
-bool MixesTilesInPlace(const Module& module, const Op& call) {
-  const std::vector<ExternParam>& params = module.FindExtern(call.name)->params;
-  return std::ranges::any_of(params, [&](const ExternParam& param) {
-    return std::ranges::any_of(param.in_place, [&](int64_t other) {
-      return param.shape != params[other].shape || param.element != params[other].element ||
-             param.attributes != params[other].attributes;
-    });
-  });
-}
-
 // Shares among threads the calls that run whole, where that takes no memory. One that slides, and a
 // group, owe their small size to the order of their bands.
 void ShareWholeCalls(const Module& module, const Graph& graph, const PassContext& context,
                      std::vector<Segment>& segments) {
   if (context.Threads() == 1) return;
   std::vector<Buffer> buffers = graph.buffers;
-  for (Buffer& buffer : buffers) buffer.per_task = false;
+  for (Buffer& buffer : buffers) {  // Each has its place in the block.
+    buffer.pinned = true;
+    buffer.per_task = false;
+  }
   for (Segment& segment : segments) {
     const Op& op = *graph.steps[segment.span.first].op;
-    if (!segment.plans.empty() || op.kind != OpKind::kCall || MixesTilesInPlace(module, op))
-      continue;
+    if (!segment.plans.empty() || op.kind != OpKind::kCall) continue;
     const Plan plan = PlansFor(module, op, buffers, Supply::kLate, context)[0];
     if (plan.share.tasks > 1 && CopiesNothing(plan)) segment.plans = {plan};
   }

@@ -1,11 +1,13 @@
 #include "passes/planner/tile.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/integers.h"
+#include "core/ir/ops.h"
 #include "core/ir/tiling.h"
 #include "passes/planner/buffers.h"
 #include "passes/planner/bundle.h"
@@ -75,6 +77,12 @@ void KeepScratchCached(std::vector<Buffer>& buffers, int64_t last_position) {
   }
 }
 
+bool HasAsyncCopies(const Function& function) {
+  bool found = false;
+  Walk(function.body, [&](const Op& op) { found |= op.kind == OpKind::kCopyAsync; });
+  return found;
+}
+
 bool HasTies(const Function& function) {
   const auto tied = [](const auto& owner) { return owner.attributes.Has(attr::kTie); };
   return std::ranges::any_of(function.params, tied) || std::ranges::any_of(function.body.ops, tied);
@@ -88,6 +96,15 @@ absl::Status Tile(Module& module, PassContext& context) {
     context.remarks.push_back(
         {function.location, "not tiled: its tensors overlay each other, as one block"});
     return absl::OkStatus();
+  }
+  if (context.Threads() > 1 && HasAsyncCopies(function)) {
+    context.remarks.push_back({function.location,
+                               "no call is shared among threads: the function has async copies of "
+                               "its own, and none may be in flight at a fork"});
+    const int64_t threads = std::exchange(context.goals.threads, 1);
+    const absl::Status status = Tile(module, context);
+    context.goals.threads = threads;
+    return status;
   }
   if (!context.target.Streams() && ShrinkToFit(module, context)) return absl::OkStatus();
   const bool trades_memory = context.target.Streams() && !context.goals.optimize_memory;

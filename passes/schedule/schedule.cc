@@ -101,7 +101,7 @@ class Scheduler {
       Op& op = region.ops[i];
       PoolBytes left = room;
       Add(left, live[i], -1);
-      const int64_t tasks = costs_.TasksOf(op);
+      const int64_t tasks = costs_.ConcurrentRuns(op);
       for (int64_t& bytes : left) bytes /= tasks;
       for (Region& inner : op.regions) {
         const bool is_loop = op.kind == OpKind::kFor;
@@ -115,8 +115,20 @@ class Scheduler {
         if (is_loop) SLUICE_RETURN_IF_ERROR(ScheduleLoop(op, left, inner_needs, in_loop, needs[i]));
       }
       for (int64_t& bytes : needs[i]) bytes *= tasks;
+      if (op.kind == OpKind::kParallel) RemarkIfUnpipelined(op);
     }
     return needs;
+  }
+
+  void RemarkIfUnpipelined(const Op& parallel) {
+    const std::vector<Op>& body = parallel.regions[0].ops;
+    if (IsWrittenByHand(parallel) && std::ranges::none_of(body, IsLoop) &&
+        std::ranges::any_of(body, IsWork) &&
+        std::ranges::count(AsyncOps(parallel, costs_), true) > 0) {
+      Say(parallel,
+          "the iterations of a parallel loop are not pipelined; to overlap copies with compute, "
+          "give each a `for` over several tiles");
+    }
   }
 
   // Updates `need` if the loop gets a schedule.

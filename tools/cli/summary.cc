@@ -92,6 +92,10 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   if (product.lowered.goals.optimize_memory && !job.lowering.goals.optimize_memory) {
     text += Row("note", "the fastest plan did not fit, so --optimize=memory was turned on");
   }
+  if (!product.lowered.threads_shortfall.empty()) {
+    text += Row("note", "it fitted only with fewer threads; for all of them,");
+    text += Row("", product.lowered.threads_shortfall);
+  }
   if (!product.lowered.tuned_shortfall.empty()) {
     text += Row(
         "note",

@@ -243,6 +243,17 @@ class ThreadsTest(ToolCase):
         used = {tracks[e["tid"]] for e in events if e["ph"] == "X"}
         self.assertEqual(used, {f"{unit} {i}" for unit in ("core", "DMA") for i in range(4)})
 
+    def test_fewer_tasks_are_taken_if_all_do_not_fit(self) -> None:
+        command = ["compile", self.write("f.sir", SCALE), "--target=host", "--threads=4", "-o", "."]
+        self.assertNotIn("fewer threads", self.sluice(*command, "--pool=ram:512"))
+        said = self.sluice(*command, "--pool=ram:300", "--report=report.json")
+        self.assertRegex(said, r"only with fewer threads.*\n.*and 512 would do")
+        report = json.loads((self.scratch / "report.json").read_text())
+        self.assertEqual((report["threads"], report["parallel_loops"][0]["tasks"]), (4, 2))
+        said = self.sluice(*command, "--pool=ram:100", status=1)
+        self.assertIn("128 would do", said)
+        self.assertIn("%row, for each task", said)
+
     def test_no_task_calls_the_profile_function(self) -> None:
         self.write(
             "k.c",

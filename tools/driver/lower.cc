@@ -116,21 +116,33 @@ class Lowerer {
     return absl::OkStatus();
   }
 
-  // Kernels that were chosen to be shared can be slower alone. So if the planner finds no use for
-  // the threads, it starts again for one.
+  // Each thread takes room, so fewer may fit. The last try is for one: it is also made if the
+  // planner finds no use for threads, since kernels that were chosen to be shared can be slower
+  // alone.
   absl::StatusOr<Lowered> FitWithThreads(std::span<const Step> steps, Attempt start) {
     const size_t kept = manager_.records().size();
-    absl::StatusOr<Lowered> lowered = FitOrShrink(steps, start);
+    const int64_t asked = start.goals.threads;
     const bool is_planned = std::ranges::count(steps, "tile", &Step::name) > 0;
-    if (!lowered.ok() || start.goals.threads <= 1 || !is_planned || !selected_ ||
-        ContentsOf(lowered->module).parallel_loops) {
+    std::string shortfall;
+    const auto finish = [&](absl::StatusOr<Lowered> lowered) {
+      if (!lowered.ok()) return lowered;
+      lowered->goals.threads = asked;
+      lowered->threads_shortfall = shortfall;
       return lowered;
+    };
+    for (int64_t& threads = start.goals.threads; threads > 1; manager_.Retract(kept)) {
+      absl::StatusOr<Lowered> lowered = Fit(steps, start);
+      if (absl::IsResourceExhausted(lowered.status())) {
+        if (shortfall.empty()) shortfall = DiagnosticsOf(lowered.status())[0].text;
+        threads = threads * 3 / 4;
+      } else if (lowered.ok() && is_planned && selected_ &&
+                 !ContentsOf(lowered->module).parallel_loops) {
+        threads = 1;
+      } else {
+        return finish(std::move(lowered));
+      }
     }
-    manager_.Retract(kept);
-    const int64_t threads = std::exchange(start.goals.threads, 1);
-    SLUICE_ASSIGN_OR_RETURN(Lowered alone, FitOrShrink(steps, std::move(start)));
-    alone.goals.threads = threads;
-    return alone;
+    return finish(FitOrShrink(steps, std::move(start)));
   }
 
  private:

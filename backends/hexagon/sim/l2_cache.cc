@@ -31,18 +31,38 @@ uint64_t L2Cache::Touch(uint32_t address, bool warm, uint64_t now) {
     ways_[way].line = line;
     ways_[way].arrival = free ? 0 : now + miss_cycles_;
   }
+  Disown(way);
   Move(way, 0);
+  ways_[way].task = task_;
+  if (task_ways_++ == 0) oldest_of_task_ = way;
+  if (task_ways_ > most_task_ways_) Evict(oldest_of_task_);
   // A task that was simulated before this one may have asked for the line at a later time.
   return ways_[way].arrival = std::min(ways_[way].arrival, now + miss_cycles_);
+}
+
+void L2Cache::StartTask(uint32_t threads) {
+  ++task_;
+  task_ways_ = 0;
+  most_task_ways_ = std::max<uint32_t>((ways_.size() - 1) / threads, 1);
+}
+
+void L2Cache::Disown(uint32_t way) {
+  if (std::exchange(ways_[way].task, 0) != task_) return;
+  --task_ways_;
+  if (way == oldest_of_task_) oldest_of_task_ = ways_[way].newer;
+}
+
+void L2Cache::Evict(uint32_t way) {
+  Disown(way);
+  way_of_[std::exchange(ways_[way].line, kEmpty)] = kGone;
+  Move(way, ways_[0].newer);
 }
 
 void L2Cache::Drop(uint32_t address, uint32_t size) {
   const uint32_t last = (address + size - 1) >> line_bits_;
   for (uint32_t line = address >> line_bits_; line <= last; ++line) {
     const uint32_t way = std::exchange(way_of_[line], kGone);
-    if (way == kUntouched || way == kGone) continue;
-    ways_[way].line = kEmpty;
-    Move(way, ways_[0].newer);
+    if (way != kUntouched && way != kGone) Evict(way);
   }
 }
 

@@ -22,6 +22,7 @@ void Machine::Fork() {
   if (model_.real) return;
   if (!std::exchange(outcome_.forked, true)) shared_[0].caches.DivideL1(core_, model_.count);
   shared_[0].bus.SetShared(true);
+  shared_[0].caches.l2.StartTask(model_.count);
   Ledger& caller = threads_[0].ledger();
   caller.Stall(&RunCounters::fork_cycles, Span::Kind::kFork,
                [&] { caller.clock().Advance(&RunCounters::fork_cycles, model_.fork_cycles); });
@@ -33,11 +34,13 @@ void Machine::Fork() {
 void Machine::EndTask(uint32_t thread) {
   threads_[thread].ExpectNoCopy("a task ends");
   threads_[thread].ledger().Settle();
+  if (!model_.real) shared_[0].caches.l2.StartTask(model_.count);
 }
 
 void Machine::Join() {
   if (model_.real) return;
   shared_[0].bus.SetShared(false);
+  shared_[0].caches.l2.EndTasks();
   Thread& slowest =
       *std::ranges::max_element(threads_, {}, [](Thread& thread) { return thread.ledger().now(); });
   for (Thread& thread : threads_) Collect(thread, &thread == &slowest);

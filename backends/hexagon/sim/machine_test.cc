@@ -476,6 +476,26 @@ TEST(Threads, ShareL2ButWaitNoLongerThanAMiss) {
   EXPECT_EQ(misses(100, 0), 32);
 }
 
+TEST(Threads, EachReusesOnlyItsPartOfL2) {
+  // L2 has 32 lines. Only the slower task's misses count, and then the caller's.
+  for (const auto& [lines, misses] : {std::pair(16, 16), std::pair(17, 2 * 17 + 1)}) {
+    ThreadsRig rig(2);
+    const auto sweep = [&, count = lines](uint32_t start) {
+      for (int line = 0; line < count; ++line)
+        rig.thread->VectorAccess(start + 128 * line, 128, false);
+    };
+    const auto twice = [&](uint32_t start) {
+      return [&, start] {
+        sweep(start);
+        sweep(start);
+      };
+    };
+    rig.Region({twice(kInput), [] {}});
+    sweep(kInput);
+    EXPECT_EQ(rig.Counters().cache_miss_cycles, misses * 32);
+  }
+}
+
 TEST(Threads, NoCopyMayCrossAForkOrOutliveATask) {
   ThreadsRig forks(2);
   forks.Start(kFlat);

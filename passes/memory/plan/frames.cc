@@ -13,6 +13,7 @@
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
+#include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
 #include "passes/memory/plan/blocks.h"
@@ -60,9 +61,9 @@ absl::Status CheckHasPlace(const Module& module, const Tenant& tenant) {
                               "give it a pool and an offset there, or leave the frames out"));
 }
 
-// Returns the buffer of frames.
-absl::StatusOr<ValueId> PackFrame(Module& module, const Pool& pool,
-                                  const std::vector<const Block*>& blocks, const Packer& packer) {
+// Returns the `alloc` of the frames, which messages and reports name after their largest buffer.
+absl::StatusOr<Op> PackFrame(Module& module, const Pool& pool,
+                             const std::vector<const Block*>& blocks, const Packer& packer) {
   const Op& loop = *blocks.front()->Owner();
   SLUICE_ASSIGN_OR_RETURN(const PoolPlan plan, PlanPool(pool, blocks, packer));
   Record(plan.workspace, pool, module.function);
@@ -74,15 +75,22 @@ absl::StatusOr<ValueId> PackFrame(Module& module, const Pool& pool,
                    absl::StrCat("the buffers of this loop's ", TasksOf(loop),
                                 " tasks would take more than ", kMaxBufferBytes, " bytes"));
   }
-  return module.function.AddBuffer(
+  const ValueId frames = module.function.AddBuffer(
       "frames", {.array = StaticArray(ElementType::kI8, std::array{TasksOf(loop), bytes}),
                  .pool = pool.name,
                  .align = align,
                  .slots = true});
+  const Block& largest =
+      *std::ranges::max(blocks, {}, [](const Block* b) { return b->shape.size; });
+  Op alloc = MakeAlloc(frames, loop.location);
+  alloc.attributes.Set(attr::kName,
+                       absl::StrCat(NameOf(module.function, largest.members.front().tenant->value),
+                                    blocks.size() > 1 ? " and others" : "", ", for each task"));
+  return alloc;
 }
 
 void AddFrames(Function& function, Region& region,
-               const std::map<ValueId, std::vector<ValueId>>& frames) {
+               const std::map<ValueId, std::vector<Op>>& frames) {
   std::vector<Op> ops;
   for (Op& op : region.ops) {
     const auto own = op.kind == OpKind::kParallel ? frames.find(IndexOf(op)) : frames.end();
@@ -91,13 +99,13 @@ void AddFrames(Function& function, Region& region,
       ops.push_back(std::move(op));
       continue;
     }
-    const Location location = op.location;
-    for (const ValueId buffer : own->second) {
-      ops.push_back(MakeAlloc(buffer, location));
-      op.views.push_back(WholeView(function, buffer, Mode::kScratch));
+    for (const Op& alloc : own->second) {
+      ops.push_back(alloc);
+      op.views.push_back(WholeView(function, alloc.results[0], Mode::kScratch));
     }
     ops.push_back(std::move(op));
-    for (const ValueId buffer : own->second) ops.push_back(MakeFree(function, buffer, location));
+    for (const Op& alloc : own->second)
+      ops.push_back(MakeFree(function, alloc.results[0], alloc.location));
   }
   region.ops = std::move(ops);
 }
@@ -124,7 +132,7 @@ absl::Status PlanFrames(Module& module, const PassContext& context, const Packer
   }
 
   const Packer brief = {packer.name, packer.algorithm, packer.steps / kFrameStepsDivisor};
-  std::map<ValueId, std::vector<ValueId>> frames;
+  std::map<ValueId, std::vector<Op>> frames;
   for (const auto& [key, frame] : contents) {
     SLUICE_ASSIGN_OR_RETURN(frames[key.first].emplace_back(),
                             PackFrame(module, target.pools[key.second], frame, brief));

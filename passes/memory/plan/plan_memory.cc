@@ -159,7 +159,7 @@ absl::Status PlanMemory(Module& module, PassContext& context) {
   SLUICE_ASSIGN_OR_RETURN(const Packer packer, FindPacker(context));
   SLUICE_RETURN_IF_ERROR(CheckUnpooledParams(module, context));
   WalkOutermostParallels(module.function.body, [&](Op& loop) {
-    loop.attributes.Set(attr::kTasks, TasksFor(loop, context.Threads()));
+    loop.attributes.Set(attr::kTasks, TasksOncePlanned(loop, context.Threads()));
   });
   AddDmaState(module.function, target);
   SLUICE_RETURN_IF_ERROR(PlanFrames(module, context, packer));
