@@ -455,8 +455,11 @@ TEST(ParallelTest, ATieStaysInsideItsLoop) {
 
 TEST(ParallelTest, EachTaskHasAThreadAndAnEngine) {
   const std::string program =
-      "%s = alloc i8[30] slow {dma_state = 1}; parallel %t = 0 to $N {tasks = 4} {; }";
+      "%s = alloc i8[30] slow {dma_state = 1}; parallel %t = 0 to $N {tasks = 4} {; "
+      "copy %a[%t mod 9, 0 : 0] -> %c[%t mod 9, 0 : 0]; }";
   EXPECT_TRUE(Accepts(program));
+  EXPECT_TRUE(
+      Accepts("%s = alloc i8[6] slow {dma_state = 1}; parallel %t = 0 to $N {tasks = 4} {; }"));
   EXPECT_TRUE(Gives("takes 30 bytes of slow", Edited(program, "[30]", "[29]")));
   EXPECT_TRUE(
       Gives("5 tasks, but chip has only 4 threads", "parallel %t = 0 to 1 {tasks = 5} {; }"));

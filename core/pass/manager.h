@@ -41,6 +41,9 @@ class PassManager {
     return settings_.options[pass].emplace(key, value).second;
   }
 
+  // One with the same options, whose runs nobody hears of.
+  PassManager Quiet() const { return {registry_, target_, {.options = settings_.options}}; }
+
   // Drops the remarks of all but the first `kept` records, whose work is to be done again.
   void Retract(size_t kept);
   const std::vector<PassRecord>& records() const { return records_; }

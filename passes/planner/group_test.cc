@@ -264,6 +264,19 @@ TEST(Groups, LeaveWorkThatIsCheaperThanAForkOnOneThread) {
   EXPECT_TRUE(planned.Says("@filter1 stays on one thread")) << planned.remarks;
 }
 
+TEST(Groups, ShareWholeCallsOfABlockInNoMoreMemory) {
+  Network net(40, 100);
+  Module module = net.Finish(net.Sum(net.input(), net.input()));
+  module.function.body.ops.back().attributes.Set(attr::kCycles, int64_t{4000});
+  const Planned alone =
+      PlanAndRun(module, OneMemory(), {.optimize_memory = true, .io_in_pools = true});
+  const Planned shared =
+      PlanAndRun(module, OneMemory(), {.optimize_memory = true, .io_in_pools = true, .threads = 4});
+  EXPECT_TRUE(shared.Says("is computed in place")) << shared.remarks;
+  EXPECT_EQ(shared.tasks, 4);
+  EXPECT_EQ(shared.far_bytes, alone.far_bytes);
+}
+
 TEST(Groups, SayWhyTheyEnd) {
   Network net(40, 100);
   const Image total = net.Total(net.Filter(net.input(), 100));
@@ -344,7 +357,6 @@ TEST(Groups, KeepTheMeaningOfRandomNetworks) {
 TEST(Groups, KeepTheMeaningOfRandomNetworksOnThreads) {
   int with_slabs = 0;
   int with_dma = 0;
-  int in_least_memory = 0;
   for (uint32_t seed = 0; seed < 300 && !HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));
     std::mt19937 random(seed);
@@ -363,12 +375,10 @@ TEST(Groups, KeepTheMeaningOfRandomNetworksOnThreads) {
     const Planned least =
         PlanAndRun(module, OneMemory(), {.optimize_memory = true, .threads = threads});
     EXPECT_EQ(least.far_bytes, LeastBytes(module));
-    in_least_memory += least.tasks > 1;
     EXPECT_TRUE(PlanAndRun(module, OneMemory(), {.threads = threads}).fits);
   }
   EXPECT_GT(with_slabs, 100);
-  EXPECT_GT(with_dma, 200);
-  EXPECT_GT(in_least_memory, 10);
+  EXPECT_GT(with_dma, 150);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -121,13 +122,10 @@ class Lowerer {
   // alone.
   absl::StatusOr<Lowered> FitWithThreads(std::span<const Step> steps, Attempt start) {
     const size_t kept = manager_.records().size();
-    const int64_t asked = start.goals.threads;
     const bool is_planned = std::ranges::count(steps, "tile", &Step::name) > 0;
     std::string shortfall;
     const auto finish = [&](absl::StatusOr<Lowered> lowered) {
-      if (!lowered.ok()) return lowered;
-      lowered->goals.threads = asked;
-      lowered->threads_shortfall = shortfall;
+      if (lowered.ok()) lowered->threads_shortfall = shortfall;
       return lowered;
     };
     for (int64_t& threads = start.goals.threads; threads > 1; manager_.Retract(kept)) {
@@ -228,31 +226,53 @@ class Lowerer {
   bool selected_ = false;
 };
 
+// From select on. If the tuned kernels do not fit, it may take the portable ones.
+absl::StatusOr<Lowered> FitAnyKernels(std::span<const Step> steps, const Attempt& start,
+                                      Lowerer& lowerer, const Registry& passes,
+                                      const Target& target, PassManager& manager) {
+  const size_t kept = manager.records().size();
+  absl::StatusOr<Lowered> tuned = lowerer.FitWithThreads(steps, start);
+  if (!absl::IsResourceExhausted(tuned.status()) || !ContentsOf(start.module).tensor_ops ||
+      !ChoosePortableKernels(passes, target, manager)) {
+    return tuned;
+  }
+  manager.Retract(kept);
+  SLUICE_ASSIGN_OR_RETURN(Lowered portable, lowerer.FitWithThreads(steps, start));
+  portable.tuned_shortfall = DiagnosticsOf(tuned.status())[0].text;
+  return portable;
+}
+
 }  // namespace
 
 absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Target& target,
                               const LowerOptions& options, PassManager& manager) {
   if (options.stop_after == kImportStep) return Lowered{.module = std::move(module)};
   SLUICE_ASSIGN_OR_RETURN(std::vector<Step> steps, OrderOfSteps(registry));
-  const auto last = std::ranges::find(steps, options.stop_after, &Step::name);
-  if (last != steps.end()) steps.erase(last + 1, steps.end());
-  const auto select = std::ranges::find(steps, "select", &Step::name);
+  const auto after = [&](std::string_view name) {
+    const auto step = std::ranges::find(steps, name, &Step::name);
+    return step == steps.end() ? step : step + 1;
+  };
+  const auto end = after(options.stop_after);
+  const auto select = std::min(after("select") - 1, end);
 
   const Registry passes =
       options.plain && !ContentsOf(module).foreign_ops ? WithoutReplacements(registry) : registry;
   Lowerer lowerer(passes, target, options, manager);
   Attempt start = {{.module = module, .goals = options.goals}, ValueProof(module)};
   SLUICE_RETURN_IF_ERROR(lowerer.RunSteps({steps.begin(), select}, start));
-  const size_t kept = manager.records().size();
-  absl::StatusOr<Lowered> tuned = lowerer.FitWithThreads({select, steps.end()}, start);
-  if (!absl::IsResourceExhausted(tuned.status()) || !ContentsOf(start.module).tensor_ops ||
-      !ChoosePortableKernels(passes, target, manager)) {
-    return tuned;
+  // A dump must be of the program that a whole compile makes, and only planning the memory settles
+  // how many threads that takes.
+  if (start.goals.threads > 1 && select < end && end < after("plan-memory")) {
+    PassManager quiet = manager.Quiet();
+    const absl::StatusOr<Lowered> rehearsal =
+        Lowerer(passes, target, options, quiet)
+            .FitWithThreads({select, after("plan-memory")}, start);
+    if (rehearsal.ok()) start.goals.threads = rehearsal->goals.threads;
   }
-  manager.Retract(kept);
-  SLUICE_ASSIGN_OR_RETURN(Lowered portable, lowerer.FitWithThreads({select, steps.end()}, start));
-  portable.tuned_shortfall = DiagnosticsOf(tuned.status())[0].text;
-  return portable;
+  SLUICE_ASSIGN_OR_RETURN(Lowered lowered,
+                          FitAnyKernels({select, end}, start, lowerer, passes, target, manager));
+  lowered.goals.threads = options.goals.threads;
+  return lowered;
 }
 
 }  // namespace sluice

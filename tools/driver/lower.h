@@ -30,7 +30,7 @@ struct LowerOptions {
 
 struct Lowered {
   Module module;
-  Goals goals;  // Those with which it fitted.
+  Goals goals;  // Those with which it fitted, but for the threads, which are as asked.
   // If it fitted only with the portable kernels, why not with the tuned ones.
   std::string tuned_shortfall;
   std::string threads_shortfall;  // If it fitted only with fewer threads, why not with all.

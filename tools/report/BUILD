@@ -122,6 +122,7 @@ sluice_python_test(
         "loops.sir",
         "//:sluice",
         "//examples/digits:model.tflite",
+        "//testdata/models",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )

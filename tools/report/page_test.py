@@ -93,9 +93,8 @@ class PageTest(unittest.TestCase):
             self.click("#layers th:nth-child(4) button")
 
     def test_each_thread_has_its_tracks(self) -> None:
-        chip = self.folder / "chip.textproto"
-        chip.write_text('extends: "hexagon-v68"\nfork_cycles: 10\n')
-        report = self.open("run", MODEL, f"--target={chip}", "--threads=3")
+        model = Path("testdata/models/slices/model.tflite")  # Its layers are worth sharing.
+        report = self.open("run", model, "--target=hexagon-v68", "--threads=3")
         self.assert_buffers_drawn(report)
         labels = [text for text in self.texts("#cycles text.axis") if text[0] in "cD"]
         tracks = [f"{unit} {thread}" for thread in range(3) for unit in ("core", "DMA")]
