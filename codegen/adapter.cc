@@ -29,11 +29,8 @@ void AddRunAdapter(const Interface& interface, bool define_profile, llvm::Module
   builder.CreateRet(builder.getInt32(0));
 
   const auto forward = [&](const char* name, const char* suffix, int pointers) {
-    Values arguments;
-    for (llvm::Argument& argument : StartFunction(code, name, pointers, builder)->args()) {
-      arguments.push_back(&argument);
-    }
-    llvm::CallInst* status = call(suffix, arguments);
+    llvm::CallInst* status =
+        call(suffix, ArgumentsOf(StartFunction(code, name, pointers, builder)));
     status->setTailCall();  // So that it adds nothing to a measured stack.
     builder.CreateRet(status);
   };

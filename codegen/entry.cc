@@ -53,12 +53,6 @@ class EntryEmitter {
     return run_;
   }
 
-  static Values ArgumentsOf(llvm::Function* function) {
-    Values arguments;
-    for (llvm::Argument& argument : function->args()) arguments.push_back(&argument);
-    return arguments;
-  }
-
   // One call then serves all the ways in which a run returns.
   void WrapRunToEndProfile() {
     llvm::Function* inner = run_;

@@ -1,7 +1,5 @@
 #include "codegen/functions.h"
 
-#include <vector>
-
 namespace sluice::codegen {
 
 llvm::FunctionType* StatusFunctionType(llvm::LLVMContext& context, int pointers) {
@@ -32,6 +30,17 @@ llvm::Function* StartFunction(llvm::Module& code, const std::string& name, int p
 void KeepApart(llvm::Function& function) {
   function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.addFnAttr(llvm::Attribute::NoInline);
+}
+
+std::vector<llvm::Value*> ArgumentsOf(llvm::Function* function) {
+  std::vector<llvm::Value*> arguments;
+  for (llvm::Argument& argument : function->args()) arguments.push_back(&argument);
+  return arguments;
+}
+
+llvm::BasicBlock* NewBlock(Builder& builder, const char* name) {
+  return llvm::BasicBlock::Create(builder.getContext(), name,
+                                  builder.GetInsertBlock()->getParent());
 }
 
 llvm::Value* Field(Builder& builder, llvm::Value* fields, int64_t index) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -25,6 +26,10 @@ llvm::Function* StartFunction(llvm::Module& code, const std::string& name, int p
                               Builder& builder);
 // Makes it local, and keeps it out of its callers.
 void KeepApart(llvm::Function& function);
+std::vector<llvm::Value*> ArgumentsOf(llvm::Function* function);
+
+// At the end of the function that the builder is in.
+llvm::BasicBlock* NewBlock(Builder& builder, const char* name);
 
 // The slots and the generated structs are all arrays of pointer-sized fields.
 llvm::Value* Field(Builder& builder, llvm::Value* fields, int64_t index);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "codegen/functions.h"
 #include "codegen/header.h"
 #include "codegen/interface.h"
 #include "core/ir/diagnostic.h"
@@ -58,10 +59,6 @@ OpEmitter::OpEmitter(const Module& module, const Target& target, const Callees& 
       location_(module.function.location) {}
 
 void OpEmitter::Fail(const std::string& text) { status_.Update(ErrorAt(module_, location_, text)); }
-
-BasicBlock* OpEmitter::NewBlock(const char* name) {
-  return BasicBlock::Create(builder_.getContext(), name, builder_.GetInsertBlock()->getParent());
-}
 
 void OpEmitter::Define(std::span<const ValueId> ids, const Values& values) {
   for (size_t i = 0; i < ids.size(); ++i) scalars_[ids[i]] = values[i];
@@ -232,8 +229,8 @@ void OpEmitter::CheckCoreAccess(const Op& op) {
 OpEmitter::Values OpEmitter::EmitLoop(llvm::Value* lower, llvm::Value* upper, int64_t step,
                                       const Values& first, LoopBody body) {
   BasicBlock* before = builder_.GetInsertBlock();
-  BasicBlock* head = NewBlock("loop");
-  BasicBlock* after = NewBlock("loop_end");
+  BasicBlock* head = NewBlock(builder_, "loop");
+  BasicBlock* after = NewBlock(builder_, "loop_end");
   const auto short_of = step > 0 ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_SGT;
   builder_.CreateCondBr(builder_.CreateICmp(short_of, lower, upper), head, after);
   const auto start_with = [&](llvm::Value* value) {
@@ -305,8 +302,9 @@ void OpEmitter::EmitIteration(const Op& loop, llvm::Value* number) {
 }
 
 void OpEmitter::EmitIf(const Op& op) {
-  const std::array<BasicBlock*, 2> branches = {NewBlock("then"), NewBlock("else")};
-  BasicBlock* after = NewBlock("if_end");
+  const std::array<BasicBlock*, 2> branches = {NewBlock(builder_, "then"),
+                                               NewBlock(builder_, "else")};
+  BasicBlock* after = NewBlock(builder_, "if_end");
   builder_.CreateCondBr(builder_.CreateIsNotNull(Emit(op.scalars[0])), branches[0], branches[1]);
   builder_.SetInsertPoint(after);
   Values results(op.results.size());
@@ -325,8 +323,8 @@ void OpEmitter::EmitIf(const Op& op) {
 }
 
 void OpEmitter::ReturnIf(llvm::Value* condition, llvm::Value* status) {
-  BasicBlock* leave = NewBlock("error");
-  BasicBlock* proceed = NewBlock("ok");
+  BasicBlock* leave = NewBlock(builder_, "error");
+  BasicBlock* proceed = NewBlock(builder_, "ok");
   builder_.CreateCondBr(condition, leave, proceed);
   builder_.SetInsertPoint(leave);
   if (leave_) {

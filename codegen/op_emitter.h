@@ -56,7 +56,6 @@ class OpEmitter {
   using RunBody = absl::FunctionRef<void(const Values& addresses, llvm::Value* bytes)>;
 
   void Fail(const std::string& text);
-  llvm::BasicBlock* NewBlock(const char* name);
   void Define(std::span<const ValueId> ids, const Values& values);
 
   Values EmitAll(std::span<const Expr> exprs);

@@ -103,9 +103,8 @@ absl::Status PartEmitter::EmitPart(std::span<const Op> ops) {
 
 // After a loop or a branch, only the run knows whether the layer changes.
 void PartEmitter::StartLayer(int32_t layer, llvm::Value* slots) {
-  llvm::Function* part = builder_.GetInsertBlock()->getParent();
-  llvm::BasicBlock* change = llvm::BasicBlock::Create(code_.getContext(), "new_layer", part);
-  llvm::BasicBlock* after = llvm::BasicBlock::Create(code_.getContext(), "layer", part);
+  llvm::BasicBlock* change = NewBlock(builder_, "new_layer");
+  llvm::BasicBlock* after = NewBlock(builder_, "layer");
   llvm::Value* slot = Field(builder_, slots, layer_slot_);
   llvm::Value* running = builder_.CreateLoad(builder_.getInt32Ty(), slot);
   builder_.CreateCondBr(builder_.CreateICmpNE(running, builder_.getInt32(layer)), change, after);

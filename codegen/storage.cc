@@ -36,8 +36,7 @@ llvm::Constant* DefineBlock(const Module& module, const Interface& interface,
 
 // Returns the branch from the builder's block to a new one, where the builder goes on.
 llvm::Instruction* EndPrologue(Builder& builder) {
-  llvm::BasicBlock* body =
-      llvm::BasicBlock::Create(builder.getContext(), "body", builder.GetInsertBlock()->getParent());
+  llvm::BasicBlock* body = NewBlock(builder, "body");
   llvm::Instruction* branch = builder.CreateBr(body);
   builder.SetInsertPoint(body);
   return branch;

@@ -14,10 +14,6 @@ using Values = OpEmitter::Values;
 
 constexpr int64_t kThreadsFields = 2;
 
-BasicBlock* NewBlock(Builder& builder, const char* name) {
-  return BasicBlock::Create(builder.getContext(), name, builder.GetInsertBlock()->getParent());
-}
-
 llvm::Value* SlotOfTask(Builder& builder, llvm::Value* slots, int64_t first, llvm::Value* task) {
   return builder.CreateInBoundsGEP(builder.getPtrTy(), Field(builder, slots, first), task);
 }

@@ -1,8 +1,9 @@
 // Emits a `parallel` loop as a function that runs one task, and a fork that calls it.
 //
 //   void task(slots, k) {
-//     for (n = k; n < trips; n += tasks) { iteration n; at an abort, note its status and n, and
-//     return }
+//     for (n = k; n < trips; n += tasks) {
+//       iteration n; at an abort, note its status and n, and return
+//     }
 //   }
 //   store the scalars that the body uses
 //   if (count > 1 && run) run(context, task, slots, count); else for (k < count) task(slots, k);

@@ -37,28 +37,14 @@ sluice_library(
         data = [
             "//:sluice",
             "//backends/testing",
-        ],
-        env = {"SLUICE": "$(rootpath //:sluice)"},
-    )
-    for name in [
-        "filters_test",
-        "operators_test",
-    ]
-]
-
-[
-    sluice_python_test(
-        name = name,
-        src = name + ".py",
-        data = [
-            "//:sluice",
-            "//backends/testing",
             "//tools/testing:tool_case.py",
         ],
         env = {"SLUICE": "$(rootpath //:sluice)"},
     )
     for name in [
         "capacity_test",
+        "filters_test",
+        "operators_test",
         "sharing_test",
     ]
 ]
