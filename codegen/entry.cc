@@ -1,5 +1,6 @@
 // NAME_run checks its arguments, puts them in its slots, and calls the parts of the program. With
-// --threads, NAME_run_parallel does that, and NAME_run calls it with no threads.
+// --threads, NAME_run_parallel does that, and NAME_run calls it with no threads. With a device, so
+// does NAME_launch, and NAME_run calls it with no stream and then waits.
 
 #include "codegen/entry.h"
 
@@ -8,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "codegen/functions.h"
+#include "codegen/launches.h"
 #include "codegen/op_emitter.h"
 #include "codegen/parts.h"
 #include "codegen/storage.h"
@@ -21,7 +23,7 @@ using Values = std::vector<llvm::Value*>;
 class EntryEmitter {
  public:
   EntryEmitter(const Module& module, const Target& target, const Interface& interface,
-               const Callees& callees, llvm::Module& code)
+               const Callees& callees, std::string_view device_image, llvm::Module& code)
       : module_(module),
         function_(module.function),
         target_(target),
@@ -29,8 +31,8 @@ class EntryEmitter {
         callees_(callees),
         code_(code),
         builder_(code.getContext()),
-        storage_(module, interface, code),
-        parts_(module, target, interface, callees, storage_, code) {}
+        storage_(module, interface, Side::kHost, code),
+        parts_(module, target, interface, callees, device_image, storage_, code) {}
 
   absl::StatusOr<std::set<std::string>> Emit() {
     SLUICE_RETURN_IF_ERROR(parts_.EmitParts());
@@ -40,16 +42,17 @@ class EntryEmitter {
     }
     SLUICE_RETURN_IF_ERROR(EmitRun());
     if (interface_.is_profiled()) WrapRunToEndProfile();
-    if (has_threads()) EmitRunInTurn();
+    if (has_last_argument()) EmitPlainRun();
     return parts_.task_names();
   }
 
  private:
-  bool has_threads() const { return interface_.threads > 0; }
+  bool has_last_argument() const { return interface_.threads > 0 || interface_.has_device; }
 
   llvm::Function* StartRun() {
-    run_ = has_threads() ? StartFunction(code_, interface_.name + "_run_parallel", 4, builder_)
-                         : StartFunction(code_, interface_.name + "_run", 3, builder_);
+    const char* suffix = interface_.has_device ? "_launch" : "_run_parallel";
+    run_ = has_last_argument() ? StartFunction(code_, interface_.name + suffix, 4, builder_)
+                               : StartFunction(code_, interface_.name + "_run", 3, builder_);
     return run_;
   }
 
@@ -62,11 +65,12 @@ class EntryEmitter {
     builder_.CreateRet(status);
   }
 
-  void EmitRunInTurn() {
+  void EmitPlainRun() {
     run_->addFnAttr(llvm::Attribute::NoInline);
     Values arguments = ArgumentsOf(StartFunction(code_, interface_.name + "_run", 3, builder_));
     arguments.push_back(llvm::ConstantPointerNull::get(builder_.getPtrTy()));
-    builder_.CreateRet(builder_.CreateCall(run_, arguments));
+    llvm::Value* status = builder_.CreateCall(run_, arguments);
+    builder_.CreateRet(interface_.has_device ? EmitFinish(builder_, status) : status);
   }
 
   void FailIf(OpEmitter& emitter, llvm::Value* condition, RunStatus status) {
@@ -163,7 +167,7 @@ class EntryEmitter {
     for (const auto& [id, value] : params) {
       if (function_.IsBuffer(id)) CheckTensor(emitter, id, value, blocks);
     }
-    parts_.EmitCalls(emitter, builder_, slots, has_threads() ? run->getArg(3) : nullptr);
+    parts_.EmitCalls(emitter, builder_, slots, has_last_argument() ? run->getArg(3) : nullptr);
     builder_.CreateRet(builder_.getInt32(0));
     return emitter.status();
   }
@@ -186,6 +190,7 @@ std::set<std::string> ExportedNames(const Interface& interface) {
   const std::string& name = interface.name;
   std::set<std::string> names = {name + "_run"};
   if (interface.threads > 0) names.insert(name + "_run_parallel");
+  if (interface.has_device) names.insert(name + "_launch");
   if (interface.has_map_functions) names.insert({name + "_map_inputs", name + "_map_outputs"});
   return names;
 }
@@ -204,8 +209,10 @@ absl::Status DeclareProfileFunction(const Interface& interface, llvm::Module& co
 
 absl::StatusOr<std::set<std::string>> AddEntryPoints(const Module& module, const Target& target,
                                                      const Interface& interface,
-                                                     const Callees& callees, llvm::Module& code) {
-  return EntryEmitter(module, target, interface, callees, code).Emit();
+                                                     const Callees& callees,
+                                                     std::string_view device_image,
+                                                     llvm::Module& code) {
+  return EntryEmitter(module, target, interface, callees, device_image, code).Emit();
 }
 
 }  // namespace sluice::codegen

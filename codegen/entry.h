@@ -5,6 +5,7 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -21,10 +22,12 @@ std::set<std::string> ExportedNames(const Interface& interface);
 // Declares NAME_profile, or checks the definition that was linked. Call it before AddEntryPoints.
 absl::Status DeclareProfileFunction(const Interface& interface, llvm::Module& code);
 
-// Returns the names of the functions that run tasks.
+// Returns the names of the functions that run tasks. With a device, AddLaunchRuntime comes first.
 absl::StatusOr<std::set<std::string>> AddEntryPoints(const Module& module, const Target& target,
                                                      const Interface& interface,
-                                                     const Callees& callees, llvm::Module& code);
+                                                     const Callees& callees,
+                                                     std::string_view device_image,
+                                                     llvm::Module& code);
 
 }  // namespace sluice::codegen
 

@@ -15,12 +15,13 @@
 namespace sluice::codegen {
 namespace {
 
+// C has no portable types for 16-bit floats, so they go as their bits.
 std::string PointerType(ElementType element, bool read_only) {
-  const std::string name(ElementName(element));
   const std::string type =
       element == ElementType::kF32
           ? "float"
-          : absl::StrCat(name[0] == 'u' ? "uint" : "int", name.substr(1), "_t");
+          : absl::StrCat(IsUnsigned(element) || IsFloat(element) ? "uint" : "int",
+                         8 * ElementBytes(element), "_t");
   return absl::StrCat(read_only ? "const " : "", type, "*");
 }
 
@@ -65,7 +66,7 @@ class HeaderWriter {
     WriteParamStruct("_inputs", interface_.inputs);
     WriteParamStruct("_outputs", interface_.outputs);
     WritePoolStruct();
-    WriteFunctions();
+    interface_.has_device ? WriteLaunch() : WriteFunctions();
     if (interface_.threads > 0) WriteThreads(facts);
     if (interface_.is_profiled()) WriteProfile();
     WriteExterns(facts);
@@ -88,6 +89,7 @@ class HeaderWriter {
   void WritePoolMacros() {
     Line("/* The bytes that each pool must have, and their alignment. */");
     for (const PoolBlock& block : interface_.blocks) {
+      if (block.on_device) continue;
       const std::string stem = MacroStem(block.name);
       Line("#define ", stem, "_SIZE ", block.bytes);
       Line("#define ", stem, "_ALIGN ", block.align);
@@ -127,9 +129,14 @@ class HeaderWriter {
   void WriteStatuses() {
     Line("/* What the functions return. */");
     for (const StatusName& status : StatusNames()) {
+      if (status.needs_device && !interface_.has_device) continue;
       Line("#define ", prefix_, std::string(status.macro), " ",
            IntegerLiteral(static_cast<int>(status.status)), " /* ", std::string(status.meaning),
            " */");
+    }
+    if (interface_.has_device) {
+      Line("#define ", prefix_, "ERROR_DRIVER(code) (", SLUICE_RUNTIME_DEVICE_ERROR,
+           " - (code)) /* the device's driver gave this error code */");
     }
     Line();
   }
@@ -149,6 +156,9 @@ class HeaderWriter {
     std::vector<std::string> extents;
     for (const Expr& extent : type.array.shape) extents.push_back(ExtentText(extent));
     std::string comment = absl::StrCat("[", absl::StrJoin(extents, ", "), "]");
+    if (IsFloat(type.array.element) && type.array.element != ElementType::kF32) {
+      comment.insert(0, ElementName(type.array.element));
+    }
     if (!type.pool.empty()) absl::StrAppend(&comment, " in ", CommentText(type.pool));
     if (param.mode == Mode::kInOut) comment += ", read and written";
     const std::string original = param.attributes.String(attr::kName);
@@ -211,13 +221,37 @@ class HeaderWriter {
     if (!any_block([](const PoolBlock& b) { return !b.in_library && b.bytes > 0; })) {
       Line(" * `pools` may be null.");
     }
-    const auto owed = target_.backend_options.find(kCallerOwes);
-    if (owed != target_.backend_options.end()) {
-      Line(" * The caller must ensure this: ", CommentText(owed->second));
-    }
+    WriteWhatCallerOwes();
     Line(" */");
-    Line("int32_t ", name, "_run(const ", name, "_inputs* inputs, const ", name,
-         "_outputs* outputs, const ", name, "_pools* pools);\n");
+    WriteEntry("_run");
+  }
+
+  void WriteWhatCallerOwes() {
+    const auto owed = target_.backend_options.find(kCallerOwes);
+    if (owed == target_.backend_options.end()) return;
+    Line(" * The caller must ensure this: ", CommentText(owed->second));
+  }
+
+  void WriteEntry(const char* suffix, const std::string& more_parameters = "") {
+    const std::string& name = interface_.name;
+    Line("int32_t ", name, suffix, "(const ", name, "_inputs* inputs, const ", name,
+         "_outputs* outputs, const ", name, "_pools* pools", more_parameters, ");\n");
+  }
+
+  void WriteLaunch() {
+    Line(
+        "/* Starts the program on `stream`, and returns without waiting for it. Tensors and pools "
+        "are in");
+    Line(" * the device's memory, and must not overlap. The structs are read before it returns.");
+    if (std::ranges::none_of(interface_.blocks,
+                             [](const PoolBlock& b) { return b.is_field && b.bytes > 0; })) {
+      Line(" * `pools` may be null.");
+    }
+    WriteWhatCallerOwes();
+    Line(" */");
+    WriteEntry("_launch", ", void* stream");
+    Line("/* The same on the default stream, which it then waits for. */");
+    WriteEntry("_run");
   }
 
   void WriteThreads(const std::optional<CodeFacts>& facts) {
@@ -239,8 +273,7 @@ class HeaderWriter {
     Line("} ", name, "_threads;\n");
     Line("/* As ", name, "_run, on lent threads. Each needs what the caller's does. No task waits");
     Line(" * for another. If `threads` or its `run` is null, the tasks run in turn. */");
-    Line("int32_t ", name, "_run_parallel(const ", name, "_inputs* inputs, const ", name,
-         "_outputs* outputs, const ", name, "_pools* pools, const ", name, "_threads* threads);\n");
+    WriteEntry("_run_parallel", absl::StrCat(", const ", name, "_threads* threads"));
   }
 
   void WriteProfile() {
@@ -263,10 +296,13 @@ class HeaderWriter {
     const std::vector<const Extern*> externs = CalledExterns(module_, Supplier::kUser);
     if (!externs.empty()) {
       Line("/* The externs that the program calls. */");
-      for (const Extern* declaration : externs) Line(Prototype(*declaration), ";");
-      Line();
+      if (interface_.has_device) Line("#ifdef __device__");
+      for (const Extern* declaration : externs) {
+        Line(interface_.has_device ? "__device__ " : "", Prototype(*declaration), ";");
+      }
+      Line(interface_.has_device ? "#endif\n" : "");
     }
-    if (facts && !facts->undefined.empty()) {
+    if (facts && !facts->undefined.empty() && !interface_.has_device) {
       Line("/* The application must define ", NameList(facts->undefined), ". */\n");
     }
   }

@@ -33,6 +33,7 @@ constexpr auto kStatusNames = std::to_array<StatusName>({
     {RunStatus::kNotMapped, "ERROR_NOT_MAPPED", "a tensor is not at its place in its pool"},
     {RunStatus::kWrongConstants, "ERROR_WRONG_CONSTANTS",
      "the constants are not those compiled with this library"},
+    {RunStatus::kTooManyBlocks, "ERROR_TOO_MANY_BLOCKS", "a grid has 2^31 blocks or more", true},
 });
 
 struct Usage {
@@ -111,7 +112,9 @@ std::vector<PoolBlock> DescribeBlocks(const Target& target, const Goals& goals,
       block.in_library =
           !pool.application_only && (constants ? !goals.external_constants : goals.static_pools);
       block.is_field = !constants || !block.in_library;
-      if (block.in_library) block.section = SectionOf(pool, block, library);
+      block.on_device = target.HasDevice() && (constants || pool.scope != Pool::Scope::kProgram);
+      block.is_field &= !block.on_device;
+      if (block.in_library && !block.on_device) block.section = SectionOf(pool, block, library);
       block.bytes = used.bytes;
       block.align = std::max(used.align, pool.align);
     }
@@ -164,7 +167,8 @@ absl::Status CheckExternNames(const Module& module, const Interface& interface) 
     }
     const auto is_named = [&](const char* suffix) { return name == interface.name + suffix; };
     if (std::ranges::any_of(kSuffixes, is_named) || name == interface.profile_function ||
-        (interface.threads > 0 && (is_named("_threads") || is_named("_run_parallel")))) {
+        (interface.threads > 0 && (is_named("_threads") || is_named("_run_parallel"))) ||
+        (interface.has_device && is_named("_launch"))) {
       return ErrorAt(module, declaration->location,
                      absl::StrCat("@", name, " is a name of the generated interface; rename it, ",
                                   "or choose another --name"));
@@ -187,7 +191,8 @@ int64_t Interface::FindBlock(std::string_view pool, bool constants) const {
 absl::StatusOr<Interface> DescribeInterface(const Module& module, const Target& target,
                                             const Goals& goals, std::string_view name,
                                             bool profile) {
-  Interface interface = {.name = std::string(name), .threads = goals.threads};
+  Interface interface = {
+      .name = std::string(name), .threads = goals.threads, .has_device = target.HasDevice()};
   if (!codegen::IsSpelledAsIdentifier(name)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the name ", codegen::QuoteForComment(name),

@@ -31,12 +31,14 @@ enum class RunStatus : int8_t {
   kNegativeExtent = -6,
   kNotMapped = -7,
   kWrongConstants = -8,
+  kTooManyBlocks = -9,
 };
 
 struct StatusName {
   RunStatus status;
   std::string_view macro;  // Without the library's prefix.
   std::string_view meaning;
+  bool needs_device = false;
 };
 std::span<const StatusName> StatusNames();
 
@@ -54,6 +56,8 @@ struct PoolBlock {
   bool constants = false;
   bool is_field = false;    // The pools struct has a field for it, in the order of the blocks.
   bool in_library = false;  // The library holds it, in `section`, and reads no such field.
+  bool on_device =
+      false;  // The host never has its address: it is a block's, or in the device's image.
   std::string section;
   int64_t bytes = 0;
   int64_t align = 1;
@@ -69,6 +73,7 @@ struct Interface {
   bool has_map_functions = false;
   std::string profile_function;  // The application's NAME_profile; empty without --profile.
   int64_t threads = 0;           // From --threads. With any, it has NAME_run_parallel.
+  bool has_device = false;       // Then it has NAME_launch.
 
   bool is_profiled() const { return !profile_function.empty(); }
   // An index into `blocks`, or -1.

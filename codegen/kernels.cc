@@ -198,6 +198,31 @@ absl::StatusOr<Callees> AddKernels(const Module& module, std::span<const std::st
   return callees;
 }
 
+absl::Status AddUserCallees(const Module& module, llvm::Module& code, Callees& callees) {
+  for (const Extern* declaration : CalledExterns(module, Supplier::kUser)) {
+    llvm::Function* function = DeclareFunction(code, declaration->name);
+    if (function == nullptr) {
+      return ErrorAt(module, declaration->location,
+                     absl::StrCat("the linked @", declaration->name, " is not a function"));
+    }
+    callees[declaration->name] = {declaration, function};
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddRuntimeFunction(const std::string& name, llvm::FunctionType* type,
+                                std::span<const std::string_view> bitcode, Machine& machine,
+                                llvm::Module& code) {
+  DeclareFunction(code, name);
+  SLUICE_RETURN_IF_ERROR(LinkNeeded(bitcode, machine, code));
+  const llvm::Function* function = code.getFunction(name);
+  if (function != nullptr && !function->isDeclaration() && function->getFunctionType() == type)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the backend ", machine.target().backend, " does not define ", name, " for ",
+                   machine.triple().str(), " as sluice_plugin.h describes"));
+}
+
 absl::StatusOr<std::unique_ptr<llvm::Module>> ExtractFunctions(
     const std::set<std::string>& names, std::span<const std::string_view> bitcode,
     Machine& machine) {

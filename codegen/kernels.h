@@ -26,10 +26,19 @@ struct Callee {
 // The externs that the program calls, by name.
 using Callees = std::map<std::string, Callee>;
 
+// Adds the externs that the program calls and the backend does not define, as `code` has them or as
+// declarations.
+absl::Status AddUserCallees(const Module& module, llvm::Module& code, Callees& callees);
+
 // Adds to `code`, as local functions, the externs of `module` that name a kernel. One with
 // constants is a copy of its kernel with the helpers inlined and those constants folded.
 absl::StatusOr<Callees> AddKernels(const Module& module, std::span<const std::string_view> bitcode,
                                    Machine& machine, llvm::Module& code);
+
+// Adds to `code` the backend's function of this name and type.
+absl::Status AddRuntimeFunction(const std::string& name, llvm::FunctionType* type,
+                                std::span<const std::string_view> bitcode, Machine& machine,
+                                llvm::Module& code);
 
 // A module that exports those of `names` that `bitcode` defines, and nothing else.
 absl::StatusOr<std::unique_ptr<llvm::Module>> ExtractFunctions(

@@ -1,7 +1,6 @@
 #include "codegen/library.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <set>
@@ -10,15 +9,16 @@
 #include "absl/strings/str_cat.h"
 #include "codegen/builtins/memory_32.h"
 #include "codegen/builtins/memory_64.h"
+#include "codegen/device.h"
+#include "codegen/dumps.h"
 #include "codegen/entry.h"
 #include "codegen/header.h"
 #include "codegen/kernels.h"
+#include "codegen/launches.h"
 #include "codegen/machine.h"
 #include "codegen/objects.h"
 #include "codegen/user_code.h"
-#include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
-#include "core/support/system.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -69,9 +69,6 @@ class LibraryBuilder {
   }
 
   absl::Status Build() {
-    library_.header.name = interface_.name + ".h";
-    library_.header.bytes =
-        codegen::HeaderText(module_, machine_.target(), interface_, std::nullopt);
     const std::unique_ptr<llvm::Module> code = machine_.NewModule(interface_.name);
     SLUICE_RETURN_IF_ERROR(Translate(*code));
     SLUICE_ASSIGN_OR_RETURN(Object main, Compile(*code, interface_.name, options_.progress));
@@ -96,23 +93,20 @@ class LibraryBuilder {
   using Progress = decltype(LibraryOptions::progress);
 
   absl::Status Translate(llvm::Module& code) {
-    SLUICE_ASSIGN_OR_RETURN(codegen::Callees callees,
-                            codegen::AddKernels(module_, bitcode_, machine_, code));
-    SLUICE_ASSIGN_OR_RETURN(user_objects_,
-                            codegen::LinkUserCode(options_, library_.header, machine_, code));
-    for (const Extern* declaration : CalledExterns(module_, Supplier::kUser)) {
-      llvm::Function* function = codegen::DeclareFunction(code, declaration->name);
-      if (function == nullptr) {
-        return ErrorAt(module_, declaration->location,
-                       absl::StrCat("the linked @", declaration->name, " is not a function"));
-      }
-      callees[declaration->name] = {declaration, function};
+    codegen::Callees callees;
+    if (interface_.has_device) {  // Its image has the kernels.
+      SLUICE_RETURN_IF_ERROR(codegen::AddLaunchRuntime(bitcode_, machine_, code));
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(callees, codegen::AddKernels(module_, bitcode_, machine_, code));
+      SLUICE_ASSIGN_OR_RETURN(user_objects_,
+                              codegen::LinkUserCode(options_, library_.header, machine_, code));
+      SLUICE_RETURN_IF_ERROR(codegen::AddUserCallees(module_, code, callees));
     }
     if (options_.profile) SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
-    SLUICE_ASSIGN_OR_RETURN(
-        tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_, callees, code));
+    SLUICE_ASSIGN_OR_RETURN(tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_,
+                                                            callees, library_.device_image, code));
     return absl::OkStatus();
   }
 
@@ -130,14 +124,8 @@ class LibraryBuilder {
 
   absl::StatusOr<Object> Compile(llvm::Module& code, const std::string& name,
                                  const Progress& progress) {
-    const char* folder = std::getenv("SLUICE_KEEP_LLVM");
-    const auto keep_ir = [&](const char* suffix) {
-      if (folder == nullptr) return absl::OkStatus();
-      std::string text;
-      llvm::raw_string_ostream(text) << code;
-      return os::WriteFile(absl::StrCat(folder, "/", name, suffix), text);
-    };
-    SLUICE_RETURN_IF_ERROR(keep_ir(".in.ll"));
+    const codegen::Dumps dumps(name);
+    SLUICE_RETURN_IF_ERROR(dumps.KeepInput(code));
     SLUICE_RETURN_IF_ERROR(
         machine_.Optimize(code, options_.sanitize_threads, Counter(progress, "optimise", code)));
     for (llvm::Function& function : code) {
@@ -146,11 +134,7 @@ class LibraryBuilder {
       if (CallsItself(function)) recursive_.insert(function.getName().str());
     }
     frame_overhead_ = std::max(frame_overhead_, FrameOverhead(code, machine_.triple()));
-    SLUICE_RETURN_IF_ERROR(keep_ir(".opt.ll"));
-    if (folder != nullptr) {
-      SLUICE_ASSIGN_OR_RETURN(const std::string assembly, machine_.EmitAssembly(code));
-      SLUICE_RETURN_IF_ERROR(os::WriteFile(absl::StrCat(folder, "/", name, ".s"), assembly));
-    }
+    SLUICE_RETURN_IF_ERROR(dumps.KeepOptimized(code, machine_));
     SLUICE_ASSIGN_OR_RETURN(std::string bytes,
                             machine_.EmitObject(code, Counter(progress, "emit", code)));
     return Object{name + ".o", std::move(bytes)};
@@ -224,6 +208,22 @@ class LibraryBuilder {
   int64_t frame_overhead_ = 0;
 };
 
+absl::Status AddDeviceCode(const Module& module, const Target& target,
+                           const LibraryOptions& options, Library& library) {
+  using codegen::DeviceForm;
+  if (options.device_code != DeviceCode::kEmulated) {
+    SLUICE_ASSIGN_OR_RETURN(
+        library.device_image,
+        codegen::CompileDeviceCode(module, target, options, library, DeviceForm::kImage));
+  }
+  if (options.device_code != DeviceCode::kImage) {
+    SLUICE_ASSIGN_OR_RETURN(
+        library.emulated_device,
+        codegen::CompileDeviceCode(module, target, options, library, DeviceForm::kEmulated));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& target,
@@ -231,6 +231,9 @@ absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& targe
   Library library;
   SLUICE_ASSIGN_OR_RETURN(library.interface, DescribeInterface(module, target, options.goals,
                                                                options.name, options.profile));
+  library.header = {options.name + ".h",
+                    codegen::HeaderText(module, target, library.interface, std::nullopt)};
+  if (target.HasDevice()) SLUICE_RETURN_IF_ERROR(AddDeviceCode(module, target, options, library));
   SLUICE_RETURN_IF_ERROR(Machine::With(target, [&](Machine& machine) {
     return LibraryBuilder(module, options, machine, library).Build();
   }));

@@ -17,14 +17,20 @@
 
 namespace sluice {
 
+// What is made of the grids, on a target with a device.
+enum class DeviceCode : uint8_t { kImage, kEmulated, kBoth };
+
 struct LibraryOptions {
   std::string name;
   Goals goals;
   std::vector<std::string_view> bitcode;  // Backend::bitcode.
-  std::vector<std::string> link;          // Paths of .c, .bc, .o and .a files that define externs.
-  std::vector<std::string> copts;         // For clang, on the .c files.
-  bool profile = false;                   // The library calls NAME_profile between layers.
-  bool sanitize_threads = false;          // It tells ThreadSanitizer of its accesses.
+  std::vector<std::string>
+      link;  // Paths of sources, bitcode, objects and archives that define externs.
+  std::vector<std::string> copts;  // For clang, on the sources.
+  bool profile = false;            // The library calls NAME_profile between layers.
+  bool sanitize_threads = false;   // It tells ThreadSanitizer of its accesses.
+  std::string prelude;             // Backend::prelude.
+  DeviceCode device_code = DeviceCode::kImage;
   // If set, it hears of each step of a compile: ("optimise" or "emit", done, total).
   std::function<void(std::string_view, int64_t, int64_t)> progress;
 };
@@ -55,10 +61,13 @@ struct Library {
   std::vector<std::string> unmeasured;
   std::vector<std::string> undefined;  // Symbols that the application must define.
   std::vector<Remark> warnings;
+  std::string device_image;     // The archive holds it too.
+  std::string emulated_device;  // An object, for a run.
 };
 
 // Writes no file, unless the environment variable SLUICE_KEEP_LLVM names a folder for NAME.in.ll,
-// NAME.opt.ll and NAME.s. Call it from one thread at a time: LLVM's options are global.
+// NAME.opt.ll and NAME.s, and the same for NAME.device. Call it from one thread at a time: LLVM's
+// options are global.
 absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& target,
                                        const LibraryOptions& options);
 

@@ -199,7 +199,7 @@ absl::Status Machine::SetUp() {
   llvm::TargetOptions options;
   options.FunctionSections = true;
   options.DataSections = true;
-  options.EmitStackSizeSection = true;
+  options.EmitStackSizeSection = !triple.isNVPTX();  // PTX has no such sections.
   options.UseInitArray = true;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   if (!target_.float_abi.empty()) {

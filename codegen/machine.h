@@ -15,6 +15,7 @@
 
 namespace llvm {
 class Function;
+class FunctionType;
 class LLVMContext;
 class Module;
 class TargetMachine;

@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "codegen/functions.h"
 #include "codegen/header.h"
-#include "codegen/interface.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/integers.h"
 #include "core/ir/ops.h"
@@ -200,8 +199,9 @@ void OpEmitter::EmitOp(const Op& op) {
     case OpKind::kCall:
       return EmitCall(op);
     case OpKind::kFor:
+      return EmitFor(op);
     case OpKind::kParallel:
-      return Forks(op) ? status_.Update(fork_(op)) : EmitFor(op);
+      return fork_ ? status_.Update(fork_(op)) : EmitFor(op);
     case OpKind::kIf:
       return EmitIf(op);
     case OpKind::kAbortIf:
@@ -213,6 +213,7 @@ void OpEmitter::EmitOp(const Op& op) {
     case OpKind::kConstant:
     case OpKind::kCommit:  // The core finishes its copies at once.
     case OpKind::kWait:
+    case OpKind::kBarrier:  // One thread needs none.
       return;
   }
 }
@@ -429,7 +430,8 @@ OpEmitter::Values OpEmitter::EmitArguments(const Op& call, const Extern& declara
 
 void OpEmitter::EmitCall(const Op& op) {
   const auto [declaration, callee] = callees_.at(op.name);
-  if (const std::optional<int64_t> layer = op.attributes.Int(attr::kLayer)) {
+  if (const std::optional<int64_t> layer = op.attributes.Int(attr::kLayer);
+      layer && !target_.HasDevice()) {
     // A local symbol, by which a simulator knows which layer is running.
     builder_.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(builder_.getVoidTy(), false),
                                              absl::StrCat("sluice.layer.", *layer, ".${:uid}:"), "",

@@ -34,7 +34,7 @@ class OpEmitter {
 
   // `before` may emit code ahead of each op, in any region.
   void BeforeEachOp(std::function<void(const Op&)> before) { before_ = std::move(before); }
-  // `fork` emits each loop that has several tasks.
+  // `fork` emits each parallel loop. Without it, they run in turn.
   void OnFork(std::function<absl::Status(const Op&)> fork) { fork_ = std::move(fork); }
   // `leave` ends the builder's block, in place of returning a status.
   void OnReturn(std::function<void(llvm::Value*)> leave) { leave_ = std::move(leave); }
@@ -45,6 +45,8 @@ class OpEmitter {
   // `body` returns the next carried values. This returns the last.
   Values EmitLoop(llvm::Value* lower, llvm::Value* upper, int64_t step, const Values& first,
                   LoopBody body);
+  // Runs the iterations of either kind of loop in turn.
+  void EmitFor(const Op& op);
   llvm::Value* EmitTripCount(const Op& loop);
   // The body of a loop that carries nothing, for one iteration. The first is number 0.
   void EmitIteration(const Op& loop, llvm::Value* number);
@@ -68,7 +70,6 @@ class OpEmitter {
 
   void EmitOp(const Op& op);
   void CheckCoreAccess(const Op& op);
-  void EmitFor(const Op& op);
   void EmitIf(const Op& op);
   void EmitAbortIf(const Op& op);
   // Calls `body` for each run of bytes that has no gaps in any of the views, which have one shape.

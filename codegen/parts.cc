@@ -35,7 +35,8 @@ void CallProfile(const Interface& interface, int32_t layer, Builder& builder) {
 }
 
 PartEmitter::PartEmitter(const Module& module, const Target& target, const Interface& interface,
-                         const Callees& callees, Storage& storage, llvm::Module& code)
+                         const Callees& callees, std::string_view device_image, Storage& storage,
+                         llvm::Module& code)
     : module_(module),
       target_(target),
       interface_(interface),
@@ -44,6 +45,8 @@ PartEmitter::PartEmitter(const Module& module, const Target& target, const Inter
       code_(code),
       builder_(code.getContext()),
       tasks_(module, target, interface, callees, storage, code) {
+  if (interface.has_device)
+    launches_.emplace(module, target, interface, device_image, storage, code);
   if (!interface.is_profiled()) return;
   layer_starts_ = FindLayerStarts(module);
   layer_slot_ = storage.AddSlots(1);
@@ -58,12 +61,16 @@ absl::Status PartEmitter::EmitParts() {
 }
 
 void PartEmitter::EmitCalls(OpEmitter& caller, Builder& builder, llvm::Value* slots,
-                            llvm::Value* threads) {
+                            llvm::Value* last_argument) {
   if (interface_.is_profiled()) {
     builder.CreateStore(llvm::ConstantInt::getSigned(builder.getInt32Ty(), kNoLayer),
                         Field(builder, slots, layer_slot_));
   }
-  tasks_.EmitSetUp(builder, slots, threads);
+  if (launches_) {
+    launches_->EmitSetUp(builder, slots, last_argument);
+  } else {
+    tasks_.EmitSetUp(builder, slots, last_argument);
+  }
   for (llvm::Function* part : parts_) {
     llvm::Value* status = builder.CreateCall(part, {slots});
     caller.ReturnIf(builder.CreateIsNotNull(status), status);
@@ -92,8 +99,15 @@ absl::Status PartEmitter::EmitPart(std::span<const Op> ops) {
   emitter.BeforeEachOp([&](const Op& op) {
     if (layer_starts_.contains(&op)) StartLayer(layer_starts_[&op], reader.slots());
   });
-  emitter.OnFork(
-      [&](const Op& loop) { return tasks_.EmitFork(loop, emitter, builder_, reader.slots()); });
+  emitter.OnFork([&](const Op& loop) {
+    if (Forks(loop)) return tasks_.EmitFork(loop, emitter, builder_, reader.slots());
+    if (launches_) {
+      launches_->EmitLaunch(loop, emitter, builder_, reader);
+    } else {
+      emitter.EmitFor(loop);
+    }
+    return absl::OkStatus();
+  });
   emitter.Emit(ops);
   SaveScalars(ops, emitter, reader.slots());
   builder_.CreateRet(builder_.getInt32(0));

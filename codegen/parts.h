@@ -8,15 +8,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "codegen/functions.h"
 #include "codegen/interface.h"
 #include "codegen/kernels.h"
+#include "codegen/launches.h"
 #include "codegen/op_emitter.h"
 #include "codegen/profile.h"
 #include "codegen/storage.h"
@@ -34,12 +37,14 @@ void CallProfile(const Interface& interface, int32_t layer, Builder& builder);
 class PartEmitter {
  public:
   PartEmitter(const Module& module, const Target& target, const Interface& interface,
-              const Callees& callees, Storage& storage, llvm::Module& code);
+              const Callees& callees, std::string_view device_image, Storage& storage,
+              llvm::Module& code);
 
   absl::Status EmitParts();
-  // Runs them, from a function that has put the blocks and the parameters in `slots`. `threads` is
-  // as for TaskEmitter::EmitSetUp.
-  void EmitCalls(OpEmitter& caller, Builder& builder, llvm::Value* slots, llvm::Value* threads);
+  // Runs them, from a function that has put the blocks and the parameters in `slots`. Its
+  // `last_argument` is the stream or the lent threads, or null if it has neither.
+  void EmitCalls(OpEmitter& caller, Builder& builder, llvm::Value* slots,
+                 llvm::Value* last_argument);
 
   const std::set<std::string>& task_names() const { return tasks_.names(); }
 
@@ -57,6 +62,7 @@ class PartEmitter {
   llvm::Module& code_;
   Builder builder_;
   TaskEmitter tasks_;
+  std::optional<LaunchEmitter> launches_;
 
   std::vector<llvm::Function*> parts_;
   std::vector<size_t> last_part_;  // By ValueId.

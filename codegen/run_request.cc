@@ -110,12 +110,18 @@ absl::StatusOr<RunRequest> MakeRunRequest(const Module& module, const Target& ta
   }
   SLUICE_RETURN_IF_ERROR(WriteAdapter(target, library, request.objects[0]));
   SLUICE_RETURN_IF_ERROR(os::WriteFile(request.objects[1], library.archive.bytes));
+  if (library.emulated_device.empty()) return request;
+  request.emulate_device = true;
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(request.objects.emplace_back(directory + "/device.o"),
+                                       library.emulated_device));
   return request;
 }
 
 std::string DescribeRunStatus(const Interface& interface, int32_t status) {
   for (const StatusName& named : StatusNames()) {
-    if (static_cast<int32_t>(named.status) != status) continue;
+    if (static_cast<int32_t>(named.status) != status ||
+        (named.needs_device && !interface.has_device))
+      continue;
     return absl::StrCat(absl::AsciiStrToUpper(interface.name), "_", std::string(named.macro), " (",
                         std::string(named.meaning), ")");
   }

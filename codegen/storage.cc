@@ -11,9 +11,11 @@ namespace {
 
 // The address of a block that the application does not pass, or else null.
 llvm::Constant* DefineBlock(const Module& module, const Interface& interface,
-                            const PoolBlock& block, llvm::Module& code) {
+                            const PoolBlock& block, Side side, llvm::Module& code) {
   Builder builder(code.getContext());
-  if (block.bytes == 0) return llvm::ConstantPointerNull::get(builder.getPtrTy());
+  const bool is_out_of_reach = block.on_device && (side == Side::kHost || !block.constants);
+  if (block.bytes == 0 || is_out_of_reach)
+    return llvm::ConstantPointerNull::get(builder.getPtrTy());
   if (!block.in_library) return nullptr;
   llvm::Constant* contents =
       block.constants
@@ -25,6 +27,7 @@ llvm::Constant* DefineBlock(const Module& module, const Interface& interface,
                                           llvm::GlobalValue::InternalLinkage, contents,
                                           interface.name + "." + block.name);
   global->setAlignment(llvm::Align(block.align));
+  if (block.on_device) return global;
   if (block.constants) {
     global->setSection(block.section);
   } else {  // Unlike a plain section name, this keeps the zeros out of the file.
@@ -44,10 +47,10 @@ llvm::Instruction* EndPrologue(Builder& builder) {
 
 }  // namespace
 
-Storage::Storage(const Module& module, const Interface& interface, llvm::Module& code)
+Storage::Storage(const Module& module, const Interface& interface, Side side, llvm::Module& code)
     : aligns(module.function.values.size()), slot_count(interface.blocks.size()) {
   for (const PoolBlock& block : interface.blocks) {
-    own_blocks.push_back(DefineBlock(module, interface, block, code));
+    own_blocks.push_back(DefineBlock(module, interface, block, side, code));
   }
   const Function& function = module.function;
   const std::map<ValueId, ValueId> frames = FramesOfPrivateBuffers(function);

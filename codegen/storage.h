@@ -22,9 +22,12 @@ struct Place {
   int64_t task_stride = 0;  // Of a private buffer, whose `offset` is that of task 0.
 };
 
+// A target without a device has only a host.
+enum class Side : uint8_t { kHost, kDevice };
+
 struct Storage {
-  // Adds to `code` the blocks that the library holds.
-  Storage(const Module& module, const Interface& interface, llvm::Module& code);
+  // Adds to `code` the blocks that this side of the library holds.
+  Storage(const Module& module, const Interface& interface, Side side, llvm::Module& code);
 
   // Returns the first.
   int64_t AddSlots(int64_t count);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "codegen/llvm_status.h"
@@ -27,6 +28,8 @@
 namespace sluice::codegen {
 namespace {
 
+constexpr char kPreludeFile[] = "prelude.cuh";
+
 // For targets whose C library is not at hand: the functions that every library can carry.
 constexpr std::string_view kStringHeader = R"(#pragma once
 #include <stddef.h>
@@ -39,7 +42,7 @@ int memcmp(const void*, const void*, size_t);
 std::vector<std::string> TargetFlags(const Machine& machine) {
   const Target& target = machine.target();
   const llvm::Triple& triple = machine.triple();
-  std::vector<std::string> flags = {"--target=" + triple.str(),
+  std::vector<std::string> flags = {"--target=" + triple.str(), "-fno-stack-protector",
                                     target.position_independent ? "-fPIC" : "-fno-pic"};
   if (!target.triple.empty()) flags.emplace_back("-nostdlibinc");
   if (!target.cpu.empty()) flags.push_back((triple.isX86() ? "-march=" : "-mcpu=") + target.cpu);
@@ -52,34 +55,69 @@ std::vector<std::string> TargetFlags(const Machine& machine) {
   return flags;
 }
 
-absl::StatusOr<std::string> CompileC(const std::string& path, const LibraryOptions& options,
-                                     const OutputFile& header, const Machine& machine) {
+// `folder` holds no CUDA toolkit, so none has a say.
+std::vector<std::string> DeviceFlags(const Machine& machine, const std::string& folder) {
+  const Target& target = machine.target();
+  std::vector<std::string> flags;
+  if (machine.triple().isNVPTX()) {
+    flags = {"-x",
+             "cuda",
+             "--cuda-device-only",
+             "-nocudainc",
+             "-nocudalib",
+             "--cuda-path=" + folder,
+             "--cuda-gpu-arch=" + target.cpu};
+    for (const absl::string_view feature :
+         absl::StrSplit(target.features, ',', absl::SkipEmpty())) {
+      flags.push_back(absl::StrCat("--cuda-feature=", feature));
+    }
+  } else {
+    flags = TargetFlags(machine);
+    flags.insert(flags.end(), {"-x", "c++"});
+  }
+  // A device faults on a misaligned access, so its emulation must too.
+  if (target.triple != target.device_triple)
+    flags.insert(flags.end(), {"-fsanitize=alignment", "-fsanitize-trap=alignment"});
+  flags.insert(flags.end(), {"-std=c++20", "-nostdlibinc", "-fno-exceptions",
+                             "-fno-threadsafe-statics", "-fno-strict-aliasing", "-fno-math-errno",
+                             "-include", folder + "/" + kPreludeFile});
+  return flags;
+}
+
+absl::StatusOr<std::string> CompileSource(const std::string& path, const LibraryOptions& options,
+                                          const OutputFile& header, const Machine& machine) {
   const std::string clang_name = absl::StrCat("clang-", LLVM_VERSION_MAJOR);
   SLUICE_ASSIGN_OR_RETURN(const std::string clang, os::FindTool({clang_name, "clang"}, clang_name));
   SLUICE_ASSIGN_OR_RETURN(const auto temporary, os::Temporary::NewFolder());
   const std::string& folder = temporary->path();
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/string.h", kStringHeader));
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + header.name, header.bytes));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + kPreludeFile, options.prelude));
 
-  std::vector<std::string> command = TargetFlags(machine);
+  const Target& target = machine.target();
+  std::vector<std::string> command =
+      target.HasDevice() ? DeviceFlags(machine, folder) : TargetFlags(machine);
   command.insert(command.begin(), clang);
-  command.insert(command.end(),
-                 {"-O2", "-ffreestanding", "-fno-stack-protector", "-ffp-contract=off",
-                  "-fomit-frame-pointer", "-idirafter", folder});
+  command.insert(command.end(), {"-O2", "-ffreestanding", "-ffp-contract=off",
+                                 "-fomit-frame-pointer", "-idirafter", folder});
   command.insert(command.end(), options.copts.begin(), options.copts.end());
   command.insert(command.end(), {"-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-",
                                  path.starts_with('-') ? "./" + path : path});
   SLUICE_ASSIGN_OR_RETURN(os::ProcessResult result, os::RunProcess(command));
   if (result.exit_code != 0) {
-    return ErrorIn({path}, absl::StrCat("clang cannot compile it for ", machine.target().name, "\n",
-                                        llvm::StringRef(result.errors).rtrim().str()));
+    const bool is_emulated = target.HasDevice() && target.triple != target.device_triple;
+    return ErrorIn({path}, absl::StrCat("clang cannot compile it for ", target.name,
+                                        is_emulated ? " as this CPU emulates it; code under "
+                                                      "`#ifdef __CUDA_ARCH__` needs a portable twin"
+                                                    : "",
+                                        "\n", llvm::StringRef(result.errors).rtrim().str()));
   }
   llvm::errs() << result.errors;  // Warnings.
   return std::move(result.output);
 }
 
-void NameTraps(llvm::Module& module) {
-  llvm::Function* trap = llvm::Intrinsic::getDeclarationIfExists(&module, llvm::Intrinsic::trap);
+void NameTraps(llvm::Module& module, llvm::Intrinsic::ID kind, const char* prefix) {
+  llvm::Function* trap = llvm::Intrinsic::getDeclarationIfExists(&module, kind);
   if (trap == nullptr) return;
   std::map<llvm::Function*, llvm::Function*> named;
   for (llvm::User* user : std::vector<llvm::User*>(trap->user_begin(), trap->user_end())) {
@@ -87,12 +125,12 @@ void NameTraps(llvm::Module& module) {
     llvm::Function*& own = named[call->getFunction()];
     if (own == nullptr) {
       own = llvm::Function::Create(trap->getFunctionType(), llvm::GlobalValue::InternalLinkage,
-                                   kTrapSymbolPrefix + call->getFunction()->getName(), module);
-      for (const auto kind : {llvm::Attribute::NoInline, llvm::Attribute::NoReturn,
-                              llvm::Attribute::Cold, llvm::Attribute::NoUnwind})
-        own->addFnAttr(kind);
+                                   prefix + call->getFunction()->getName(), module);
+      for (const auto attribute : {llvm::Attribute::NoInline, llvm::Attribute::NoReturn,
+                                   llvm::Attribute::Cold, llvm::Attribute::NoUnwind})
+        own->addFnAttr(attribute);
       llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", own));
-      builder.CreateCall(trap);
+      builder.CreateIntrinsic(llvm::Intrinsic::trap, {});
       builder.CreateUnreachable();
     }
     call->setCalledFunction(own);
@@ -129,7 +167,9 @@ class UserCodeLinker {
                             ToStatus(name, llvm::parseBitcodeFile(buffer, machine_.context())));
     SLUICE_RETURN_IF_ERROR(CheckArchitecture(name, module->getTargetTriple()));
     if (llvm::verifyModule(*module)) return ErrorIn({name}, "it is not valid LLVM IR");
-    NameTraps(*module);
+    if (!machine_.triple().isNVPTX()) NameTraps(*module, llvm::Intrinsic::trap, kTrapSymbolPrefix);
+    if (machine_.target().HasDevice())
+      NameTraps(*module, llvm::Intrinsic::ubsantrap, kMisalignedSymbolPrefix);
     machine_.Adopt(*module);
     if (!llvm::Linker::linkModules(code_, std::move(module))) return absl::OkStatus();
     return ErrorIn({name}, std::string(machine_.TakeErrors().message()));
@@ -174,8 +214,15 @@ absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,
   UserCodeLinker linker(machine, code);
   for (const std::string& path : options.link) {
     SLUICE_ASSIGN_OR_RETURN(std::string bytes, os::ReadFile(path));
-    if (path.ends_with(".c")) {
-      SLUICE_ASSIGN_OR_RETURN(bytes, CompileC(path, options, header, machine));
+    const Target& target = machine.target();
+    if (absl::EndsWithIgnoreCase(path, ".cu") != target.HasDevice()) {
+      return ErrorIn(
+          {path}, target.HasDevice()
+                      ? absl::StrCat("for ", target.name, ", --link takes only CUDA source (.cu)")
+                      : absl::StrCat("this is CUDA source, and ", target.name, " has no GPU"));
+    }
+    if (target.HasDevice() || path.ends_with(".c")) {
+      SLUICE_ASSIGN_OR_RETURN(bytes, CompileSource(path, options, header, machine));
     }
     SLUICE_RETURN_IF_ERROR(linker.Add(path, bytes));
   }

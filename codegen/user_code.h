@@ -13,8 +13,8 @@
 
 namespace sluice::codegen {
 
-// Links the C and bitcode files of `options.link` into `code`, and returns the objects that came as
-// machine code. The C files may include `header`.
+// Links the source and bitcode files of `options.link` into `code`, and returns the objects that
+// came as machine code. The sources may include `header`.
 absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,
                                                  const OutputFile& header, Machine& machine,
                                                  llvm::Module& code);

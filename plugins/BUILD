@@ -6,6 +6,7 @@ filegroup(
     name = "plugins",
     srcs = [
         "//plugins/cortex_m",
+        "//plugins/cuda",
         "//plugins/fuse",
         "//plugins/hexagon",
         "//plugins/host",
@@ -22,6 +23,7 @@ filegroup(
     name = "targets",
     srcs = [
         "//backends/cortex_m/targets",
+        "//backends/cuda:cuda-sm80.textproto",
         "//backends/hexagon/targets",
         "//backends/host:host.textproto",
     ],

@@ -6,14 +6,19 @@ exports_files(
 )
 
 sluice_library(
-    name = "run",
-    srcs = [
-        "guarded_memory.cc",
-        "guarded_memory.h",
-        "run.cc",
-        "thread_pool.cc",
-        "thread_pool.h",
+    name = "guarded_memory",
+    srcs = ["guarded_memory.cc"],
+    hdrs = ["guarded_memory.h"],
+    visibility = ["//backends/cuda/emulator:__pkg__"],
+    deps = [
+        "//core/ir",
+        "//third_party:absl",
     ],
+)
+
+sluice_library(
+    name = "run",
+    srcs = ["run.cc"],
     hdrs = ["run.h"],
     visibility = [
         "//codegen:__pkg__",
@@ -21,6 +26,23 @@ sluice_library(
         "//plugins/sdk:__pkg__",
     ],
     deps = [
+        ":runner",
+        "//core/pass:backend",
+        "//third_party:absl",
+    ],
+)
+
+sluice_library(
+    name = "runner",
+    srcs = [
+        "runner.cc",
+        "thread_pool.cc",
+        "thread_pool.h",
+    ],
+    hdrs = ["runner.h"],
+    visibility = ["//backends/cuda:__pkg__"],
+    deps = [
+        ":guarded_memory",
         "//backends/sim",
         "//core/ir",
         "//core/pass:backend",

@@ -2,10 +2,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/target/trap_symbol.h"
 
 namespace sluice::sim {
 
 std::string DescribeTrap(const std::vector<Symbol>& symbols, uint64_t pc) {
+  if (FunctionAt(symbols, pc).starts_with(kMisalignedSymbolPrefix)) {
+    return absl::StrCat("a kernel made a misaligned access", InFunction(symbols, pc),
+                        ", on which the device would fault");
+  }
   return absl::StrCat("a kernel trapped", InFunction(symbols, pc),
                       ", as __builtin_trap() and a failed assertion do");
 }

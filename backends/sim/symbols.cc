@@ -48,14 +48,20 @@ std::vector<Symbol> ReadSymbols(const std::string& image) {
   return Read<Elf32_Ehdr, Elf32_Shdr, Elf32_Sym>(image);
 }
 
-std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc) {
+std::string FunctionAt(const std::vector<Symbol>& symbols, uint64_t pc) {
   const Symbol* nearest = nullptr;
   for (const Symbol& symbol : symbols) {
     if (!symbol.is_function || symbol.address > pc) continue;
     if (nearest == nullptr || symbol.address >= nearest->address) nearest = &symbol;
   }
-  if (nearest == nullptr) return "";
-  return " in " + Demangled(std::string(absl::StripPrefix(nearest->name, kTrapSymbolPrefix)));
+  return nearest == nullptr ? "" : nearest->name;
+}
+
+std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc) {
+  const std::string symbol = FunctionAt(symbols, pc);
+  if (symbol.empty()) return "";
+  return " in " + Demangled(std::string(absl::StripPrefix(
+                      absl::StripPrefix(symbol, kTrapSymbolPrefix), kMisalignedSymbolPrefix)));
 }
 
 }  // namespace sluice::sim

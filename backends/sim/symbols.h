@@ -18,6 +18,9 @@ struct Symbol {
 // Of a little-endian ELF file, of 32 or 64 bits.
 std::vector<Symbol> ReadSymbols(const std::string& image);
 
+// The symbol of the function that holds `pc`, or "".
+std::string FunctionAt(const std::vector<Symbol>& symbols, uint64_t pc);
+
 // " in f" for the function that holds `pc`, or "".
 std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc);
 

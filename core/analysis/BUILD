@@ -37,6 +37,7 @@ sluice_library(
     srcs = ["walk.cc"],
     hdrs = ["walk.h"],
     visibility = [
+        "//backends/cuda:__pkg__",
         "//codegen:__pkg__",
         "//passes:__subpackages__",
         "//tools/report:__pkg__",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 #include <string>
 
@@ -62,19 +63,23 @@ CostModel::CostModel(const Module& module, const Target& target, int64_t threads
     : module_(module), target_(target) {
   const auto index_of = [&](const Pool& pool) { return &pool - target.pools.data(); };
   likely_pools_.assign(module.function.values.size(), index_of(target.MainPool()));
+  std::set<ValueId> privates;
   Walk(module.function.body, [&](const Op& op) {
     if (op.kind == OpKind::kParallel && !tasks_.contains(op.regions[0].args[0])) {
       WalkOp(op, [&](const Op& inner) {
         if (inner.kind == OpKind::kParallel) tasks_[inner.regions[0].args[0]] = 1;
+        if (inner.kind == OpKind::kAlloc) privates.insert(inner.results[0]);
       });
       tasks_[op.regions[0].args[0]] = TasksOncePlanned(op, threads);
       most_tasks_ = std::max(most_tasks_, ConcurrentRuns(op));
     }
     if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) return;
     const std::span<const std::string> candidates = op.attributes.Strings(attr::kPools);
+    const bool can_be_fast = !target.HasDevice() || privates.contains(op.results[0]);
     const auto pool = std::ranges::find_if(target.pools, [&](const Pool& pool) {
       if (!candidates.empty()) return pool.name == candidates[0];
-      return op.kind == OpKind::kAlloc ? &pool == &target.FastPool() : pool.holds_constants;
+      if (op.kind == OpKind::kConstant) return pool.holds_constants;
+      return can_be_fast && &pool == &target.FastPool();
     });
     if (pool != target.pools.end()) likely_pools_[op.results[0]] = index_of(*pool);
   });

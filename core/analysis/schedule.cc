@@ -65,8 +65,10 @@ int64_t CountStages(const Schedule& schedule) {
 std::optional<std::string> Obstacle(const Op& loop) {
   std::optional<std::string> obstacle;
   Walk(loop.regions[0], [&](const Op& op) {
-    if (op.kind == OpKind::kCopyAsync || op.kind == OpKind::kCommit || op.kind == OpKind::kWait) {
+    if (UsesQueue(op)) {
       obstacle = "it already has async copies or waits";
+    } else if (op.kind == OpKind::kBarrier) {
+      obstacle = "it already has barriers";
     } else if (op.kind == OpKind::kParallel) {
       obstacle = "it holds a parallel loop, beside which no copy may run";
     } else if (op.kind == OpKind::kAlloc && IsPlaced(op.attributes)) {
@@ -139,7 +141,9 @@ std::vector<bool> AsyncOps(const Op& loop, const CostModel& costs) {
     bool possible = !IsWork(op) && !Contains(op, OpKind::kCopyAsync);
     WalkOp(op, [&](const Op& inner) {
       possible &= inner.kind != OpKind::kAlloc && !HasPins(inner);
-      if (inner.kind != OpKind::kCopy || !costs.EngineCanMake(inner)) return;
+      if (inner.kind != OpKind::kCopy) return;
+      possible &= costs.EngineCanMake(inner);
+      if (!possible) return;
       // Left synchronous, a tiny copy that needs the engine would wait for all the large ones.
       worth_it |= !costs.IsTiny(inner) || (engine_is_busy && costs.IsSlowForCore(inner));
     });

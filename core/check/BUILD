@@ -82,6 +82,8 @@ sluice_library(
         "running.h",
         "touches.cc",
         "touches.h",
+        "unsynchronised.cc",
+        "unsynchronised.h",
     ],
     hdrs = ["replay.h"],
     deps = [

@@ -78,6 +78,23 @@ absl::Status Findings::Collision(const Op& loop, const Touch& earlier, const Tou
              Writes(other.mode) ? "written" : "read", " here", When(earlier.site)));
 }
 
+absl::Status Findings::MissingBarrier(const Site& earlier, const Site& later) const {
+  const ValueId buffer = later.view->buffer;
+  const ValueId other = earlier.view->buffer;
+  const bool was_written = Writes(earlier.view->mode);
+  const absl::Status error = Error(
+      later, StrCat(Name(buffer), Writes(later.view->mode) ? " is written" : " is read",
+                    " while another thread may still be ", was_written ? "writing " : "reading ",
+                    other == buffer ? "it" : Name(other) + ", which shares its bytes"));
+  return WithNote(
+      error, module_, earlier.op->location,
+      earlier.op->kind == OpKind::kCopyAsync
+          ? StrCat("the copy starts here", When(earlier),
+                   "; each thread waits for its own part, and no barrier follows the wait")
+          : StrCat(Text(earlier), " is ", was_written ? "written" : "read", " here", When(earlier),
+                   "; no barrier comes between"));
+}
+
 absl::Status Findings::Unwritten(const Site& read) const {
   return Error(read, StrCat(Text(read), Is(), read.op == nullptr ? "returned" : "read",
                             " with bytes that nothing wrote"));

@@ -62,6 +62,8 @@ class Findings {
   absl::Status EndOfIteration(const Site& loop, const RunningCopy& copy) const;
   // The two are in different iterations of `loop`.
   absl::Status Collision(const Op& loop, const Touch& earlier, const Touch& later) const;
+  // No barrier stands between the two, or between the wait for an earlier copy and the later.
+  absl::Status MissingBarrier(const Site& earlier, const Site& later) const;
 
   absl::Status Unwritten(const Site& read) const;
   // `write` is to another buffer, or uses this one as scratch.

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/diagnostic.h"
+#include "core/ir/grid.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
@@ -177,6 +178,7 @@ absl::Status CheckConstants(const Places& places, std::vector<ValueId> constants
 absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
   const Function& function = module.function;
   Places places(module);
+  places.has_device_ = target.HasDevice();
   std::vector<ValueId> buffers;
   const Nests nests = NestsOf(function);
   std::map<std::pair<const Op*, const Pool*>, ValueId> workspaces;
@@ -220,6 +222,9 @@ absl::StatusOr<Places> Places::Of(const Module& module, const Target& target) {
   SLUICE_RETURN_IF_ERROR(CheckConstants(places, buffers));
   places.FindSharers(buffers);
   SLUICE_RETURN_IF_ERROR(places.CheckReservedBytes(buffers));
+  if (std::ranges::any_of(buffers, [&](ValueId id) { return function.TypeOf(id).swizzle != 0; })) {
+    SLUICE_RETURN_IF_ERROR(places.CheckSwizzled(function.body, {}));
+  }
   for (const Param& param : function.params) {
     if (function.IsBuffer(param.value) && Writes(param.mode) && !places[param.value].is_alone) {
       places.shared_outputs_.push_back(WholeView(function, param.value, Mode::kIn));
@@ -270,6 +275,21 @@ bool Places::ShareBytes(ValueId a, ValueId b) const {
                     x.offset < y.offset + *y.bytes && y.offset < x.offset + *x.bytes);
 }
 
+bool Places::AreTangled(ValueId a, ValueId b) const {
+  const Function& function = module_->function;
+  return a != b && (function.TypeOf(a).swizzle != 0 || function.TypeOf(b).swizzle != 0) &&
+         ShareBytes(a, b);
+}
+
+const Op* Places::BlockLoopOf(const Op& grid) const {
+  return has_device_ && grid.attributes.Has(attr::kHasBarriers) ? GridLoops(grid).back() : nullptr;
+}
+
+bool Places::IsSharedByThreads(ValueId buffer) const {
+  const Pool* pool = places_[buffer].pool;
+  return pool == nullptr || pool->scope != Pool::Scope::kThread;
+}
+
 std::span<const ExternParam* const> Places::ParamsOf(const Op& op) const {
   if (op.kind != OpKind::kCall) return {};
   return params_.find(&op)->second;
@@ -303,6 +323,23 @@ absl::Status Places::CheckReservedBytes(std::span<const ValueId> buffers) const 
                                   is_state ? "the DMA engine's state" : "another input"),
                       *module_, place.location, "which is placed here");
     }
+  }
+  return absl::OkStatus();
+}
+
+// The checker follows bytes as if nothing were swizzled, which holds within one buffer.
+absl::Status Places::CheckSwizzled(const Region& region, std::vector<ValueId> live) const {
+  for (const Op& op : region.ops) {
+    for (const Region& inner : op.regions) SLUICE_RETURN_IF_ERROR(CheckSwizzled(inner, live));
+    if (op.kind == OpKind::kFree) std::erase(live, op.views[0].buffer);
+    if (op.kind != OpKind::kAlloc || places_[op.results[0]].is_alone) continue;
+    for (const ValueId other : live) {
+      if (!AreTangled(op.results[0], other)) continue;
+      return BufferError(*module_, op.location, op.results[0], " lies over ",
+                         NameOf(module_->function, other),
+                         " while both are live, and one is swizzled");
+    }
+    live.push_back(op.results[0]);
   }
   return absl::OkStatus();
 }

@@ -53,6 +53,13 @@ class Places {
   const Module& module() const { return *module_; }
   const Place& operator[](ValueId buffer) const { return places_[buffer]; }
   bool ShareBytes(ValueId a, ValueId b) const;
+  // Whether they are two buffers that share bytes, of which one is swizzled. Any part of one is
+  // then taken to meet any part of the other.
+  bool AreTangled(ValueId a, ValueId b) const;
+  // The innermost loop of this grid, if the checker is to look for missing barriers there; or null.
+  const Op* BlockLoopOf(const Op& grid) const;
+  // Whether the threads of a block can see each other's work on it.
+  bool IsSharedByThreads(ValueId buffer) const;
   // Outputs that share bytes with other buffers. The caller reads all of each on return.
   std::span<const View> shared_outputs() const { return shared_outputs_; }
   // What a call's views are passed as. Empty for other ops.
@@ -67,10 +74,12 @@ class Places {
 
   void FindSharers(std::vector<ValueId> buffers);
   absl::Status CheckReservedBytes(std::span<const ValueId> buffers) const;
+  absl::Status CheckSwizzled(const Region& region, std::vector<ValueId> live) const;
   absl::Status CheckDmaState(const Op& op, const Target& target) const;
   absl::Status CheckAccess(const Op& op, const Target& target) const;
 
   const Module* module_;
+  bool has_device_ = false;
   std::vector<Place> places_;
   std::vector<View> shared_outputs_;
   absl::flat_hash_map<const Op*, std::vector<const ExternParam*>> params_;

@@ -13,6 +13,7 @@
 #include "core/check/running.h"
 #include "core/check/sharing.h"
 #include "core/check/touches.h"
+#include "core/check/unsynchronised.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::check {
@@ -68,6 +69,8 @@ class Replayer : PathWalker {
   absl::Status CheckReturn(const Op* op);
 
   RunningCopies running_{places_, effort_};
+  const Op* block_loop_ = nullptr;  // In a grid whose barriers are checked.
+  Unsynchronised unsynchronised_{places_, effort_};
   std::vector<ParallelLoop> parallel_loops_;  // Outermost first.
   absl::node_hash_map<const Op*, absl::flat_hash_set<ValueId>> contested_;
 
@@ -106,6 +109,7 @@ absl::Status Replayer::EndBlock(const Region& block) {
 absl::Status Replayer::Fork(const Op& loop) {
   if (const auto copy = running_.Any()) return findings_.StartOfLoop(At(&loop, nullptr), *copy);
   SLUICE_RETURN_IF_ERROR(RunAccess(loop));
+  if (parallel_loops_.empty()) block_loop_ = places_.BlockLoopOf(loop);
   const auto [contested, is_new] = contested_.try_emplace(&loop);
   if (is_new) contested->second = ContestedBuffers(places_, loop);
   parallel_loops_.push_back({&loop, Touches(places_, contested->second, effort_)});
@@ -114,12 +118,14 @@ absl::Status Replayer::Fork(const Op& loop) {
 
 absl::Status Replayer::EndIteration(const Op& loop) {
   parallel_loops_.back().touches.NextIteration();
+  if (&loop == block_loop_) unsynchronised_.Clear();
   const auto copy = running_.Any();
   return copy ? findings_.EndOfIteration(At(&loop, nullptr), *copy) : absl::OkStatus();
 }
 
 absl::Status Replayer::Join(const Op& loop) {
   parallel_loops_.pop_back();
+  if (parallel_loops_.empty()) block_loop_ = nullptr;
   return absl::OkStatus();
 }
 
@@ -136,8 +142,14 @@ absl::Status Replayer::Visit(const Op& op) {
     case OpKind::kCommit:
       running_.Commit(op);
       return absl::OkStatus();
-    case OpKind::kWait:
-      running_.Wait(op);
+    case OpKind::kWait: {
+      std::vector<Touch> retired;
+      running_.Wait(op, block_loop_ != nullptr ? &retired : nullptr);
+      for (Touch& touch : retired) unsynchronised_.Add(std::move(touch));
+      return absl::OkStatus();
+    }
+    case OpKind::kBarrier:
+      unsynchronised_.Clear();
       return absl::OkStatus();
     case OpKind::kAbortIf: {
       const Scalar status = Eval(op.scalars[0]);
@@ -162,11 +174,16 @@ absl::Status Replayer::RunAccess(const Op& op) {
     const View& view = op.views[i];
     const auto copy = running_.Against(view, footprints[i]);
     if (copy) return findings_.Race(At(&op, &view), *copy);
+    const Site* unfinished = unsynchronised_.Against(view, footprints[i]);
+    if (unfinished != nullptr) return findings_.MissingBarrier(*unfinished, At(&op, &view));
     SLUICE_RETURN_IF_ERROR(CheckCollision(op, view, footprints[i]));
     if (Reads(view.mode)) SLUICE_RETURN_IF_ERROR(CheckRead(&op, view, footprints[i]));
   }
   for (size_t i = 0; i < op.views.size(); ++i) {
     if (Writes(op.views[i].mode)) Write(op, op.views[i], footprints[i]);
+    if (block_loop_ != nullptr && op.kind != OpKind::kCopyAsync) {
+      unsynchronised_.Add({At(&op, &op.views[i]), footprints[i]});
+    }
   }
   if (op.kind == OpKind::kCopyAsync) running_.Start(op, footprints, indices_);
   return absl::OkStatus();

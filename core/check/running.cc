@@ -32,7 +32,7 @@ void RunningCopies::Start(const Op& op, std::span<const ByteSet> bytes,
 
 void RunningCopies::Commit(const Op& commit) { ++queues_[QueueOf(commit)].commits; }
 
-void RunningCopies::Wait(const Op& wait) {
+void RunningCopies::Wait(const Op& wait, std::vector<Touch>* retired) {
   Queue& queue = queues_[QueueOf(wait)];
   for (; !queue.running.empty(); queue.running.pop_front()) {
     const Copy& copy = queue.running.front();
@@ -42,6 +42,7 @@ void RunningCopies::Wait(const Op& wait) {
       index.by_begin.erase(copy.entries[side]);
       if (index.by_begin.empty()) index.longest = 0;
       --uses_[copy.op->views[side].buffer];
+      if (retired != nullptr) retired->push_back({Describe(copy, side).start, copy.bytes[side]});
     }
   }
   ++queue.waits;

@@ -28,7 +28,8 @@ class RunningCopies {
   // `bytes` are those of its source and its destination.
   void Start(const Op& copy, std::span<const ByteSet> bytes, std::span<const Binding> when);
   void Commit(const Op& commit);
-  void Wait(const Op& wait);
+  // If `retired` is given, it gets the source and the destination of each copy that ends.
+  void Wait(const Op& wait, std::vector<Touch>* retired = nullptr);
 
   // A copy that an access to these bytes of `view` would race with.
   std::optional<RunningCopy> Against(const View& view, const ByteSet& bytes);

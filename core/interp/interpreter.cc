@@ -255,6 +255,8 @@ absl::Status Interpreter::RunOp(const Op& op) {
     case OpKind::kWait:
       queues_.Wait(scalars[0], scalars[1]);
       break;
+    case OpKind::kBarrier:
+      break;
     case OpKind::kCall:
     case OpKind::kOther:
       RunCall(op, scalars, slices);

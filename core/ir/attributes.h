@@ -50,6 +50,11 @@ inline constexpr std::string_view kCluster = "cluster";
 inline constexpr std::string_view kNumStages = "num_stages";
 // On an outermost `parallel`, after planning: task k runs iterations k, k + tasks, and so on.
 inline constexpr std::string_view kTasks = "tasks";
+// On an outermost `parallel`, where it is a grid: the threads of each block.
+inline constexpr std::string_view kThreads = "threads";
+// On such a loop: its barriers are all in place. None is added, and the checker looks for those
+// that are missing.
+inline constexpr std::string_view kHasBarriers = "has_barriers";
 
 // On an extern: the cost of one call. On a call: the cost of this one, which takes precedence.
 inline constexpr std::string_view kCycles = "cycles";

@@ -52,12 +52,13 @@ int64_t Module::AddBlob(std::string bytes) {
 }
 
 int64_t ElementBytes(ElementType type) {
-  constexpr int64_t kBytes[] = {1, 1, 2, 4, 8, 4, 2};
+  constexpr int64_t kBytes[] = {1, 1, 2, 4, 8, 4, 2, 2, 2};
   return kBytes[static_cast<int>(type)];
 }
 
 std::string_view ElementName(ElementType type) {
-  constexpr std::string_view kNames[] = {"i8", "u8", "i16", "i32", "i64", "f32", "u16"};
+  constexpr std::string_view kNames[] = {"i8",  "u8",  "i16", "i32", "i64",
+                                         "f32", "u16", "f16", "bf16"};
   return kNames[static_cast<int>(type)];
 }
 
@@ -68,8 +69,8 @@ std::string_view ModeName(Mode mode) {
 
 std::string_view OpName(const Op& op) {
   constexpr std::string_view kNames[] = {
-      "let",        "load",   "store", "fill", "alloc", "free", "constant", "copy",
-      "copy.async", "commit", "wait",  "call", "for",   "if",   "abort_if", "parallel"};
+      "let",    "load", "store", "fill", "alloc", "free",     "constant", "copy",   "copy.async",
+      "commit", "wait", "call",  "for",  "if",    "abort_if", "parallel", "barrier"};
   return op.kind == OpKind::kOther ? op.name : kNames[static_cast<int>(op.kind)];
 }
 

@@ -22,8 +22,8 @@ struct Location {
   int32_t model_operator = -1;
 };
 
-enum class ElementType : uint8_t { kI8, kU8, kI16, kI32, kI64, kF32, kU16 };
-inline constexpr ElementType kLastElementType = ElementType::kU16;
+enum class ElementType : uint8_t { kI8, kU8, kI16, kI32, kI64, kF32, kU16, kF16, kBf16 };
+inline constexpr ElementType kLastElementType = ElementType::kBf16;
 
 // What an op does to a view. kOut overwrites all of it; kScratch is undefined before and after.
 enum class Mode : uint8_t { kIn, kOut, kInOut, kScratch };
@@ -44,6 +44,8 @@ struct BufferType {
   int64_t align = 1;  // The least; its pool and its kernels may ask for more.
   // Each index of the first dimension starts on a multiple of `align`, as pipeline versions must.
   bool slots = false;
+  // 0, or the bytes of a row whose 16-byte pieces are permuted. Only kernels see the difference.
+  int64_t swizzle = 0;
 };
 
 // A scalar (an `index`, as wide as the target's pointers) or a buffer.
@@ -93,6 +95,7 @@ enum class OpKind : uint8_t {
   kAbortIf,    // scalars {status}: the function returns it at once unless it is 0
   kParallel,   // scalars {lower, upper, constant step}, regions {body}, whose arg is the index.
                // Once it is planned, views {scratch, a whole buffer of frames for each pool}.
+  kBarrier,    // The threads of a block meet. See grid.h.
   kOther,      // name, with a dot ("tensor.add"); any views and scalars, known by their modes alone
 };
 
@@ -140,6 +143,7 @@ struct ExternParam {
   std::vector<int64_t> in_place;   // The parameters, by position, whose view this one may equal.
   std::vector<std::string> pools;  // Where the view may be; empty for anywhere.
   Attributes attributes;           // See tiling.h.
+  int64_t swizzle = 0;             // That of the view's buffer.
 
   bool operator==(const ExternParam&) const = default;
 };
@@ -205,6 +209,9 @@ struct Module {
 int64_t ElementBytes(ElementType type);
 inline bool IsUnsigned(ElementType type) {
   return type == ElementType::kU8 || type == ElementType::kU16;
+}
+inline bool IsFloat(ElementType type) {
+  return type == ElementType::kF32 || type == ElementType::kF16 || type == ElementType::kBf16;
 }
 std::string_view ElementName(ElementType type);
 std::string_view ModeName(Mode mode);

@@ -21,6 +21,7 @@ inline constexpr int64_t kMaxParameters = 4096;  // Also an op's operands.
 inline constexpr int64_t kMaxStages = 32;
 inline constexpr int64_t kMaxQueues = 256;
 inline constexpr int64_t kMaxThreads = 64;
+inline constexpr int64_t kMaxBlockThreads = 1024;
 inline constexpr int64_t kMaxCycles = int64_t{1} << 44;
 
 // Whether the expression has at most kMaxExprNodes nodes. It looks at no more than that.

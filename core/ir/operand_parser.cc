@@ -6,6 +6,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/ir/grid.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/views.h"
 
@@ -179,10 +181,10 @@ Expr OperandParser::ParsePrimary() {
 
 ElementType OperandParser::ParseElementType() {
   using enum ElementType;
-  for (const ElementType type : {kI8, kU8, kI16, kU16, kI32, kI64, kF32}) {
+  for (const ElementType type : {kI8, kU8, kI16, kU16, kI32, kI64, kF16, kBf16, kF32}) {
     if (lexer_.Accept(ElementName(type))) return type;
   }
-  lexer_.FailExpected("an element type (i8, u8, i16, u16, i32, i64 or f32)");
+  lexer_.FailExpected("an element type (i8, u8, i16, u16, i32, i64, f16, bf16 or f32)");
   return kI8;
 }
 
@@ -208,16 +210,27 @@ ArrayType OperandParser::ParseArrayType() {
 
 BufferType OperandParser::ParseBufferType() {
   BufferType type{.array = ParseArrayType()};
+  // Without a number after it, `swizzle` is the name of a pool.
+  const auto is_at_swizzle = [&] {
+    Lexer ahead = lexer_;
+    return ahead.Accept("swizzle") && ahead.At(Token::Kind::kNumber);
+  };
   while (lexer_.At(Token::Kind::kWord)) {
     if (lexer_.Accept("align")) {
       type.align = lexer_.ExpectInteger("an alignment");
     } else if (lexer_.Accept("slots")) {
       type.slots = true;
+    } else if (is_at_swizzle()) {
+      lexer_.Take();
+      type.swizzle = lexer_.ExpectInteger("the bytes of a row");
     } else if (type.pool.empty()) {
       type.pool = lexer_.Take().text;
     } else {
-      lexer_.FailExpected("'align' or 'slots'");
+      lexer_.FailExpected("'align', 'slots' or 'swizzle' and a number");
     }
+  }
+  if (IsSwizzle(type.swizzle) && IsPowerOfTwo(type.align)) {
+    type.align = std::max(type.align, SwizzleAlign(type.swizzle));
   }
   return type;
 }

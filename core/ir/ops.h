@@ -23,7 +23,9 @@ inline bool IsCopy(const Op& op) {
 inline bool IsMoveWithinBuffer(const Op& op) {
   return op.kind == OpKind::kCopy && op.views[0].buffer == op.views[1].buffer;
 }
-// Of an async copy, a commit or a wait.
+inline bool UsesQueue(const Op& op) {
+  return op.kind == OpKind::kCopyAsync || op.kind == OpKind::kCommit || op.kind == OpKind::kWait;
+}
 inline int64_t QueueOf(const Op& op) { return op.scalars[0].constant(); }
 inline int64_t WaitCount(const Op& wait) { return wait.scalars[1].constant(); }
 

@@ -105,6 +105,8 @@ class Parser {
       param.overread = lexer_.ExpectInteger("a number of bytes");
     } else if (lexer_.Accept("strided")) {
       param.strided = true;
+    } else if (lexer_.Accept("swizzle")) {
+      param.swizzle = lexer_.ExpectInteger("the bytes of a row");
     } else if (lexer_.Accept("inplace")) {
       lexer_.Expect("(");
       operands_.ParseList(
@@ -114,7 +116,8 @@ class Parser {
       operands_.ParseList(
           ")", [&] { param.pools.push_back(lexer_.Expect(Token::Kind::kWord, "a pool's name")); });
     } else {
-      lexer_.FailExpected("'align', 'underread', 'overread', 'strided', 'inplace' or 'pools'");
+      lexer_.FailExpected(
+          "'align', 'underread', 'overread', 'strided', 'swizzle', 'inplace' or 'pools'");
     }
   }
 
@@ -274,6 +277,7 @@ class Parser {
       lexer_.Expect(",");
       return MakeWait(queue, lexer_.ExpectInteger("the number of groups left in flight"), {});
     }
+    if (lexer_.Accept("barrier")) return {.kind = kBarrier};
     if (lexer_.Accept("call")) return ParseCall();
     if (lexer_.Accept("for")) return ParseLoop(kFor);
     if (lexer_.Accept("parallel")) return ParseLoop(kParallel);

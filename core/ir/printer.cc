@@ -70,6 +70,7 @@ std::string Declaration(const ExternParam& param) {
   if (param.underread != 0) StrAppend(&text, " underread ", param.underread);
   if (param.overread != 0) StrAppend(&text, " overread ", param.overread);
   if (param.strided) text += " strided";
+  if (param.swizzle != 0) StrAppend(&text, " swizzle ", param.swizzle);
   if (!param.in_place.empty()) {
     StrAppend(&text, " inplace(", absl::StrJoin(param.in_place, ", "), ")");
   }
@@ -176,6 +177,7 @@ class Printer {
     std::string text = Text(type.array);
     if (!type.pool.empty()) StrAppend(&text, " ", type.pool);
     if (type.align != 1) StrAppend(&text, " align ", type.align);
+    if (type.swizzle != 0) StrAppend(&text, " swizzle ", type.swizzle);
     return type.slots ? text + " slots" : text;
   }
 
@@ -243,6 +245,8 @@ class Printer {
         return LoopText(op);
       case OpKind::kOther:
         return OtherText(op);
+      case OpKind::kBarrier:
+        break;
     }
     return "";
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/diagnostic_list.h"
+#include "core/ir/grid.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
 #include "core/ir/printer.h"
@@ -49,6 +50,7 @@ constexpr Form kForms[] = {
     {1, 0, kAny, 2},        // if
     {1, 0, 0, 0},           // abort_if
     {kAny, kAny, kAny, 1},  // parallel
+    {0, 0, 0, 0},           // barrier
     {kAny, kAny, 0, 0},     // others
 };
 
@@ -88,6 +90,17 @@ Fault QueueFault(const Op& op) {
     return StrCat("a wait leaves from 0 to ", kMaxOps, " groups in flight");
   }
   return std::nullopt;
+}
+
+Fault SwizzledTypeFault(const BufferType& type, bool is_param) {
+  if (type.swizzle == 0) return std::nullopt;
+  if (is_param) return "a parameter cannot be swizzled";
+  if (Fault fault = SwizzleFault(type.swizzle)) return fault;
+  if (type.align < SwizzleAlign(type.swizzle)) {
+    return StrCat("'swizzle ", type.swizzle, "' needs 'align ", SwizzleAlign(type.swizzle), "'");
+  }
+  if (BufferBytes(type).constant() % kSwizzledLineBytes == 0) return std::nullopt;
+  return StrCat("a swizzled buffer must have a multiple of ", kSwizzledLineBytes, " bytes");
 }
 
 Fault LoopFault(const Op& op) {
@@ -241,6 +254,7 @@ class Verifier {
       }
       if (BufferBytes(type).constant() > kMaxBufferBytes) return TooLarge();
     }
+    if (Fault fault = SwizzledTypeFault(type, is_param)) return fault;
     return type.pool.empty() ? std::nullopt : PoolNameFault(type.pool);
   }
 
@@ -301,8 +315,9 @@ class Verifier {
     if (view.mode != (op.kind == OpKind::kLoad ? Mode::kIn : Mode::kOut)) {
       return name + " has a view of the wrong mode";
     }
-    if (layout.element == ElementType::kF32) {
-      return name + " works on integers; view floats 'as' i32";
+    if (IsFloat(layout.element)) {
+      return StrCat(name, " works on integers; view floats 'as' i",
+                    8 * ElementBytes(layout.element));
     }
     if (op.kind != OpKind::kFill && !layout.extents.empty()) {
       return StrCat(name, " works on one element, but ", Print(function_, view), " is an array");
@@ -360,6 +375,10 @@ class Verifier {
     }
     if (in_parallel_ && (!op.views.empty() || op.attributes.Has(attr::kTasks))) {
       return "only an outermost 'parallel' has tasks and frames";
+    }
+    if (in_parallel_ &&
+        (op.attributes.Has(attr::kThreads) || op.attributes.Has(attr::kHasBarriers))) {
+      return "'threads' and 'has_barriers' belong on the outermost 'parallel'";
     }
     for (const View& frames : op.views) {
       const BufferType& type = function_.TypeOf(frames.buffer);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/ir/grid.h"
 #include "core/ir/integers.h"
 #include "core/ir/limits.h"
 #include "core/ir/ops.h"
@@ -41,10 +42,10 @@ Fault IntegerListFault(const Attributes& attributes, std::string_view name, int6
 bool IsKnownAttribute(std::string_view name) {
   using namespace attr;  // NOLINT(google-build-using-namespace)
   constexpr std::string_view kKnown[] = {
-      kStage,     kCluster,    kNumStages, kCycles,    kKernel,    kConstants, kLayer,
-      kBlob,      kPools,      kOffset,    kTie,       kTieOffset, kLive,      kLowerBounds,
-      kDmaState,  kName,       kScale,     kZeroPoint, kAxes,      kGranules,  kTileStart,
-      kTileCount, "auto_wait", "guard",    kTasks};
+      kStage,     kCluster,    kNumStages, kCycles,    kKernel,    kConstants,  kLayer,
+      kBlob,      kPools,      kOffset,    kTie,       kTieOffset, kLive,       kLowerBounds,
+      kDmaState,  kName,       kScale,     kZeroPoint, kAxes,      kGranules,   kTileStart,
+      kTileCount, "auto_wait", "guard",    kTasks,     kThreads,   kHasBarriers};
   return name.starts_with("x_") || name.starts_with("window") ||
          std::ranges::count(kKnown, name) > 0;
 }
@@ -77,6 +78,7 @@ Fault ParamFault(const Module& module, const Extern& callee, const ExternParam& 
     }
   }
   if (Fault fault = AlignFault(param.align)) return fault;
+  if (Fault fault = SwizzleFault(param.swizzle)) return fault;
   if (!Within(param.underread, 0, kMaxAlign) || !Within(param.overread, 0, kMaxAlign)) {
     return StrCat("underread and overread must be from 0 to ", kMaxAlign);
   }
@@ -109,6 +111,12 @@ Fault ArgumentFault(const Function& function, const View& view, const ExternPara
     }
     return StrCat("is ", Print(function, ArrayType{layout.element, layout.extents}),
                   ", but must be ", std::string(ElementName(param.element)), "[", wanted, "]");
+  }
+  if (const int64_t swizzle = function.TypeOf(view.buffer).swizzle; swizzle != param.swizzle) {
+    const auto text = [](int64_t bytes) {
+      return bytes == 0 ? "no swizzle" : StrCat("'swizzle ", bytes, "'");
+    };
+    return StrCat("has ", text(swizzle), ", but its parameter has ", text(param.swizzle));
   }
   if (!param.strided && !IsDense(layout)) {
     return "may have gaps, but its parameter is not 'strided'";
@@ -173,6 +181,11 @@ Fault AlignFault(int64_t align) {
   return StrCat("an alignment must be a power of two up to ", kMaxAlign, ", not ", align);
 }
 
+Fault SwizzleFault(int64_t swizzle) {
+  if (swizzle == 0 || IsSwizzle(swizzle)) return std::nullopt;
+  return StrCat("a swizzle is of 32, 64 or 128 bytes, not ", swizzle);
+}
+
 Fault PoolNameFault(std::string_view name) {
   if (IsIdentifier(name) && name != "align" && name != "slots") return std::nullopt;
   return StrCat("'", std::string(name), "' cannot be a pool's name");
@@ -184,11 +197,12 @@ Fault AttributesFault(const Module& module, const Attributes& attributes, bool o
     int64_t low;
     int64_t high;
   } integers[] = {
-      {attr::kStage, 0, kMaxStages - 1},   {attr::kCluster, 0, kMaxOps},
-      {attr::kNumStages, 1, kMaxStages},   {attr::kTasks, 1, kMaxThreads},
-      {attr::kCycles, 0, kMaxCycles},      {attr::kLayer, 0, std::ssize(module.layers) - 1},
-      {attr::kOffset, 0, kMaxPoolBytes},   {attr::kTieOffset, 0, kMaxPoolBytes},
-      {attr::kTileStart, 0, kMaxRank - 1}, {attr::kTileCount, 0, kMaxRank - 1}};
+      {attr::kStage, 0, kMaxStages - 1},     {attr::kCluster, 0, kMaxOps},
+      {attr::kNumStages, 1, kMaxStages},     {attr::kTasks, 1, kMaxThreads},
+      {attr::kCycles, 0, kMaxCycles},        {attr::kLayer, 0, std::ssize(module.layers) - 1},
+      {attr::kOffset, 0, kMaxPoolBytes},     {attr::kTieOffset, 0, kMaxPoolBytes},
+      {attr::kTileStart, 0, kMaxRank - 1},   {attr::kTileCount, 0, kMaxRank - 1},
+      {attr::kThreads, 1, kMaxBlockThreads}, {attr::kHasBarriers, 1, 1}};
   for (const auto& [name, value] : attributes.entries()) {
     if (!IsIdentifier(name)) return StrCat("'", name, "' cannot be an attribute's name");
     if (!open && !IsKnownAttribute(name)) {

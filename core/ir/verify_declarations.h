@@ -16,6 +16,7 @@ using Fault = std::optional<std::string>;
 bool IsIdentifier(std::string_view text);
 std::string TooManyParameters();
 Fault AlignFault(int64_t align);
+Fault SwizzleFault(int64_t swizzle);
 Fault PoolNameFault(std::string_view name);
 // With `open`, as on an op of a frontend's or a plugin's, any name will do.
 Fault AttributesFault(const Module& module, const Attributes& attributes, bool open = false);

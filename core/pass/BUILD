@@ -58,11 +58,13 @@ sluice_library(
     name = "manager",
     srcs = [
         "manager.cc",
-        "verify_pools.cc",
+        "verify_for_target.cc",
+        "verify_grids.cc",
+        "verify_grids.h",
     ],
     hdrs = [
         "manager.h",
-        "verify_pools.h",
+        "verify_for_target.h",
     ],
     visibility = ["//tools:__subpackages__"],
     deps = [

@@ -52,6 +52,9 @@ struct RunRequest {
   bool trace = false;
   int64_t threads = 0;        // From --threads: how many to lend.
   bool real_threads = false;  // A simulator is to run tasks at once, and count nothing.
+  // `objects` also define each entry of the device's image for the host, under its name, as
+  // void entry(void** arguments), which runs one thread.
+  bool emulate_device = false;
 };
 
 struct TraceEvent {
@@ -83,6 +86,10 @@ struct Backend {
   // machine description may set.
   std::map<std::string, std::string> options;
   std::map<std::string, std::string> backend_options;
+  // For targets with a device: text that goes before each linked source file, and whether `run`
+  // would find a device on this machine. sluice_plugin.h has what the bitcode must define.
+  std::string prelude;
+  bool (*has_device)() = nullptr;
 };
 
 }  // namespace sluice

@@ -9,7 +9,7 @@
 #include "core/ir/verifier.h"
 #include "core/ir/version.h"
 #include "core/pass/activity.h"
-#include "core/pass/verify_pools.h"
+#include "core/pass/verify_for_target.h"
 
 namespace sluice {
 
@@ -33,7 +33,7 @@ absl::Status PassManager::Run(const RegisteredPass& pass, const Goals& goals, Mo
   const auto start = std::chrono::steady_clock::now();
   const absl::Status status = pass.run(module, context);
   absl::Status valid = status.ok() ? Verify(module) : absl::OkStatus();
-  if (status.ok() && valid.ok()) valid = VerifyPools(module, target_);
+  if (status.ok() && valid.ok()) valid = VerifyForTarget(module, target_);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   records_.push_back({pass.name, pass.replaces.empty() ? pass.name : pass.replaces, time.count(),
                       std::move(context.remarks)});

@@ -48,7 +48,7 @@ struct RegisteredPacker {
   pack::Algorithm AsAlgorithm(absl::Status& failure) const;
 };
 
-// Any of its three functions may be empty.
+// Any of its functions may be empty.
 struct RegisteredBackend {
   Origin origin;
   RegisteredPass select;
@@ -56,6 +56,8 @@ struct RegisteredBackend {
   std::vector<std::string_view> bitcode;
   std::map<std::string, std::string> backend_options;  // The help of each key.
   std::function<absl::StatusOr<RunResult>(const RunRequest&)> run;
+  std::string prelude;
+  std::function<bool()> has_device;
 };
 
 struct Registry {

@@ -67,6 +67,9 @@ Target ToTarget(const machine::Machine& machine) {
   target.macs_per_cycle = machine.macs_per_cycle();
   target.threads = machine.threads();
   target.fork_cycles = machine.fork_cycles();
+  target.device_triple = machine.device_triple();
+  target.device_cpu = machine.device_cpu();
+  target.device_features = machine.device_features();
   for (const machine::Pool& pool : machine.pool()) {
     target.pools.push_back({.name = pool.name(),
                             .size = pool.size(),
@@ -78,7 +81,8 @@ Target ToTarget(const machine::Machine& machine) {
                             .section = pool.section(),
                             .cycles_per_kib = pool.cycles_per_kib(),
                             .scalar_access_cycles = pool.scalar_access_cycles(),
-                            .constants_apart = pool.constants_apart()});
+                            .constants_apart = pool.constants_apart(),
+                            .scope = static_cast<Pool::Scope>(pool.scope())});
   }
   for (const machine::DmaEngine& engine : machine.dma_engine()) {
     target.dma_engines.push_back({.name = engine.name(),
@@ -95,7 +99,8 @@ Target ToTarget(const machine::Machine& machine) {
                                   .bytes_per_cycle = engine.bytes_per_cycle(),
                                   .issue_cycles = engine.issue_cycles(),
                                   .base_address = engine.base_address(),
-                                  .channel = engine.channel()});
+                                  .channel = engine.channel(),
+                                  .queues = engine.queues()});
   }
   for (const machine::BackendOption& option : machine.backend_option()) {
     target.backend_options[option.name()] = option.value();

@@ -5,7 +5,9 @@
 namespace sluice {
 namespace {
 
-bool CoreComputesIn(const Pool& pool) { return pool.core.read && pool.core.write; }
+bool CoreComputesIn(const Pool& pool) {
+  return pool.core.read && pool.core.write && pool.scope != Pool::Scope::kThread;
+}
 
 }  // namespace
 

@@ -19,6 +19,9 @@ struct Access {
 // One memory. It may hold a workspace, which the application passes in, and constants, which are
 // linked into it; the two have separate offsets.
 struct Pool {
+  // Who has one of their own, on a target with a device.
+  enum class Scope : uint8_t { kProgram, kBlock, kThread };
+
   std::string name;
   int64_t size = 0;
   int64_t align = 1;  // Of its start, and of every buffer in it.
@@ -30,6 +33,7 @@ struct Pool {
   int64_t cycles_per_kib = 0;        // What the core pays to stream through it.
   int64_t scalar_access_cycles = 0;  // Added to each scalar load or store.
   bool constants_apart = false;      // Its constants do not count towards `size`.
+  Scope scope = Scope::kProgram;
 
   bool HasWorkspace() const { return core.write || dma.write; }
 };
@@ -56,6 +60,7 @@ struct DmaEngine {
 
   int64_t base_address = 0;
   int64_t channel = 0;
+  int64_t queues = 0;  // How many it can tell apart; 0 for any number.
 
   int64_t Cycles(int64_t rows, int64_t bytes) const {
     return descriptor_cycles + rows * row_cycles + (bytes + bytes_per_cycle - 1) / bytes_per_cycle;
@@ -79,9 +84,16 @@ struct Target {
   std::vector<DmaEngine> dma_engines;
   std::map<std::string, std::string> backend_options;
 
+  // With a device, parallel nests run there as grids, and the triple above is that of their host.
+  std::string device_triple;
+  std::string device_cpu;
+  std::string device_features;
+
+  bool HasDevice() const { return !device_triple.empty(); }
   // Null if there is none.
   const Pool* FindPool(std::string_view pool_name) const;
-  // The first pool with a workspace that the core can read and write: where kernels compute.
+  // The first pool with a workspace that the core can read and write, and that is not a thread's
+  // own: where kernels compute.
   const Pool& FastPool() const;
   // The last such pool: where inputs, outputs and tensors that do not fit elsewhere live.
   const Pool& MainPool() const;

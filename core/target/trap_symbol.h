@@ -6,6 +6,8 @@ namespace sluice {
 // Inlining would hide where a kernel traps, so the code generator moves each trap of a function F
 // into a function named this and then F, by which a runner or a debugger knows it.
 inline constexpr char kTrapSymbolPrefix[] = "sluice.trap.";
+// The same, for a misaligned access on an emulated device.
+inline constexpr char kMisalignedSymbolPrefix[] = "sluice.misaligned.";
 
 }  // namespace sluice
 

@@ -43,6 +43,7 @@ class Validator {
     }
     Require(std::ranges::count(machine.pool(), machine::READ_WRITE, &machine::Pool::core) > 0,
             "pool", "a machine needs a pool that the core can read and write");
+    if (!machine.device_triple().empty()) ValidateDevice(machine);
     return status_;
   }
 
@@ -63,6 +64,20 @@ class Validator {
             absl::StrCat(field, " is ", value, ", but must be a power of two up to ", kMaxAlign));
   }
 
+  void ValidateDevice(const machine::Machine& machine) {
+    Require(machine.threads() == 1, "threads", "the host of a device has one thread");
+    std::vector<machine::Scope> scopes;
+    for (const machine::Pool& pool : machine.pool()) {
+      if (pool.core() == machine::READ_WRITE && pool.scope() != machine::THREAD)
+        scopes.push_back(pool.scope());
+    }
+    Require(std::ranges::count(machine.pool(), machine::BLOCK, &machine::Pool::scope) == 1 &&
+                scopes.size() > 1 && scopes[0] == machine::BLOCK,
+            "device_triple",
+            "a device needs one pool of scope BLOCK and then one of scope PROGRAM, which the core "
+            "can read and write");
+  }
+
   void ValidatePool(const machine::Pool& pool) {
     prefix_ = absl::StrCat("pool.", pool.name(), ".");
     Require(RE2::FullMatch(pool.name(), "[A-Za-z][A-Za-z0-9_]{0,63}"), "name",
@@ -79,6 +94,10 @@ class Validator {
     InRange("scalar_access_cycles", pool.scalar_access_cycles(), 0, kMaxCost);
     Require(!pool.holds_constants() || ((pool.core() | pool.dma()) & machine::READ) != 0,
             "holds_constants", "this pool holds constants, but no unit may read it");
+    if (pool.scope() == machine::PROGRAM) return;
+    Require(!located_.machine.device_triple().empty(), "scope", "`scope` needs a `device_triple`");
+    Require(!pool.holds_constants(), "holds_constants",
+            "only a pool of scope PROGRAM can hold constants");
   }
 
   void ValidateEngine(const machine::DmaEngine& engine) {
@@ -97,6 +116,7 @@ class Validator {
     InRange("issue_cycles", engine.issue_cycles(), 0, kMaxCost);
     InRange("base_address", engine.base_address(), 0, INT64_MAX);
     InRange("channel", engine.channel(), 0, kMaxCost);
+    InRange("queues", engine.queues(), 0, kMaxQueues);
     if (engine.state_bytes() > 0 || !engine.state_pool().empty()) ValidateStatePool(engine);
   }
 

@@ -11,20 +11,6 @@ namespace {
 
 using Steps = std::vector<Step>;
 
-// More than any field holds, and small enough that the product of two cannot overflow.
-constexpr int64_t kUnbounded = int64_t{1} << 31;
-
-// A count that may be known only at run time, and the most it can be.
-struct Count {
-  Expr value;
-  int64_t bound = kUnbounded;
-};
-
-struct Dimension {
-  Count extent;
-  Sides stride;
-};
-
 Count Bounded(const Expr& value, int64_t bound) {
   return {value, std::min(value.IsConstant() ? value.constant() : bound, kUnbounded)};
 }
@@ -56,31 +42,6 @@ std::vector<int64_t> ExtentBounds(const Function& function, const View& view) {
     bounds.push_back(array.shape[i].IsConstant() ? array.shape[i].constant() : kUnbounded);
   }
   return bounds;
-}
-
-// Innermost first, with neighbours merged where neither view has a gap between them. The first
-// counts bytes, and has strides of 1.
-std::vector<Dimension> Dimensions(const Function& function, const View& source,
-                                  const View& destination) {
-  const ViewLayout from = LayoutOf(function, source);
-  const ViewLayout to = LayoutOf(function, destination);
-  const std::vector<int64_t> from_bounds = ExtentBounds(function, source);
-  const std::vector<int64_t> to_bounds = ExtentBounds(function, destination);
-
-  std::vector<Dimension> dimensions = {{Bounded(ElementBytes(from.element), 0), {1, 1}}};
-  for (size_t i = from.extents.size(); i-- > 0;) {
-    const Expr& value = to.extents[i].IsConstant() ? to.extents[i] : from.extents[i];
-    if (value.Is(1)) continue;
-    const Count extent = Bounded(value, std::min(from_bounds[i], to_bounds[i]));
-    Dimension& inner = dimensions.back();
-    const Sides end = Advance({}, inner.stride, inner.extent.value);
-    if ((end.source - from.strides[i]).Is(0) && (end.destination - to.strides[i]).Is(0)) {
-      inner.extent = Product(inner.extent, extent);
-    } else {
-      dimensions.push_back({extent, {from.strides[i], to.strides[i]}});
-    }
-  }
-  return dimensions;
 }
 
 Steps Choose(const Expr& condition, absl::FunctionRef<Steps()> then,
@@ -172,9 +133,32 @@ class Splitter {
 
 }  // namespace
 
+std::vector<Dimension> MergedDimensions(const Function& function, const View& source,
+                                        const View& destination) {
+  const ViewLayout from = LayoutOf(function, source);
+  const ViewLayout to = LayoutOf(function, destination);
+  const std::vector<int64_t> from_bounds = ExtentBounds(function, source);
+  const std::vector<int64_t> to_bounds = ExtentBounds(function, destination);
+
+  std::vector<Dimension> dimensions = {{Bounded(ElementBytes(from.element), 0), {1, 1}}};
+  for (size_t i = from.extents.size(); i-- > 0;) {
+    const Expr& value = to.extents[i].IsConstant() ? to.extents[i] : from.extents[i];
+    if (value.Is(1)) continue;
+    const Count extent = Bounded(value, std::min(from_bounds[i], to_bounds[i]));
+    Dimension& inner = dimensions.back();
+    const Sides end = Advance({}, inner.stride, inner.extent.value);
+    if ((end.source - from.strides[i]).Is(0) && (end.destination - to.strides[i]).Is(0)) {
+      inner.extent = Product(inner.extent, extent);
+    } else {
+      dimensions.push_back({extent, {from.strides[i], to.strides[i]}});
+    }
+  }
+  return dimensions;
+}
+
 std::vector<Step> SplitCopy(const View& source, const View& destination, const DmaEngine& engine,
                             Function& function) {
-  return Splitter(engine, function, Dimensions(function, source, destination)).Split();
+  return Splitter(engine, function, MergedDimensions(function, source, destination)).Split();
 }
 
 }  // namespace sluice::dma

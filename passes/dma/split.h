@@ -18,6 +18,25 @@ struct Sides {
   Expr destination;
 };
 
+// More than any field holds, and small enough that the product of two cannot overflow.
+inline constexpr int64_t kUnbounded = int64_t{1} << 31;
+
+// A count that may be known only at run time, and the most it can be.
+struct Count {
+  Expr value;
+  int64_t bound = kUnbounded;
+};
+
+struct Dimension {
+  Count extent;
+  Sides stride;
+};
+
+// Innermost first, with neighbours merged where neither view has a gap between them. The first
+// counts bytes, and has strides of 1.
+std::vector<Dimension> MergedDimensions(const Function& function, const View& source,
+                                        const View& destination);
+
 // `rows` runs of `width` bytes. Neither is 0.
 struct Transfer {
   Sides offset;  // From the first byte of each view.

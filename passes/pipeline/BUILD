@@ -8,6 +8,7 @@ sluice_library(
         "expand.h",
         "hazards.cc",
         "hazards.h",
+        "insert_barriers.cc",
         "insert_waits.cc",
         "marks.cc",
         "marks.h",
@@ -21,6 +22,7 @@ sluice_library(
         "versions.h",
     ],
     hdrs = [
+        "insert_barriers.h",
         "insert_waits.h",
         "pipeline.h",
         "prefetch.h",
@@ -36,6 +38,7 @@ sluice_library(
         "//core/ir",
         "//core/ir:text",
         "//core/pass",
+        "//core/target",
         "//third_party:absl",
     ],
 )

@@ -60,9 +60,8 @@ std::set<int64_t> QueuesCommittedIn(const Op& loop) {
 bool IsPlain(const Op& op) {
   bool plain = true;
   WalkOp(op, [&](const Op& inner) {
-    plain &= inner.kind != OpKind::kCopyAsync && inner.kind != OpKind::kCommit &&
-             inner.kind != OpKind::kWait && inner.kind != OpKind::kAbortIf &&
-             inner.kind != OpKind::kParallel;
+    plain &= !UsesQueue(inner) && inner.kind != OpKind::kAbortIf &&
+             inner.kind != OpKind::kParallel && inner.kind != OpKind::kBarrier;
   });
   return plain;
 }

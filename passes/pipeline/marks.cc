@@ -15,15 +15,17 @@ void MakeAsync(Op& op, int64_t queue) {
   });
 }
 
-QueueSupply::QueueSupply(const Function& function) {
+QueueSupply::QueueSupply(const Function& function, const Target& target) {
+  const int64_t limit = target.dma_engines.empty() ? 0 : target.dma_engines[0].queues;
+  const int64_t count = limit > 0 ? limit : kMaxQueues;
   std::vector<bool> used(kMaxQueues);
   Walk(function.body, [&](const Op& op) {
-    if (op.kind == OpKind::kCopyAsync || op.kind == OpKind::kCommit || op.kind == OpKind::kWait) {
+    if (UsesQueue(op)) {
       used[QueueOf(op)] = true;
     }
   });
   // A quarter at most, which leaves some for the next pass.
-  for (int64_t queue = 0; queue < kMaxQueues && free_.size() < kMaxQueues / 4; ++queue) {
+  for (int64_t queue = 0; queue < count && free_.size() < kMaxQueues / 4; ++queue) {
     if (!used[queue]) free_.push_back(queue);
   }
   if (free_.empty()) free_.push_back(0);

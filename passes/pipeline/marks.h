@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ir/ir.h"
+#include "core/target/target.h"
 
 namespace sluice {
 namespace attr {
@@ -26,7 +27,7 @@ void MakeAsync(Op& op, int64_t queue);
 // is safe: sharing a queue only makes waits tighter.
 class QueueSupply {
  public:
-  explicit QueueSupply(const Function& function);
+  QueueSupply(const Function& function, const Target& target);
   int64_t Next() { return free_[next_++ % free_.size()]; }
 
  private:

@@ -151,7 +151,7 @@ class Pipeliner {
         surroundings_(function_),
         costs_(module, context.target, context.Threads()),
         needs_(PlacementNeedsOf(module)),
-        queues_(function_) {}
+        queues_(function_, context.target) {}
 
   absl::Status ExpandAllIn(Region& region) {
     std::vector<Op> ops;

@@ -32,7 +32,7 @@ constexpr int64_t kQuestionsPerLoad = 16;
 bool HasAuthorsAsync(const Function& function) {
   bool found = false;
   Walk(function.body, [&](const Op& op) {
-    found |= op.kind == OpKind::kWait ||
+    found |= op.kind == OpKind::kWait || op.kind == OpKind::kBarrier ||
              (op.kind == OpKind::kCopyAsync && !op.attributes.Has(attr::kAutoWait));
   });
   return found;
@@ -55,7 +55,7 @@ struct Facts {
         costs(module, context.target, context.Threads()),
         buffers(function),
         scope(function),
-        queues(function) {}
+        queues(function, context.target) {}
 
   const Function& function;
   PassContext& context;

@@ -105,7 +105,10 @@ enum {
   SLUICE_I32,
   SLUICE_I64,
   SLUICE_F32,
-  SLUICE_U16 /* Since 1.1. */
+  /* Since 1.1. */
+  SLUICE_U16,
+  SLUICE_F16,
+  SLUICE_BF16
 };
 enum { SLUICE_IN, SLUICE_OUT, SLUICE_INOUT, SLUICE_SCRATCH };
 
@@ -172,7 +175,8 @@ typedef struct sluice_view {
 /* Operands stand in the order of the text form, with these rules. A queue is the first scalar. The
  * scalars of "for" are its bounds, its step and the first carried values; its region's args are the
  * index and the carried values. "if" has two regions. "free" has a scratch view of its buffer.
- * "parallel", since 1.1, is like a "for" that carries nothing; its views are its frames. */
+ * "parallel", since 1.1, is like a "for" that carries nothing; its views are its frames.
+ * "barrier", since 1.1, has no operands. */
 typedef struct sluice_op {
   const char* kind;     /* The keyword, as in "copy.async" and "for", or a name with a dot. */
   const char* callee;   /* Of a "call". */
@@ -253,11 +257,16 @@ typedef struct sluice_module {
   SLUICE_ARRAY(int64_t) integers;
   SLUICE_ARRAY(double) floats;
   SLUICE_ARRAY(sluice_bytes) strings;
+
+  /* Since 1.1. The swizzle of each row of `values` and of `extern_params`; 0 past their ends. */
+  SLUICE_ARRAY(int64_t) value_swizzles;
+  SLUICE_ARRAY(int64_t) extern_param_swizzles;
 } sluice_module;
 
 /* ---- Targets: docs/targets.md explains each field ---- */
 
 enum { SLUICE_READ = 1, SLUICE_WRITE = 2 };
+enum { SLUICE_SCOPE_PROGRAM, SLUICE_SCOPE_BLOCK, SLUICE_SCOPE_THREAD };
 
 typedef struct sluice_pool {
   size_t struct_size;
@@ -272,6 +281,7 @@ typedef struct sluice_pool {
   int64_t cycles_per_kib;
   int64_t scalar_access_cycles;
   int64_t constants_apart;
+  int64_t scope; /* Since 1.1. */
 } sluice_pool;
 
 typedef struct sluice_dma_engine {
@@ -291,6 +301,7 @@ typedef struct sluice_dma_engine {
   int64_t issue_cycles;
   int64_t base_address;
   int64_t channel;
+  int64_t queues; /* Since 1.1. */
 } sluice_dma_engine;
 
 typedef struct sluice_target {
@@ -309,6 +320,9 @@ typedef struct sluice_target {
   /* Since 1.1. */
   int64_t threads;
   int64_t fork_cycles;
+  const char* device_triple;
+  const char* device_cpu;
+  const char* device_features;
 } sluice_target;
 
 /* ---- Packing algorithms ---- */
@@ -400,6 +414,27 @@ typedef struct sluice_pass {
 /* What a runtime's wait, and so the library, returns after an error of the DMA engine. */
 enum { SLUICE_RUNTIME_DMA_ERROR = -1 };
 
+/* Since 1.1. For a target with a device, the backend's bitcode defines these for the host:
+ *
+ *   int32_t sluice_launch(void** loaded, const char* image, const char* entry, intptr_t blocks,
+ *                         intptr_t threads, intptr_t block_bytes, void** arguments, void* stream);
+ *   int32_t sluice_finish(void* stream);
+ *
+ * The first starts a grid, after all that was started on the stream before. `image` is the device's
+ * code, with a zero byte after it: assembly for NVPTX, and otherwise an object. `*loaded` starts as
+ * null, and is the runtime's for that image. `arguments` points at each of the entry's
+ * pointer-sized parameters. The second waits for the stream. Both return 0, or this minus the
+ * driver's error code.
+ *
+ * For the device, and for the host if the backend emulates it, the bitcode defines:
+ *
+ *   intptr_t sluice_block_index(void);
+ *   void* sluice_block_memory(void);    The block's `block_bytes` of the pool of scope BLOCK.
+ *
+ * Every thread runs all ops of its block, so `lower_dma` must leave no op but calls to touch
+ * memory. */
+enum { SLUICE_RUNTIME_DEVICE_ERROR = -1000 };
+
 enum {
   SLUICE_FIELD_SCALAR, /* Holds `value`. */
   SLUICE_FIELD_MEMORY, /* Points at `bytes` bytes from the harness, which start with `data`. */
@@ -484,6 +519,9 @@ typedef struct sluice_run_call {
   int64_t threads;      /* From --threads, or 0: how many to lend. */
   int64_t real_threads; /* Whether a simulator is to run tasks at once, and count nothing. */
   SLUICE_ARRAY(const int64_t) trace_threads; /* To fill in: each event's thread, or none for 0. */
+  /* If it is set, `objects` also define each entry of the image for the host, under its name, as
+   * void entry(void** arguments), which runs one thread. */
+  int64_t emulate_device;
 } sluice_run_call;
 
 typedef struct sluice_backend {
@@ -498,6 +536,12 @@ typedef struct sluice_backend {
   SLUICE_ARRAY(const sluice_setting) options; /* Of select and lower-dma, as a pass's. */
   /* Each backend_option that a machine description may set, with a line of help. */
   SLUICE_ARRAY(const sluice_setting) backend_options;
+
+  /* Since 1.1, for targets with a device. */
+  const char* prelude; /* Text that goes before each linked source file. */
+  /* Whether `run` would find a device on this machine. If not, or if this is null, it emulates one.
+   */
+  int32_t (*has_device)(void* user);
 } sluice_backend;
 
 /* ---- The plugin ---- */

@@ -94,6 +94,11 @@ class Decoder {
     return ids;
   }
 
+  // From a table that stands beside another, and may be shorter.
+  static int64_t Beside(const auto& table, size_t row) {
+    return row < Rows(table).size() ? table.rows[row] : 0;
+  }
+
   static int64_t Read(int64_t number) { return number; }
   static double Read(double number) { return number; }
   std::string Read(sluice_bytes bytes) {
@@ -131,7 +136,8 @@ class Decoder {
       value.buffer = {.array = {ReadElement(row.element), ReadExprs(row.shape)},
                       .pool = Text(row.pool),
                       .align = row.align,
-                      .slots = row.slots != 0};
+                      .slots = row.slots != 0,
+                      .swizzle = Beside(tables_.value_swizzles, &row - tables_.values.rows)};
     }
     return value;
   }
@@ -186,7 +192,8 @@ class Decoder {
             .strided = row.strided != 0,
             .in_place = ReadAll(Slice("integers", tables_.integers, row.in_place)),
             .pools = ReadAll(Slice("strings", tables_.strings, row.pools)),
-            .attributes = ReadAttributes(row.attributes)};
+            .attributes = ReadAttributes(row.attributes),
+            .swizzle = Beside(tables_.extern_param_swizzles, &row - tables_.extern_params.rows)};
   }
 
   Extern Read(const sluice_extern& row) {

@@ -11,7 +11,7 @@ namespace {
 
 static_assert(static_cast<int>(Expr::Kind::kSelect) == SLUICE_EXPR_SELECT);
 static_assert(static_cast<int>(ElementType::kF32) == SLUICE_F32);
-static_assert(static_cast<int>(kLastElementType) == SLUICE_U16);
+static_assert(static_cast<int>(kLastElementType) == SLUICE_BF16);
 static_assert(static_cast<int>(Mode::kScratch) == SLUICE_SCRATCH);
 static_assert(static_cast<int>(ExternParam::Kind::kAddress) == SLUICE_PARAM_ADDRESS);
 
@@ -42,6 +42,14 @@ class Encoder {
     arena_.Fill(tables.integers, integers_);
     arena_.Fill(tables.floats, floats_);
     arena_.Fill(tables.strings, strings_);
+
+    arena_.Fill(tables.value_swizzles, function.values,
+                [](const Value& value) { return value.buffer ? value.buffer->swizzle : 0; });
+    std::vector<int64_t> swizzles;
+    for (const Extern& declaration : module.externs) {
+      for (const ExternParam& param : declaration.params) swizzles.push_back(param.swizzle);
+    }
+    arena_.Fill(tables.extern_param_swizzles, swizzles);
   }
 
  private:

@@ -19,8 +19,8 @@ namespace sluice::codec {
 
 // Indexed by OpKind, up to kOther.
 inline constexpr std::array<std::string_view, static_cast<size_t>(OpKind::kOther)> kOpKinds = {
-    "let",        "load",   "store", "fill", "alloc", "free", "constant", "copy",
-    "copy.async", "commit", "wait",  "call", "for",   "if",   "abort_if", "parallel"};
+    "let",    "load", "store", "fill", "alloc", "free",     "constant", "copy",   "copy.async",
+    "commit", "wait", "call",  "for",  "if",    "abort_if", "parallel", "barrier"};
 
 // Indexed by Remark::Kind.
 inline constexpr std::array<int32_t, 5> kRemarkKinds = {

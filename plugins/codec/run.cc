@@ -82,6 +82,7 @@ void EncodeRunRequest(const RunRequest& request, Arena& arena, sluice_run_call& 
   call.wants_trace = request.trace;
   call.threads = request.threads;
   call.real_threads = request.real_threads;
+  call.emulate_device = request.emulate_device;
 }
 
 RunRequest DecodeRunRequest(const sluice_run_call& call) {
@@ -96,7 +97,8 @@ RunRequest DecodeRunRequest(const sluice_run_call& call) {
           .seed = call.seed,
           .trace = call.wants_trace != 0,
           .threads = call.threads,
-          .real_threads = call.real_threads != 0};
+          .real_threads = call.real_threads != 0,
+          .emulate_device = call.emulate_device != 0};
 }
 
 void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& call) {

@@ -17,6 +17,9 @@ void Assign(Access from, int32_t& to) {
 void Assign(int32_t from, Access& to) {
   to = {.read = (from & SLUICE_READ) != 0, .write = (from & SLUICE_WRITE) != 0};
 }
+static_assert(static_cast<int>(Pool::Scope::kThread) == SLUICE_SCOPE_THREAD);
+void Assign(Pool::Scope from, int64_t& to) { to = static_cast<int64_t>(from); }
+void Assign(int64_t from, Pool::Scope& to) { to = static_cast<Pool::Scope>(from); }
 
 void AssignPool(const auto& from, auto& to) {
   Assign(from.name, to.name);
@@ -30,6 +33,7 @@ void AssignPool(const auto& from, auto& to) {
   Assign(from.application_only, to.application_only);
   Assign(from.cycles_per_kib, to.cycles_per_kib);
   Assign(from.scalar_access_cycles, to.scalar_access_cycles);
+  Assign(from.scope, to.scope);
 }
 
 void AssignEngine(const auto& from, auto& to) {
@@ -48,6 +52,7 @@ void AssignEngine(const auto& from, auto& to) {
   Assign(from.issue_cycles, to.issue_cycles);
   Assign(from.base_address, to.base_address);
   Assign(from.channel, to.channel);
+  Assign(from.queues, to.queues);
 }
 
 void AssignMachine(const auto& from, auto& to) {
@@ -61,6 +66,9 @@ void AssignMachine(const auto& from, auto& to) {
   Assign(from.macs_per_cycle, to.macs_per_cycle);
   Assign(from.threads, to.threads);
   Assign(from.fork_cycles, to.fork_cycles);
+  Assign(from.device_triple, to.device_triple);
+  Assign(from.device_cpu, to.device_cpu);
+  Assign(from.device_features, to.device_features);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "plugins/sdk/plugin.h"
 
+#include "passes/pipeline/insert_barriers.h"
 #include "passes/pipeline/insert_waits.h"
 #include "passes/pipeline/pipeline.h"
 #include "passes/pipeline/prefetch.h"
@@ -15,4 +16,7 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   plugin.passes.push_back({.name = "insert-waits",
                            .help = "Places the waits that those async copies need.",
                            .run = InsertWaits});
+  plugin.passes.push_back({.name = "insert-barriers",
+                           .help = "Places the barriers that the threads of a block need.",
+                           .run = InsertBarriers});
 }

@@ -42,7 +42,9 @@ absl::Status CompileCommand(const Arguments& arguments, const Registry& registry
 
   PrintResult(summary + SummariseSlowLayers(product.report));
   if (!library.undefined.empty()) {
-    PrintResult(Row("needs", absl::StrJoin(library.undefined, ", ") + " from the application"));
+    PrintResult(Row("needs", absl::StrJoin(library.undefined, ", ") +
+                                 (job.target.HasDevice() ? " from the device's driver"
+                                                         : " from the application")));
   }
   for (const auto& [path, bytes] : outputs) PrintResult(Row("wrote", path));
   return absl::OkStatus();

@@ -105,6 +105,8 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
     plain.lowering.goals.pipeline = false;
     plain.passes.options = job.passes.options;
   }
+  if (plain.library.device_code == DeviceCode::kBoth)
+    plain.library.device_code = DeviceCode::kEmulated;
   std::vector<PassRecord> records;
   absl::StatusOr<Product> product = Build(plain, registry, records);
   absl::StatusOr<RunResult> result =
@@ -114,6 +116,17 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
   if (result.ok()) return result;
   return WithNote(result.status(), job.program.module, {},
                   "this is in the unoptimised program, which is run when there is no --input");
+}
+
+// Only emulation can choose when copies finish.
+absl::StatusOr<std::string> ChooseDevice(const RunMode& mode, const Registry& registry, Job& job) {
+  SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
+  const bool is_timed = mode.dma == DmaMode::kTimed;
+  if (is_timed && backend.has_device && backend.has_device()) return Row("ran", "on the device");
+  job.library.device_code = DeviceCode::kBoth;
+  return Row("ran", is_timed
+                        ? "on this CPU, thread by thread with late copies, as it found no device"
+                        : "on this CPU, thread by thread, for --dma");
 }
 
 // Prints what matches, and returns an error for what does not.
@@ -160,7 +173,11 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
 
 absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const RunMode mode, ReadRunMode(arguments));
-  SLUICE_ASSIGN_OR_RETURN(const Job job, ReadJob(arguments, registry));
+  SLUICE_ASSIGN_OR_RETURN(Job job, ReadJob(arguments, registry));
+  std::string where;
+  if (job.target.HasDevice()) {
+    SLUICE_ASSIGN_OR_RETURN(where, ChooseDevice(mode, registry, job));
+  }
   SLUICE_ASSIGN_OR_RETURN(const RunData data,
                           ReadRunData(arguments, job.program.module, mode.seed));
   std::string summary;
@@ -174,7 +191,7 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   }
   SLUICE_ASSIGN_OR_RETURN(const RunResult result, Execute(job, product, data, mode, registry));
   DescribeRun(result, job.target, product.report);
-  PrintResult(SummariseRun(product.report) + SummariseSlowLayers(product.report));
+  PrintResult(where + SummariseRun(product.report) + SummariseSlowLayers(product.report));
   SLUICE_RETURN_IF_ERROR(WriteResults(arguments, data, result, product.report));
 
   RunResult reference;

@@ -106,6 +106,15 @@ absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& re
 }
 
 absl::StatusOr<Goals> ReadGoals(const Arguments& arguments, const Target& target) {
+  for (const char* flag : {"--threads", "--static-pools", "--io-in-pools", "--external-constants",
+                           "--profile", "--sanitize-threads"}) {
+    if (!target.HasDevice() || !arguments.Has(flag)) continue;
+    return UsageError(
+        absl::StrCat(flag, " does not apply to ", target.name, ", which runs programs on a device",
+                     flag == std::string_view("--threads")
+                         ? "; `{threads = N}` on a `parallel` loop sets those of a block"
+                         : ""));
+  }
   SLUICE_ASSIGN_OR_RETURN(const int64_t threads, ReadThreads(arguments, target));
   SLUICE_ASSIGN_OR_RETURN(const size_t goal, arguments.Choice("--optimize", {"speed", "memory"}));
   return Goals{.optimize_memory = goal == 1,

@@ -7,6 +7,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/ir/diagnostic_list.h"
+#include "core/ir/grid.h"
+#include "core/ir/ops.h"
 #include "tools/cli/console.h"
 #include "tools/cli/layer_table.h"
 
@@ -41,6 +43,20 @@ std::string SummariseThreads(const report::Report& report) {
                       Counted(report.task_stack_bytes(), "byte"), " of stack");
 }
 
+std::string SummariseGrids(const Function& planned, const Library& library) {
+  std::string text = Row("device", Counted(library.device_image.size(), "byte") + " of code");
+  Walk(planned.body, [&](const Op& grid) {
+    if (!grid.attributes.Has(attr::kHasBarriers)) return;
+    int64_t barriers = 0;
+    Walk(grid.regions[0], [&](const Op& op) { barriers += op.kind == OpKind::kBarrier ? 1 : 0; });
+    text += Row("grid",
+                absl::StrCat("at line ", grid.location.line, ", over ",
+                             Counted(GridLoops(grid).size(), "loop"), ": blocks of ",
+                             BlockThreads(grid), " threads, with ", Counted(barriers, "barrier")));
+  });
+  return text;
+}
+
 // Only those that the timing model can have: it may lack DMA's time, or caches.
 std::string SummariseDelays(const report::Run& run) {
   std::vector<std::string> delays;
@@ -73,10 +89,14 @@ std::string SummariseBuild(const Job& job, const Product& product, double second
   }
   const Library& library = product.library;
   text += Row("code", Counted(library.sections.code, "byte"));
-  text += Row("stack", Counted(library.stack_bytes, "byte") +
-                           (library.unmeasured.empty()
-                                ? ""
-                                : ", besides " + absl::StrJoin(library.unmeasured, ", ")));
+  if (job.target.HasDevice()) {
+    text += SummariseGrids(product.lowered.planned.function, library);
+  } else {
+    text += Row("stack", Counted(library.stack_bytes, "byte") +
+                             (library.unmeasured.empty()
+                                  ? ""
+                                  : ", besides " + absl::StrJoin(library.unmeasured, ", ")));
+  }
   if (report.has_flash()) {
     text += Row("in all", SummariseFootprint("flash", report.flash()));
     text += Row("", SummariseFootprint("RAM", report.ram()));

@@ -21,7 +21,8 @@ LIMITS = {
     "ExprNodes": "nodes in an expression",
     "Stages": "stages",
     "Queues": "queues",
-    "Threads": "threads",
+    "Threads": "tasks",
+    "BlockThreads": "threads of a block",
     "Cycles": "cycles",
 }
 

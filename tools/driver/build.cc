@@ -50,6 +50,7 @@ absl::StatusOr<Library> Generate(const Job& job, const Lowered& lowered, const R
   LibraryOptions options = job.library;
   options.goals = lowered.goals;
   options.bitcode = backend.bitcode;
+  options.prelude = backend.prelude;
   const Activity activity("code generation", /*shipped=*/true);
   return CompileLibrary(lowered.module, job.target, options);
 }

@@ -21,7 +21,7 @@ struct Job {
   Program program;
   LowerOptions lowering;
   PassSettings passes;
-  LibraryOptions library;  // Without its goals and bitcode.
+  LibraryOptions library;  // Without its goals, bitcode and prelude.
 };
 
 struct Product {

@@ -34,6 +34,8 @@ std::vector<std::string> OwnersOf(std::string_view name) {
       {kCluster, {kAnyOp}},
       {kNumStages, {"'for'"}},
       {kTasks, {"'parallel'"}},
+      {kThreads, {"'parallel'"}},
+      {kHasBarriers, {"'parallel'"}},
       {"auto_wait", {"'copy.async'"}},
       {"guard", {"'if'"}},
       {kCycles, {kExtern, "'call'"}},

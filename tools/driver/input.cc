@@ -6,7 +6,7 @@
 #include "core/ir/parser.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
-#include "core/pass/verify_pools.h"
+#include "core/pass/verify_for_target.h"
 #include "core/support/system.h"
 #include "frontends/tflite/import.h"
 #include "tools/driver/ignored_attributes.h"
@@ -33,7 +33,7 @@ absl::StatusOr<Program> ToProgram(const Input& input, const Target& target) {
   SLUICE_ASSIGN_OR_RETURN(module, ParseModule(input.bytes, input.path));
   program.warnings = FindIgnoredAttributes(module);
   if (target.pools.empty()) return program;
-  SLUICE_RETURN_IF_ERROR(VerifyPools(module, target));
+  SLUICE_RETURN_IF_ERROR(VerifyForTarget(module, target));
   for (const Param& param : module.function.params) {
     if (!module.function.IsBuffer(param.value)) continue;
     std::string& pool = module.function.TypeOf(param.value).pool;

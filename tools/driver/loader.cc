@@ -91,6 +91,9 @@ class Registrar {
     for (const sluice_bytes& bytes : Rows(given.bitcode)) {
       backend.bitcode.push_back(codec::View(bytes));
     }
+    backend.prelude = Text(given.prelude);
+    if (given.has_device != nullptr)
+      backend.has_device = std::bind_front(given.has_device, given.user);
     if (given.run != nullptr) {
       backend.run =
           std::bind_front(CallRun, CalleeOf(given.run, given.user, "the backend '" + name + "'"));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/ir/build.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/diagnostic_list.h"
 #include "core/ir/ops.h"
@@ -38,8 +39,8 @@ Contents ContentsOf(const Module& module) {
   return contents;
 }
 
-bool Applies(const Step& step, const Module& module, const LowerOptions& options,
-             const Goals& goals, bool& selected) {
+bool Applies(const Step& step, const Module& module, const Target& target,
+             const LowerOptions& options, const Goals& goals, bool& selected) {
   const Contents contents = ContentsOf(module);
   if (options.plain && (step.name == "fuse" || (step.inserted && !contents.foreign_ops))) {
     return false;
@@ -59,14 +60,32 @@ bool Applies(const Step& step, const Module& module, const LowerOptions& options
       return goals.pipeline;
     case When::kChecking:
       return options.check;
+    case When::kDevice:
+      return target.HasDevice();
   }
   return true;
 }
 
 bool CoreCanDoAllCopies(const Target& target) {
-  return std::ranges::all_of(target.pools, [](const Pool& pool) {
+  return !target.HasDevice() && std::ranges::all_of(target.pools, [](const Pool& pool) {
     return (pool.core.read || !pool.dma.read) && (pool.core.write || !pool.dma.write);
   });
+}
+
+// Makes the threads of each block finish every op before they start the next, whatever waits and
+// barriers the program has.
+void RunInLockstep(Region& region, bool in_grid) {
+  std::vector<Op> ops;
+  for (Op& op : region.ops) {
+    if (op.kind == OpKind::kCommit || op.kind == OpKind::kWait) continue;
+    if (op.kind == OpKind::kCopyAsync) op = MakeCopy(op.views[0], op.views[1], op.location);
+    if (op.kind == OpKind::kParallel && !in_grid) op.attributes.Set(attr::kHasBarriers, int64_t{1});
+    for (Region& inner : op.regions) RunInLockstep(inner, in_grid || op.kind == OpKind::kParallel);
+    if (in_grid && !op.views.empty())
+      ops.push_back({.kind = OpKind::kBarrier, .location = op.location});
+    ops.push_back(std::move(op));
+  }
+  region.ops = std::move(ops);
 }
 
 // With the passes that plugins have replaced back in their places.
@@ -107,7 +126,10 @@ class Lowerer {
     for (const Step& step : steps) {
       if (step.name == "pipeline") attempt.scheduled = attempt.module;
       if (step.name == "check") attempt.planned = attempt.module;
-      if (!Applies(step, attempt.module, options_, attempt.goals, selected_)) continue;
+      if (step.name == "insert-barriers" && options_.plain && target_.HasDevice()) {
+        RunInLockstep(attempt.module.function.body, /*in_grid=*/false);
+      }
+      if (!Applies(step, attempt.module, target_, options_, attempt.goals, selected_)) continue;
       if (step.name == "lower-dma" && options_.plain && CoreCanDoAllCopies(target_)) continue;
       SLUICE_ASSIGN_OR_RETURN(const RegisteredPass pass,
                               ResolvePass(step.name, registry_, target_));

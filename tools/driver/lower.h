@@ -23,7 +23,8 @@ struct LowerOptions {
   Goals goals;
   bool check = true;
   // Leaves out fusion, and the passes that plugins put between or in place of the steps, unless the
-  // program has ops that only they can know. Where the core can, it does the copies itself.
+  // program has ops that only they can know. Where the core can, it does the copies itself. The
+  // threads of a block meet before every op.
   bool plain = false;
   std::string stop_after;  // A step's name; empty for the last.
 };

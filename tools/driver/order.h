@@ -22,6 +22,7 @@ enum class When : uint8_t {
   kSavingMemory,  // That, and Goals::optimize_memory.
   kPipelining,    // Goals::pipeline.
   kChecking,
+  kDevice,  // The target has one.
 };
 
 struct DefaultStep {
@@ -31,7 +32,7 @@ struct DefaultStep {
 };
 
 // The whole compiler, between import and LLVM.
-inline constexpr std::array<DefaultStep, 11> kDefaultOrder = {{
+inline constexpr std::array<DefaultStep, 12> kDefaultOrder = {{
     {"fuse", When::kTensorOps, "the operator fuser"},
     {"select", When::kTensorOps, "the backend's choice of kernels and layouts"},
     {"shrink", When::kSavingMemory, "the memory optimiser"},
@@ -41,6 +42,7 @@ inline constexpr std::array<DefaultStep, 11> kDefaultOrder = {{
     {"prefetch", When::kPipelining, "the prefetcher"},
     {"insert-waits", When::kAlways, "the wait inserter"},
     {"plan-memory", When::kAlways, "the memory planner"},
+    {"insert-barriers", When::kDevice, "the barrier inserter"},
     {"check", When::kChecking, "the checker of hazards, bounds and alignment"},
     {"lower-dma", When::kAlways, "the backend's lowering of copies to its DMA engine"},
 }};

@@ -135,6 +135,7 @@ absl::Status CallPass(const Callee<sluice_pass_function>& callee, Module& module
     if (VersionOf(static_cast<ElementType>(value.element)) > codec::kIrVersions[callee.abi_minor])
       value.element = SLUICE_I8;
   }
+  if (callee.abi_minor == 0) tables.value_swizzles = {};
   const Goals& goals = context.goals;
   sluice_pass_call call = {.struct_size = sizeof(call),
                            .module = &tables,

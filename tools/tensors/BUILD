@@ -16,6 +16,7 @@ sluice_library(
     deps = [
         "//core/ir",
         "//third_party:absl",
+        "//third_party:llvm",
         "//third_party:re2",
     ],
 )

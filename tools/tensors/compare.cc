@@ -14,12 +14,22 @@ namespace sluice::tensors {
 namespace {
 
 constexpr double kAbsoluteTolerance = 1e-5;
-constexpr double kRelativeTolerance = 1e-4;
 constexpr int64_t kValuesPreviewed = 12;
 constexpr size_t kDifferencesShown = 5;
 
 // Wide enough for every element type.
 using Number = long double;
+
+struct Tolerance {
+  double value;
+  const char* text;
+};
+
+// A 16-bit float may differ in its last place.
+Tolerance RelativeTolerance(ElementType element) {
+  if (element == ElementType::kF16) return {1e-3, "1e-3"};
+  return element == ElementType::kBf16 ? Tolerance{8e-3, "8e-3"} : Tolerance{1e-4, "1e-4"};
+}
 
 template <typename Element>
 Number Load(const std::string& bytes, int64_t index) {
@@ -44,13 +54,15 @@ Number At(const Spec& spec, const std::string& bytes, int64_t index) {
       return Load<int64_t>(bytes, index);
     case ElementType::kF32:
       return Load<float>(bytes, index);
+    case ElementType::kF16:
+    case ElementType::kBf16:
+      return FromHalf(spec.element, static_cast<uint16_t>(Load<uint16_t>(bytes, index)));
   }
   return 0;
 }
 
 std::string Text(const Spec& spec, Number number) {
-  return spec.element == ElementType::kF32 ? absl::StrFormat("%.7g", number)
-                                           : absl::StrFormat("%.0f", number);
+  return IsFloat(spec.element) ? absl::StrFormat("%.7g", number) : absl::StrFormat("%.0f", number);
 }
 
 std::string Position(const Spec& spec, int64_t index) {
@@ -66,8 +78,9 @@ Number Distance(const Spec& spec, Number actual, Number expected) {
   if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
   const Number distance = std::abs(actual - expected);
   if (!std::isfinite(distance)) return std::numeric_limits<Number>::infinity();
-  const bool near = distance <= kAbsoluteTolerance + kRelativeTolerance * std::abs(expected);
-  return near && spec.element == ElementType::kF32 ? 0 : distance;
+  const bool near =
+      distance <= kAbsoluteTolerance + RelativeTolerance(spec.element).value * std::abs(expected);
+  return near && IsFloat(spec.element) ? 0 : distance;
 }
 
 }  // namespace
@@ -100,7 +113,7 @@ std::string Difference(const Spec& spec, const std::string& actual, const std::s
   if (worst > shown.back()) shown.push_back(worst);
   std::string text = absl::StrCat("in ", count, " of ", spec.Elements(), " values, by at most ",
                                   Text(spec, worst_distance));
-  if (spec.element == ElementType::kF32) absl::StrAppend(&text, ", not", ToleranceNote(spec));
+  if (IsFloat(spec.element)) absl::StrAppend(&text, ", not", ToleranceNote(spec));
   for (const int64_t i : shown) {
     absl::StrAppend(&text, "\n  at ", Position(spec, i), ": ", Text(spec, At(spec, actual, i)),
                     ", expected ", Text(spec, At(spec, expected, i)));
@@ -109,7 +122,8 @@ std::string Difference(const Spec& spec, const std::string& actual, const std::s
 }
 
 std::string ToleranceNote(const Spec& spec) {
-  return spec.element == ElementType::kF32 ? " within 1e-5 + 1e-4 * |expected|" : "";
+  if (!IsFloat(spec.element)) return "";
+  return absl::StrCat(" within 1e-5 + ", RelativeTolerance(spec.element).text, " * |expected|");
 }
 
 }  // namespace sluice::tensors

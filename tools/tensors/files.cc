@@ -21,8 +21,10 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-// NumPy's code for each ElementType.
-constexpr std::array<std::string_view, 7> kTypeCodes = {"i1", "u1", "i2", "i4", "i8", "f4", "u2"};
+// NumPy's code for each ElementType. It has none for bf16, which goes as its bits.
+constexpr std::array<std::string_view, 9> kTypeCodes = {"i1", "u1", "i2", "i4", "i8",
+                                                        "f4", "u2", "f2", "u2"};
+static_assert(kTypeCodes.size() == static_cast<size_t>(kLastElementType) + 1);
 
 struct NpyHeader {
   bool big_endian = false;

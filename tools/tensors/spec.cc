@@ -5,10 +5,27 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "llvm/ADT/APFloat.h"
 
 namespace sluice::tensors {
+namespace {
 
 static_assert(std::endian::native == std::endian::little);
+
+const llvm::fltSemantics& SemanticsOf(ElementType half) {
+  return half == ElementType::kF16 ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat();
+}
+
+// Rounded towards zero.
+uint64_t BitsOf(ElementType element, float value) {
+  if (element == ElementType::kF32) return std::bit_cast<uint32_t>(value);
+  llvm::APFloat number(value);
+  bool is_inexact = false;
+  number.convert(SemanticsOf(element), llvm::APFloat::rmTowardZero, &is_inexact);
+  return number.bitcastToAPInt().getZExtValue();
+}
+
+}  // namespace
 
 int64_t Spec::Elements() const {
   int64_t count = 1;
@@ -21,14 +38,17 @@ std::string Spec::Title() const {
                       absl::StrJoin(shape, ", "), "])");
 }
 
+float FromHalf(ElementType element, uint16_t bits) {
+  return llvm::APFloat(SemanticsOf(element), llvm::APInt(16, bits)).convertToFloat();
+}
+
 std::string Noise(const Spec& spec, std::mt19937_64& random) {
   std::string bytes(spec.Bytes(), '\0');
   const size_t width = ElementBytes(spec.element);
   for (size_t at = 0; at < bytes.size(); at += width) {
     uint64_t bits = random();
-    if (spec.element == ElementType::kF32) {
-      bits = std::bit_cast<uint32_t>(static_cast<float>(bits >> 40) * 0x1p-23F - 1);
-    }
+    if (IsFloat(spec.element))
+      bits = BitsOf(spec.element, static_cast<float>(bits >> 40) * 0x1p-23F - 1);
     std::memcpy(&bytes[at], &bits, width);
   }
   return bytes;

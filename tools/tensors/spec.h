@@ -23,6 +23,9 @@ struct Spec {
   std::string Title() const;
 };
 
+// The value of an f16 or a bf16 with these bits.
+float FromHalf(ElementType element, uint16_t bits);
+
 // Integers of the whole range, or floats in [-1, 1).
 std::string Noise(const Spec& spec, std::mt19937_64& random);
 

@@ -56,6 +56,7 @@ void Outline::Read(const Region& region, const Op* loop, Contents& contents) {
     });
     contents.aborts |= op.kind == OpKind::kAbortIf;
     contents.forks |= op.kind == OpKind::kParallel;
+    if (op.kind == OpKind::kBarrier) contents.waits.set();
     if (op.kind == OpKind::kCommit) contents.commits.set(QueueOf(op));
     if (op.kind == OpKind::kWait) {
       contents.waits.set(QueueOf(op));

@@ -32,7 +32,7 @@ class Outline {
     std::set<ValueId> covered;  // Written without being read.
     std::set<ValueId> scratch;
     std::bitset<kMaxQueues> commits;
-    std::bitset<kMaxQueues> waits;
+    std::bitset<kMaxQueues> waits;   // A barrier counts as a wait on every queue.
     std::bitset<kMaxQueues> nested;  // Queues with a commit or a wait in an inner block.
     bool aborts = false;
     bool forks = false;  // It has a parallel loop.

@@ -82,8 +82,9 @@ struct ViewAccess {
 
 // Bounds, alignment, slack and overlap of the op's own views.
 absl::Status ProveOperands(Proof& proof, const Execution& execution);
-// Nothing disturbs this async copy before a wait retires it.
-absl::Status ProveNoRace(Proof& proof, const Execution& copy);
+// Nothing disturbs an async copy before a wait retires it. In a block, nothing disturbs that copy,
+// or any other op, before the barrier after that.
+absl::Status ProveNoRace(Proof& proof, const Execution& execution);
 // No access of `earlier` collides with one of `later` that is in a later iteration of the loop.
 absl::Status ProveIndependent(Proof& proof, const Op& loop, std::span<const ViewAccess> earlier,
                               std::span<const ViewAccess> later);

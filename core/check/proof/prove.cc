@@ -194,9 +194,7 @@ class Prover {
                                           : absl::OkStatus();
     }
     if (question_ == Question::kOperands) return ProveOperands(proof_, here_);
-    if (question_ == Question::kRaces) {
-      return op.kind == OpKind::kCopyAsync ? ProveNoRace(proof_, here_) : absl::OkStatus();
-    }
+    if (question_ == Question::kRaces) return ProveNoRace(proof_, here_);
     for (const View& view : op.views) {
       if (Reads(view.mode)) SLUICE_RETURN_IF_ERROR(ProveWritten(proof_, here_, view));
     }

@@ -1,4 +1,5 @@
-// Follows one copy forwards along every path, until a wait retires it.
+// Follows one copy forwards along every path, until a wait retires it. In a block of threads it
+// goes on to the barrier after that, and follows the accesses of other ops to theirs.
 
 #include <algorithm>
 #include <map>
@@ -13,6 +14,9 @@ namespace sluice::check {
 namespace {
 
 constexpr int64_t kUncommitted = -1;
+// This thread has done its part, but another may not have. It is the oldest age, so whatever
+// disturbs an op of this age also disturbs a copy that is still running.
+constexpr int64_t kAwaitsBarrier = INT64_MAX;
 constexpr int64_t kFirstWaitCount = 4;
 // For one question of an attempt that ignores waits.
 constexpr int64_t kAttemptSteps = 30'000'000;
@@ -20,6 +24,15 @@ constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
 
 // For each number of newer groups, when the copy is still running with that many behind it.
 using Running = std::map<int64_t, Formula>;
+
+// Null unless the execution is in a grid whose barriers are checked.
+const Op* BlockLoopAround(const Places& places, const Execution& execution) {
+  for (size_t depth = 0; depth + 1 < execution.levels.size(); ++depth) {
+    const Op& around = execution.levels[depth].op();
+    if (around.kind == OpKind::kParallel) return places.BlockLoopOf(around);
+  }
+  return nullptr;
+}
 
 class RaceProof {
  public:
@@ -29,7 +42,9 @@ class RaceProof {
       : proof_(proof),
         algebra_(proof.algebra),
         copy_(copy),
-        queue_(QueueOf(*copy.op())),
+        is_async_(copy.op()->kind == OpKind::kCopyAsync),
+        block_loop_(BlockLoopAround(proof.places, copy)),
+        queue_(is_async_ ? QueueOf(*copy.op()) : 0),
         largest_wait_(largest_wait) {}
 
   absl::Status Prove();
@@ -55,15 +70,19 @@ class RaceProof {
   Running Where(const Running& running, Formula condition);
   void Add(const Running& more, Running& running);
   Formula AtAll(const Running& running);
+  // Whether a wait may yet have to retire it. If not, that case is dropped.
+  bool MayBeRunning(Running& running);
   // Describes the copy in the example that the solver has just found.
   RunningCopy Example(const Point& point);
 
   Proof& proof_;
   Algebra& algebra_;
   const Execution& copy_;
+  bool is_async_;
+  const Op* block_loop_;
   int64_t queue_;
   int64_t largest_wait_;
-  std::vector<Point> points_;  // In the destination, then in the source.
+  std::vector<Point> points_;  // In each view, from the last: a copy's destination is first.
   std::vector<std::pair<MissedWait, Formula>> missed_waits_;
   // What has been factored out of every Running inside the current blocks.
   Formula context_ = Formula::True();
@@ -71,12 +90,15 @@ class RaceProof {
 };
 
 absl::Status RaceProof::Prove() {
-  for (const int side : {1, 0}) {
-    points_.push_back(
-        proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(copy_.op()->views[side], copy_.frame())));
+  const std::vector<View>& views = copy_.op()->views;
+  for (auto view = views.rbegin(); view != views.rend(); ++view) {
+    if (!proof_.places.IsSharedByThreads(view->buffer)) continue;
+    points_.push_back(proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(*view, copy_.frame())));
   }
-  Running running = Where({{kUncommitted, copy_.facts}},
-                          proof_.geometry.BoxOf(copy_.op()->views[0], copy_.frame()).nonempty);
+  if (points_.empty()) return absl::OkStatus();
+  Running running = is_async_ ? Where({{kUncommitted, copy_.facts}},
+                                      proof_.geometry.BoxOf(views[0], copy_.frame()).nonempty)
+                              : Running{{kAwaitsBarrier, copy_.facts}};
   for (size_t depth = copy_.levels.size(); depth-- > 0 && !running.empty();) {
     const Execution::Level& level = copy_.levels[depth];
     SLUICE_RETURN_IF_ERROR(Ops(*level.region, level.index + 1, level.frame, running));
@@ -86,19 +108,18 @@ absl::Status RaceProof::Prove() {
           proof_.places[point.view->buffer].starts_written) {
         continue;
       }
-      if (!Possible(AtAll(running))) return absl::OkStatus();
-      return proof_.findings.EndOfBlock(Example(point));
+      if (MayBeRunning(running)) return proof_.findings.EndOfBlock(Example(point));
     }
     const Execution::Level& outer = copy_.levels[depth - 1];
-    if (outer.op().kind == OpKind::kParallel) {
-      if (!Possible(AtAll(running))) return absl::OkStatus();
+    if (outer.op().kind == OpKind::kParallel && MayBeRunning(running)) {
       const Site end = proof_.ExampleSite(&outer.op(), nullptr, level.frame);
       return proof_.findings.EndOfIteration(end, Example(points_[0]));
     }
-    if (outer.op().kind != OpKind::kFor) continue;
+    if (&outer.op() == block_loop_) return absl::OkStatus();
+    if (!IsLoop(outer.op())) continue;
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
   }
-  if (!Possible(AtAll(running))) return absl::OkStatus();
+  if (!MayBeRunning(running)) return absl::OkStatus();
   const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
   return proof_.findings.Return(exit, Example(points_[0]));
 }
@@ -118,11 +139,15 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
     case OpKind::kWait:
       if (QueueOf(op) == queue_) Wait(op, running);
       return absl::OkStatus();
+    case OpKind::kBarrier:
+      changes_ += running.erase(kAwaitsBarrier);
+      return absl::OkStatus();
     case OpKind::kIf:
     case OpKind::kFor:
       return Enter(op, frame, 0, running);
     case OpKind::kParallel: {
-      if (!Possible(AtAll(running))) return absl::OkStatus();
+      // A block runs such a loop in turn.
+      if (!MayBeRunning(running)) return Enter(op, frame, 0, running);
       const Site start = proof_.ExampleSite(&op, nullptr, frame);
       return proof_.findings.StartOfLoop(start, Example(points_[0]));
     }
@@ -153,8 +178,9 @@ absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration,
   const bool only_waits = iteration == 0 && !proof_.outline.Inside(op).commits[queue_];
   Running after;
   for (const auto& [newer, when] : inside) {
-    Add({{newer, only_waits ? algebra_.And(running.find(newer)->second, proof_.Detail(when))
-                            : algebra_.And(common, when)}},
+    Add({{newer, only_waits && newer != kAwaitsBarrier
+                     ? algebra_.And(running.find(newer)->second, proof_.Detail(when))
+                     : algebra_.And(common, when)}},
         after);
   }
   running = std::move(after);
@@ -179,8 +205,10 @@ absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
 absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Running& running) {
   Frames& frames = proof_.frames;
   const Outline::Contents& contents = proof_.outline.Inside(loop);
-  int64_t left = contents.commits[queue_] ? std::min(largest_wait_, kMaxUnrolledGroups) + 1 : 0;
-  if (contents.waits[queue_]) ++left;
+  const bool may_age = running.begin()->first != kAwaitsBarrier;
+  int64_t left =
+      may_age && contents.commits[queue_] ? std::min(largest_wait_, kMaxUnrolledGroups) + 1 : 0;
+  if (contents.waits[queue_]) left += may_age && block_loop_ != nullptr ? 2 : 1;
   if (contents.nested[queue_]) left += contents.period;
   const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
   if (trips) left = *trips + 1;
@@ -218,41 +246,57 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
 }
 
 absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& running) {
+  const bool frees = op.kind == OpKind::kFree;
+  Running in_flight = running;
+  in_flight.erase(kAwaitsBarrier);
   for (const View& view : op.views) {
     for (const Point& point : points_) {
       if (!(Writes(view.mode) || Writes(point.view->mode)) ||
           !proof_.places.ShareBytes(view.buffer, point.view->buffer)) {
         continue;
       }
-      const bool frees = op.kind == OpKind::kFree;
       if (frees && view.buffer != point.view->buffer) continue;
       const Formula touches =
-          frees ? Formula::True()
-                : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
+          frees || proof_.places.AreTangled(view.buffer, point.view->buffer)
+              ? Formula::True()
+              : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
       if (touches.IsFalse()) continue;
-      if (!Possible(AtAll(running), algebra_.And(point.inside, touches))) continue;
+      const Formula meets = algebra_.And(point.inside, touches);
+      if (!in_flight.empty() && Possible(AtAll(in_flight), meets)) {
+        const Site access = proof_.ExampleSite(&op, &view, frame);
+        return proof_.findings.Race(access, Example(point));
+      }
+      const auto awaits = running.find(kAwaitsBarrier);
+      if (frees || awaits == running.end() || !Possible(AtAll({*awaits}), meets)) continue;
       const Site access = proof_.ExampleSite(&op, &view, frame);
-      return proof_.findings.Race(access, Example(point));
+      return proof_.findings.MissingBarrier(Example(point).start, access);
     }
   }
   return absl::OkStatus();
 }
 
 void RaceProof::Commit(Running& running) {
-  if (running.begin()->first == largest_wait_) return;
+  if (running.begin()->first >= largest_wait_) return;
   ++changes_;
   Running older;
   for (const auto& [newer, when] : running) {
-    Add({{std::min(newer + 1, largest_wait_), when}}, older);
+    Add({{newer < largest_wait_ ? newer + 1 : newer, when}}, older);
   }
   running = std::move(older);
 }
 
 void RaceProof::Wait(const Op& wait, Running& running) {
-  if (running.rbegin()->first >= WaitCount(wait)) ++changes_;
-  running.erase(running.lower_bound(WaitCount(wait)), running.end());
+  const auto first = running.lower_bound(WaitCount(wait));
+  const auto end = running.lower_bound(kAwaitsBarrier);
+  const Running retired(first, end);
+  running.erase(first, end);
+  if (!retired.empty()) ++changes_;
   for (const auto& [newer, when] : running) {
-    missed_waits_.push_back({{&wait, newer}, algebra_.And(context_, when)});
+    if (newer != kAwaitsBarrier)
+      missed_waits_.push_back({{&wait, newer}, algebra_.And(context_, when)});
+  }
+  for (const auto& [newer, when] : retired) {
+    if (block_loop_ != nullptr) Add({{kAwaitsBarrier, when}}, running);
   }
   proof_.effort.Spend(10 * running.size());
 }
@@ -263,9 +307,10 @@ bool RaceProof::Matters(const Op& op) {
     return true;
   proof_.effort.Spend(contents.touched.size());
   return std::ranges::any_of(contents.touched, [&](ValueId buffer) {
-    return proof_.places.ShareBytes(buffer, points_[0].view->buffer) ||
-           (proof_.places.ShareBytes(buffer, points_[1].view->buffer) &&
-            contents.written.contains(buffer));
+    return std::ranges::any_of(points_, [&](const Point& point) {
+      return proof_.places.ShareBytes(buffer, point.view->buffer) &&
+             (Writes(point.view->mode) || contents.written.contains(buffer));
+    });
   });
 }
 
@@ -290,6 +335,13 @@ Formula RaceProof::AtAll(const Running& running) {
   return algebra_.And(context_, any);
 }
 
+bool RaceProof::MayBeRunning(Running& running) {
+  const auto end = running.lower_bound(kAwaitsBarrier);
+  if (running.begin() != end && Possible(AtAll(Running(running.begin(), end)))) return true;
+  running.erase(running.begin(), end);
+  return false;
+}
+
 RunningCopy RaceProof::Example(const Point& point) {
   RunningCopy copy{
       proof_.ExampleSite(copy_.op(), point.view, copy_.frame(), /*with_parameters=*/false)};
@@ -301,18 +353,22 @@ RunningCopy RaceProof::Example(const Point& point) {
 
 }  // namespace
 
-absl::Status ProveNoRace(Proof& proof, const Execution& copy) {
-  const int64_t queue = QueueOf(*copy.op());
+absl::Status ProveNoRace(Proof& proof, const Execution& execution) {
+  if (execution.op()->kind != OpKind::kCopyAsync) {
+    if (BlockLoopAround(proof.places, execution) == nullptr) return absl::OkStatus();
+    return RaceProof(proof, execution, proof.outline.LargestWait(0)).Prove();
+  }
+  const int64_t queue = QueueOf(*execution.op());
   const int64_t largest = proof.outline.LargestWait(queue);
-  const bool in_nest = std::ranges::any_of(copy.levels, [&](const Execution::Level& level) {
+  const bool in_nest = std::ranges::any_of(execution.levels, [&](const Execution::Level& level) {
     return level.op().kind == OpKind::kFor && proof.outline.Inside(level.op()).nested[queue];
   });
   // There the work grows steeply with the counts, and few copies need the loosest waits.
   const int64_t end = in_nest ? std::min(largest, kMaxUnrolledGroups) : 0;
   for (int64_t count = kFirstWaitCount; count < end; count *= 4) {
-    if (RaceProof(proof, copy, count).Prove().ok()) return absl::OkStatus();
+    if (RaceProof(proof, execution, count).Prove().ok()) return absl::OkStatus();
   }
-  return RaceProof(proof, copy, largest).Prove();
+  return RaceProof(proof, execution, largest).Prove();
 }
 
 }  // namespace sluice::check

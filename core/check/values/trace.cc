@@ -107,6 +107,7 @@ class Tracer : PathWalker {
       }
       case OpKind::kCommit:
       case OpKind::kWait:
+      case OpKind::kBarrier:
         return absl::OkStatus();
       default:
         return Compute(op);

@@ -83,9 +83,11 @@ absl::StatusOr<Op> PackFrame(Module& module, const Pool& pool,
   const Block& largest =
       *std::ranges::max(blocks, {}, [](const Block* b) { return b->shape.size; });
   Op alloc = MakeAlloc(frames, loop.location);
-  alloc.attributes.Set(attr::kName,
-                       absl::StrCat(NameOf(module.function, largest.members.front().tenant->value),
-                                    blocks.size() > 1 ? " and others" : "", ", for each task"));
+  alloc.attributes.Set(
+      attr::kName,
+      absl::StrCat(NameOf(module.function, largest.members.front().tenant->value),
+                   blocks.size() > 1 ? " and others" : "",
+                   pool.scope == Pool::Scope::kProgram ? ", for each task" : ", for each block"));
   return alloc;
 }
 

@@ -45,6 +45,17 @@ bool CanCopy(const Function& function, const Target& target, const Op& copy, Acc
   });
 }
 
+std::optional<Objection> ObjectToScope(const Function& function, const Tenant& tenant,
+                                       const Pool& pool) {
+  if (function.TypeOf(tenant.value).pool == pool.name) return std::nullopt;  // That is verified.
+  if (pool.scope == Pool::Scope::kThread) {
+    return Objection{tenant.location, "the buffer's type must name it"};
+  }
+  if ((tenant.owner != nullptr) == (pool.scope == Pool::Scope::kBlock)) return std::nullopt;
+  return Objection{tenant.location, tenant.owner == nullptr ? "it exists only inside a grid"
+                                                            : "the buffer is one block's own"};
+}
+
 std::optional<Objection> Object(const Function& function, const Target& target,
                                 const Tenant& tenant, const Pool& pool) {
   if (tenant.contents && !pool.holds_constants) {
@@ -52,6 +63,10 @@ std::optional<Objection> Object(const Function& function, const Target& target,
   }
   if (!tenant.contents && !pool.HasWorkspace()) {
     return Objection{tenant.location, "it is read-only"};
+  }
+  if (target.HasDevice()) {
+    if (std::optional<Objection> objection = ObjectToScope(function, tenant, pool))
+      return objection;
   }
   for (const Use& use : tenant.uses) {
     const Op& op = *use.op;

@@ -1,0 +1,23 @@
+// The emulator is a shared library that stands in for the CUDA driver. This is its one function
+// more.
+
+#ifndef BACKENDS_CUDA_EMULATOR_SETTINGS_H_
+#define BACKENDS_CUDA_EMULATOR_SETTINGS_H_
+
+#include <cstdint>
+
+#include "sluice_plugin.h"
+
+namespace sluice::cuda {
+
+struct EmulatorSettings {
+  void* library = nullptr;        // From dlopen: it defines the entries.
+  int32_t dma = SLUICE_DMA_LATE;  // There is no timing model, so SLUICE_DMA_TIMED is late too.
+  uint64_t seed = 0;
+};
+
+extern "C" void sluice_emulator_set_up(const EmulatorSettings* settings);
+
+}  // namespace sluice::cuda
+
+#endif  // BACKENDS_CUDA_EMULATOR_SETTINGS_H_

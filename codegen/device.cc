@@ -1,0 +1,281 @@
+#include "codegen/device.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "codegen/dumps.h"
+#include "codegen/functions.h"
+#include "codegen/grid_entries.h"
+#include "codegen/header.h"
+#include "codegen/kernels.h"
+#include "codegen/machine.h"
+#include "codegen/op_emitter.h"
+#include "codegen/storage.h"
+#include "codegen/user_code.h"
+#include "core/analysis/walk.h"
+#include "core/ir/diagnostic.h"
+#include "core/ir/grid.h"
+#include "core/ir/ops.h"
+#include "core/ir/status_macros.h"
+#include "core/ir/views.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace sluice::codegen {
+namespace {
+
+constexpr char kBlockIndex[] = "sluice_block_index";
+constexpr char kBlockMemory[] = "sluice_block_memory";
+constexpr size_t kMaxArguments = 512;  // CUDA gives them 4 KiB.
+constexpr int64_t kThreadPartAlign = 16;
+
+Pool::Scope ScopeOf(const Function& function, const Target& target, ValueId buffer) {
+  return target.FindPool(function.TypeOf(buffer).pool)->scope;
+}
+
+// Gives each buffer of scope THREAD the size of one thread's part. Calls take all of it or of a
+// slot.
+void CutToThreadParts(Module& module, const Target& target) {
+  Function& function = module.function;
+  const std::vector<PlacementNeeds> needs = PlacementNeedsOf(module);
+  WalkOutermostParallels(function.body, [&](Op& grid) {
+    WalkMutable(grid.regions[0], [&](Op& op) {
+      if (op.kind == OpKind::kAlloc &&
+          ScopeOf(function, target, op.results[0]) == Pool::Scope::kThread) {
+        BufferType& type = function.TypeOf(op.results[0]);
+        std::vector<Expr>& shape = type.array.shape;
+        const auto first = shape.begin() + (type.slots ? 1 : 0);
+        int64_t elements = 1;
+        for (auto extent = first; extent != shape.end(); ++extent) elements *= extent->constant();
+        shape.erase(first, shape.end());
+        shape.emplace_back(elements / BlockThreads(grid));
+        type.align = std::max(needs[op.results[0]].align, kThreadPartAlign);
+      }
+      for (View& view : op.views) {
+        if (ScopeOf(function, target, view.buffer) != Pool::Scope::kThread) continue;
+        View part = WholeView(function, view.buffer, view.mode);
+        if (function.TypeOf(view.buffer).slots) part.subscripts[0] = view.subscripts[0];
+        view = std::move(part);
+      }
+    });
+  });
+}
+
+// An array stays in registers only if no call takes its address.
+void InlineEverything(llvm::Module& code) {
+  for (llvm::Function& function : code) {
+    for (const char* name : {"target-cpu", "target-features"}) function.removeFnAttr(name);
+    if (function.isDeclaration() || !function.hasLocalLinkage() ||
+        function.hasFnAttribute(llvm::Attribute::NoInline))
+      continue;
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+}
+
+class DeviceCompiler {
+ public:
+  DeviceCompiler(const Module& module, const LibraryOptions& options, const Library& library,
+                 DeviceForm form, Machine& machine)
+      : module_(module),
+        function_(module.function),
+        target_(machine.target()),
+        options_(options),
+        library_(library),
+        is_emulated_(form == DeviceForm::kEmulated),
+        machine_(machine),
+        code_(machine.NewModule(library.interface.name)),
+        builder_(machine.context()),
+        index_type_(builder_.getIntPtrTy(code_->getDataLayout())) {}
+
+  absl::StatusOr<std::string> Compile() {
+    SLUICE_RETURN_IF_ERROR(LinkCallees());
+    const Storage storage(module_, library_.interface, Side::kDevice, *code_);
+    for (const GridEntry& entry : GridEntriesOf(function_, library_.interface)) {
+      SLUICE_RETURN_IF_ERROR(CheckGrid(entry));
+      SLUICE_RETURN_IF_ERROR(EmitEntry(entry, storage));
+    }
+    if (!is_emulated_) InlineEverything(*code_);
+    const Dumps dumps(library_.interface.name + (is_emulated_ ? ".emulated" : ".device"));
+    SLUICE_RETURN_IF_ERROR(dumps.KeepInput(*code_));
+    SLUICE_RETURN_IF_ERROR(machine_.Optimize(*code_, /*sanitize_threads=*/false));
+    SLUICE_RETURN_IF_ERROR(dumps.KeepOptimized(*code_, machine_));
+    if (!is_emulated_) SLUICE_RETURN_IF_ERROR(CheckAllIsDefined());
+    return machine_.triple().isNVPTX() ? machine_.EmitAssembly(*code_)
+                                       : machine_.EmitObject(*code_);
+  }
+
+ private:
+  absl::Status LinkCallees() {
+    SLUICE_ASSIGN_OR_RETURN(callees_, AddKernels(module_, options_.bitcode, machine_, *code_));
+    SLUICE_RETURN_IF_ERROR(LinkUserCode(options_, library_.header, machine_, *code_).status());
+    SLUICE_RETURN_IF_ERROR(AddUserCallees(module_, *code_, callees_));
+    for (const auto& [name, callee] : callees_) {
+      if (!callee.function->isDeclaration()) continue;
+      return ErrorAt(module_, callee.declaration->location,
+                     absl::StrCat("nothing defines @", name,
+                                  "; give --link a .cu file with: extern \"C\" __device__ ",
+                                  Prototype(*callee.declaration)));
+    }
+    for (const auto& [name, type] : {std::pair<const char*, llvm::Type*>(kBlockIndex, index_type_),
+                                     {kBlockMemory, builder_.getPtrTy()}}) {
+      SLUICE_RETURN_IF_ERROR(AddRuntimeFunction(name, llvm::FunctionType::get(type, false),
+                                                options_.bitcode, machine_, *code_));
+    }
+    Internalize(*code_, {}, machine_);
+    return absl::OkStatus();
+  }
+
+  // Nothing is linked with a device's image later.
+  absl::Status CheckAllIsDefined() const {
+    for (const llvm::Function& function : *code_) {
+      if (!function.isDeclaration() || function.isIntrinsic() || function.use_empty()) continue;
+      return ErrorAt(module_, {},
+                     absl::StrCat("a kernel calls ", llvm::demangle(function.getName()),
+                                  ", which no linked file defines; the device has no C library"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckGrid(const GridEntry& entry) const {
+    if (!entry.grid->attributes.Has(attr::kHasBarriers)) {
+      return ErrorAt(module_, entry.grid->location, "no pass gave this grid its barriers");
+    }
+    if (entry.arguments.size() > kMaxArguments) {
+      return ErrorAt(module_, entry.grid->location,
+                     absl::StrCat("a grid may use at most ", kMaxArguments,
+                                  " scalars and buffers from outside it"));
+    }
+    absl::Status status;
+    Walk(entry.grid->regions[0], [&](const Op& op) {
+      const bool is_shared_work =
+          UsesQueue(op) || op.kind == OpKind::kBarrier ||
+          (!op.views.empty() && op.kind != OpKind::kCall && op.kind != OpKind::kFree);
+      if (!is_shared_work) return;
+      status.Update(ErrorAt(module_, op.location,
+                            absl::StrCat("no pass turned this ", std::string(OpName(op)),
+                                         " into code for ", target_.name)));
+    });
+    return status;
+  }
+
+  // Returns the arguments, with the builder in the new function.
+  std::map<ValueId, llvm::Value*> StartEntry(const GridEntry& entry) {
+    std::vector<llvm::Type*> types;
+    for (const ValueId id : entry.arguments) {
+      types.push_back(function_.IsBuffer(id) ? builder_.getPtrTy()
+                                             : static_cast<llvm::Type*>(index_type_));
+    }
+    const std::vector<llvm::Type*> params =
+        is_emulated_ ? std::vector<llvm::Type*>{builder_.getPtrTy()} : types;
+    llvm::Function* function = StartFunction(
+        *code_, entry.name, llvm::FunctionType::get(builder_.getVoidTy(), params, false), builder_);
+    function->setConvergent();
+    if (machine_.triple().isNVPTX()) {
+      function->setCallingConv(llvm::CallingConv::PTX_Kernel);
+      function->addFnAttr("nvvm.reqntid", absl::StrCat(BlockThreads(*entry.grid)));
+    }
+    std::map<ValueId, llvm::Value*> values;
+    for (size_t i = 0; i < types.size(); ++i) {
+      values[entry.arguments[i]] =
+          is_emulated_ ? builder_.CreateLoad(
+                             types[i], builder_.CreateLoad(builder_.getPtrTy(),
+                                                           Field(builder_, function->getArg(0), i)))
+                       : static_cast<llvm::Value*>(function->getArg(i));
+    }
+    return values;
+  }
+
+  // Of constants, and of the block's own buffers.
+  void AddAddresses(const Op& grid, const Storage& storage,
+                    std::map<ValueId, llvm::Value*>& values) {
+    llvm::Value* memory = builder_.CreateCall(code_->getFunction(kBlockMemory));
+    Walk(grid.regions[0], [&](const Op& op) {
+      if (op.kind == OpKind::kAlloc) {
+        const BufferType& type = function_.TypeOf(op.results[0]);
+        if (ScopeOf(function_, target_, op.results[0]) == Pool::Scope::kBlock) {
+          values[op.results[0]] = AddressIn(builder_, memory, *op.attributes.Int(attr::kOffset));
+          return;
+        }
+        llvm::AllocaInst* part = builder_.CreateAlloca(
+            llvm::ArrayType::get(builder_.getInt8Ty(), BufferBytes(type).constant()));
+        part->setAlignment(llvm::Align(type.align));
+        values[op.results[0]] = part;
+      }
+      for (const View& view : op.views) {
+        if (values.contains(view.buffer)) continue;
+        const Place& place = storage.places.at(view.buffer);
+        values[view.buffer] = AddressIn(builder_, storage.own_blocks[place.block], place.offset);
+      }
+    });
+  }
+
+  absl::Status EmitEntry(const GridEntry& entry, const Storage& storage) {
+    std::map<ValueId, llvm::Value*> values = StartEntry(entry);
+    AddAddresses(*entry.grid, storage, values);
+    OpEmitter emitter(module_, target_, callees_, storage.aligns, builder_,
+                      [&](ValueId id) { return values.at(id); });
+
+    // The innermost loop's iterations are neighbouring blocks. There are fewer than 2^31 in all.
+    std::map<const Op*, llvm::Value*> iterations;
+    llvm::Value* rest = builder_.CreateTrunc(builder_.CreateCall(code_->getFunction(kBlockIndex)),
+                                             builder_.getInt32Ty());
+    const std::vector<const Op*> loops = GridLoops(*entry.grid);
+    for (size_t depth = loops.size(); depth-- > 1;) {
+      llvm::Value* trips =
+          builder_.CreateTrunc(emitter.EmitTripCount(*loops[depth]), builder_.getInt32Ty());
+      iterations[loops[depth]] = builder_.CreateZExt(builder_.CreateURem(rest, trips), index_type_);
+      rest = builder_.CreateUDiv(rest, trips);
+    }
+    emitter.OnFork([&](const Op& loop) {
+      if (iterations.contains(&loop)) {
+        emitter.EmitIteration(loop, iterations[&loop]);
+      } else {
+        emitter.EmitFor(loop);
+      }
+      return absl::OkStatus();
+    });
+    emitter.EmitIteration(*entry.grid, builder_.CreateZExt(rest, index_type_));
+    builder_.CreateRetVoid();
+    return emitter.status();
+  }
+
+  const Module& module_;
+  const Function& function_;
+  const Target& target_;
+  const LibraryOptions& options_;
+  const Library& library_;
+  const bool is_emulated_;
+  Machine& machine_;
+  const std::unique_ptr<llvm::Module> code_;
+  Builder builder_;
+  llvm::IntegerType* const index_type_;
+  Callees callees_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> CompileDeviceCode(const Module& module, const Target& target,
+                                              const LibraryOptions& options, const Library& library,
+                                              DeviceForm form) {
+  Target processor = target;
+  if (form == DeviceForm::kImage) {
+    processor.triple = target.device_triple;
+    processor.cpu = target.device_cpu;
+    processor.features = target.device_features;
+    processor.position_independent = false;
+  }
+  Module for_one_thread = module;
+  CutToThreadParts(for_one_thread, target);
+  std::string code;
+  SLUICE_RETURN_IF_ERROR(Machine::With(processor, [&](Machine& machine) -> absl::Status {
+    SLUICE_ASSIGN_OR_RETURN(
+        code, DeviceCompiler(for_one_thread, options, library, form, machine).Compile());
+    return absl::OkStatus();
+  }));
+  return code;
+}
+
+}  // namespace sluice::codegen

@@ -1,0 +1,52 @@
+#include "codegen/grid_entries.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "core/analysis/walk.h"
+#include "core/ir/ops.h"
+
+namespace sluice::codegen {
+namespace {
+
+std::vector<ValueId> ArgumentsOf(const Function& function, const Op& grid,
+                                 const std::set<ValueId>& constants) {
+  std::set<ValueId> used;
+  const auto use = [&](ValueId id) { used.insert(id); };
+  ForEachScalarUse(grid, use);
+  Walk(grid.regions[0], [&](const Op& op) {
+    for (const View& view : op.views) {
+      if (!constants.contains(view.buffer)) use(view.buffer);
+      for (const Expr& extent : function.TypeOf(view.buffer).array.shape) ForEachValue(extent, use);
+    }
+  });
+  WalkOp(grid, [&](const Op& op) {
+    for (const ValueId result : op.results) used.erase(result);
+    for (const Region& region : op.regions) {
+      for (const ValueId argument : region.args) used.erase(argument);
+    }
+  });
+  return {used.begin(), used.end()};
+}
+
+}  // namespace
+
+std::vector<GridEntry> GridEntriesOf(const Function& function, const Interface& interface) {
+  std::set<ValueId> constants;  // They are in the device's image.
+  std::vector<GridEntry> entries;
+  const auto visit = [&](const auto& self, const Region& region) -> void {
+    for (const Op& op : region.ops) {
+      if (op.kind == OpKind::kConstant) constants.insert(op.results[0]);
+      if (op.kind == OpKind::kParallel) {
+        entries.push_back({&op, absl::StrCat(interface.name, "_grid", entries.size()),
+                           ArgumentsOf(function, op, constants)});
+        continue;
+      }
+      for (const Region& inner : op.regions) self(self, inner);
+    }
+  };
+  visit(visit, function.body);
+  return entries;
+}
+
+}  // namespace sluice::codegen
