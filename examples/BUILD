@@ -28,6 +28,23 @@ sluice_python_test(
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
 
+filegroup(
+    name = "cuda_sources",
+    srcs = glob(["cuda/*"]),
+    visibility = ["//tools/bench:__pkg__"],
+)
+
+sluice_python_test(
+    name = "cuda_test",
+    src = "cuda_test.py",
+    data = [
+        ":cuda_sources",
+        "//:sluice",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
 sluice_cc_library(
     name = "reverse",
     src = "threads/reverse.sir",
