@@ -6,6 +6,9 @@ sluice_python_binary(
     data = glob(
         ["**"],
         exclude = ["BUILD"],
-    ) + ["//:sluice"],
+    ) + [
+        "//:sluice",
+        "//examples:cuda_sources",
+    ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )

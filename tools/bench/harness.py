@@ -56,6 +56,7 @@ class Bench:
     scratch: pathlib.Path
     shared: pathlib.Path | None  # The folder of models and packing problems.
     peers: pathlib.Path | None  # A Python that has the peers; None with --no-peers.
+    gpu_folder: pathlib.Path  # What the section `gpu` writes.
     only: Sequence[str] = ()
     missed: list[str] = dataclasses.field(default_factory=list)
     goals: int = 0
