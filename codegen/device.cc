@@ -102,7 +102,11 @@ class DeviceCompiler {
     SLUICE_RETURN_IF_ERROR(dumps.KeepInput(*code_));
     SLUICE_RETURN_IF_ERROR(machine_.Optimize(*code_, /*sanitize_threads=*/false));
     SLUICE_RETURN_IF_ERROR(dumps.KeepOptimized(*code_, machine_));
-    if (!is_emulated_) SLUICE_RETURN_IF_ERROR(CheckAllIsDefined());
+    if (is_emulated_) {
+      absl::StatusOr<std::string> object = machine_.EmitObject(*code_);
+      return object.ok() ? object : WithNote(object.status(), module_, {}, kNeedsTwin);
+    }
+    SLUICE_RETURN_IF_ERROR(CheckAllIsDefined());
     return machine_.triple().isNVPTX() ? machine_.EmitAssembly(*code_)
                                        : machine_.EmitObject(*code_);
   }
@@ -176,6 +180,8 @@ class DeviceCompiler {
     if (machine_.triple().isNVPTX()) {
       function->setCallingConv(llvm::CallingConv::PTX_Kernel);
       function->addFnAttr("nvvm.reqntid", absl::StrCat(BlockThreads(*entry.grid)));
+      // Otherwise the assembler may spill registers to make room for more blocks.
+      function->addFnAttr("nvvm.minctasm", "1");
     }
     std::map<ValueId, llvm::Value*> values;
     for (size_t i = 0; i < types.size(); ++i) {

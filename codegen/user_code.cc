@@ -55,6 +55,10 @@ std::vector<std::string> TargetFlags(const Machine& machine) {
   return flags;
 }
 
+bool IsEmulated(const Target& target) {
+  return target.HasDevice() && target.triple != target.device_triple;
+}
+
 // `folder` holds no CUDA toolkit, so none has a say.
 std::vector<std::string> DeviceFlags(const Machine& machine, const std::string& folder) {
   const Target& target = machine.target();
@@ -76,7 +80,7 @@ std::vector<std::string> DeviceFlags(const Machine& machine, const std::string& 
     flags.insert(flags.end(), {"-x", "c++"});
   }
   // A device faults on a misaligned access, so its emulation must too.
-  if (target.triple != target.device_triple)
+  if (IsEmulated(target))
     flags.insert(flags.end(), {"-fsanitize=alignment", "-fsanitize-trap=alignment"});
   flags.insert(flags.end(), {"-std=c++20", "-nostdlibinc", "-fno-exceptions",
                              "-fno-threadsafe-statics", "-fno-strict-aliasing", "-fno-math-errno",
@@ -105,12 +109,10 @@ absl::StatusOr<std::string> CompileSource(const std::string& path, const Library
                                  path.starts_with('-') ? "./" + path : path});
   SLUICE_ASSIGN_OR_RETURN(os::ProcessResult result, os::RunProcess(command));
   if (result.exit_code != 0) {
-    const bool is_emulated = target.HasDevice() && target.triple != target.device_triple;
-    return ErrorIn({path}, absl::StrCat("clang cannot compile it for ", target.name,
-                                        is_emulated ? " as this CPU emulates it; code under "
-                                                      "`#ifdef __CUDA_ARCH__` needs a portable twin"
-                                                    : "",
-                                        "\n", llvm::StringRef(result.errors).rtrim().str()));
+    const absl::Status error =
+        ErrorIn({path}, absl::StrCat("clang cannot compile it for ", target.name, "\n",
+                                     llvm::StringRef(result.errors).rtrim().str()));
+    return IsEmulated(target) ? WithNote(error, {path}, kNeedsTwin) : error;
   }
   llvm::errs() << result.errors;  // Warnings.
   return std::move(result.output);

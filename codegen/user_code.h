@@ -13,6 +13,11 @@
 
 namespace sluice::codegen {
 
+// For an error in a device's code that only the host's compiler finds.
+inline constexpr char kNeedsTwin[] =
+    "this is as the CPU emulates the device: put inline PTX and the GPU's builtins under `#ifdef "
+    "__CUDA_ARCH__`, with a portable twin in the `#else`";
+
 // Links the source and bitcode files of `options.link` into `code`, and returns the objects that
 // came as machine code. The sources may include `header`.
 absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,

@@ -1,4 +1,5 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
+load("//tools/bazel:python.bzl", "sluice_python_test")
 
 package(default_visibility = ["//plugins/cuda:__pkg__"])
 
@@ -36,4 +37,36 @@ sluice_library(
         "//plugins/api",
         "//third_party:absl",
     ],
+)
+
+TEST_DATA = [
+    "//:sluice",
+    "//tools/testing:tool_case.py",
+]
+
+sluice_python_test(
+    name = "copies_test",
+    src = "copies_test.py",
+    data = TEST_DATA,
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "driver_test",
+    src = "driver_test.py",
+    data = TEST_DATA + [
+        "testdata/mock_driver.c",
+        "//backends/cuda/runtime:driver_api.h",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "programs_test",
+    src = "programs_test.py",
+    data = TEST_DATA + [
+        "copies_test.py",
+        "//examples/digits:model.tflite",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@ namespace {
 constexpr int64_t kQuestionsPerOp = 4;
 // More accesses than this since the last barrier get one, which keeps the pass linear.
 constexpr size_t kMaxPending = 512;
+constexpr int64_t kMaxPruningSteps = 100'000;
 
 bool OnlyStartsCopies(const Op& op) {
   bool only = true;
@@ -88,12 +90,37 @@ class BarrierPlanner {
         in_copies_[QueueOf(op)].emplace(view.buffer, Writes(view.mode));
     });
     PlaceIn(block);
+    Prune(block);
     return std::exchange(sites_, {});
   }
 
  private:
   // What becomes of pending work in some ops, on their worst path.
   enum class Fate : uint8_t { kMeetsBarrier, kOutlasts, kConflicts };
+
+  // A barrier that is placed late can make an earlier one needless. The innermost are tried first,
+  // as they run most often.
+  void Prune(const Region& block) {
+    std::vector<const Op*> placed;
+    int64_t ops = 0;
+    const auto collect = [&](const auto& self, const Region& region) -> void {
+      for (const Op& op : region.ops) {
+        for (const Region& inner : op.regions) self(self, inner);
+      }
+      for (const Op& op : region.ops) {
+        if (sites_.contains(&op)) placed.push_back(&op);
+      }
+      ops += std::ssize(region.ops);
+    };
+    collect(collect, block);
+    for (const Op* site : placed) {
+      if ((pruning_steps_ -= ops) < 0) return;
+      const Sites safe = sites_;
+      sites_.erase(site);
+      PlaceIn(block);
+      if (sites_.size() >= safe.size()) sites_ = safe;
+    }
+  }
 
   // These return what the ops leave pending.
   Pending PlaceIn(const Region& region) {
@@ -122,7 +149,7 @@ class BarrierPlanner {
       const Expr later = scope_.Unknown();
       if (outlasts) InIteration(op, later, Less(iteration + 1, later), carry);
     } else if (op.kind == OpKind::kIf) {
-      for (const Region& branch : op.regions) own.Add(PlaceIn(branch));
+      for (const Region& branch : BranchesOf(op)) own.Add(PlaceIn(branch));
     } else if (op.kind == OpKind::kWait) {
       own.waited_for = in_copies_[QueueOf(op)];
     } else if (op.kind != OpKind::kCopyAsync) {
@@ -146,7 +173,8 @@ class BarrierPlanner {
       const Expr trips = scope_.Resolve(TripCount(op));
       if (!trips.IsConstant() || trips.Is(0)) fate = std::max(fate, Fate::kOutlasts);
     } else if (op.kind == OpKind::kIf) {
-      fate = std::max(FateIn(op.regions[0], pending), FateIn(op.regions[1], pending));
+      fate = Fate::kMeetsBarrier;
+      for (const Region& branch : BranchesOf(op)) fate = std::max(fate, FateIn(branch, pending));
     } else {
       test_.Allow(kQuestionsPerOp);
       for (const Footprint& footprint : FootprintsOf(op)) {
@@ -164,10 +192,18 @@ class BarrierPlanner {
     return Fate::kOutlasts;
   }
 
+  // Those that may run.
+  std::span<const Region> BranchesOf(const Op& op) const {
+    const Expr condition = scope_.Resolve(op.scalars[0]);
+    if (!condition.IsConstant()) return op.regions;
+    return std::span(op.regions).subspan(condition.Is(0) ? 1 : 0, 1);
+  }
+
+  // It does not visit an iteration that is certain not to run.
   void InIteration(const Op& loop, const Expr& iteration, const Expr& fact,
                    absl::FunctionRef<void()> visit) {
     facts_.push_back(And(scope_.BindIteration(loop, iteration), fact));
-    visit();
+    if (!facts_.back().Is(0) && !scope_.Resolve(TripCount(loop)).Is(0)) visit();
     facts_.pop_back();
   }
 
@@ -208,6 +244,7 @@ class BarrierPlanner {
   std::map<int64_t, decltype(Pending::waited_for)> in_copies_;  // By queue.
   std::vector<Expr> facts_;                                     // That the present iterations run.
   Sites sites_;
+  int64_t pruning_steps_ = kMaxPruningSteps;
 };
 
 // The ops are still where they were when the sites were found.

@@ -100,10 +100,10 @@ void RemarkOnSynchronousCopies(const Op& loop, const CostModel& costs,
     if (async[i] || Contains(op, OpKind::kFor) || Contains(op, OpKind::kParallel)) continue;
     WalkOp(op, [&](const Op& copy) {
       if (copy.kind != OpKind::kCopy || !costs.HasEngine()) return;
-      const char* reason = !costs.EngineCanMake(copy) ? "DMA cannot reach its pools"
-                           : costs.IsTiny(copy)
-                               ? "a descriptor costs more than it would hide"
-                               : "its `if` holds other work; give it one of its own";
+      const char* reason =
+          !costs.EngineCanMake(copy) ? "the engine does not copy from the one pool to the other"
+          : costs.IsTiny(copy)       ? "a descriptor costs more than it would hide"
+                                     : "its `if` holds other work; give it one of its own";
       remarks.push_back(
           {copy.location, absl::StrCat("this copy of ", Count(costs.BytesOf(copy), "byte"),
                                        " is left synchronous: ", reason)});

@@ -118,12 +118,13 @@ absl::StatusOr<RunResult> RunUnoptimised(const Job& job, const RunData& data,
                   "this is in the unoptimised program, which is run when there is no --input");
 }
 
-// Only emulation can choose when copies finish.
+// Only emulation can choose when copies finish. A run that falls back on it still shows whether the
+// device's own code compiles.
 absl::StatusOr<std::string> ChooseDevice(const RunMode& mode, const Registry& registry, Job& job) {
   SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
   const bool is_timed = mode.dma == DmaMode::kTimed;
   if (is_timed && backend.has_device && backend.has_device()) return Row("ran", "on the device");
-  job.library.device_code = DeviceCode::kBoth;
+  job.library.device_code = is_timed ? DeviceCode::kBoth : DeviceCode::kEmulated;
   return Row("ran", is_timed
                         ? "on this CPU, thread by thread with late copies, as it found no device"
                         : "on this CPU, thread by thread, for --dma");

@@ -44,7 +44,9 @@ std::string SummariseThreads(const report::Report& report) {
 }
 
 std::string SummariseGrids(const Function& planned, const Library& library) {
-  std::string text = Row("device", Counted(library.device_image.size(), "byte") + " of code");
+  std::string text;
+  if (!library.device_image.empty())
+    text = Row("device", Counted(library.device_image.size(), "byte") + " of code");
   Walk(planned.body, [&](const Op& grid) {
     if (!grid.attributes.Has(attr::kHasBarriers)) return;
     int64_t barriers = 0;

@@ -44,7 +44,7 @@ std::span<const Command> Commands() {
        "Tensor files are raw bytes or .npy, in the model's order. Without --input it runs on "
        "seeded\n"
        "noise and compares with the unoptimised program. Integers must match exactly, and floats\n"
-       "within 1e-5 + 1e-4 * |expected|.",
+       "within 1e-5 + 1e-4 * |expected|, or about a last place if they have 16 bits.",
        "sluice run model.tflite --target=host --input=x.npy --expect=y.npy"},
       {"opt", "INPUT", "--target=T --passes=A,B", "print the IR after some passes",
        "Runs the passes in the order given, and prints the IR on standard output.",

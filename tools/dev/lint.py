@@ -11,7 +11,7 @@ from tools.dev import tidy
 ROOT = Path(__file__).resolve().parents[2]
 
 PATTERNS = {
-    "c": ("*.c", "*.cc", "*.h", "*.js"),
+    "c": ("*.c", "*.cc", "*.cu", "*.cuh", "*.h", "*.js"),
     "bazel": ("BUILD", "WORKSPACE", "*.bazel", "*.bzl"),
     "python": ("*.py",),
     "shell": ("*.sh", "dev", ".ci/run"),

@@ -61,11 +61,56 @@ sluice_library(
     ],
 )
 
+sluice_library(
+    name = "grid_trial",
+    testonly = True,
+    srcs = [
+        "grid_kernels.cc",
+        "grid_kernels.h",
+        "grid_trial.cc",
+    ],
+    hdrs = ["grid_trial.h"],
+    textual_hdrs = ["grid_kernels.cu"],
+    deps = [
+        ":compile",
+        ":mutate",
+        ":trial",
+        "//core/check",
+        "//core/interp",
+        "//core/ir",
+        "//core/ir:text",
+        "//core/support:system",
+        "//core/support:temporary",
+        "//third_party:absl",
+    ],
+)
+
+EMULATOR_DATA = [
+    "grid_kernels.cu",
+    "//:sluice",
+]
+
+EMULATOR_ENV = {
+    "GRID_KERNELS": "$(rootpath grid_kernels.cu)",
+    "SLUICE": "$(rootpath //:sluice)",
+}
+
+sluice_test(
+    name = "grid_test",
+    srcs = ["grid_test.cc"],
+    data = EMULATOR_DATA,
+    env = EMULATOR_ENV,
+    deps = [":grid_trial"],
+)
+
 sluice_binary(
     name = "random_programs",
     testonly = True,
     srcs = ["main.cc"],
+    data = EMULATOR_DATA,
+    env = EMULATOR_ENV,
     deps = [
+        ":grid_trial",
         ":trial",
         "//third_party:absl",
     ],
@@ -133,6 +178,7 @@ sluice_fuzzer(
     ],
     corpus = [
         "//testdata/check:programs",
+        "//testdata/cuda:programs",
         "//testdata/ir:programs",
     ],
     deps = [

@@ -8,6 +8,7 @@
 #include "core/ir/status_macros.h"
 #include "core/ir/verifier.h"
 #include "passes/memory/plan/plan_memory.h"
+#include "passes/pipeline/insert_barriers.h"
 #include "passes/pipeline/insert_waits.h"
 #include "passes/pipeline/pipeline.h"
 #include "passes/pipeline/prefetch.h"
@@ -20,7 +21,8 @@ constexpr NamedPass kPasses[] = {{"schedule", ScheduleLoops},
                                  {"pipeline", PipelineLoops},
                                  {"prefetch", Prefetch},
                                  {"insert-waits", InsertWaits},
-                                 {"plan-memory", memory::PlanMemory}};
+                                 {"plan-memory", memory::PlanMemory},
+                                 {"insert-barriers", InsertBarriers}};
 constexpr int kAttempts = 4;
 constexpr int64_t kLastStage = 4;
 
@@ -81,13 +83,50 @@ const Target& TestTarget() {
   return target;
 }
 
+const Target& GridTarget() {
+  static const Target target = {.name = "grid",
+                                .backend = "none",
+                                .pools = {{.name = "shared",
+                                           .size = 96 << 10,
+                                           .align = 16,
+                                           .core = {true, true},
+                                           .dma = {.write = true},
+                                           .scope = Pool::Scope::kBlock},
+                                          {.name = "global",
+                                           .size = 1 << 20,
+                                           .align = 16,
+                                           .core = {true, true},
+                                           .dma = {.read = true}}},
+                                .dma_engines = {{.name = "dma",
+                                                 .max_length = 1 << 16,
+                                                 .descriptor_cycles = 4,
+                                                 .row_cycles = 100,
+                                                 .queues = 1}},
+                                .device_triple = "nvptx64"};
+  return target;
+}
+
 std::span<const NamedPass> Passes() { return kPasses; }
 
-absl::Status RunPass(const NamedPass& pass, Module& module, int64_t threads) {
-  PassContext context{.target = TestTarget(), .goals = {.threads = threads}};
+absl::Status RunPass(const NamedPass& pass, Module& module, int64_t threads, const Target& target) {
+  PassContext context{.target = target, .goals = {.threads = threads}};
   SLUICE_RETURN_IF_ERROR(pass.run(module, context));
   const absl::Status valid = Verify(module);
   return valid.ok() || absl::IsOutOfRange(valid) ? valid : absl::InternalError(valid.message());
+}
+
+Module Specialized(Module module, const std::vector<int64_t>& scalars) {
+  Function& function = module.function;
+  ValueMap constants;
+  for (size_t i = 0; i < scalars.size(); ++i) constants[function.params[i].value] = scalars[i];
+  function.params.erase(function.params.begin(), function.params.begin() + scalars.size());
+  for (const Param& param : function.params) {
+    for (Expr& extent : function.TypeOf(param.value).array.shape) extent = Remap(extent, constants);
+  }
+  WalkMutable(function.body, [&](Op& op) {
+    ForEachExprMutable(op, [&](Expr& expr) { expr = Remap(expr, constants); });
+  });
+  return module;
 }
 
 bool ScheduleAtRandom(Module& module, int64_t threads, Dice& dice) {

@@ -63,7 +63,11 @@ struct Scope {
 class Generator {
  public:
   Generator(uint64_t seed, const Flavor& flavor)
-      : dice_(seed), flavor_(flavor), forks_(seed % 5 < 2) {}
+      : dice_(seed),
+        flavor_(flavor),
+        forks_(seed % 5 < 2),
+        fast_pool_(flavor.has_grids ? "shared" : "vtcm"),
+        main_pool_(flavor.has_grids ? "global" : "ddr") {}
 
   Program Run() {
     const bool sized_at_run_time = dice_.Percent(25);
@@ -73,23 +77,18 @@ class Generator {
     const int64_t light = dice_.Between(1, 100) * flavor_.row_bytes;
     text_ = absl::Substitute(kExterns, flavor_.row_bytes, light, 4 * light);
     const std::string array =
-        StrCat("i8[", n_, " + 12, ", m_, " + 3, ", flavor_.row_bytes, "] ddr");
+        StrCat("i8[", n_, " + 12, ", m_, " + 3, ", flavor_.row_bytes, "] ", main_pool_);
     Line("func @random(", sized_at_run_time ? "%n: index, %m: index, " : "", "in %index: u8[", n_,
-         " + 12] ddr, in %a: ", array, ", inout %b: ", array, ", inout %c: ", array, ") {");
+         " + 12] ", main_pool_, ", in %a: ", array, ", inout %b: ", array, ", inout %c: ", array,
+         ") {");
     ++indent_;
     if (sized_at_run_time) Line("abort_if %n < 0 || %m < 0");
     Scope scope;
-    for (int64_t loops = dice_.Percent(90) ? 1 : 2; loops > 0; --loops) {
-      LastingBuffers(scope);
-      Statements(scope, dice_.Between(0, 2));
-      if (forks_ && dice_.Percent(75)) {
-        Parallel(scope);
-      } else {
-        Loop(scope);
-      }
+    if (flavor_.has_grids) {
+      for (int64_t grids = dice_.Percent(75) ? 1 : 2; grids > 0; --grids) Grid(scope);
+    } else {
+      Sequence(scope);
     }
-    Statements(scope, dice_.Between(0, 2));
-    Publish(scope, 0, 0);
     Program program{text_ + "}\n", {{}}};
     if (sized_at_run_time) {
       program.runs = {{dice_.Between(0, 3), dice_.Between(0, 7)},
@@ -115,6 +114,37 @@ class Generator {
     Line("}");
   }
   std::string Name(const char* stem) { return StrCat("%", stem, names_++); }
+
+  void Sequence(Scope& scope) {
+    const size_t old_tiles = scope.tiles.size();
+    for (int64_t loops = dice_.Percent(90) ? 1 : 2; loops > 0; --loops) {
+      LastingBuffers(scope);
+      Statements(scope, dice_.Between(0, 2));
+      if (forks_ && dice_.Percent(75)) {
+        Parallel(scope);
+      } else {
+        Loop(scope);
+      }
+    }
+    Statements(scope, dice_.Between(0, 2));
+    Publish(scope, old_tiles, 0);
+  }
+
+  // Of many blocks, or of one. The host may launch it more than once.
+  void Grid(Scope& scope) {
+    const bool repeats = dice_.Percent(10);
+    if (repeats) Open("for ", Name("round"), " = 0 to 2");
+    Scope inner = scope;
+    const std::string attributes = StrCat(" {threads = ", 32 * dice_.Between(1, 3), "}");
+    if (dice_.Percent(60)) {
+      Parallel(repeats ? inner : scope, attributes);
+    } else {
+      Open("parallel ", Name("only"), " = 0 to 1", attributes);
+      Sequence(inner);
+      Close();
+    }
+    if (repeats) Close();
+  }
 
   std::string Scalar(const Scope& scope) {
     const std::vector<std::string>& all = scope.scalars;
@@ -164,15 +194,25 @@ class Generator {
     return StrCat(tile.view, "[0 +: ", tile.rows, "]");
   }
 
-  Tile NewTile(const std::string& rows, const std::string& pool = "vtcm") {
+  Tile NewTile(const std::string& rows, bool in_middle_pool = false,
+               const std::string& clause = "") {
     const std::string name = Name("t");
-    Line(name, " = alloc i8[4, ", flavor_.row_bytes, "] ", pool);
+    Line(name, " = alloc i8[4, ", flavor_.row_bytes, "] ",
+         in_middle_pool ? flavor_.middle_pool : fast_pool_, clause);
     return {name, name, rows};
   }
 
   Tile Fetch(Scope& scope) {
-    Tile tile = NewTile(scope.rows, dice_.Percent(12) ? flavor_.middle_pool : "vtcm");
-    Line("copy ", Source(scope, tile.rows), " -> ", Written(tile));
+    Tile tile = NewTile(scope.rows, dice_.Percent(12));
+    std::string source = Source(scope, tile.rows);
+    if (flavor_.has_grids &&
+        dice_.Percent(15)) {  // No kernel takes a swizzled tile, so it is copied on.
+      const Tile swizzled =
+          NewTile(tile.rows, false, StrCat(" swizzle ", 32 << dice_.Between(0, 2)));
+      Line("copy ", source, " -> ", Written(swizzled));
+      source = Written(swizzled);
+    }
+    Line("copy ", source, " -> ", Written(tile));
     return scope.tiles.emplace_back(tile);
   }
 
@@ -203,7 +243,7 @@ class Generator {
     }
     if (dice_.Percent(12)) {
       const std::string ring = Name("ring");
-      Line(ring, " = alloc i8[3, 4, ", flavor_.row_bytes, "] vtcm");
+      Line(ring, " = alloc i8[3, 4, ", flavor_.row_bytes, "] ", fast_pool_);
       Line("fill 1 -> ", ring);
       scope.rings.push_back({ring, ring, kAllRows});
     }
@@ -247,7 +287,7 @@ class Generator {
     const Tile part = PartOf(tile, scope);
     if (kind < 5 && !tile.shared) return Line("copy ", Source(scope, part.rows), " -> ", part.view);
     if (kind < 8) return Line("copy ", part.view, " -> ", Sink(scope, part.rows));
-    const Tile copy = NewTile(part.rows, dice_.Percent(25) ? flavor_.middle_pool : "vtcm");
+    const Tile copy = NewTile(part.rows, dice_.Percent(25));
     Line("copy ", part.view, " -> ", Written(copy));
     scope.tiles.push_back(copy);
   }
@@ -343,7 +383,7 @@ class Generator {
                              : StrCat("0 to ", n_, " step ", share.band);
   }
 
-  void Parallel(Scope& scope) {
+  void Parallel(Scope& scope, const std::string& grid_attributes = "") {
     Scope inner = scope;
     ++inner.loops;
     for (Tile& tile : inner.tiles) tile.shared = true;
@@ -354,9 +394,11 @@ class Generator {
     // Each iteration may have a tile of a buffer that outlasts the loop.
     const std::string pair = range == "0 to 2" && dice_.Percent(60) ? Name("pair") : "";
     const bool is_guarded = pair.empty() && dice_.Percent(12);
-    if (!pair.empty()) Line(pair, " = alloc i8[2, 4, ", flavor_.row_bytes, "] vtcm");
+    if (!pair.empty())
+      Line(pair, " = alloc i8[2, 4, ", flavor_.row_bytes, "] ",
+           grid_attributes.empty() ? fast_pool_ : main_pool_);
     if (is_guarded) Open("if ", Condition(scope));
-    Open("parallel ", inner.task, " = ", range);
+    Open("parallel ", inner.task, " = ", range, grid_attributes);
     if (!pair.empty()) {
       inner.tiles.push_back({pair, StrCat(pair, "[", inner.task, "]"), kAllRows});
       Line("copy ", Source(inner, kAllRows), " -> ", inner.tiles.back().view);
@@ -431,7 +473,7 @@ class Generator {
     }
     if (dice_.Percent(85)) Compute(scope);
     Statements(scope, dice_.Between(0, 2));
-    if (dice_.Percent(3)) Line("abort_if ", Scalar(scope), " == 1000");
+    if (dice_.Percent(3) && !flavor_.has_grids) Line("abort_if ", Scalar(scope), " == 1000");
     if (!scope.task.empty() && flavor_.may_abort && dice_.Percent(10)) {
       Line("abort_if (", Scalar(scope), " mod 5 == 2) * (", scope.task, " + 1)");
     }
@@ -468,6 +510,8 @@ class Generator {
   Dice dice_;
   const Flavor& flavor_;
   const bool forks_;
+  const std::string fast_pool_;
+  const std::string main_pool_;
   bool uses_data_ = false;
   std::string n_;
   std::string m_;

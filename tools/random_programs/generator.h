@@ -14,6 +14,8 @@ struct Flavor {
   int64_t row_bytes = 8;  // A power of two, at least 4.
   std::string middle_pool = "l2";
   bool may_abort = true;  // Otherwise no `abort_if` is ever taken.
+  // For a GPU: all work is in grids, the pools are shared and global, and some tiles are swizzled.
+  bool has_grids = false;
 };
 
 struct Program {

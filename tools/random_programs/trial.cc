@@ -82,21 +82,6 @@ Module Unplanned(Module module) {
   return module;
 }
 
-// With constants for its scalar parameters, which the checker can often replay exactly.
-Module Specialized(Module module, const std::vector<int64_t>& scalars) {
-  Function& function = module.function;
-  ValueMap constants;
-  for (size_t i = 0; i < scalars.size(); ++i) constants[function.params[i].value] = scalars[i];
-  function.params.erase(function.params.begin(), function.params.begin() + scalars.size());
-  for (const Param& param : function.params) {
-    for (Expr& extent : function.TypeOf(param.value).array.shape) extent = Remap(extent, constants);
-  }
-  WalkMutable(function.body, [&](Op& op) {
-    ForEachExprMutable(op, [&](Expr& expr) { expr = Remap(expr, constants); });
-  });
-  return module;
-}
-
 struct Compiled {
   Module module;
   std::vector<Outcome> expected;

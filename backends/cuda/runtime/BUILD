@@ -7,6 +7,11 @@ package(default_visibility = [
     "//plugins/cuda:__pkg__",
 ])
 
+exports_files(
+    ["driver_api.h"],
+    visibility = ["//backends/cuda:__pkg__"],
+)
+
 sluice_library(
     name = "headers",
     hdrs = [
