@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import unittest
+from collections.abc import Sequence
 
 from tools.testing.tool_case import ToolCase
 
@@ -14,11 +15,11 @@ PLANES, ROWS, ROW_BYTES = 3, 8, 128
 CASES = 10
 
 
-def subscripts(rng, extents, shape):
+def subscripts(rng: random.Random, extents: Sequence[int | str], shape: list[int]) -> str:
     """A view with these extents. `%n` is 3, and `%z` is 0."""
     parts = []
     for extent, size in zip(extents, shape, strict=True):
-        count = 3 if extent == "%n" else extent
+        count = 3 if isinstance(extent, str) else extent
         step = 2 if 2 * count <= size and rng.random() < 0.15 else 1
         last = size - 1 - (count - 1) * step
         start = rng.choice([0, rng.randint(0, last), last // 16 * 16])
@@ -26,7 +27,7 @@ def subscripts(rng, extents, shape):
     return f"[{', '.join(parts)}]"
 
 
-def case(rng, number):
+def case(rng: random.Random, number: int) -> str:
     """Moves part of %a through a tile, which ends up whole in `%c[number]`."""
     element = rng.choice(list(BYTES))
     shape = [PLANES, ROWS, ROW_BYTES // BYTES[element]]
@@ -34,10 +35,11 @@ def case(rng, number):
     swizzle = rng.choice(["", " swizzle 32", " swizzle 64", " swizzle 128"])
     tile = f"(%t{number} as {array})"
 
-    def part():
-        return [rng.choice([1, "%n", size, rng.randint(1, size)]) for size in shape]
+    def part() -> list[int | str]:
+        choices: list[list[int | str]] = [[1, "%n", size, rng.randint(1, size)] for size in shape]
+        return [rng.choice(each) for each in choices]
 
-    def element_of(base):
+    def element_of(base: str) -> str:
         return f"{base}{[rng.randrange(size) for size in shape]}"
 
     extents = part()
@@ -54,24 +56,24 @@ def case(rng, number):
     free %t{number}"""
 
 
-def program(seed):
+def program(seed: int) -> tuple[str, bytes]:
+    """Its text, and its input."""
     rng = random.Random(seed)
     size = PLANES * ROWS * ROW_BYTES
     # A tensor ends at a guard page, so spare bytes misalign it.
-    spare = 0 if seed == 0 else rng.choice([1, 2, 4, 8])
-    return (
-        f"""func @f(%n: index, %z: index, in %a: i8[{size + spare}], out %c: i8[{CASES * size}]) {{
+    given = size if seed == 0 else size + rng.choice([1, 2, 4, 8])
+    cases = "".join(case(rng, number) for number in range(CASES))
+    text = f"""func @f(%n: index, %z: index, in %a: i8[{given}], out %c: i8[{CASES * size}]) {{
   abort_if %n != 3 || %z != 0
-  parallel %b = 0 to 1 {{threads = {rng.choice([32, 96, 256])}}} {{{"".join(case(rng, i) for i in range(CASES))}
+  parallel %b = 0 to 1 {{threads = {rng.choice([32, 96, 256])}}} {{{cases}
   }}
 }}
-""",
-        rng.randbytes(size + spare),
-    )
+"""
+    return text, rng.randbytes(given)
 
 
 class CopiesTest(ToolCase):
-    def test_they_match_the_host(self):
+    def test_they_match_the_host(self) -> None:
         for seed in range(int(os.environ.get("PROGRAMS", "5"))):
             with self.subTest(seed=seed):
                 text, data = program(seed)
@@ -85,7 +87,7 @@ class CopiesTest(ToolCase):
                 )
 
     @unittest.skipUnless(PTXAS, "ptxas is not installed")
-    def test_they_assemble(self):
+    def test_they_assemble(self) -> None:
         self.write("gpu.sir", program(1)[0].replace("SHARED", "shared"))
         self.env["SLUICE_KEEP_LLVM"] = "."
         self.sluice("compile", "gpu.sir", "--target=cuda-sm80", "-o", ".")

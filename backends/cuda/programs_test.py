@@ -4,6 +4,7 @@ import base64
 import re
 import struct
 import unittest
+from collections.abc import Sequence
 
 from backends.cuda.copies_test import PTXAS
 from tools.testing.tool_case import ROOT, ToolCase
@@ -18,19 +19,19 @@ func @p(out %c: i32[64]) {
 """
 
 
-def words(values):
+def words(values: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(values)}i", *values)
 
 
 class ProgramsTest(ToolCase):
-    def run_program(self, text, kernels="", *flags, status=0):
+    def run_program(self, text: str, kernels: str = "", *flags: str, status: int = 0) -> str:
         self.write("p.sir", text)
         self.write("p.cu", kernels.replace("KERNEL", 'extern "C" __device__'))
         return self.sluice(
             "run", "p.sir", TARGET, "--link=p.cu", "--dma=late", *flags, status=status
         )
 
-    def expect(self, text, kernels, expected, *flags):
+    def expect(self, text: str, kernels: str, expected: bytes, *flags: str) -> None:
         """Runs the program, and assembles it too where that is possible."""
         self.write("expected", expected)
         self.run_program(text, kernels, "--expect=expected", *flags)
@@ -39,7 +40,7 @@ class ProgramsTest(ToolCase):
             self.sluice("compile", "p.sir", TARGET, "--link=p.cu", "-o", ".")
             self.command(PTXAS, "-arch=sm_80", "p.device.s")
 
-    def test_grids_in_a_hosts_loop_pass_data_through_the_global_pool(self):
+    def test_grids_in_a_hosts_loop_pass_data_through_the_global_pool(self) -> None:
         table = base64.b64encode(words([10, 20, 30])).decode()
         text = f"""blob 0 = "{table}"
 func @p(%n: index, out %c: i32[3, 4]) {{
@@ -71,7 +72,7 @@ func @p(%n: index, out %c: i32[3, 4]) {{
         sums = [80 * (i + 1) + 3 * j if j < i + 2 else 8 for i in range(3) for j in range(4)]
         self.expect(text, "", words(sums), "--arg=n=3")
 
-    def test_registers_get_versions_when_a_schedule_needs_them(self):
+    def test_registers_get_versions_when_a_schedule_needs_them(self) -> None:
         text = """extern @make(index, out i32[96] pools(registers))
 extern @put(in i32[96] pools(registers), out i32[96])
 func @p(out %c: i32[5, 96]) {
@@ -84,11 +85,15 @@ func @p(out %c: i32[5, 96]) {
   }
 }
 """
-        kernels = """KERNEL void make(intptr_t i, int* r) { for (int k = 0; k < 3; ++k) r[k] = i * 96 + threadIdx.x * 3 + k; }
-KERNEL void put(const int* r, int* c) { for (int k = 0; k < 3; ++k) c[threadIdx.x * 3 + k] = r[k]; }"""
+        kernels = """KERNEL void make(intptr_t i, int* r) {
+  for (int k = 0; k < 3; ++k) r[k] = i * 96 + threadIdx.x * 3 + k;
+}
+KERNEL void put(const int* r, int* c) {
+  for (int k = 0; k < 3; ++k) c[threadIdx.x * 3 + k] = r[k];
+}"""
         self.expect(text, kernels, words(range(5 * 96)))
 
-    def test_a_kernel_finds_a_swizzled_tiles_pieces(self):
+    def test_a_kernel_finds_a_swizzled_tiles_pieces(self) -> None:
         for width, rows in ((32, 2), (64, 4), (128, 8)):
             text = f"""extern @raw(in i32[256] swizzle {width}, out i32[2, 256])
 func @p(in %a: i32[256], out %c: i32[2, 256]) {{
@@ -107,7 +112,7 @@ func @p(in %a: i32[256], out %c: i32[2, 256]) {{
             stored = [i ^ (i // 32 % rows * 4) for i in range(256)]
             self.expect(text, kernels, words([*stored, *range(256)]), "--input=a")
 
-    def test_shuffles_and_a_kernels_own_barrier(self):
+    def test_shuffles_and_a_kernels_own_barrier(self) -> None:
         kernels = """KERNEL void f(int* c) {
   __shared__ int totals[2];
   int sum = threadIdx.x;
@@ -124,7 +129,7 @@ func @p(in %a: i32[256], out %c: i32[2, 256]) {{
         ]
         self.expect(CALLS_F, kernels, words(expected))
 
-    def test_16_bit_floats_round_to_nearest_even(self):
+    def test_16_bit_floats_round_to_nearest_even(self) -> None:
         text = CALLS_F.replace("i32[64]", "u16[4]")
         kernels = """KERNEL void f(uint16_t* c) {
   volatile float one = 1;
@@ -136,7 +141,7 @@ func @p(in %a: i32[256], out %c: i32[2, 256]) {{
 }"""
         self.expect(text, kernels, struct.pack("<4H", 0x3F80, 0x3F82, 0x3C00, 0x3C02))
 
-    def test_the_emulator_shows_what_a_gpu_would_fault_or_hang_on(self):
+    def test_the_emulator_shows_what_a_gpu_would_fault_or_hang_on(self) -> None:
         for body, message in {
             "if (threadIdx.x < 32) __syncthreads();": "at a barrier that others never reach",
             "if (threadIdx.x != 5) __syncwarp();": "for lanes of its warp that never come",
@@ -150,7 +155,7 @@ func @p(in %a: i32[256], out %c: i32[2, 256]) {{
                 kernels = f"KERNEL void f(int* c) {{ {body} }}"
                 self.assertIn(message, self.run_program(CALLS_F, kernels, status=1))
 
-    def test_each_deleted_wait_or_barrier_of_a_pipeline_is_rejected_and_shows(self):
+    def test_each_deleted_wait_or_barrier_of_a_pipeline_is_rejected_and_shows(self) -> None:
         self.write(
             "loop.sir",
             """extern @reverse(in i32[256], out i32[256]) {cycles = 50}
@@ -182,7 +187,7 @@ func @p(%n: index, in %a: i32[%n, 256], out %c: i32[%n, 256]) {
                 output = self.run_program(racy, kernels, "--arg=n=6", "--no-check", status=1)
                 self.assertIn("differs from the unoptimised program", output)
 
-    def test_what_is_refused(self):
+    def test_what_is_refused(self) -> None:
         externs = """extern @whole(out i32[128])
 extern @part(out i32[?] pools(registers))
 """
@@ -212,7 +217,7 @@ extern @part(out i32[?] pools(registers))
                 self.assertRegex(output, r"p\.sir:\d+:\d+: error: .*" + re.escape(message))
                 self.assertFalse((self.scratch / "out").exists())
 
-    def test_other_inputs_and_flags_are_refused(self):
+    def test_other_inputs_and_flags_are_refused(self) -> None:
         model = ROOT / "examples/digits/model.tflite"
         self.assertIn("has no kernels for a model's", self.sluice("run", model, TARGET, status=1))
         self.assertIn("whole warps", self.run_program(CALLS_F.replace("= 64", "= 48"), status=1))

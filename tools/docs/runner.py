@@ -116,5 +116,6 @@ class Reader:
         pools = set(re.findall(r"\] (\w+)", text))
         target = "host" if "ram" in pools else "hexagon-v68"
         target = "cortex-m33" if pools & {"sram", "dram", "flash"} else target
+        target = "cuda-sm80" if pools & {"shared", "registers"} else target
         source = '"$HOME/block.sir"'
         self._shell(f"cat >{source}; sluice opt {source} --target={target} --passes=", stdin=text)
