@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "codegen/device_limits.h"
 #include "codegen/dumps.h"
 #include "codegen/functions.h"
 #include "codegen/grid_entries.h"
@@ -19,9 +22,9 @@
 #include "core/ir/diagnostic.h"
 #include "core/ir/grid.h"
 #include "core/ir/ops.h"
+#include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/TargetParser/Triple.h"
 
 namespace sluice::codegen {
@@ -29,12 +32,10 @@ namespace {
 
 constexpr char kBlockIndex[] = "sluice_block_index";
 constexpr char kBlockMemory[] = "sluice_block_memory";
-constexpr size_t kMaxArguments = 512;  // CUDA gives them 4 KiB.
+constexpr char kThreadMemory[] = "sluice_thread_memory";
+constexpr int64_t kMaxStaticSharedBytes = 48 << 10;  // CUDA's.
+constexpr size_t kMaxArguments = 512;                // CUDA gives them 4 KiB.
 constexpr int64_t kThreadPartAlign = 16;
-
-Pool::Scope ScopeOf(const Function& function, const Target& target, ValueId buffer) {
-  return target.FindPool(function.TypeOf(buffer).pool)->scope;
-}
 
 // Gives each buffer of scope THREAD the size of one thread's part. Calls take all of it or of a
 // slot.
@@ -44,7 +45,7 @@ void CutToThreadParts(Module& module, const Target& target) {
   WalkOutermostParallels(function.body, [&](Op& grid) {
     WalkMutable(grid.regions[0], [&](Op& op) {
       if (op.kind == OpKind::kAlloc &&
-          ScopeOf(function, target, op.results[0]) == Pool::Scope::kThread) {
+          target.ScopeOf(function.TypeOf(op.results[0]).pool) == Pool::Scope::kThread) {
         BufferType& type = function.TypeOf(op.results[0]);
         std::vector<Expr>& shape = type.array.shape;
         const auto first = shape.begin() + (type.slots ? 1 : 0);
@@ -55,7 +56,7 @@ void CutToThreadParts(Module& module, const Target& target) {
         type.align = std::max(needs[op.results[0]].align, kThreadPartAlign);
       }
       for (View& view : op.views) {
-        if (ScopeOf(function, target, view.buffer) != Pool::Scope::kThread) continue;
+        if (target.ScopeOf(function.TypeOf(view.buffer).pool) != Pool::Scope::kThread) continue;
         View part = WholeView(function, view.buffer, view.mode);
         if (function.TypeOf(view.buffer).slots) part.subscripts[0] = view.subscripts[0];
         view = std::move(part);
@@ -72,6 +73,14 @@ void InlineEverything(llvm::Module& code) {
         function.hasFnAttribute(llvm::Attribute::NoInline))
       continue;
     function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+}
+
+// Emulation gains less from inlining than it takes to compile.
+void InlineNoCallee(const Callees& callees) {
+  for (const auto& [name, callee] : callees) {
+    callee.function->removeFnAttr(llvm::Attribute::AlwaysInline);
+    callee.function->addFnAttr(llvm::Attribute::NoInline);
   }
 }
 
@@ -93,27 +102,41 @@ class DeviceCompiler {
   absl::StatusOr<std::string> Compile() {
     SLUICE_RETURN_IF_ERROR(LinkCallees());
     const Storage storage(module_, library_.interface, Side::kDevice, *code_);
-    for (const GridEntry& entry : GridEntriesOf(function_, library_.interface)) {
+    const std::vector<GridEntry> entries = GridEntriesOf(function_, library_.interface);
+    for (const GridEntry& entry : entries) {
       SLUICE_RETURN_IF_ERROR(CheckGrid(entry));
       SLUICE_RETURN_IF_ERROR(EmitEntry(entry, storage));
     }
-    if (!is_emulated_) InlineEverything(*code_);
+    is_emulated_ ? InlineNoCallee(callees_) : InlineEverything(*code_);
     const Dumps dumps(library_.interface.name + (is_emulated_ ? ".emulated" : ".device"));
     SLUICE_RETURN_IF_ERROR(dumps.KeepInput(*code_));
     SLUICE_RETURN_IF_ERROR(machine_.Optimize(*code_, /*sanitize_threads=*/false));
+    if (!is_emulated_) SLUICE_RETURN_IF_ERROR(CheckDeviceCanRun(entries));
     SLUICE_RETURN_IF_ERROR(dumps.KeepOptimized(*code_, machine_));
     if (is_emulated_) {
       absl::StatusOr<std::string> object = machine_.EmitObject(*code_);
       return object.ok() ? object : WithNote(object.status(), module_, {}, kNeedsTwin);
     }
-    SLUICE_RETURN_IF_ERROR(CheckAllIsDefined());
     return machine_.triple().isNVPTX() ? machine_.EmitAssembly(*code_)
                                        : machine_.EmitObject(*code_);
   }
 
  private:
+  absl::Status AddRuntime(const char* name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Type*> params = {}) {
+    return AddRuntimeFunction(name, llvm::FunctionType::get(result, params, false),
+                              options_.bitcode, machine_, *code_);
+  }
+
   absl::Status LinkCallees() {
     SLUICE_ASSIGN_OR_RETURN(callees_, AddKernels(module_, options_.bitcode, machine_, *code_));
+    llvm::Type* pointer = builder_.getPtrTy();
+    SLUICE_RETURN_IF_ERROR(AddRuntime(kBlockIndex, index_type_));
+    SLUICE_RETURN_IF_ERROR(AddRuntime(kBlockMemory, pointer));
+    if (is_emulated_)
+      SLUICE_RETURN_IF_ERROR(
+          AddRuntime(kThreadMemory, pointer, {pointer, index_type_, index_type_}));
+    runtime_variables_ = UndefinedVariables(*code_);
     SLUICE_RETURN_IF_ERROR(LinkUserCode(options_, library_.header, machine_, *code_).status());
     SLUICE_RETURN_IF_ERROR(AddUserCallees(module_, *code_, callees_));
     for (const auto& [name, callee] : callees_) {
@@ -123,22 +146,26 @@ class DeviceCompiler {
                                   "; give --link a .cu file with: extern \"C\" __device__ ",
                                   Prototype(*callee.declaration)));
     }
-    for (const auto& [name, type] : {std::pair<const char*, llvm::Type*>(kBlockIndex, index_type_),
-                                     {kBlockMemory, builder_.getPtrTy()}}) {
-      SLUICE_RETURN_IF_ERROR(AddRuntimeFunction(name, llvm::FunctionType::get(type, false),
-                                                options_.bitcode, machine_, *code_));
-    }
+    DropNoAliasAcrossBarriers(*code_);
     Internalize(*code_, {}, machine_);
     return absl::OkStatus();
   }
 
-  // Nothing is linked with a device's image later.
-  absl::Status CheckAllIsDefined() const {
-    for (const llvm::Function& function : *code_) {
-      if (!function.isDeclaration() || function.isIntrinsic() || function.use_empty()) continue;
-      return ErrorAt(module_, {},
-                     absl::StrCat("a kernel calls ", llvm::demangle(function.getName()),
-                                  ", which no linked file defines; the device has no C library"));
+  absl::Status CheckDeviceCanRun(const std::vector<GridEntry>& entries) const {
+    if (const std::optional<std::string> use = FindUnsupported(*code_, runtime_variables_)) {
+      return ErrorAt(module_, {}, "a linked kernel " + *use);
+    }
+    const Pool& pool = target_.FastPool();
+    for (const GridEntry& entry : entries) {
+      const int64_t own = StaticSharedBytes(*code_->getFunction(entry.name));
+      const int64_t room = std::min(kMaxStaticSharedBytes,
+                                    pool.size - FrameBytes(function_, *entry.grid, pool.name));
+      if (own <= room) continue;
+      return ErrorAt(
+          module_, entry.grid->location,
+          absl::StrCat("the `__shared__` arrays of this grid's kernels take ", own,
+                       " bytes, and only ", room,
+                       " are left for them; pass each as a `scratch` buffer in ", pool.name));
     }
     return absl::OkStatus();
   }
@@ -194,21 +221,33 @@ class DeviceCompiler {
     return values;
   }
 
+  llvm::Value* EmitThreadPart(ValueId buffer) {
+    const BufferType& type = function_.TypeOf(buffer);
+    const int64_t bytes = BufferBytes(type).constant();
+    if (is_emulated_) {
+      llvm::GlobalVariable* name = builder_.CreateGlobalString(NameOf(function_, buffer));
+      name->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);  // Its address tells the buffer
+                                                                   // from its namesakes.
+      return builder_.CreateCall(code_->getFunction(kThreadMemory),
+                                 {name, llvm::ConstantInt::get(index_type_, bytes),
+                                  llvm::ConstantInt::get(index_type_, type.align)});
+    }
+    llvm::AllocaInst* part =
+        builder_.CreateAlloca(llvm::ArrayType::get(builder_.getInt8Ty(), bytes));
+    part->setAlignment(llvm::Align(type.align));
+    return part;
+  }
+
   // Of constants, and of the block's own buffers.
   void AddAddresses(const Op& grid, const Storage& storage,
                     std::map<ValueId, llvm::Value*>& values) {
     llvm::Value* memory = builder_.CreateCall(code_->getFunction(kBlockMemory));
     Walk(grid.regions[0], [&](const Op& op) {
       if (op.kind == OpKind::kAlloc) {
-        const BufferType& type = function_.TypeOf(op.results[0]);
-        if (ScopeOf(function_, target_, op.results[0]) == Pool::Scope::kBlock) {
-          values[op.results[0]] = AddressIn(builder_, memory, *op.attributes.Int(attr::kOffset));
-          return;
-        }
-        llvm::AllocaInst* part = builder_.CreateAlloca(
-            llvm::ArrayType::get(builder_.getInt8Ty(), BufferBytes(type).constant()));
-        part->setAlignment(llvm::Align(type.align));
-        values[op.results[0]] = part;
+        const ValueId buffer = op.results[0];
+        values[buffer] = target_.ScopeOf(function_.TypeOf(buffer).pool) == Pool::Scope::kBlock
+                             ? AddressIn(builder_, memory, *op.attributes.Int(attr::kOffset))
+                             : EmitThreadPart(buffer);
       }
       for (const View& view : op.views) {
         if (values.contains(view.buffer)) continue;
@@ -259,6 +298,7 @@ class DeviceCompiler {
   Builder builder_;
   llvm::IntegerType* const index_type_;
   Callees callees_;
+  std::set<std::string> runtime_variables_;
 };
 
 }  // namespace

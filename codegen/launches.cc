@@ -4,7 +4,6 @@
 
 #include "codegen/kernels.h"
 #include "core/ir/grid.h"
-#include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::codegen {
@@ -81,15 +80,14 @@ void LaunchEmitter::EmitLaunch(const Op& grid, OpEmitter& caller, Builder& build
   builder.SetInsertPoint(launch);
 
   const GridEntry& entry = entries_.at(&grid);
-  const ValueId frames = FramesIn(function_, grid, target_.FastPool().name);
   llvm::Value* arguments = EmitArguments(entry, caller, builder, reader);
-  llvm::Value* status = builder.CreateCall(
-      code_.getFunction(kLaunch),
-      {loaded_, image_, builder.CreateGlobalString(entry.name),
-       builder.CreateTrunc(blocks, builder.getIntPtrTy(code_.getDataLayout())),
-       caller.Emit(Expr(BlockThreads(grid))),
-       caller.Emit(frames < 0 ? Expr(0) : function_.TypeOf(frames).array.shape[1]), arguments,
-       reader.Load(stream_slot_, builder.getPtrTy())});
+  llvm::Value* status =
+      builder.CreateCall(code_.getFunction(kLaunch),
+                         {loaded_, image_, builder.CreateGlobalString(entry.name),
+                          builder.CreateTrunc(blocks, builder.getIntPtrTy(code_.getDataLayout())),
+                          caller.Emit(Expr(BlockThreads(grid))),
+                          caller.Emit(Expr(FrameBytes(function_, grid, target_.FastPool().name))),
+                          arguments, reader.Load(stream_slot_, builder.getPtrTy())});
   caller.ReturnIf(builder.CreateIsNotNull(status), status);
   builder.CreateBr(after);
   builder.SetInsertPoint(after);

@@ -25,6 +25,8 @@ namespace {
 
 // No tile of shared memory is larger, and the runtime unrolls no other.
 constexpr int64_t kMaxTileBytes = int64_t{1} << 20;
+constexpr int64_t kMaxRegisters = 255;
+constexpr int64_t kMaxSharedBytes = 227 << 10;
 
 template <typename Shape>
 std::vector<int64_t> ConstantsOf(const Shape& shape) {
@@ -72,25 +74,42 @@ class BlockLowerer {
       : module_(module), function_(module.function), target_(target), threads_(threads) {}
 
   void Lower(Region& region) {
+    std::vector<Op> ops;
     for (Op& op : region.ops) {
       for (Region& inner : op.regions) Lower(inner);
-      if (op.kind == OpKind::kLet) {
-        bounds_[op.results[0]] = UpperBound(op.scalars[0]);
-      } else if (op.kind == OpKind::kBarrier) {
-        op = RuntimeCall("barrier").Replace(op, module_);
-      } else if (op.kind == OpKind::kCommit) {
-        op = RuntimeCall("commit").Replace(op, module_);
-      } else if (op.kind == OpKind::kWait) {
-        op = RuntimeCall("wait", {WaitCount(op)}).Replace(op, module_);
-      } else if (op.kind == OpKind::kLoad) {
-        op = LowerLoad(op);
-      } else if (IsCopy(op) || op.kind == OpKind::kFill || op.kind == OpKind::kStore) {
-        op = LowerTile(op);
-      }
+      if (op.kind == OpKind::kLet) bounds_[op.results[0]] = UpperBound(op.scalars[0]);
+      const bool has_result = op.kind == OpKind::kCall && !op.results.empty();
+      ops.push_back(LowerOp(std::move(op)));
+      if (!has_result) continue;
+      RuntimeCall agree("agree");
+      agree.Pass(Expr::Value(ops.back().results[0]));
+      agree.Pass(ops.back().location.line);
+      ops.push_back(std::move(agree).Replace({.location = ops.back().location}, module_));
     }
+    region.ops = std::move(ops);
   }
 
  private:
+  Op LowerOp(Op op) {
+    switch (op.kind) {
+      case OpKind::kBarrier:
+        return RuntimeCall("barrier").Replace(op, module_);
+      case OpKind::kCommit:
+        return RuntimeCall("commit").Replace(op, module_);
+      case OpKind::kWait:
+        return RuntimeCall("wait", {WaitCount(op)}).Replace(op, module_);
+      case OpKind::kLoad:
+        return LowerLoad(op);
+      case OpKind::kCopy:
+      case OpKind::kCopyAsync:
+      case OpKind::kFill:
+      case OpKind::kStore:
+        return LowerTile(op);
+      default:
+        return op;
+    }
+  }
+
   // A guess, from 0 to dma::kUnbounded, that sees through forms such as `min(64, %n - %i) + 2`.
   int64_t UpperBound(const Expr& expr) const {
     const std::optional<LinearExpr> sum = LinearExpr::From(expr);
@@ -206,6 +225,23 @@ class BlockLowerer {
   std::map<ValueId, int64_t> bounds_;  // Of each `let` so far.
 };
 
+void WarnOfLimits(const Function& function, const Op& grid, PassContext& context) {
+  for (const Pool& pool : context.target.pools) {
+    const int64_t bytes = FrameBytes(function, grid, pool.name);
+    const int64_t registers = bytes / BlockThreads(grid) / 4;
+    std::string text;
+    if (pool.scope == Pool::Scope::kThread && registers > kMaxRegisters) {
+      text = absl::StrCat("each thread's part of ", pool.name, " takes ", registers,
+                          " registers, and a thread has only ", kMaxRegisters,
+                          "; the rest will lie in slow memory");
+    } else if (pool.scope == Pool::Scope::kBlock && bytes > kMaxSharedBytes) {
+      text = absl::StrCat("a block takes ", bytes, " bytes of ", pool.name,
+                          ", and even an H100 gives only ", kMaxSharedBytes);
+    }
+    if (!text.empty()) context.remarks.push_back({grid.location, text, Remark::Kind::kWarning});
+  }
+}
+
 absl::Status CheckGrid(const Module& module, const Target& target, const Op& grid) {
   if (BlockThreads(grid) % kWarpThreads != 0) {
     return ErrorAt(module, grid.location,
@@ -222,7 +258,7 @@ absl::Status CheckGrid(const Module& module, const Target& target, const Op& gri
   absl::Status status;
   WalkOp(grid, [&](const Op& op) {
     const auto scope = [&](int side) {
-      return target.FindPool(module.function.TypeOf(op.views[side].buffer).pool)->scope;
+      return target.ScopeOf(module.function.TypeOf(op.views[side].buffer).pool);
     };
     if (op.kind != OpKind::kCopyAsync ||
         (scope(0) == Pool::Scope::kProgram && scope(1) == Pool::Scope::kBlock))
@@ -249,7 +285,9 @@ absl::Status Lower(Module& module, PassContext& context) {
           ErrorAt(module, grid.location, "this grid needs plan-memory and insert-barriers first"));
     }
     if (status.ok()) status = CheckGrid(module, target, grid);
-    if (status.ok()) BlockLowerer(module, target, BlockThreads(grid)).Lower(grid.regions[0]);
+    if (!status.ok()) return;
+    WarnOfLimits(module.function, grid, context);
+    BlockLowerer(module, target, BlockThreads(grid)).Lower(grid.regions[0]);
   });
   return status;
 }

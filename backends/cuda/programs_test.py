@@ -1,6 +1,7 @@
 """What a grid may hold, what is refused, and what the emulator shows."""
 
 import base64
+import math
 import re
 import struct
 import unittest
@@ -155,6 +156,75 @@ func @p(in %a: i32[256], out %c: i32[2, 256]) {{
                 kernels = f"KERNEL void f(int* c) {{ {body} }}"
                 self.assertIn(message, self.run_program(CALLS_F, kernels, status=1))
 
+    def test_the_emulator_shows_a_kernel_that_misuses_its_operands(self) -> None:
+        text = """extern @f(out i32[512] pools(registers), out i32[256]) -> index
+func @p(out %c: i32[1]) {
+  parallel %b = 0 to 1 {
+    %sums = alloc i32[512] registers
+    %x = alloc i32[256]
+    %r = call @f(%sums, %x)
+    store %r -> %c[0]
+  }
+}
+"""
+        for body, message in {
+            "for (int i = 0; i < 512; ++i) r[i] = i; return 0;": "of %sums, which has 16 bytes",
+            "return x[256];": "touched byte 1024 of shared memory, which has 1024 bytes",
+            "return threadIdx.x == 7;": "from the call at line 6, and another got",
+        }.items():
+            with self.subTest(body):
+                kernels = f"KERNEL intptr_t f(volatile int* r, int* x) {{ {body} }}"
+                self.assertIn(message, self.run_program(text, kernels, status=1))
+
+    def test_functions_of_floats(self) -> None:
+        kernels = """KERNEL void f(float* c) {
+  const float x = threadIdx.x + 1;
+  const float sum = __expf(-x / 8) + __logf(x) + rsqrtf(x) + sqrtf(x) + fabsf(-x);
+  c[threadIdx.x] = fmaf(sum, 2, fminf(x, 3) + fmaxf(x, 9));
+}"""
+        sums = {x: math.exp(-x / 8) + math.log(x) + x**-0.5 + x**0.5 + x for x in range(1, 65)}
+        expected = struct.pack("<64f", *(2 * s + min(x, 3) + max(x, 9) for x, s in sums.items()))
+        self.expect(CALLS_F.replace("i32", "f32"), kernels, expected)
+
+    def test_restrict_hides_no_store_from_other_threads(self) -> None:
+        kernels = """__device__ void meet() { __syncthreads(); }
+KERNEL void f(int* __restrict__ c) {
+  c[threadIdx.x] = threadIdx.x;
+  meet();
+  const int other = c[threadIdx.x ^ 32];
+  meet();
+  c[threadIdx.x] = other;
+}"""
+        self.expect(CALLS_F, kernels, words([t ^ 32 for t in range(64)]))
+        self.env["SLUICE_KEEP_LLVM"] = "."
+        self.sluice("compile", "p.sir", TARGET, "--link=p.cu", "-o", ".")
+        order = re.findall(rb"st\.global|ld\.global|bar\.sync", self.read("p.device.s"))
+        self.assertEqual(b" ".join(order), b"st.global bar.sync ld.global bar.sync st.global")
+
+    def test_kernels_that_no_gpu_could_run_are_refused(self) -> None:
+        self.write("p.sir", CALLS_F.replace("call", "%x = alloc i8[90000]\nfill 0 -> %x\ncall"))
+        swap = "s[*c] = 1; *c = s[c[1]];"
+        for before, body, message in [
+            ("", "*c = __builtin_sinf(*c);", "uses the function sin; the device has no C library"),
+            ("", "*c = __builtin_fmodf(*c, 3.5f);", "uses the function fmod"),
+            ("__device__ float g();", "*c = g();", "calls g(), which no linked file defines"),
+            ("extern __shared__ int s[];", swap, "uses the `extern` variable s"),
+            ("__shared__ int s[4000];", swap, "take 16384 bytes, and only 11376 are left"),
+        ]:
+            with self.subTest(message):
+                self.write("f.cu", f'{before}\nextern "C" __device__ void f(int* c) {{ {body} }}')
+                output = self.sluice("compile", "p.sir", TARGET, "--link=f.cu", "-o", ".", status=1)
+                self.assertIn(message, output)
+
+    def test_more_than_a_gpu_has_gets_a_warning(self) -> None:
+        allocs = "%x = alloc i8[300000]\nfill 0 -> %x\n%r = alloc i32[20480] registers\ncall"
+        self.write("p.sir", CALLS_F.replace("call", allocs))
+        output = self.sluice(
+            "compile", "p.sir", TARGET, "--pool=shared:1M", "--stop-after=lower-dma"
+        )
+        self.assertIn("takes 320 registers, and a thread has only 255", output)
+        self.assertIn("takes 300000 bytes of shared, and even an H100 gives only 232448", output)
+
     def test_each_deleted_wait_or_barrier_of_a_pipeline_is_rejected_and_shows(self) -> None:
         self.write(
             "loop.sir",
@@ -223,14 +293,10 @@ extern @part(out i32[?] pools(registers))
         self.assertIn("whole warps", self.run_program(CALLS_F.replace("= 64", "= 48"), status=1))
         self.write("p.sir", CALLS_F)
         self.write("f.c", "")
-        self.write(
-            "f.cu",
-            'extern "C" __device__ float g();\nextern "C" __device__ void f(int* c) { *c = g(); }',
-        )
+        self.write("f.cu", "")
         for flags, status, message in [
             ([TARGET, "--link=f.c"], 1, "takes only CUDA source"),
             (["--target=host", "--link=f.cu"], 1, "host has no GPU"),
-            ([TARGET, "--link=f.cu"], 1, "a kernel calls g, which no linked file defines"),
             ([TARGET, "--threads=2"], 2, "`{threads = N}`"),
             ([TARGET, "--static-pools"], 2, "does not apply to cuda-sm80"),
         ]:

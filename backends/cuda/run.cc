@@ -97,6 +97,11 @@ class Emulated : public host::Device {
     return driver_.Explain(entry(structs[0], structs[1], structs[2]), "the emulated GPU");
   }
 
+  std::string DescribeStrayAccess(uintptr_t address) const override {
+    return reinterpret_cast<decltype(&sluice_emulator_describe)>(
+        driver_.Find("sluice_emulator_describe"))(address);
+  }
+
  private:
   const RunRequest& request_;
   Driver driver_;

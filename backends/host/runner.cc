@@ -70,6 +70,9 @@ struct {
 void OnFault(int signal, siginfo_t* info, void*) {
   child.outcome->fault_signal = signal;
   child.outcome->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+  if (signal == SIGSEGV && child.device != nullptr) {
+    child.outcome->GiveUp(child.device->DescribeStrayAccess(child.outcome->fault_address));
+  }
   _exit(1);
 }
 

@@ -3,6 +3,8 @@
 #include <set>
 #include <utility>
 
+#include "core/ir/ops.h"
+
 namespace sluice {
 
 std::vector<const Op*> GridLoops(const Op& grid) {
@@ -27,5 +29,10 @@ std::vector<const Op*> GridLoops(const Op& grid) {
 
 const Region& BlockBody(const Op& grid) { return GridLoops(grid).back()->regions[0]; }
 Region& BlockBody(Op& grid) { return const_cast<Region&>(BlockBody(std::as_const(grid))); }
+
+int64_t FrameBytes(const Function& function, const Op& grid, std::string_view pool) {
+  const ValueId frames = FramesIn(function, grid, pool);
+  return frames < 0 ? 0 : function.TypeOf(frames).array.shape[1].constant();
+}
 
 }  // namespace sluice

@@ -6,6 +6,7 @@
 #define CORE_IR_GRID_H_
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "core/ir/ir.h"
@@ -26,6 +27,9 @@ std::vector<const Op*> GridLoops(const Op& grid);
 // What one block runs.
 const Region& BlockBody(const Op& grid);
 Region& BlockBody(Op& grid);
+
+// What each block of a planned grid takes of this pool.
+int64_t FrameBytes(const Function& function, const Op& grid, std::string_view pool);
 
 // A swizzle permutes the 16-byte pieces within each line of this many bytes.
 inline constexpr int64_t kSwizzledLineBytes = 128;

@@ -51,11 +51,6 @@ class GridVerifier {
   }
 
  private:
-  Pool::Scope ScopeOf(const std::string& name) const {
-    const Pool* pool = target_.FindPool(name);
-    return pool == nullptr ? Pool::Scope::kProgram : pool->scope;
-  }
-
   // `grid` is the one around the region, if any.
   absl::Status Visit(const Region& region, const Op* grid) {
     for (const Op& op : region.ops) {
@@ -79,6 +74,11 @@ class GridVerifier {
                      "a grid cannot return a status, as its caller does not wait for it; put the "
                      "`abort_if` before the `parallel` loop, or skip the work with `if`");
     }
+    if (op.kind == OpKind::kParallel && TasksOf(op) > 1) {
+      return ErrorAt(
+          module_, op.location,
+          "a grid has a block for each iteration, and no `tasks`; `threads` sets those of a block");
+    }
     if (op.kind == OpKind::kFree || op.kind == OpKind::kParallel) return absl::OkStatus();
     if (op.kind == OpKind::kAlloc && !frames_.contains(op.results[0])) {
       return VerifyPlace(op.results[0], grid, op.location);
@@ -93,7 +93,7 @@ class GridVerifier {
     const auto error = [&](const auto&... text) {
       return ErrorAt(module_, location, StrCat(NameOf(function_, buffer), text...));
     };
-    const Pool::Scope scope = ScopeOf(type.pool);
+    const Pool::Scope scope = target_.ScopeOf(type.pool);
     if (grid == nullptr && scope != Pool::Scope::kProgram) {
       return error(" is in ", type.pool, ", which exists only inside a `parallel` loop");
     }
@@ -119,7 +119,7 @@ class GridVerifier {
       return ErrorAt(module_, op.location, StrCat(NameOf(function_, view.buffer), text...));
     };
     if (frames_.contains(view.buffer)) return error(" holds frames, which no op may use");
-    if (ScopeOf(pool) != Pool::Scope::kThread) return absl::OkStatus();
+    if (target_.ScopeOf(pool) != Pool::Scope::kThread) return absl::OkStatus();
     if (op.kind != OpKind::kCall) {
       return error(" is in ", pool, ", where only kernels know which thread holds an element");
     }

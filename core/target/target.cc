@@ -16,6 +16,11 @@ const Pool* Target::FindPool(std::string_view pool_name) const {
   return found == pools.end() ? nullptr : &*found;
 }
 
+Pool::Scope Target::ScopeOf(std::string_view pool_name) const {
+  const Pool* pool = FindPool(pool_name);
+  return pool == nullptr ? Pool::Scope::kProgram : pool->scope;
+}
+
 const Pool& Target::FastPool() const { return *std::ranges::find_if(pools, CoreComputesIn); }
 
 const Pool& Target::MainPool() const {

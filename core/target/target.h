@@ -92,6 +92,8 @@ struct Target {
   bool HasDevice() const { return !device_triple.empty(); }
   // Null if there is none.
   const Pool* FindPool(std::string_view pool_name) const;
+  // kProgram if there is no such pool.
+  Pool::Scope ScopeOf(std::string_view pool_name) const;
   // The first pool with a workspace that the core can read and write, and that is not a thread's
   // own: where kernels compute.
   const Pool& FastPool() const;

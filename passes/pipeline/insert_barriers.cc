@@ -212,8 +212,8 @@ class BarrierPlanner {
     std::vector<Footprint> footprints;
     CollectFootprints(op, facts_, scope_, footprints);
     std::erase_if(footprints, [&](const Footprint& footprint) {
-      const Pool* pool = target_.FindPool(function_.TypeOf(footprint.view().buffer).pool);
-      return pool != nullptr && pool->scope == Pool::Scope::kThread;
+      return target_.ScopeOf(function_.TypeOf(footprint.view().buffer).pool) ==
+             Pool::Scope::kThread;
     });
     return footprints;
   }

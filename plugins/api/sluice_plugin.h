@@ -431,6 +431,11 @@ enum { SLUICE_RUNTIME_DMA_ERROR = -1 };
  *   intptr_t sluice_block_index(void);
  *   void* sluice_block_memory(void);    The block's `block_bytes` of the pool of scope BLOCK.
  *
+ * Only to emulate it, one more gives the calling thread its part of a buffer of scope THREAD. The
+ * address of `name` is that buffer's alone:
+ *
+ *   void* sluice_thread_memory(const char* name, intptr_t bytes, intptr_t align);
+ *
  * Every thread runs all ops of its block, so `lower_dma` must leave no op but calls to touch
  * memory. */
 enum { SLUICE_RUNTIME_DEVICE_ERROR = -1000 };

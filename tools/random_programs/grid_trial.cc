@@ -170,7 +170,10 @@ class GridTrial {
     if (!runs_ || rejected.empty() || seed_ % kSampledSeeds != 0) return absl::OkStatus();
     const absl::Status status = runs_->Run(dice_.OneOf(rejected), {"--dma=late", "--no-check"});
     ++count.rejected_and_run;
-    count.seen_to_differ += absl::StrContains(status.message(), "differs from") ? 1 : 0;
+    count.seen_to_differ += absl::StrContains(status.message(), "differs from") ||
+                                    absl::StrContains(status.message(), "another got")
+                                ? 1
+                                : 0;
     return absl::OkStatus();
   }
 

@@ -25,7 +25,7 @@ std::vector<uint32_t> RandomOrder(uint32_t count, std::mt19937_64& random) {
 }  // namespace
 
 Block::Block(const EmulatorSettings& settings, std::span<const std::span<char>> stacks,
-             std::span<char> shared)
+             const host::GuardedMemory& shared)
     : dma_(settings.dma), shared_(shared), random_(settings.seed), threads_(stacks.size()) {
   for (size_t i = 0; i < stacks.size(); ++i) {
     threads_[i].stack = stacks[i];
@@ -38,10 +38,12 @@ std::string Block::Run(Entry entry, void** arguments, uint32_t index) {
   entry_ = entry;
   arguments_ = arguments;
   index_ = index;
-  std::ranges::fill(shared_, kSpoilt);
+  agreed_.clear();
+  std::fill_n(shared_.data(), shared_.size(), kSpoilt);
   for (Thread& thread : threads_) {
     thread.state = State::kReady;
     thread.copies.clear();
+    thread.agreements = 0;
     thread.context.uc_stack = {.ss_sp = thread.stack.data(), .ss_size = thread.stack.size()};
     makecontext(&thread.context, StartThread, 0);
   }
@@ -94,6 +96,38 @@ void Block::Fail(const std::string& text) {
   Suspend(State::kDone);
 }
 
+std::string Block::DescribeStrayAccess(uintptr_t address) const {
+  const auto describe = [&](const host::GuardedMemory& memory, const std::string& name) {
+    return absl::StrCat("thread ", thread_index(), " of block ", index_, " touched byte ",
+                        *memory.OffsetOf(address), " of ", name, ", which has ", memory.size(),
+                        " bytes");
+  };
+  if (shared_.OffsetOf(address)) return describe(shared_, "shared memory");
+  for (const auto& [name, part] : running_->parts) {
+    if (part->OffsetOf(address)) return describe(*part, absl::StrCat("its own part of ", name));
+  }
+  return "";
+}
+
+void* Block::ThreadMemory(const char* name, int64_t bytes, int64_t align) {
+  std::unique_ptr<host::GuardedMemory>& part = running_->parts[name];
+  if (part == nullptr) {
+    absl::StatusOr<std::unique_ptr<host::GuardedMemory>> made =
+        host::GuardedMemory::Create(bytes, align, 0);
+    if (!made.ok()) Fail(absl::StrCat("gets no memory for ", name));
+    part = *std::move(made);
+  }
+  return std::memset(part->data(), kSpoilt, bytes);
+}
+
+void Block::Agree(intptr_t value, intptr_t line) {
+  const size_t turn = running_->agreements++;
+  if (turn == agreed_.size()) agreed_.push_back(value);
+  if (agreed_[turn] == value) return;
+  Fail(absl::StrCat("gets ", value, " from the call at line ", line, ", and another got ",
+                    agreed_[turn], "; a kernel must return the same to every thread"));
+}
+
 void Block::Barrier() { Suspend(State::kAtBarrier); }
 
 void Block::Gather(uint32_t lanes, const void* mine, size_t bytes, void* all) {
@@ -126,7 +160,8 @@ void Block::Gather(uint32_t lanes, const void* mine, size_t bytes, void* all) {
 bool Block::IsShared(const void* address, uint32_t bytes) const {
   const uintptr_t offset =
       reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(shared_.data());
-  return offset < shared_.size() && offset + bytes <= shared_.size();
+  const auto size = static_cast<uintptr_t>(shared_.size());
+  return offset < size && offset + bytes <= size;
 }
 
 void Block::CopyAsync(void* to, const void* from, uint32_t bytes) {

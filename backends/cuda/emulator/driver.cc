@@ -57,13 +57,12 @@ bool HaveStacks(size_t count) {
 int Launch(void* function, unsigned blocks, unsigned threads, unsigned shared_bytes,
            void** arguments) {
   Driver& driver = TheDriver();
-  if (shared_bytes > (function == driver.last_asker ? driver.granted_bytes : kDefaultSharedBytes)) {
+  if (shared_bytes > (function == driver.last_asker ? driver.granted_bytes : 0)) {
     return Fail("a launch takes more shared memory than it asked for");
   }
   const auto shared = host::GuardedMemory::Create(shared_bytes, kSharedAlign, driver.settings.seed);
   if (!shared.ok() || !HaveStacks(threads)) return Fail("there is no memory for a block");
-  Block block(driver.settings, std::span(driver.stacks).first(threads),
-              {(*shared)->data(), shared_bytes});
+  Block block(driver.settings, std::span(driver.stacks).first(threads), **shared);
   for (unsigned index = 0; index < blocks; ++index) {
     std::string fault = block.Run(reinterpret_cast<Block::Entry>(function), arguments, index);
     if (!fault.empty()) return Fail(std::move(fault));
@@ -79,6 +78,10 @@ int Launch(void* function, unsigned blocks, unsigned threads, unsigned shared_by
 extern "C" {
 
 void sluice_emulator_set_up(const EmulatorSettings* settings) { TheDriver().settings = *settings; }
+const char* sluice_emulator_describe(uintptr_t address) {
+  TheDriver().error = Block::IsRunning() ? Block::Current().DescribeStrayAccess(address) : "";
+  return TheDriver().error.c_str();
+}
 
 int cuLibraryLoadData(void** library, const void*, void*, void**, unsigned, void*, void**,
                       unsigned) {
@@ -114,6 +117,10 @@ uint32_t sluice_emulated_thread_index() { return Block::Current().thread_index()
 uint32_t sluice_emulated_thread_count() { return Block::Current().thread_count(); }
 uint32_t sluice_emulated_block_index() { return Block::Current().index(); }
 void* sluice_emulated_shared_memory() { return Block::Current().shared(); }
+void* sluice_emulated_thread_memory(const char* name, intptr_t bytes, intptr_t align) {
+  return Block::Current().ThreadMemory(name, bytes, align);
+}
+void sluice_emulated_agree(intptr_t value, intptr_t line) { Block::Current().Agree(value, line); }
 void sluice_emulated_barrier() { Block::Current().Barrier(); }
 void sluice_emulated_gather(uint32_t lanes, const void* mine, size_t bytes, void* all) {
   Block::Current().Gather(lanes, mine, bytes, all);

@@ -1,5 +1,5 @@
-// The emulator is a shared library that stands in for the CUDA driver. This is its one function
-// more.
+// The emulator is a shared library that stands in for the CUDA driver. These are its other
+// functions.
 
 #ifndef BACKENDS_CUDA_EMULATOR_SETTINGS_H_
 #define BACKENDS_CUDA_EMULATOR_SETTINGS_H_
@@ -17,6 +17,9 @@ struct EmulatorSettings {
 };
 
 extern "C" void sluice_emulator_set_up(const EmulatorSettings* settings);
+// After a fault at this address: what a thread did there, or "" if it is no memory of the
+// emulator's.
+extern "C" const char* sluice_emulator_describe(uintptr_t address);
 
 }  // namespace sluice::cuda
 

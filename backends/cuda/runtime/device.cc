@@ -108,6 +108,14 @@ void ForEachPiece(const TileShape& shape, uint32_t misalignment, intptr_t rows, 
 
 SLUICE_EXPORT intptr_t sluice_block_index() { return BlockIndex(); }
 SLUICE_EXPORT void* sluice_block_memory() { return SharedMemory(); }
+#ifndef __NVPTX__
+SLUICE_EXPORT void* sluice_thread_memory(const char* name, intptr_t bytes, intptr_t align) {
+  return sluice_emulated_thread_memory(name, bytes, align);
+}
+#endif
+
+// It follows a call that has a result, and does something only in emulation.
+SLUICE_EXPORT void sluice_cuda_agree(intptr_t result, intptr_t line) { Agree(result, line); }
 
 SLUICE_EXPORT void sluice_cuda_barrier() { Barrier(); }
 SLUICE_EXPORT void sluice_cuda_commit() { Commit(); }

@@ -6,8 +6,6 @@
 namespace sluice::cuda {
 
 inline constexpr int kMaxDynamicSharedBytes = 8;  // An attribute of a function.
-// A function has this much shared memory without asking.
-inline constexpr int kDefaultSharedBytes = 48 * 1024;
 
 }  // namespace sluice::cuda
 

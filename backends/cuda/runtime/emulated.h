@@ -13,6 +13,9 @@ uint32_t sluice_emulated_thread_index();
 uint32_t sluice_emulated_thread_count();
 uint32_t sluice_emulated_block_index();
 void* sluice_emulated_shared_memory();
+void* sluice_emulated_thread_memory(const char* name, intptr_t bytes, intptr_t align);
+// Every thread must give the same values in turn. None waits for another.
+void sluice_emulated_agree(intptr_t value, intptr_t line);
 
 void sluice_emulated_barrier();
 // Waits for those lanes of this warp whose bits are set, and then each has in `all` what all gave.

@@ -17,6 +17,7 @@ inline uint32_t ThreadIndex() { return __nvvm_read_ptx_sreg_tid_x(); }
 inline uint32_t BlockIndex() { return __nvvm_read_ptx_sreg_ctaid_x(); }
 inline void* SharedMemory() { return (char*)sluice_shared; }  // NOLINT(google-readability-casting)
 inline void Barrier() { __syncthreads(); }
+inline void Agree(intptr_t, intptr_t) {}
 
 template <int kBytes>
 void CopyAsync(char* to, const char* from) {
@@ -45,6 +46,7 @@ inline uint32_t ThreadIndex() { return sluice_emulated_thread_index(); }
 inline uint32_t BlockIndex() { return sluice_emulated_block_index(); }
 inline void* SharedMemory() { return sluice_emulated_shared_memory(); }
 inline void Barrier() { sluice_emulated_barrier(); }
+inline void Agree(intptr_t value, intptr_t line) { sluice_emulated_agree(value, line); }
 
 template <int kBytes>
 void CopyAsync(char* to, const char* from) {

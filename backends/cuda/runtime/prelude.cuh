@@ -20,6 +20,9 @@ __device__ inline unsigned thread_count() { return __nvvm_read_ptx_sreg_ntid_x()
 __device__ inline uint32_t shuffle(unsigned lanes, uint32_t word, unsigned source) {
   return __nvvm_shfl_sync_idx_i32(lanes, word, source, 31);
 }
+__device__ inline float exp2(float x) { return __nvvm_ex2_approx_f(x); }
+__device__ inline float log2(float x) { return __nvvm_lg2_approx_f(x); }
+__device__ inline float rsqrt(float x) { return __nvvm_rsqrt_approx_f(x); }
 
 }  // namespace sluice::detail
 
@@ -58,6 +61,9 @@ inline uint32_t shuffle(unsigned lanes, uint32_t word, unsigned source) {
   sluice_emulated_gather(lanes, &word, sizeof word, all);
   return all[source];
 }
+inline float exp2(float x) { return __builtin_exp2f(x); }
+inline float log2(float x) { return __builtin_log2f(x); }
+inline float rsqrt(float x) { return 1 / __builtin_sqrtf(x); }
 
 }  // namespace detail
 }  // namespace sluice
@@ -73,6 +79,18 @@ struct uint3 {
 #define threadIdx (uint3{sluice::detail::thread_index(), 0, 0})
 #define blockDim (uint3{sluice::detail::thread_count(), 1, 1})
 constexpr int warpSize = 32;
+
+__device__ inline float fabsf(float x) { return __builtin_fabsf(x); }
+__device__ inline float fminf(float a, float b) { return __builtin_fminf(a, b); }
+__device__ inline float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
+__device__ inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+__device__ inline float sqrtf(float x) { return __builtin_sqrtf(x); }
+// The GPU approximates these, so their last bits differ from the CPU's.
+__device__ inline float rsqrtf(float x) { return sluice::detail::rsqrt(x); }
+__device__ inline float exp2f(float x) { return sluice::detail::exp2(x); }
+__device__ inline float __log2f(float x) { return sluice::detail::log2(x); }
+__device__ inline float __expf(float x) { return exp2f(x * 1.44269504F); }
+__device__ inline float __logf(float x) { return __log2f(x) * 0.693147181F; }
 
 // These move values of 32 bits, across the whole width of a warp.
 template <typename T>

@@ -38,13 +38,13 @@ class RaceProof {
  public:
   // It takes no account of a wait whose count is above `largest_wait`, which can only keep the copy
   // running for longer.
-  RaceProof(Proof& proof, const Execution& copy, int64_t largest_wait)
+  RaceProof(Proof& proof, const Execution& start, int64_t largest_wait)
       : proof_(proof),
         algebra_(proof.algebra),
-        copy_(copy),
-        is_async_(copy.op()->kind == OpKind::kCopyAsync),
-        block_loop_(BlockLoopAround(proof.places, copy)),
-        queue_(is_async_ ? QueueOf(*copy.op()) : 0),
+        start_(start),
+        is_async_(start.op()->kind == OpKind::kCopyAsync),
+        block_loop_(BlockLoopAround(proof.places, start)),
+        queue_(is_async_ ? QueueOf(*start.op()) : 0),
         largest_wait_(largest_wait) {}
 
   absl::Status Prove();
@@ -70,14 +70,14 @@ class RaceProof {
   Running Where(const Running& running, Formula condition);
   void Add(const Running& more, Running& running);
   Formula AtAll(const Running& running);
-  // Whether a wait may yet have to retire it. If not, that case is dropped.
-  bool MayBeRunning(Running& running);
+  // Drops the cases in which no wait has retired it, unless one is possible.
+  bool RuleOutRunning(Running& running);
   // Describes the copy in the example that the solver has just found.
   RunningCopy Example(const Point& point);
 
   Proof& proof_;
   Algebra& algebra_;
-  const Execution& copy_;
+  const Execution& start_;
   bool is_async_;
   const Op* block_loop_;
   int64_t queue_;
@@ -90,17 +90,17 @@ class RaceProof {
 };
 
 absl::Status RaceProof::Prove() {
-  const std::vector<View>& views = copy_.op()->views;
+  const std::vector<View>& views = start_.op()->views;
   for (auto view = views.rbegin(); view != views.rend(); ++view) {
     if (!proof_.places.IsSharedByThreads(view->buffer)) continue;
-    points_.push_back(proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(*view, copy_.frame())));
+    points_.push_back(proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(*view, start_.frame())));
   }
   if (points_.empty()) return absl::OkStatus();
-  Running running = is_async_ ? Where({{kUncommitted, copy_.facts}},
-                                      proof_.geometry.BoxOf(views[0], copy_.frame()).nonempty)
-                              : Running{{kAwaitsBarrier, copy_.facts}};
-  for (size_t depth = copy_.levels.size(); depth-- > 0 && !running.empty();) {
-    const Execution::Level& level = copy_.levels[depth];
+  Running running = is_async_ ? Where({{kUncommitted, start_.facts}},
+                                      proof_.geometry.BoxOf(views[0], start_.frame()).nonempty)
+                              : Running{{kAwaitsBarrier, start_.facts}};
+  for (size_t depth = start_.levels.size(); depth-- > 0 && !running.empty();) {
+    const Execution::Level& level = start_.levels[depth];
     SLUICE_RETURN_IF_ERROR(Ops(*level.region, level.index + 1, level.frame, running));
     if (depth == 0) break;
     for (const Point& point : points_) {
@@ -108,10 +108,10 @@ absl::Status RaceProof::Prove() {
           proof_.places[point.view->buffer].starts_written) {
         continue;
       }
-      if (MayBeRunning(running)) return proof_.findings.EndOfBlock(Example(point));
+      if (!RuleOutRunning(running)) return proof_.findings.EndOfBlock(Example(point));
     }
-    const Execution::Level& outer = copy_.levels[depth - 1];
-    if (outer.op().kind == OpKind::kParallel && MayBeRunning(running)) {
+    const Execution::Level& outer = start_.levels[depth - 1];
+    if (outer.op().kind == OpKind::kParallel && !RuleOutRunning(running)) {
       const Site end = proof_.ExampleSite(&outer.op(), nullptr, level.frame);
       return proof_.findings.EndOfIteration(end, Example(points_[0]));
     }
@@ -119,7 +119,7 @@ absl::Status RaceProof::Prove() {
     if (!IsLoop(outer.op())) continue;
     SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
   }
-  if (!MayBeRunning(running)) return absl::OkStatus();
+  if (RuleOutRunning(running)) return absl::OkStatus();
   const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
   return proof_.findings.Return(exit, Example(points_[0]));
 }
@@ -147,7 +147,7 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
       return Enter(op, frame, 0, running);
     case OpKind::kParallel: {
       // A block runs such a loop in turn.
-      if (!MayBeRunning(running)) return Enter(op, frame, 0, running);
+      if (RuleOutRunning(running)) return Enter(op, frame, 0, running);
       const Site start = proof_.ExampleSite(&op, nullptr, frame);
       return proof_.findings.StartOfLoop(start, Example(points_[0]));
     }
@@ -335,16 +335,16 @@ Formula RaceProof::AtAll(const Running& running) {
   return algebra_.And(context_, any);
 }
 
-bool RaceProof::MayBeRunning(Running& running) {
+bool RaceProof::RuleOutRunning(Running& running) {
   const auto end = running.lower_bound(kAwaitsBarrier);
-  if (running.begin() != end && Possible(AtAll(Running(running.begin(), end)))) return true;
+  if (running.begin() != end && Possible(AtAll(Running(running.begin(), end)))) return false;
   running.erase(running.begin(), end);
-  return false;
+  return true;
 }
 
 RunningCopy RaceProof::Example(const Point& point) {
   RunningCopy copy{
-      proof_.ExampleSite(copy_.op(), point.view, copy_.frame(), /*with_parameters=*/false)};
+      proof_.ExampleSite(start_.op(), point.view, start_.frame(), /*with_parameters=*/false)};
   for (const auto& [wait, when] : missed_waits_) {
     if (proof_.solver.Holds(when) == true) copy.wait = wait;
   }
