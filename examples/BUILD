@@ -80,3 +80,12 @@ sluice_python_test(
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
+
+# Only built: a program that depends on it also needs the CUDA driver.
+sluice_cc_library(
+    name = "stream_on_gpu",
+    src = "cuda/stream.sir",
+    data = ["cuda/stream.cu"],
+    flags = ["--link=$(location cuda/stream.cu)"],
+    target = "cuda-sm80",
+)
