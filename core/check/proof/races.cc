@@ -247,8 +247,7 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
 
 absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& running) {
   const bool frees = op.kind == OpKind::kFree;
-  Running in_flight = running;
-  in_flight.erase(kAwaitsBarrier);
+  const auto awaits = running.find(kAwaitsBarrier);  // It is the last, if it is there.
   for (const View& view : op.views) {
     for (const Point& point : points_) {
       if (!(Writes(view.mode) || Writes(point.view->mode)) ||
@@ -262,11 +261,10 @@ absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& runnin
               : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
       if (touches.IsFalse()) continue;
       const Formula meets = algebra_.And(point.inside, touches);
-      if (!in_flight.empty() && Possible(AtAll(in_flight), meets)) {
+      if (awaits != running.begin() && Possible(AtAll(Running(running.begin(), awaits)), meets)) {
         const Site access = proof_.ExampleSite(&op, &view, frame);
         return proof_.findings.Race(access, Example(point));
       }
-      const auto awaits = running.find(kAwaitsBarrier);
       if (frees || awaits == running.end() || !Possible(AtAll({*awaits}), meets)) continue;
       const Site access = proof_.ExampleSite(&op, &view, frame);
       return proof_.findings.MissingBarrier(Example(point).start, access);
