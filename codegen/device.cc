@@ -226,8 +226,8 @@ class DeviceCompiler {
     const int64_t bytes = BufferBytes(type).constant();
     if (is_emulated_) {
       llvm::GlobalVariable* name = builder_.CreateGlobalString(NameOf(function_, buffer));
-      name->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);  // Its address tells the buffer
-                                                                   // from its namesakes.
+      // Its address tells the buffer from its namesakes.
+      name->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);
       return builder_.CreateCall(code_->getFunction(kThreadMemory),
                                  {name, llvm::ConstantInt::get(index_type_, bytes),
                                   llvm::ConstantInt::get(index_type_, type.align)});

@@ -198,7 +198,6 @@ class HeaderWriter {
 
   void WriteFunctions() {
     const std::string& name = interface_.name;
-    const auto any_block = [&](auto test) { return std::ranges::any_of(interface_.blocks, test); };
     if (interface_.has_map_functions) {
       Line(
           "/* Point the tensors at their places in the pools. A run overwrites its inputs, and "
@@ -213,23 +212,27 @@ class HeaderWriter {
     Line("/* Runs the program once. Tensors and pools must not overlap",
          interface_.has_map_functions ? ", unless mapped." : ".");
     Line(" * Nothing survives in a pool between calls, and no copy is in flight at return.");
-    if (any_block([](const PoolBlock& b) { return b.in_library && !b.constants && b.bytes > 0; })) {
+    if (std::ranges::any_of(interface_.blocks, [](const PoolBlock& b) {
+          return b.in_library && !b.constants && b.bytes > 0;
+        })) {
       Line(" * The library has pools of its own, so make one call at a time.");
     } else {
       Line(" * Calls with separate pools may run on separate threads.");
     }
-    if (!any_block([](const PoolBlock& b) { return !b.in_library && b.bytes > 0; })) {
-      Line(" * `pools` may be null.");
-    }
-    WriteWhatCallerOwes();
-    Line(" */");
+    EndCommentWithWhatCallerOwes();
     WriteEntry("_run");
   }
 
-  void WriteWhatCallerOwes() {
+  void EndCommentWithWhatCallerOwes() {
+    const auto is_passed = [](const PoolBlock& block) {
+      return !block.in_library && !block.on_device && block.bytes > 0;
+    };
+    if (std::ranges::none_of(interface_.blocks, is_passed)) Line(" * `pools` may be null.");
     const auto owed = target_.backend_options.find(kCallerOwes);
-    if (owed == target_.backend_options.end()) return;
-    Line(" * The caller must ensure this: ", CommentText(owed->second));
+    if (owed != target_.backend_options.end()) {
+      Line(" * The caller must ensure this: ", CommentText(owed->second));
+    }
+    Line(" */");
   }
 
   void WriteEntry(const char* suffix, const std::string& more_parameters = "") {
@@ -243,12 +246,7 @@ class HeaderWriter {
         "/* Starts the program on `stream`, and returns without waiting for it. Tensors and pools "
         "are in");
     Line(" * the device's memory, and must not overlap. The structs are read before it returns.");
-    if (std::ranges::none_of(interface_.blocks,
-                             [](const PoolBlock& b) { return b.is_field && b.bytes > 0; })) {
-      Line(" * `pools` may be null.");
-    }
-    WriteWhatCallerOwes();
-    Line(" */");
+    EndCommentWithWhatCallerOwes();
     WriteEntry("_launch", ", void* stream");
     Line("/* The same on the default stream, which it then waits for. */");
     WriteEntry("_run");

@@ -56,8 +56,8 @@ struct PoolBlock {
   bool constants = false;
   bool is_field = false;    // The pools struct has a field for it, in the order of the blocks.
   bool in_library = false;  // The library holds it, in `section`, and reads no such field.
-  bool on_device =
-      false;  // The host never has its address: it is a block's, or in the device's image.
+  // The host never has its address: it is a block's, or in the device's image.
+  bool on_device = false;
   std::string section;
   int64_t bytes = 0;
   int64_t align = 1;

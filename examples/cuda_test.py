@@ -3,16 +3,14 @@
 import operator
 import random
 import re
-import shutil
 import struct
 import unittest
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.testing.tool_case import ToolCase
+from tools.testing.tool_case import PTXAS, ToolCase
 
 FOLDER = Path("examples/cuda").resolve()
-PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 TOOLKIT = Path(PTXAS).resolve().parents[1] if PTXAS else Path("/usr/local/cuda")
 DRIVER_STUB = next(TOOLKIT.glob("lib*/stubs/libcuda.so"), None)
 

@@ -64,9 +64,6 @@ sluice_python_test(
 sluice_python_test(
     name = "programs_test",
     src = "programs_test.py",
-    data = TEST_DATA + [
-        "copies_test.py",
-        "//examples/digits:model.tflite",
-    ],
+    data = TEST_DATA + ["//examples/digits:model.tflite"],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )

@@ -3,13 +3,11 @@
 import os
 import random
 import re
-import shutil
 import unittest
 from collections.abc import Sequence
 
-from tools.testing.tool_case import ToolCase
+from tools.testing.tool_case import PTXAS, ToolCase
 
-PTXAS = shutil.which("ptxas", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
 BYTES = {"u8": 1, "i8": 1, "i16": 2, "u16": 2, "i32": 4, "i64": 8}
 PLANES, ROWS, ROW_BYTES = 3, 8, 128
 CASES = 10

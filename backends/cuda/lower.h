@@ -1,9 +1,10 @@
 // Turns every op of a block that touches memory or synchronises into a call to the device's
 // runtime.
 //
-//   copy.async q0 %a[%i +: 8, 0 +: 64] -> %x        call @cuda_copy(8, 64, %a, %i * %k, %k, %x, 0,
-//   64) commit q0                                  =>   call @cuda_commit() wait q0, 0 call
-//   @cuda_wait() barrier                                         call @cuda_barrier()
+//   copy.async q0 %a[%i +: 8] -> %x        call @cuda_copy(1, 512, %a, %i * 64, 0, %x, 0, 0)
+//   commit q0                         =>   call @cuda_commit()
+//   wait q0, 0                             call @cuda_wait()
+//   barrier                                call @cuda_barrier()
 
 #ifndef BACKENDS_CUDA_LOWER_H_
 #define BACKENDS_CUDA_LOWER_H_

@@ -7,8 +7,7 @@ import struct
 import unittest
 from collections.abc import Sequence
 
-from backends.cuda.copies_test import PTXAS
-from tools.testing.tool_case import ROOT, ToolCase
+from tools.testing.tool_case import PTXAS, ROOT, ToolCase
 
 TARGET = "--target=cuda-sm80"
 CALLS_F = """extern @f(out i32[64])

@@ -3,11 +3,11 @@
 // moves above the copies before it, so that one barrier serves both the slot that has come and the
 // one that is reused:
 //
-//   copy.async q0 %a[%i + 2] -> %x[(%i + 2) mod 3]        wait q0, 1
-//   commit q0                                             barrier
-//   wait q0, 2                                       =>   copy.async q0 %a[%i + 2] -> %x[(%i + 2)
-//   mod 3] call @f(%x[%i mod 3])                                 commit q0
-//                                                         call @f(%x[%i mod 3])
+//   copy.async q0 %a[%i + 2] -> %x[%next]        wait q0, 1
+//   commit q0                                    barrier
+//   wait q0, 2                              =>   copy.async q0 %a[%i + 2] -> %x[%next]
+//   call @f(%x[%now])                            commit q0
+//                                                call @f(%x[%now])
 //
 // It marks each grid with attr::kHasBarriers, and leaves one alone that has that mark.
 

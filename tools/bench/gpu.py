@@ -1,7 +1,6 @@
 """Writes a folder that checks and times examples/cuda on another machine, one with a GPU."""
 
 import json
-import pathlib
 import re
 import shutil
 from typing import Any
@@ -36,7 +35,8 @@ def build(bench: Bench, example: str, depth: int | None = None) -> dict[str, Any
     return {"file": file, "example": example, "depth": depth, "shared_bytes": shared}
 
 
-def write_folder(bench: Bench, folder: pathlib.Path) -> list[dict[str, Any]]:
+def write_folder(bench: Bench) -> list[dict[str, Any]]:
+    folder = bench.gpu_folder
     folder.mkdir(parents=True, exist_ok=True)
     libraries = [build(bench, "matmul", depth) for depth in MATMUL_DEPTHS]
     libraries += [build(bench, example) for example in ("gather", "stencil", "stream")]
@@ -48,7 +48,7 @@ def write_folder(bench: Bench, folder: pathlib.Path) -> list[dict[str, Any]]:
 
 def run(bench: Bench) -> None:
     try:
-        libraries = write_folder(bench, bench.gpu_folder)
+        libraries = write_folder(bench)
     except OSError as error:
         raise Failure(error) from error
     print_table(

@@ -205,8 +205,8 @@ class Generator {
   Tile Fetch(Scope& scope) {
     Tile tile = NewTile(scope.rows, dice_.Percent(12));
     std::string source = Source(scope, tile.rows);
-    if (flavor_.has_grids &&
-        dice_.Percent(15)) {  // No kernel takes a swizzled tile, so it is copied on.
+    // No kernel takes a swizzled tile, so it is copied on.
+    if (flavor_.has_grids && dice_.Percent(15)) {
       const Tile swizzled =
           NewTile(tile.rows, false, StrCat(" swizzle ", 32 << dice_.Between(0, 2)));
       Line("copy ", source, " -> ", Written(swizzled));

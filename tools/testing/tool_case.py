@@ -1,6 +1,7 @@
 """A base for tests that run the tool, which $SLUICE names, in a scratch folder."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 ROOT = Path.cwd()
+PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 SLUICE = ROOT / os.environ["SLUICE"]
 SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 

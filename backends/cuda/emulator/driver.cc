@@ -21,8 +21,8 @@ namespace sluice::cuda {
 namespace {
 
 constexpr int kLaunchFailed = 719;
-constexpr size_t kStackBytes = size_t{512}
-                               << 10;  // The most local memory that a GPU gives a thread.
+// The most local memory that a GPU gives a thread.
+constexpr size_t kStackBytes = size_t{512} << 10;
 constexpr size_t kGuardBytes = size_t{64} << 10;
 
 struct Driver {
