@@ -41,7 +41,10 @@ sluice_library(
     testonly = True,
     srcs = [
         "generator.cc",
+        "program_text.h",
         "reduce.cc",
+        "statements.cc",
+        "statements.h",
         "trial.cc",
     ],
     hdrs = [
