@@ -9,6 +9,8 @@ sluice_library(
         "ignored_attributes.cc",
         "ignored_attributes.h",
         "input.cc",
+        "lockstep.cc",
+        "lockstep.h",
         "lower.cc",
         "order.cc",
         "value_proof.cc",

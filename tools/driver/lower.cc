@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/ir/build.h"
 #include "core/ir/diagnostic.h"
 #include "core/ir/diagnostic_list.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/tiling.h"
+#include "tools/driver/lockstep.h"
 #include "tools/driver/order.h"
 
 namespace sluice {
@@ -72,22 +72,6 @@ bool CoreCanDoAllCopies(const Target& target) {
   });
 }
 
-// Makes the threads of each block finish every op before they start the next, whatever waits and
-// barriers the program has.
-void RunInLockstep(Region& region, bool in_grid) {
-  std::vector<Op> ops;
-  for (Op& op : region.ops) {
-    if (op.kind == OpKind::kCommit || op.kind == OpKind::kWait) continue;
-    if (op.kind == OpKind::kCopyAsync) op = MakeCopy(op.views[0], op.views[1], op.location);
-    if (op.kind == OpKind::kParallel && !in_grid) op.attributes.Set(attr::kHasBarriers, int64_t{1});
-    for (Region& inner : op.regions) RunInLockstep(inner, in_grid || op.kind == OpKind::kParallel);
-    if (in_grid && !op.views.empty())
-      ops.push_back({.kind = OpKind::kBarrier, .location = op.location});
-    ops.push_back(std::move(op));
-  }
-  region.ops = std::move(ops);
-}
-
 // With the passes that plugins have replaced back in their places.
 Registry WithoutReplacements(const Registry& registry) {
   Registry original = registry;
@@ -127,7 +111,7 @@ class Lowerer {
       if (step.name == "pipeline") attempt.scheduled = attempt.module;
       if (step.name == "check") attempt.planned = attempt.module;
       if (step.name == "insert-barriers" && options_.plain && target_.HasDevice()) {
-        RunInLockstep(attempt.module.function.body, /*in_grid=*/false);
+        RunInLockstep(attempt.module.function);
       }
       if (!Applies(step, attempt.module, target_, options_, attempt.goals, selected_)) continue;
       if (step.name == "lower-dma" && options_.plain && CoreCanDoAllCopies(target_)) continue;
