@@ -42,17 +42,14 @@ constexpr int64_t kThreadPartAlign = 16;
 void CutToThreadParts(Module& module, const Target& target) {
   Function& function = module.function;
   const std::vector<PlacementNeeds> needs = PlacementNeedsOf(module);
-  WalkOutermostParallels(function.body, [&](Op& grid) {
+  WalkOutermostParallelsMutable(function.body, [&](Op& grid) {
     WalkMutable(grid.regions[0], [&](Op& op) {
       if (op.kind == OpKind::kAlloc &&
           target.ScopeOf(function.TypeOf(op.results[0]).pool) == Pool::Scope::kThread) {
         BufferType& type = function.TypeOf(op.results[0]);
-        std::vector<Expr>& shape = type.array.shape;
-        const auto first = shape.begin() + (type.slots ? 1 : 0);
-        int64_t elements = 1;
-        for (auto extent = first; extent != shape.end(); ++extent) elements *= extent->constant();
-        shape.erase(first, shape.end());
-        shape.emplace_back(elements / BlockThreads(grid));
+        const int64_t elements = ElementsToDivide(type) / BlockThreads(grid);
+        type.array.shape.resize(type.slots ? 1 : 0);
+        type.array.shape.emplace_back(elements);
         type.align = std::max(needs[op.results[0]].align, kThreadPartAlign);
       }
       for (View& view : op.views) {

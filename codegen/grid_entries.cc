@@ -33,19 +33,14 @@ std::vector<ValueId> ArgumentsOf(const Function& function, const Op& grid,
 
 std::vector<GridEntry> GridEntriesOf(const Function& function, const Interface& interface) {
   std::set<ValueId> constants;  // They are in the device's image.
+  Walk(function.body, [&](const Op& op) {
+    if (op.kind == OpKind::kConstant) constants.insert(op.results[0]);
+  });
   std::vector<GridEntry> entries;
-  const auto visit = [&](const auto& self, const Region& region) -> void {
-    for (const Op& op : region.ops) {
-      if (op.kind == OpKind::kConstant) constants.insert(op.results[0]);
-      if (op.kind == OpKind::kParallel) {
-        entries.push_back({&op, absl::StrCat(interface.name, "_grid", entries.size()),
-                           ArgumentsOf(function, op, constants)});
-        continue;
-      }
-      for (const Region& inner : op.regions) self(self, inner);
-    }
-  };
-  visit(visit, function.body);
+  WalkOutermostParallels(function.body, [&](const Op& grid) {
+    entries.push_back({&grid, absl::StrCat(interface.name, "_grid", entries.size()),
+                       ArgumentsOf(function, grid, constants)});
+  });
   return entries;
 }
 

@@ -279,7 +279,7 @@ absl::Status Lower(Module& module, PassContext& context) {
                      ": the backend cuda needs a `device_triple`, and its engine has `queues: 1`"));
   }
   absl::Status status;
-  WalkOutermostParallels(module.function.body, [&](Op& grid) {
+  WalkOutermostParallelsMutable(module.function.body, [&](Op& grid) {
     if (!grid.attributes.Has(attr::kHasBarriers) || !grid.attributes.Has(attr::kTasks)) {
       status.Update(
           ErrorAt(module, grid.location, "this grid needs plan-memory and insert-barriers first"));

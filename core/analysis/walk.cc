@@ -34,14 +34,18 @@ void ForEachScalarUse(const Op& op, absl::FunctionRef<void(ValueId)> visit) {
   });
 }
 
-void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit) {
-  for (Op& op : region.ops) {
+void WalkOutermostParallels(const Region& region, absl::FunctionRef<void(const Op&)> visit) {
+  for (const Op& op : region.ops) {
     if (op.kind == OpKind::kParallel) {
       visit(op);
     } else {
-      for (Region& inner : op.regions) WalkOutermostParallels(inner, visit);
+      for (const Region& inner : op.regions) WalkOutermostParallels(inner, visit);
     }
   }
+}
+
+void WalkOutermostParallelsMutable(Region& region, absl::FunctionRef<void(Op&)> visit) {
+  WalkOutermostParallels(region, [&](const Op& loop) { visit(const_cast<Op&>(loop)); });
 }
 
 int64_t TasksOncePlanned(const Op& loop, int64_t threads) {

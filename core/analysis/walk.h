@@ -30,7 +30,8 @@ inline bool IsLifetime(const Op& op) {
 }
 
 // Visits each `parallel` loop that is inside no other. Only those have tasks.
-void WalkOutermostParallels(Region& region, absl::FunctionRef<void(Op&)> visit);
+void WalkOutermostParallels(const Region& region, absl::FunctionRef<void(const Op&)> visit);
+void WalkOutermostParallelsMutable(Region& region, absl::FunctionRef<void(Op&)> visit);
 // How many tasks such a loop has, or will have once it is planned for so many threads.
 int64_t TasksOncePlanned(const Op& loop, int64_t threads);
 

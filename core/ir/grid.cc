@@ -35,4 +35,12 @@ int64_t FrameBytes(const Function& function, const Op& grid, std::string_view po
   return frames < 0 ? 0 : function.TypeOf(frames).array.shape[1].constant();
 }
 
+int64_t ElementsToDivide(const BufferType& type) {
+  int64_t elements = 1;
+  for (size_t d = type.slots ? 1 : 0; d < type.array.shape.size(); ++d) {
+    elements *= type.array.shape[d].constant();
+  }
+  return elements;
+}
+
 }  // namespace sluice

@@ -31,6 +31,9 @@ Region& BlockBody(Op& grid);
 // What each block of a planned grid takes of this pool.
 int64_t FrameBytes(const Function& function, const Op& grid, std::string_view pool);
 
+// How many elements the threads of a block divide among them: all of a buffer, or of one slot.
+int64_t ElementsToDivide(const BufferType& type);
+
 // A swizzle permutes the 16-byte pieces within each line of this many bytes.
 inline constexpr int64_t kSwizzledLineBytes = 128;
 inline bool IsSwizzle(int64_t bytes) { return bytes == 32 || bytes == 64 || bytes == 128; }

@@ -102,10 +102,7 @@ class GridVerifier {
                    target_.FastPool().name, ", or allocate a part for each block before the loop");
     }
     if (scope != Pool::Scope::kThread) return absl::OkStatus();
-    int64_t elements = 1;
-    for (size_t d = type.slots ? 1 : 0; d < type.array.shape.size(); ++d) {
-      elements *= type.array.shape[d].constant();
-    }
+    const int64_t elements = ElementsToDivide(type);
     if (elements % BlockThreads(*grid) == 0) return absl::OkStatus();
     return error(" is in ", type.pool, ", but its ", elements, " elements do not divide among ",
                  BlockThreads(*grid), " threads");

@@ -263,7 +263,7 @@ void Insert(Region& region, const Sites& sites) {
 absl::Status InsertBarriers(Module& module, PassContext& context) {
   if (!context.target.HasDevice()) return absl::OkStatus();
   BarrierPlanner planner(module.function, context.target);
-  WalkOutermostParallels(module.function.body, [&](Op& grid) {
+  WalkOutermostParallelsMutable(module.function.body, [&](Op& grid) {
     if (grid.attributes.Has(attr::kHasBarriers)) return;
     grid.attributes.Set(attr::kHasBarriers, int64_t{1});
     Region& block = BlockBody(grid);

@@ -158,7 +158,7 @@ absl::Status PlanMemory(Module& module, PassContext& context) {
   const Target& target = context.target;
   SLUICE_ASSIGN_OR_RETURN(const Packer packer, FindPacker(context));
   SLUICE_RETURN_IF_ERROR(CheckUnpooledParams(module, context));
-  WalkOutermostParallels(module.function.body, [&](Op& loop) {
+  WalkOutermostParallelsMutable(module.function.body, [&](Op& loop) {
     loop.attributes.Set(attr::kTasks, TasksOncePlanned(loop, context.Threads()));
   });
   AddDmaState(module.function, target);
