@@ -84,7 +84,8 @@ void OnFault(int signal, siginfo_t* info, void*) {
   child.outcome->status = *status;
 }
 
-void CallEntry() {
+// What this calls counts as the library's stack, so AddressSanitizer must add no calls of its own.
+[[gnu::no_sanitize_address]] void CallEntry() {
   child.outcome->stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const auto [inputs, outputs, pools] = child.structs;
   if (child.device != nullptr) {
