@@ -19,7 +19,8 @@ __device__ void write_rows(uint32_t hash, bool mixes, int8_t* rows, intptr_t cou
 #pragma nounroll
   for (intptr_t i = count * kRow - 1 - threadIdx.x; i >= 0; i -= blockDim.x) {
     int8_t& byte = rows[i / kRow * stride + i % kRow];
-    byte = static_cast<int8_t>((hash + i * 257 + (mixes ? byte : 0)) * 2654435761U >> 24);
+    const auto sum = static_cast<uint32_t>(hash + i * 257 + (mixes ? byte : 0));
+    byte = static_cast<int8_t>(sum * 2654435761U >> 24);
   }
 }
 
