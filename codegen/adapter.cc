@@ -21,20 +21,35 @@ void JoinStateToLastOutput(const Interface& interface, llvm::Value* outputs, llv
                       Field(builder, pools, fields - 1));
 }
 
+void DefineProfile(const Interface& interface, ProfileStub stub, llvm::Module& code) {
+  llvm::LLVMContext& context = code.getContext();
+  auto* profile =
+      llvm::Function::Create(ProfileFunctionType(context), llvm::GlobalValue::ExternalLinkage,
+                             interface.profile_function, code);
+  profile->setDoesNotThrow();
+  Builder builder(context);
+  builder.SetInsertPoint(llvm::BasicBlock::Create(context, "entry", profile));
+  if (stub == ProfileStub::kCallsHook) {
+    llvm::GlobalVariable* hook = code.getOrInsertGlobal("sluice_on_layer", builder.getPtrTy());
+    hook->setInitializer(llvm::Constant::getNullValue(builder.getPtrTy()));
+    llvm::Value* function = builder.CreateLoad(builder.getPtrTy(), hook);
+    auto* call = llvm::BasicBlock::Create(context, "call", profile);
+    auto* done = llvm::BasicBlock::Create(context, "done", profile);
+    builder.CreateCondBr(builder.CreateIsNull(function), done, call);
+    builder.SetInsertPoint(call);
+    builder.CreateCall(profile->getFunctionType(), function, {profile->getArg(0)});
+    builder.CreateBr(done);
+    builder.SetInsertPoint(done);
+  }
+  builder.CreateRetVoid();
+}
+
 }  // namespace
 
-void AddRunAdapter(const Interface& interface, bool define_profile, bool reset,
-                   llvm::Module& code) {
+void AddRunAdapter(const Interface& interface, ProfileStub stub, bool reset, llvm::Module& code) {
   using Values = std::vector<llvm::Value*>;
   Builder builder(code.getContext());
-  if (define_profile) {
-    auto* profile = llvm::Function::Create(ProfileFunctionType(code.getContext()),
-                                           llvm::GlobalValue::ExternalLinkage,
-                                           interface.profile_function, code);
-    profile->setDoesNotThrow();
-    builder.SetInsertPoint(llvm::BasicBlock::Create(code.getContext(), "entry", profile));
-    builder.CreateRetVoid();
-  }
+  if (stub != ProfileStub::kNone) DefineProfile(interface, stub, code);
   const auto call = [&](const char* suffix, const Values& arguments) {
     return builder.CreateCall(
         code.getOrInsertFunction(interface.name + suffix,

@@ -36,6 +36,15 @@ bool DefinesSomethingNeeded(const llvm::Module& library, const llvm::Module& cod
   });
 }
 
+// A backend's own bitcode may have them too, and its triple passes structs in another way.
+void HideInlineFunctions(llvm::Module& library) {
+  for (llvm::Function& function : library) {
+    if (!function.hasLinkOnceODRLinkage()) continue;
+    function.setComdat(nullptr);
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+}
+
 // Defines what `code` declares, and what those definitions need, as far as `bitcode` can.
 absl::Status LinkNeeded(std::span<const std::string_view> bitcode, Machine& machine,
                         llvm::Module& code) {
@@ -51,6 +60,7 @@ absl::Status LinkNeeded(std::span<const std::string_view> bitcode, Machine& mach
     if (!library) return UnreadableBitcode(library.takeError(), machine);
     if (!DefinesSomethingNeeded(**library, code)) continue;
     machine.Adopt(**library);
+    if (neutral) HideInlineFunctions(**library);
     if (llvm::Linker::linkModules(code, std::move(*library), llvm::Linker::LinkOnlyNeeded)) {
       return machine.TakeErrors();
     }

@@ -83,6 +83,8 @@ class LibraryBuilder {
                             codegen::MeasureStack(compiled, codegen::ExportedNames(interface_),
                                                   tasks_, frame_overhead_));
     stack.unmeasured.merge(recursive_);
+    if (!options_.profile) stack.unmeasured.erase(interface_.profile_function);
+    library_.timed = options_.timed;
     library_.stack_bytes = stack.bytes;
     library_.task_stack_bytes = stack.task_bytes;
     library_.unmeasured.assign(stack.unmeasured.begin(), stack.unmeasured.end());
@@ -102,7 +104,8 @@ class LibraryBuilder {
                               codegen::LinkUserCode(options_, library_.header, machine_, code));
       SLUICE_RETURN_IF_ERROR(codegen::AddUserCallees(module_, code, callees));
     }
-    if (options_.profile) SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
+    if (interface_.is_profiled())
+      SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
     SLUICE_ASSIGN_OR_RETURN(tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_,
@@ -229,8 +232,9 @@ absl::Status AddDeviceCode(const Module& module, const Target& target,
 absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& target,
                                        const LibraryOptions& options) {
   Library library;
-  SLUICE_ASSIGN_OR_RETURN(library.interface, DescribeInterface(module, target, options.goals,
-                                                               options.name, options.profile));
+  SLUICE_ASSIGN_OR_RETURN(library.interface,
+                          DescribeInterface(module, target, options.goals, options.name,
+                                            options.profile || options.timed));
   library.header = {options.name + ".h",
                     codegen::HeaderText(module, target, library.interface, std::nullopt)};
   if (target.HasDevice()) SLUICE_RETURN_IF_ERROR(AddDeviceCode(module, target, options, library));

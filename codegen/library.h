@@ -28,6 +28,7 @@ struct LibraryOptions {
       link;  // Paths of sources, bitcode, objects and archives that define externs.
   std::vector<std::string> copts;  // For clang, on the sources.
   bool profile = false;            // The library calls NAME_profile between layers.
+  bool timed = false;              // It does so for a runner that times it, even without `profile`.
   bool sanitize_threads = false;   // It tells ThreadSanitizer of its accesses.
   std::string prelude;             // Backend::prelude.
   DeviceCode device_code = DeviceCode::kImage;
@@ -60,6 +61,7 @@ struct Library {
   int64_t task_stack_bytes = 0;  // The same, from the start of a task.
   std::vector<std::string> unmeasured;
   std::vector<std::string> undefined;  // Symbols that the application must define.
+  bool timed = false;                  // As in the options.
   std::vector<Remark> warnings;
   std::string device_image;     // The archive holds it too.
   std::string emulated_device;  // An object, for a run.

@@ -87,9 +87,11 @@ absl::Status WriteAdapter(const Target& target, const Library& library, bool res
                           const std::string& path) {
   const bool lacks_profile =
       std::ranges::binary_search(library.undefined, library.interface.profile_function);
+  using enum codegen::ProfileStub;
+  const codegen::ProfileStub stub = !lacks_profile ? kNone : library.timed ? kCallsHook : kEmpty;
   return codegen::Machine::With(target, [&](codegen::Machine& machine) {
     const std::unique_ptr<llvm::Module> code = machine.NewModule("adapter");
-    codegen::AddRunAdapter(library.interface, lacks_profile, reset, *code);
+    codegen::AddRunAdapter(library.interface, stub, reset, *code);
     const absl::StatusOr<std::string> object = machine.EmitObject(*code);
     return object.ok() ? os::WriteFile(path, *object) : object.status();
   });

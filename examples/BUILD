@@ -45,6 +45,12 @@ sluice_python_test(
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
 
+filegroup(
+    name = "thread_sources",
+    srcs = glob(["threads/*"]),
+    visibility = ["//tools/bench:__pkg__"],
+)
+
 sluice_cc_library(
     name = "reverse",
     src = "threads/reverse.sir",
@@ -70,10 +76,8 @@ sluice_python_test(
     name = "threads_test",
     size = "large",
     src = "threads_test.py",
-    data = glob([
-        "testdata/*",
-        "threads/*",
-    ]) + [
+    data = glob(["testdata/*"]) + [
+        ":thread_sources",
         "//:sluice",
         "//testdata/models",
         "//tools/testing:tool_case.py",

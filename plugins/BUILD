@@ -6,6 +6,7 @@ filegroup(
     name = "plugins",
     srcs = [
         "//plugins/cortex_m",
+        "//plugins/cpu",
         "//plugins/cuda",
         "//plugins/fuse",
         "//plugins/hexagon",
@@ -23,6 +24,7 @@ filegroup(
     name = "targets",
     srcs = [
         "//backends/cortex_m/targets",
+        "//backends/cpu/targets",
         "//backends/cuda:cuda-sm80.textproto",
         "//backends/hexagon/targets",
         "//backends/host:host.textproto",

@@ -39,14 +39,20 @@ sluice_library(
     name = "runner",
     srcs = [
         "runner.cc",
+        "stopwatch.cc",
+        "stopwatch.h",
         "thread_pool.cc",
         "thread_pool.h",
     ],
     hdrs = ["runner.h"],
-    visibility = ["//backends/cuda:__pkg__"],
+    visibility = [
+        "//backends/cpu/run:__pkg__",
+        "//backends/cuda:__pkg__",
+    ],
     deps = [
         ":guarded_memory",
         "//backends/sim",
+        "//backends/sim:in_qemu",
         "//core/ir",
         "//core/pass:backend",
         "//core/support:system",

@@ -1,6 +1,7 @@
 #include "backends/host/runner.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -21,8 +22,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/host/guarded_memory.h"
+#include "backends/host/stopwatch.h"
 #include "backends/host/thread_pool.h"
 #include "backends/sim/faults.h"
+#include "backends/sim/message.h"
 #include "backends/sim/symbols.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
@@ -33,6 +36,7 @@ namespace sluice::host {
 namespace {
 
 constexpr char kLibraryFile[] = "library.so";
+constexpr char kTimesFile[] = "times";
 constexpr int64_t kStackBytes = int64_t{4} << 20;
 constexpr char kStackPaint = '\xa5';
 constexpr unsigned kTimeoutSeconds = 600;
@@ -59,6 +63,7 @@ using ParallelEntryPoint = int32_t (*)(intptr_t* inputs, intptr_t* outputs, intp
 // Set only in the child, whose signal handler and contexts can take no arguments.
 struct {
   Outcome* outcome;
+  void* map;
   void* entry;
   Structs structs;
   const ThreadPool::Loan* threads;  // With these, the entry is a ParallelEntryPoint.
@@ -67,9 +72,15 @@ struct {
   void* library;
 } child;
 
+// On x86-64, __builtin_trap() is an illegal instruction too: ud2.
+bool IsTrap(const void* instruction) { return std::memcmp(instruction, "\x0f\x0b", 2) == 0; }
+
 void OnFault(int signal, siginfo_t* info, void*) {
   child.outcome->fault_signal = signal;
   child.outcome->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+  if (signal == SIGILL && !IsTrap(info->si_addr)) {
+    child.outcome->GiveUp("the library has an instruction that this machine lacks");
+  }
   if (signal == SIGSEGV && child.device != nullptr) {
     child.outcome->GiveUp(child.device->DescribeStrayAccess(child.outcome->fault_address));
   }
@@ -103,6 +114,11 @@ void Leave() {
   child.after_call();
   std::fflush(nullptr);
   _exit(0);
+}
+
+void DiscardOutput() {
+  const int nowhere = open("/dev/null", O_WRONLY);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
 }
 
 // So that OnFault can run when this thread's stack overflows.
@@ -140,12 +156,11 @@ stack_t AddSignalStack() {
 
 class Runner {
  public:
-  Runner(const RunRequest& request, Device* device) : request_(request), device_(device) {}
+  Runner(const RunRequest& request, Device* device)
+      : request_(request), files_(request), device_(device) {}
 
   absl::StatusOr<RunResult> Run() {
-    const sim::WorkFiles files(request_);
-    const std::string library = files.Path(kLibraryFile);
-    SLUICE_RETURN_IF_ERROR(files.Link(kLibraryFile, {"-shared", "-Bsymbolic"}));
+    SLUICE_RETURN_IF_ERROR(files_.Link(kLibraryFile, {"-shared", "-Bsymbolic"}));
 
     SLUICE_ASSIGN_OR_RETURN(structs_[0], Lay("the input ", request_.inputs, /*read_only=*/true));
     SLUICE_ASSIGN_OR_RETURN(structs_[1], Lay("the output ", request_.outputs, /*read_only=*/false));
@@ -161,16 +176,13 @@ class Runner {
     }
     SLUICE_ASSIGN_OR_RETURN(GuardedMemory * shared,
                             Allocate("the harness's memory", sizeof(Outcome), alignof(Outcome)));
-    outcome_ = new (shared->data()) Outcome;
+    outcome_ = reinterpret_cast<Outcome*>(shared->data());
 
-    std::fflush(nullptr);
-    const pid_t pid = os::ForkTiedChild();
-    if (pid < 0) return absl::UnavailableError(absl::StrCat("cannot fork: ", std::strerror(errno)));
-    if (pid == 0) RunChild(library);
-    while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
-    }
-    SLUICE_RETURN_IF_ERROR(CheckOutcome(library));
-    return Result();
+    SLUICE_RETURN_IF_ERROR(RunInChild([this] { StageMappedOutputs(); }));
+    RunResult result = Result();
+    if (!request_.timed || result.status != 0) return result;
+    SLUICE_RETURN_IF_ERROR(AddTimes(result));
+    return result;
   }
 
  private:
@@ -206,7 +218,52 @@ class Runner {
     return words;
   }
 
-  [[noreturn]] void RunChild(const std::string& path) {
+  // The child calls the library once, and then `after_call`.
+  absl::Status RunInChild(const std::function<void()>& after_call, bool is_quiet = false) {
+    new (outcome_) Outcome;
+    std::fflush(nullptr);
+    const pid_t pid = os::ForkTiedChild();
+    if (pid < 0) return absl::UnavailableError(absl::StrCat("cannot fork: ", std::strerror(errno)));
+    if (pid == 0) {
+      if (is_quiet) DiscardOutput();
+      RunChild(after_call);
+    }
+    while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    return CheckOutcome();
+  }
+
+  // In a child of its own, so that the repeated calls leave no trace in the results.
+  absl::Status AddTimes(RunResult& result) {
+    const auto time = [this] {
+      auto* hook = static_cast<LayerHook*>(dlsym(child.library, "sluice_on_layer"));
+      const Times times = TimeCalls([this] { SetArguments(); }, CallEntry, hook);
+      const absl::Status written = files_.Write(kTimesFile, sim::Encode(times));
+      if (!written.ok()) outcome_->GiveUp(std::string(written.message()));
+    };
+    SLUICE_RETURN_IF_ERROR(RunInChild(time, /*is_quiet=*/true));
+    SLUICE_ASSIGN_OR_RETURN(const std::string file, files_.Read(kTimesFile));
+    const Times times = sim::Decode<Times>(file).value_or(Times());
+    result.total.nanoseconds = times.call;
+    for (const int64_t layer : times.layers) result.layers.push_back({.nanoseconds = layer});
+    return absl::OkStatus();
+  }
+
+  // In the child. It gives what the library may overwrite its first contents.
+  void SetArguments() const {
+    const auto [inputs, outputs, pools] = structs_;
+    reinterpret_cast<EntryPoint>(child.map)(inputs, outputs, pools);
+    for (const int side : {0, 1}) {
+      const std::vector<RunField>& fields = side == 0 ? request_.inputs : request_.outputs;
+      for (size_t i = 0; i < fields.size(); ++i) {
+        if (side == 0 && fields[i].kind != RunField::Kind::kMapped) continue;
+        fields[i].data.copy(reinterpret_cast<char*>(structs_[side][i]), fields[i].bytes);
+      }
+    }
+  }
+
+  [[noreturn]] void RunChild(const std::function<void()>& after_call) {
+    const std::string path = files_.Path(kLibraryFile);
     if (const absl::Status opened = device_ != nullptr ? device_->Open() : absl::OkStatus();
         !opened.ok()) {
       outcome_->GiveUp(std::string(opened.message()));
@@ -220,27 +277,20 @@ class Runner {
     const link_map* loaded = nullptr;
     dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
     outcome_->library_address = loaded->l_addr;
-    reinterpret_cast<EntryPoint>(dlsym(library, "sluice_map"))(structs_[0], structs_[1],
-                                                               structs_[2]);
-    for (const int side : {0, 1}) {
-      const std::vector<RunField>& fields = side == 0 ? request_.inputs : request_.outputs;
-      for (size_t i = 0; i < fields.size(); ++i) {
-        if (fields[i].kind != RunField::Kind::kMapped) continue;
-        fields[i].data.copy(reinterpret_cast<char*>(structs_[side][i]), fields[i].bytes);
-      }
-    }
     const bool lends = !thread_stacks_.empty();
     ThreadPool threads;
     if (const int error = threads.Start(thread_stacks_, [] { AddSignalStack(); }); error != 0) {
       outcome_->GiveUp(absl::StrCat("cannot start a thread: ", std::strerror(error)));
     }
     child = {outcome_,
+             dlsym(library, "sluice_map"),
              dlsym(library, lends ? "sluice_entry_parallel" : "sluice_entry"),
              structs_,
              lends ? &threads.loan() : nullptr,
-             [this] { StageMappedOutputs(); },
+             after_call,
              device_,
              library};
+    SetArguments();
     CallOnStack(*stack_);
   }
 
@@ -258,7 +308,7 @@ class Runner {
         sim::DescribeStrayAccess(verb, block.name, block.memory->size(), offset));
   }
 
-  absl::Status CheckOutcome(const std::string& library) const {
+  absl::Status CheckOutcome() const {
     const auto failure = [](const auto&... parts) {
       return absl::FailedPreconditionError(absl::StrCat(parts...));
     };
@@ -271,7 +321,7 @@ class Runner {
     }
     if (signal == SIGSEGV) return failure(sim::DescribeWildAccess(outcome_->fault_address));
     if (signal == SIGILL || signal == SIGTRAP) {  // The address is then the instruction's.
-      return failure(sim::DescribeTrap(sim::ReadSymbols(os::ReadFile(library).value_or("")),
+      return failure(sim::DescribeTrap(sim::ReadSymbols(files_.Read(kLibraryFile).value_or("")),
                                        outcome_->fault_address - outcome_->library_address));
     }
     if (signal != 0) return failure("the program crashed: ", strsignal(signal));
@@ -296,6 +346,7 @@ class Runner {
   }
 
   const RunRequest& request_;
+  const sim::WorkFiles files_;
   Device* const device_;
   std::vector<Block> blocks_;
   Structs structs_ = {};

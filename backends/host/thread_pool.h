@@ -4,6 +4,7 @@
 #define BACKENDS_HOST_THREAD_POOL_H_
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include <cstdint>
 #include <deque>
@@ -30,17 +31,18 @@ class ThreadPool {
   struct Worker {
     ThreadPool* pool;
     int32_t index;
+    sem_t start;
   };
 
   static void* Serve(void* worker);
   static void Run(void* context, Task task, void* argument, int32_t count);
   // Thread t of n takes the tasks t, t + n and so on.
-  void TakePart(int32_t thread);
+  void RunShare(int32_t thread) const;
 
   Loan loan_ = {Run, this};
   std::deque<Worker> workers_;
   void (*set_up_)() = nullptr;
-  pthread_barrier_t barrier_ = {};
+  sem_t done_ = {};
   Task task_ = nullptr;
   void* argument_ = nullptr;
   int32_t count_ = 0;

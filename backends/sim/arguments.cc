@@ -1,5 +1,7 @@
 #include "backends/sim/arguments.h"
 
+#include <type_traits>
+
 #include "absl/strings/str_cat.h"
 #include "core/ir/status_macros.h"
 
@@ -10,22 +12,23 @@ const std::vector<RunField>& FieldsOf(const RunRequest& request, Struct which) {
   return which == Struct::kInputs ? request.inputs : request.outputs;
 }
 
-absl::Status FillStruct(const RunRequest& request, Struct which,
-                        absl::FunctionRef<absl::StatusOr<uint32_t>(const RunField&)> place,
-                        Image& image, uint32_t address, Arguments& arguments) {
+template <typename Word>
+absl::Status FillStruct(const RunRequest& request, Struct which, Placer place, Image& image,
+                        uint32_t address, Arguments& arguments) {
   for (const RunField& field : FieldsOf(request, which)) {
-    if (field.value != static_cast<int32_t>(field.value)) {
+    if (field.value != static_cast<Word>(field.value)) {
       return absl::InvalidArgumentError(
           absl::StrCat(field.name, " = ", field.value, " does not fit an index of 32 bits"));
     }
-    auto word = static_cast<uint32_t>(field.value);
+    auto word = static_cast<std::make_unsigned_t<Word>>(field.value);
     if (field.kind != RunField::Kind::kScalar) {
       SLUICE_ASSIGN_OR_RETURN(word, place(field));
     }
     if (which == Struct::kOutputs) arguments.outputs.push_back(word);
     if (field.kind == RunField::Kind::kMapped) {
-      arguments.mapped.push_back({address, word, static_cast<uint32_t>(field.bytes),
-                                  !field.data.empty(), which == Struct::kOutputs});
+      arguments.mapped.push_back({address, static_cast<uint32_t>(word),
+                                  static_cast<uint32_t>(field.bytes), !field.data.empty(),
+                                  which == Struct::kOutputs});
       word = 0;
     }
     image.Store(address, word);
@@ -33,5 +36,10 @@ absl::Status FillStruct(const RunRequest& request, Struct which,
   }
   return absl::OkStatus();
 }
+
+template absl::Status FillStruct<int32_t>(const RunRequest&, Struct, Placer, Image&, uint32_t,
+                                          Arguments&);
+template absl::Status FillStruct<int64_t>(const RunRequest&, Struct, Placer, Image&, uint32_t,
+                                          Arguments&);
 
 }  // namespace sluice::sim

@@ -1,4 +1,4 @@
-// The three structs that a library takes, on a 32-bit machine.
+// The three structs that a library takes, on a machine whose memory lies below 4 GiB.
 
 #ifndef BACKENDS_SIM_ARGUMENTS_H_
 #define BACKENDS_SIM_ARGUMENTS_H_
@@ -25,11 +25,14 @@ struct Arguments {
   std::vector<uint32_t> outputs;  // Where the bytes of each are after the run.
 };
 
+using Placer = absl::FunctionRef<absl::StatusOr<uint32_t>(const RunField&)>;
+
 // Writes a struct at `address` in `image`, and adds to `arguments`. `place` finds memory for each
-// tensor and pool, or for the staging of a mapped tensor, and puts its data there.
-absl::Status FillStruct(const RunRequest& request, Struct which,
-                        absl::FunctionRef<absl::StatusOr<uint32_t>(const RunField&)> place,
-                        Image& image, uint32_t address, Arguments& arguments);
+// tensor and pool, or for the staging of a mapped tensor, and puts its data there. Word is the
+// machine's intptr_t: int32_t or int64_t.
+template <typename Word = int32_t>
+absl::Status FillStruct(const RunRequest& request, Struct which, Placer place, Image& image,
+                        uint32_t address, Arguments& arguments);
 
 }  // namespace sluice::sim
 

@@ -1,4 +1,4 @@
-// The contents of one memory of a 32-bit machine before a run.
+// The contents of one memory below 4 GiB before a run.
 
 #ifndef BACKENDS_SIM_IMAGE_H_
 #define BACKENDS_SIM_IMAGE_H_

@@ -1,4 +1,5 @@
-// What the harnesses of 32-bit machines do around the call. It is freestanding.
+// What the harnesses of emulated machines do around the call. Addresses fit 32 bits. It is
+// freestanding.
 
 #ifndef BACKENDS_SIM_MAPPED_TENSOR_H_
 #define BACKENDS_SIM_MAPPED_TENSOR_H_

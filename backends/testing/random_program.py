@@ -14,7 +14,7 @@ import re
 import subprocess
 import tempfile
 import unittest
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 
@@ -102,34 +102,46 @@ def hexagon_flags(program: Program) -> list[str]:
 HEXAGON = Machine(hexagon_flags, most_stack_bytes=8192)
 
 
-def compare(test: unittest.TestCase, program: Program, machine: Machine, folder: Path) -> set[str]:
-    """Returns the names of the kernels that ran on the machine."""
+def compare(
+    test: unittest.TestCase, program: Program, machines: Sequence[Machine], folder: Path
+) -> set[str]:
+    """Returns the names of the kernels that ran on the machines."""
     program.fill()
     (folder / "f.sir").write_text(program.text())
-    run = [os.environ["SLUICE"], "run", f"{folder}/f.sir"]
+    command = [os.environ["SLUICE"], "run", f"{folder}/f.sir"]
     for i, data in enumerate(program.inputs):
         (folder / f"in{i}").write_bytes(data)
-        run.append(f"--input={folder}/in{i}")
-    outputs = [folder / f"out{i}" for i in range(program.outputs)]
-    tuned = [*machine.flags(program), "--print-after=^select$", f"--report={folder}/report.json"]
-    for flags in (
-        ["--target=host"] + [f"--output={path}" for path in outputs],
-        tuned + [f"--expect={path}" for path in outputs],
-    ):
-        result = subprocess.run(run + flags, capture_output=True, text=True, check=False)
+        command.append(f"--input={folder}/in{i}")
+
+    def run(flags: list[str]) -> str:
+        result = subprocess.run(command + flags, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             lines = "\n".join(line[:300] for line in program.params + program.ops)
             test.fail(f"with {flags[:3]}: {result.stderr[-2000:]}\n{lines}")
-    report = json.loads((folder / "report.json").read_text())
-    test.assertLessEqual(report["stack_bytes"], machine.most_stack_bytes)
-    return set(re.findall(r'kernel = "(\w+)"', result.stderr))
+        return result.stderr
+
+    outputs = [folder / f"out{i}" for i in range(program.outputs)]
+    run(["--target=host"] + [f"--output={path}" for path in outputs])
+    kernels = set()
+    for machine in machines:
+        flags = [
+            *machine.flags(program),
+            "--print-after=^select$",
+            f"--report={folder}/report.json",
+        ]
+        dump = run(flags + [f"--expect={path}" for path in outputs])
+        kernels.update(re.findall(r'kernel = "(\w+)"', dump))
+        report = json.loads((folder / "report.json").read_text())
+        test.assertLessEqual(report["stack_bytes"], machine.most_stack_bytes)
+    return kernels
 
 
 def compare_with_portable(
-    test: unittest.TestCase, kind: type[Program], seeds: int, machine: Machine = HEXAGON
+    test: unittest.TestCase, kind: type[Program], seeds: int, *machines: Machine
 ) -> set[str]:
+    """On Hexagon, if there is no machine."""
     kernels = set()
     for seed in range(*map(int, os.environ.get("SLUICE_SEEDS", f"0:{seeds}").split(":"))):
         with test.subTest(seed=seed), tempfile.TemporaryDirectory() as folder:
-            kernels |= compare(test, kind(seed), machine, Path(folder))
+            kernels |= compare(test, kind(seed), machines or [HEXAGON], Path(folder))
     return kernels

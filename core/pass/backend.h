@@ -55,6 +55,10 @@ struct RunRequest {
   // `objects` also define each entry of the device's image for the host, under its name, as
   // void entry(void** arguments), which runs one thread.
   bool emulate_device = false;
+  // The harness is to measure `nanoseconds`, and may repeat the call for that. Unless linked code
+  // takes the calls of --profile, `objects` also define void (*sluice_on_layer)(int32_t), which
+  // gets them while it is not null.
+  bool timed = false;
 };
 
 struct TraceEvent {
@@ -71,7 +75,7 @@ struct RunResult {
   int32_t status = 0;                // What the library returned.
   std::vector<std::string> outputs;  // The bytes of each output field.
   int64_t stack_bytes = 0;           // 0 if not measured.
-  RunCounters total;                 // All 0 without a timing model.
+  RunCounters total;                 // All 0 without a timing model or a clock.
   std::vector<RunCounters> layers;   // Indexed as Module::layers.
   std::vector<TraceEvent> trace;
 };
@@ -90,6 +94,7 @@ struct Backend {
   // would find a device on this machine. sluice_plugin.h has what the bitcode must define.
   std::string prelude;
   bool (*has_device)() = nullptr;
+  bool times_runs = false;  // Whether `run` is to be given RunRequest::timed.
 };
 
 }  // namespace sluice

@@ -58,6 +58,7 @@ struct RegisteredBackend {
   std::function<absl::StatusOr<RunResult>(const RunRequest&)> run;
   std::string prelude;
   std::function<bool()> has_device;
+  bool times_runs = false;
 };
 
 struct Registry {

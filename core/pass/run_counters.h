@@ -1,4 +1,4 @@
-// What a simulator counts. It is modelled, not measured on a chip.
+// What a runner counts. All but the time is modelled, not measured on a chip.
 
 #ifndef CORE_PASS_RUN_COUNTERS_H_
 #define CORE_PASS_RUN_COUNTERS_H_
@@ -25,6 +25,7 @@ struct RunCounters {
   int64_t reload_cycles = 0;  // A load waits for a store to the same place.
   int64_t l1_miss_cycles = 0;
   int64_t fork_cycles = 0;  // Starting and joining threads.
+  int64_t nanoseconds = 0;  // Measured on this machine.
 };
 
 using RunCounter = int64_t RunCounters::*;
@@ -48,6 +49,7 @@ inline constexpr NamedRunCounter kRunCounters[] = {
     {"reload_cycles", &RunCounters::reload_cycles},
     {"l1_miss_cycles", &RunCounters::l1_miss_cycles},
     {"fork_cycles", &RunCounters::fork_cycles},
+    {"nanoseconds", &RunCounters::nanoseconds},
 };
 static_assert(std::size(kRunCounters) * sizeof(int64_t) == sizeof(RunCounters));
 

@@ -1,8 +1,9 @@
-// Lends POSIX threads. They sleep between forks.
+// Lends POSIX threads. Between forks they spin for a while, and then sleep.
 
 #define _POSIX_C_SOURCE 200809L
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -10,6 +11,8 @@
 
 // For the C library, which keeps a thread's own variables on its stack, and for signal handlers.
 enum { kSpareStackBytes = 256 * 1024 };
+// Waking a thread can take longer than a layer does. These tries last about a millisecond.
+enum { kTriesBeforeSleep = 2000 };
 
 typedef struct {
   ThreadPool* pool;
@@ -28,6 +31,10 @@ struct ThreadPool {
 };
 
 static void Await(sem_t* semaphore) {
+  for (int i = 0; i < kTriesBeforeSleep; ++i) {
+    if (sem_trywait(semaphore) == 0) return;
+    sched_yield();
+  }
   while (sem_wait(semaphore) != 0) continue;  // A signal interrupted it.
 }
 

@@ -474,6 +474,7 @@ typedef struct sluice_run_counters {
   int64_t reload_cycles;
   int64_t l1_miss_cycles;
   int64_t fork_cycles;
+  int64_t nanoseconds; /* Measured, where the others are modelled. */
 } sluice_run_counters;
 
 enum {
@@ -527,6 +528,10 @@ typedef struct sluice_run_call {
   /* If it is set, `objects` also define each entry of the image for the host, under its name, as
    * void entry(void** arguments), which runs one thread. */
   int64_t emulate_device;
+  /* If it is set, the harness is to measure `nanoseconds`, and may repeat the call for that. Unless
+   * linked code takes the calls of --profile, `objects` also define
+   * void (*sluice_on_layer)(int32_t), which gets them while it is not null. */
+  int64_t timed;
 } sluice_run_call;
 
 typedef struct sluice_backend {
@@ -547,6 +552,8 @@ typedef struct sluice_backend {
   /* Whether `run` would find a device on this machine. If not, or if this is null, it emulates one.
    */
   int32_t (*has_device)(void* user);
+
+  int64_t times_runs; /* Since 1.1. Whether `run` is to be given `timed`. */
 } sluice_backend;
 
 /* ---- The plugin ---- */

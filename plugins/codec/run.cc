@@ -51,7 +51,8 @@ To ConvertCounters(const From& from) {
           .slow_instruction_cycles = from.slow_instruction_cycles,
           .reload_cycles = from.reload_cycles,
           .l1_miss_cycles = from.l1_miss_cycles,
-          .fork_cycles = from.fork_cycles};
+          .fork_cycles = from.fork_cycles,
+          .nanoseconds = from.nanoseconds};
 }
 
 const sluice_run_counters* EncodeCounters(const RunCounters& counters, Arena& arena) {
@@ -83,6 +84,7 @@ void EncodeRunRequest(const RunRequest& request, Arena& arena, sluice_run_call& 
   call.threads = request.threads;
   call.real_threads = request.real_threads;
   call.emulate_device = request.emulate_device;
+  call.timed = request.timed;
 }
 
 RunRequest DecodeRunRequest(const sluice_run_call& call) {
@@ -98,7 +100,8 @@ RunRequest DecodeRunRequest(const sluice_run_call& call) {
           .trace = call.wants_trace != 0,
           .threads = call.threads,
           .real_threads = call.real_threads != 0,
-          .emulate_device = call.emulate_device != 0};
+          .emulate_device = call.emulate_device != 0,
+          .timed = call.timed != 0};
 }
 
 void EncodeRunResult(const RunResult& result, Arena& arena, sluice_run_call& call) {

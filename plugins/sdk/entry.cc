@@ -115,6 +115,7 @@ const sluice_backend* Export(const Backend& backend, Arena& arena) {
   arena.Fill(exported->bitcode, backend.bitcode, codec::Borrow);
   arena.Fill(exported->options, backend.options, codec::BorrowSetting);
   arena.Fill(exported->backend_options, backend.backend_options, codec::BorrowSetting);
+  exported->times_runs = backend.times_runs;
   exported->prelude = backend.prelude.c_str();
   if (backend.has_device != nullptr) {
     exported->has_device = [](void* user) -> int32_t {

@@ -9,6 +9,7 @@ sluice_python_binary(
     ) + [
         "//:sluice",
         "//examples:cuda_sources",
+        "//examples:thread_sources",
         "//tools/differential:compare.py",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

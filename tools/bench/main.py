@@ -10,6 +10,7 @@ from collections.abc import Callable
 from tools.bench import (
     capacity,
     cortex_m,
+    cpu,
     gpu,
     layers,
     memory,
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "threads": threads.run,
     "layers": layers.run,
     "cortex-m": cortex_m.run,
+    "cpu": cpu.run,
     "streaming": streaming.run,
     "pipelining": pipelining.run,
     "proof": proof.run,

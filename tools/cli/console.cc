@@ -118,6 +118,11 @@ std::string Ratio(int64_t part, int64_t whole, int decimals) {
   return whole == 0 ? "" : absl::StrFormat("%.*f", decimals, static_cast<double>(part) / whole);
 }
 
+std::string Microseconds(int64_t nanoseconds) {
+  const int64_t tenths = (nanoseconds + 50) / 100;
+  return absl::StrCat(WithCommas(tenths / 10), ".", tenths % 10);
+}
+
 std::string ShortSize(int64_t bytes) {
   const char* unit = "";
   for (const char* larger : {"K", "M", "G", "T"}) {

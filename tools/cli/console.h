@@ -37,6 +37,8 @@ std::string WithCommas(int64_t number);
 // "12.5%", and the quotient to so many decimals. Both are empty if `whole` is 0.
 std::string Percent(int64_t part, int64_t whole);
 std::string Ratio(int64_t part, int64_t whole, int decimals);
+// "1,234.5", of so many nanoseconds.
+std::string Microseconds(int64_t nanoseconds);
 
 // 65536 as "64K".
 std::string ShortSize(int64_t bytes);

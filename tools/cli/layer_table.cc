@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
@@ -30,6 +31,14 @@ std::vector<Column> ColumnsOf(const report::Report& report) {
         {"share", [=](const Layer& layer) { return Percent((layer.*cycles)(), total); }});
   };
   add_cycles("modelled", &Layer::cycles, run.cycles());
+  if (run.nanoseconds() > 0) {
+    int64_t total = 0;
+    for (const Layer& layer : report.layers()) total += layer.nanoseconds();
+    columns.push_back(
+        {"microseconds", [](const Layer& layer) { return Microseconds(layer.nanoseconds()); }});
+    columns.push_back(
+        {"share", [=](const Layer& layer) { return Percent(layer.nanoseconds(), total); }});
+  }
   add_cycles("measured", &Layer::measured_cycles, run.measured_cycles());
   if (run.cycles() > 0 && run.measured_cycles() > 0) {
     columns.push_back({"ratio", [](const Layer& layer) {
@@ -39,18 +48,26 @@ std::vector<Column> ColumnsOf(const report::Report& report) {
     columns.push_back({"MACs a cycle", [](const Layer& layer) {
                          return layer.macs() == 0 ? "" : Ratio(layer.macs(), layer.cycles(), 2);
                        }});
+  } else if (run.nanoseconds() > 0 && report.macs() > 0) {
+    columns.push_back({"MACs a ns", [](const Layer& layer) {
+                         return layer.macs() == 0 ? ""
+                                                  : Ratio(layer.macs(), layer.nanoseconds(), 1);
+                       }});
   }
   return columns;
 }
 
 void KeepSlowest(std::vector<Layer>& layers) {
-  std::ranges::stable_sort(layers, std::greater(), &Layer::cycles);
+  std::ranges::stable_sort(layers, std::greater(), [](const Layer& layer) {
+    return std::pair(layer.cycles(), layer.nanoseconds());
+  });
   if (layers.size() <= kMaxRows) return;
   const std::span<const Layer> others = std::span(layers).subspan(kMaxRows - 1);
   Layer sum;
   sum.set_name(Counted(others.size(), "other layer"));
   for (const Layer& layer : others) {
     sum.set_cycles(sum.cycles() + layer.cycles());
+    sum.set_nanoseconds(sum.nanoseconds() + layer.nanoseconds());
     sum.set_macs(sum.macs() + layer.macs());
   }
   layers.resize(kMaxRows);
@@ -62,7 +79,8 @@ void KeepSlowest(std::vector<Layer>& layers) {
 std::string LayerTable(const report::Report& report) {
   std::vector<Layer> layers;
   for (const Layer& layer : report.layers()) {
-    if (layer.cycles() > 0 || layer.measured_cycles() > 0) layers.push_back(layer);
+    if (layer.cycles() > 0 || layer.nanoseconds() > 0 || layer.measured_cycles() > 0)
+      layers.push_back(layer);
   }
   if (layers.size() < 2) return "";
   if (report.run().measured_cycles() == 0) KeepSlowest(layers);

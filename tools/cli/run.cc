@@ -32,6 +32,7 @@ struct RunMode {
   DmaMode dma = DmaMode::kTimed;
   int64_t seed = 0;
   bool trace = false;
+  bool timed = true;  // If the backend can.
   bool lends_threads = true;
   bool real_threads = false;
 };
@@ -90,6 +91,7 @@ absl::StatusOr<Results> Execute(const Job& job, const Product& product, const Ru
     request.dma = mode.dma;
     request.seed = mode.seed;
     request.trace = mode.trace && results.empty();
+    request.timed = mode.timed && backend.times_runs && results.empty();
     if (!mode.lends_threads) request.threads = 0;
     request.real_threads = mode.real_threads;
     ShowProgress(absl::StrCat("running on ", job.target.name, when));
@@ -131,9 +133,10 @@ absl::StatusOr<Results> RunUnoptimised(const Job& job, const RunData& data,
   std::vector<PassRecord> records;
   absl::StatusOr<Product> product = Build(plain, registry, records);
   absl::StatusOr<Results> result =
-      product.ok() ? Execute(plain, *product, data,
-                             {.dma = DmaMode::kEager, .lends_threads = false}, registry)
-                   : product.status();
+      product.ok()
+          ? Execute(plain, *product, data,
+                    {.dma = DmaMode::kEager, .timed = false, .lends_threads = false}, registry)
+          : product.status();
   if (result.ok()) return result;
   return WithNote(result.status(), job.program.module, {},
                   "this is in the unoptimised program, which is run when there is no --input");
@@ -141,8 +144,7 @@ absl::StatusOr<Results> RunUnoptimised(const Job& job, const RunData& data,
 
 // Only emulation can choose when copies finish. A run that falls back on it still shows whether the
 // device's own code compiles.
-absl::StatusOr<std::string> ChooseDevice(const RunMode& mode, const Registry& registry, Job& job) {
-  SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
+std::string ChooseDevice(const RunMode& mode, const RegisteredBackend& backend, Job& job) {
   const bool is_timed = mode.dma == DmaMode::kTimed;
   if (is_timed && backend.has_device && backend.has_device()) return Row("ran", "on the device");
   job.library.device_code = is_timed ? DeviceCode::kBoth : DeviceCode::kEmulated;
@@ -225,10 +227,9 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
 absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const RunMode mode, ReadRunMode(arguments));
   SLUICE_ASSIGN_OR_RETURN(Job job, ReadJob(arguments, registry));
-  std::string where;
-  if (job.target.HasDevice()) {
-    SLUICE_ASSIGN_OR_RETURN(where, ChooseDevice(mode, registry, job));
-  }
+  SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
+  job.library.timed = backend.times_runs;
+  const std::string where = job.target.HasDevice() ? ChooseDevice(mode, backend, job) : "";
   SLUICE_ASSIGN_OR_RETURN(const RunData data, ReadRunData(arguments, job.program.module,
                                                           job.input.is_model, mode.seed));
   std::string summary;

@@ -1,6 +1,7 @@
 #include "tools/cli/summary.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -151,6 +152,11 @@ std::string SummariseRun(const report::Report& report) {
     text += Row("cycles", absl::StrCat(WithCommas(run.cycles()), " modelled",
                                        per(run.cycles(), "a cycle"), SummariseDelays(run)));
   }
+  if (run.nanoseconds() > 0) {
+    text +=
+        Row("time", absl::StrCat(Microseconds(run.nanoseconds()), " microseconds, measured here",
+                                 per(run.nanoseconds(), "a nanosecond")));
+  }
   if (run.measured_cycles() > 0) {
     std::string measured = WithCommas(run.measured_cycles()) + " measured";
     if (run.cycles() > 0)
@@ -163,11 +169,16 @@ std::string SummariseRun(const report::Report& report) {
 }
 
 std::string SummariseSlowLayers(const report::Report& report) {
-  const bool is_modelled = report.run().cycles() > 0;
-  const char* const kind = is_modelled ? "modelled" : "estimated";
-  double total = report.run().cycles();
-  if (!is_modelled) {
-    for (const report::Layer& layer : report.layers()) total += layer.estimated_cycles();
+  const report::Run& run = report.run();
+  using Cost = int64_t (report::Layer::*)() const;
+  const auto [kind, cost] =
+      run.cycles() > 0 ? std::pair<const char*, Cost>("modelled cycles", &report::Layer::cycles)
+      : run.nanoseconds() > 0
+          ? std::pair<const char*, Cost>("measured time", &report::Layer::nanoseconds)
+          : std::pair<const char*, Cost>("estimated cycles", &report::Layer::estimated_cycles);
+  double total = run.cycles();
+  if (run.cycles() == 0) {
+    for (const report::Layer& layer : report.layers()) total += (layer.*cost)();
   }
   std::string text;
   int64_t layers = 0;
@@ -175,7 +186,7 @@ std::string SummariseSlowLayers(const report::Report& report) {
   double float_cycles = 0;
   bool has_integer_products = false;
   for (const report::Layer& layer : report.layers()) {
-    const double cycles = is_modelled ? layer.cycles() : layer.estimated_cycles();
+    const double cycles = (layer.*cost)();
     if (layer.estimated_cycles() > 0) {
       ++layers;
       has_integer_products |= layer.macs() > 0 && !layer.computes_in_float();
@@ -184,12 +195,12 @@ std::string SummariseSlowLayers(const report::Report& report) {
     }
     if (!layer.fallback() || cycles <= kSlowShare * total) continue;
     text += Row(text.empty() ? "slow" : "",
-                absl::StrFormat("%s has only a portable kernel: %.0f%% of the %s cycles",
+                absl::StrFormat("%s has only a portable kernel: %.0f%% of the %s",
                                 Printable(layer.name()), 100 * cycles / total, kind));
   }
-  if (float_layers == 0 || !has_integer_products) return text;
+  if (float_cycles == 0 || !has_integer_products) return text;
   return text +
-         Row("float", absl::StrFormat("%d of %d layers compute in float: %.0f%% of the %s cycles",
+         Row("float", absl::StrFormat("%d of %d layers compute in float: %.0f%% of the %s",
                                       float_layers, layers, 100 * float_cycles / total, kind));
 }
 

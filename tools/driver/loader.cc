@@ -81,6 +81,7 @@ class Registrar {
 
   absl::Status Add(const sluice_backend& given) {
     const std::string name = Text(given.name);
+    if (YieldsToThisPlugin(name)) registry_.backends.erase(name);
     SLUICE_RETURN_IF_ERROR(CheckName("backend", name, Owner(registry_.backends, name)));
     RegisteredBackend& backend = registry_.backends[name];
     backend.origin = origin_;
@@ -91,6 +92,7 @@ class Registrar {
     for (const sluice_bytes& bytes : Rows(given.bitcode)) {
       backend.bitcode.push_back(codec::View(bytes));
     }
+    backend.times_runs = given.times_runs != 0;
     backend.prelude = Text(given.prelude);
     if (given.has_device != nullptr)
       backend.has_device = std::bind_front(given.has_device, given.user);
@@ -102,6 +104,7 @@ class Registrar {
   }
 
   absl::Status AddTarget(const std::string& name, Description description) {
+    if (YieldsToThisPlugin(name)) registry_.targets.erase(name);
     const auto other = registry_.targets.find(name);
     SLUICE_RETURN_IF_ERROR(CheckName(
         "target", name, other == registry_.targets.end() ? nullptr : &other->second.source));
@@ -110,6 +113,14 @@ class Registrar {
   }
 
  private:
+  // A plugin for ABI 1.0 keeps a name for a backend or a target that was free when it was built.
+  bool YieldsToThisPlugin(std::string_view name) const {
+    constexpr std::string_view kShippedLater[] = {
+        "aarch64-dotprod", "cortex-m33-ch1", "cortex-m55", "cpu",       "cuda",
+        "cuda-sm80",       "hexagon-v79",    "native",     "x86-64-v3", "x86-64-vnni"};
+    return abi_minor_ == 0 && std::ranges::count(kShippedLater, name) > 0;
+  }
+
   template <typename Map>
   static const std::string* Owner(const Map& map, const std::string& name) {
     const auto found = map.find(name);

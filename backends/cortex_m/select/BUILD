@@ -29,7 +29,6 @@ sluice_library(
         name = family + "_test",
         src = "kernels_test.py",
         data = glob(["testdata/*"]) + [
-            "mixed_programs.py",
             "//:sluice",
             "//backends/cortex_m:testdata/m0plus.textproto",
             "//backends/testing",

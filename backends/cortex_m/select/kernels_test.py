@@ -5,8 +5,7 @@ import os
 import struct
 import unittest
 
-from backends.cortex_m.select import mixed_programs
-from backends.testing import random_filters, random_operators
+from backends.testing import mixed_programs, random_filters, random_operators
 from backends.testing.random_program import Machine, Program, Tensor, compare_with_portable
 
 FAMILY = os.environ["FAMILY"]
@@ -27,34 +26,6 @@ def flags(program: Program) -> list[str]:
 
 
 MACHINE = Machine(flags, most_stack_bytes=1023)
-
-
-class Converted(random_filters.Filters):
-    """As a converter leaves them: no weight is -128, and most windows are small and padded."""
-
-    channels = (1, 3, 4, 8, 8, 10, 16, 20, 32, 64, 136)
-    depthwise_share = 0.6
-    weight_zero_points = (0,)
-
-    def constant(self, shape: list[int], data: bytes, element: str = "i8") -> Tensor:
-        if element == "i8":
-            data = data.replace(b"\x80", b"\x81")
-        return super().constant(shape, data, element)
-
-    def slide(self, extent: int, taps: int, plain: bool) -> tuple[list[int], int]:
-        stride = 1 if plain else self.random.choice([1, 1, 2])
-        outputs = math.ceil(extent / stride)
-        padding = max((outputs - 1) * stride + taps - extent, 0)
-        if extent >= taps and self.random.random() < 0.2:
-            outputs, padding = (extent - taps) // stride + 1, 0
-        return [stride, 1, padding // 2, padding - padding // 2], outputs
-
-
-class Depthwise(random_filters.Filters):
-    """Every way to walk along a row: strides, dilations and padding, in small layers."""
-
-    channels = (1, 2, 3, 4, 6, 8, 19)
-    depthwise_share = 1
 
 
 class FarTaps(random_filters.Filters):
@@ -80,7 +51,7 @@ class Multipliers(random_filters.Filters):
             self.filter("depthwise", source, [1, 3, 3, 2 * channels], result, [[1, 1, 1, 1]] * 2)
 
 
-class FewWeights(Converted):
+class FewWeights(random_filters.Converted):
     """A large window over so few channels that LLVM could keep all its weights on the stack."""
 
     def fill(self) -> None:
@@ -99,62 +70,6 @@ class Strided(random_operators.Operators):
             self.pool([1, 7, 9, channels])
         self.rearrange()
         self.pad()
-
-
-class Groups(Converted):
-    def fill(self) -> None:
-        pick = self.random.choice
-        for size, taps, inputs in ((5, 3, pick([1, 3, 4])), (3, 1, pick([9, 16])), (1, 1, 16)):
-            groups, outputs = pick([2, 3]), pick([3, 4, 8, 13])
-            slide, extent = self.slide(size, taps, plain=taps == 1)
-            source = self.input([1, size, size, groups * inputs])
-            result = Tensor([1, extent, extent, groups * outputs])
-            self.filter("conv", source, [groups * outputs, taps, taps, inputs], result, [slide] * 2)
-
-
-class Extremes(Program):
-    """The largest sums, on both sides of each limit at which a kernel changes its arithmetic."""
-
-    def fill(self) -> None:
-        for name, weights, channels, values in [
-            ("conv", [4, 1, 1, 516], 516, [127]),  # The last depth whose sums fit 24 bits.
-            ("conv", [4, 1, 1, 516], 516, [-127]),
-            ("conv", [4, 1, 1, 520], 520, [-127]),
-            ("conv", [4, 1, 1, 1024], 1024, [-128]),
-            ("conv", [4, 1, 1, 8], 8, [-128]),
-            ("depthwise", [1, 1, 4, 8], 8, [-128]),
-            ("depthwise", [1, 1, 4, 8], 8, [-128] * 8 + [-127] * 8),
-        ]:
-            outputs = weights[0] if name == "conv" else channels
-            count = math.prod(weights)
-            filters = struct.pack(f"{count}b", *(values * (count // len(values))))
-            for width in (weights[2], weights[2] + 2):
-                shape = [1, 1, width, channels]
-                operands = [
-                    self.input(shape, data=b"\x80" * math.prod(shape)),
-                    self.constant(weights, filters),
-                    self.constant([outputs], bytes(4 * outputs), "i32"),
-                ]
-                shift = -math.ceil(math.log2(128 * count // outputs))
-                result = Tensor([1, 1, width - weights[2] + 1, outputs])
-                self.op(name, operands, result, {"scales": [1 << 30, shift] * outputs})
-
-
-class Ties(random_filters.Filters):
-    """Small sums and scales that are powers of two, so that many results are halves."""
-
-    channels = (1, 4, 9, 16)
-
-    def constant(self, shape: list[int], data: bytes, element: str = "i8") -> Tensor:
-        if element == "i8":
-            data = bytes(self.random.choices([0, 0, 1, 255], k=len(data)))
-        else:
-            data = bytes(len(data))
-        return super().constant(shape, data, element)
-
-    def scales(self, count: int, products: int) -> list[int]:
-        shifts = self.random.choice([[-2], [-1], [-2, -3], [-2, -1, 0, 1]])
-        return [field for _ in range(count) for field in (1 << 30, self.random.choice(shifts))]
 
 
 class FloatBands(Program):
@@ -203,15 +118,17 @@ class KernelsTest(unittest.TestCase):
         self.check(random_filters.Filters, 8, "staged_conv", "depthwise_conv")
 
     def test_converted_filters(self) -> None:
-        self.check(Converted, 10, "staged_conv", "depthwise_conv")
+        self.check(random_filters.Converted, 10, "staged_conv", "depthwise_conv")
 
     def test_depthwise(self) -> None:
-        self.check(Depthwise, 10, "depthwise_conv")
+        self.check(random_filters.Depthwise, 10, "depthwise_conv")
         self.check(Multipliers, 1, "depthwise_conv")
         self.check(FewWeights, 4, "depthwise_conv")
 
     def test_groups(self) -> None:
-        self.assertNotIn("portable_conv", self.check(Groups, 4, "staged_conv", "direct_conv"))
+        self.assertNotIn(
+            "portable_conv", self.check(random_filters.Groups, 4, "staged_conv", "direct_conv")
+        )
 
     def test_long_rows(self) -> None:
         self.check(random_filters.LongRows, 5, "staged_conv", "direct_conv")
@@ -226,10 +143,10 @@ class KernelsTest(unittest.TestCase):
         self.check(random_filters.LargeWindows, 1, "depthwise_conv")
 
     def test_extremes(self) -> None:
-        self.check(Extremes, 1, "staged_conv", "direct_conv", "depthwise_conv")
+        self.check(random_filters.Extremes, 1, "staged_conv", "direct_conv", "depthwise_conv")
 
     def test_ties(self) -> None:
-        self.check(Ties, 4, "staged_conv", "depthwise_conv")
+        self.check(random_filters.Ties, 4, "staged_conv", "depthwise_conv")
 
     def test_vectorised_floats(self) -> None:
         in_bands = Machine(lambda _: BANDS, MACHINE.most_stack_bytes)
@@ -237,7 +154,7 @@ class KernelsTest(unittest.TestCase):
 
     def test_portable_kernels(self) -> None:
         portable = Machine(lambda _: [TARGET, "--option=select.kernels=portable"], 8192)
-        for kind in (Strided, Depthwise, random_operators.FewChannels):
+        for kind in (Strided, random_filters.Depthwise, random_operators.FewChannels):
             kernels = compare_with_portable(self, kind, 3, portable)
             self.assertEqual({kernel.split("_")[0] for kernel in kernels}, {"portable"})
 

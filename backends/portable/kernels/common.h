@@ -67,8 +67,6 @@ struct Image {
   intptr_t row_stride;
   intptr_t column_stride;
 
-  // By reference, as a backend's bitcode and the portable one share a single definition, and their
-  // triples pass structs differently.
   template <typename T>
   SLUICE_INLINE T* At(const Pixel& pixel) const {
     return reinterpret_cast<T*>(data + pixel.batch * batch_stride + pixel.row * row_stride +

@@ -186,6 +186,15 @@ function measuredColumns(report) {
   ];
 }
 
+function clockColumns() {
+  const time = (layer) => layer.nanoseconds;
+  const rate = (layer) => layer.nanoseconds ? layer.macs / layer.nanoseconds : 0;
+  return [
+    {title: 'Microseconds', value: time, show: (layer) => formatRate(time(layer) / 1000)},
+    {title: 'MACs/ns', value: rate, show: (layer) => layer.macs > 0 && formatRate(rate(layer))},
+  ];
+}
+
 function timingColumns(report) {
   const slowest = maxOf(report.layers, (layer) => layer.cycles);
   const cycles = (layer) => layer.cycles;
@@ -211,6 +220,7 @@ function layersSection(report) {
     {title: '#', value: (layer) => layer.index, rising: true},
     nameColumn('Layer', (layer) => (layer.fallback ? '(portable) ' : '') + layer.name),
     {title: 'MACs', value: (layer) => layer.macs},
+    report.clocked && clockColumns(),
     report.timed ? timingColumns(report) : report.measured && measuredColumns(report),
     report.layers.some((layer) => layer.model_name) &&
         nameColumn('In the model', (layer) => layer.model_name),

@@ -31,6 +31,7 @@ function readReport(json) {
     layerSteps: layerSteps(layers),
     pools: report.pools.map(readPool),
     timed: report.run?.cycles > 0,
+    clocked: report.run?.nanoseconds > 0,
     measured: report.run?.measured_cycles > 0,
   };
 }

@@ -11,6 +11,7 @@ function headline(report) {
   return html(
       'div', {class: 'figures'}, report.timed && figure(formatCount(run.cycles), 'modelled cycles'),
       report.measured && figure(formatCount(run.measured_cycles), 'measured cycles'),
+      report.clocked && figure(formatRate(run.nanoseconds / 1000), 'measured microseconds'),
       report.threads > 1 && figure(formatCount(report.threads), 'threads'),
       report.macs > 0 &&
           (report.timed ? figure(formatRate(report.macs / run.cycles), 'MACs a cycle') :

@@ -1,0 +1,36 @@
+// What select knows of each instruction set.
+
+#ifndef BACKENDS_CPU_SELECT_FAMILY_H_
+#define BACKENDS_CPU_SELECT_FAMILY_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/target/target.h"
+
+namespace sluice::cpu {
+
+// The backend_option that names the target's family.
+inline constexpr std::string_view kFamilyOption = "vectors";
+
+struct Family {
+  std::string_view name;          // Its kernels' names start with it.
+  std::string_view architecture;  // As a triple starts.
+  int64_t lanes;                  // Of 32 bits.
+  int64_t registers;
+  bool has_byte_products;
+  int32_t byte_offset;  // What makes an input the kind of byte that those take.
+  // Instructions for a step on halves.
+  int64_t half_step;
+};
+
+inline constexpr Family kAvx2 = {"avx2", "x86_64", 8, 16, false, 0, 2};
+inline constexpr Family kVnni = {"vnni", "x86_64", 16, 32, true, 128, 1};
+inline constexpr Family kNeon = {"neon", "aarch64", 4, 32, true, 0, 4};
+
+absl::StatusOr<Family> FamilyOf(const Target& target);
+
+}  // namespace sluice::cpu
+
+#endif  // BACKENDS_CPU_SELECT_FAMILY_H_

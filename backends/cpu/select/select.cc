@@ -1,0 +1,40 @@
+#include "backends/cpu/select/select.h"
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backends/cpu/select/elementwise.h"
+#include "backends/cpu/select/family.h"
+#include "backends/cpu/select/filters.h"
+#include "backends/portable/emit.h"
+#include "backends/portable/running_sums.h"
+#include "backends/portable/select.h"
+#include "core/ir/status_macros.h"
+
+namespace sluice::cpu {
+namespace {
+
+template <typename Other>
+bool Emit(const Other&, const Selection&) {
+  return false;
+}
+
+}  // namespace
+
+absl::Status Select(Module& module, PassContext& context) {
+  SLUICE_ASSIGN_OR_RETURN(const Family family, FamilyOf(context.target));
+  const std::vector<std::string> pools = portable::ScalarPools(context.target);
+  return portable::SelectAnyWith(
+      module, [&](const tensor::AnyOperator& op, tensor::Emitter& layer) {
+        if (portable::EmitRunningSums(op, context, layer)) return;
+        const Selection selection = {
+            family, context.goals.optimize_memory, {layer, pools, family.name}};
+        if (std::visit([&](const auto& typed) { return Emit(typed, selection); }, op)) return;
+        context.remarks.push_back({layer.location(), "no tuned kernel: it has the portable one",
+                                   Remark::Kind::kFallback});
+        std::visit([&](const auto& typed) { portable::Emit(typed, selection.Portable()); }, op);
+      });
+}
+
+}  // namespace sluice::cpu

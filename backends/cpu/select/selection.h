@@ -1,0 +1,26 @@
+// What each Emit takes. One returns false, having emitted nothing, if no kernel suits its operator.
+
+#ifndef BACKENDS_CPU_SELECT_SELECTION_H_
+#define BACKENDS_CPU_SELECT_SELECTION_H_
+
+#include "backends/cpu/select/family.h"
+#include "backends/portable/kernel_call.h"
+
+namespace sluice::cpu {
+
+struct Selection {
+  const Family& family;
+  bool saves_memory;
+  portable::Destination to;  // It names the family's kernels.
+
+  // For a declaration of the portable backend's, whose estimate is for a scalar core.
+  portable::Destination Twin() const { return {to.emitter, to.pools, to.family, family.lanes}; }
+  // The portable kernels. The core does several instructions a cycle, and LLVM vectorises some.
+  portable::Destination Portable() const {
+    return {.emitter = to.emitter, .pools = to.pools, .speedup = 3};
+  }
+};
+
+}  // namespace sluice::cpu
+
+#endif  // BACKENDS_CPU_SELECT_SELECTION_H_

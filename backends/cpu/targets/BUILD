@@ -1,0 +1,5 @@
+filegroup(
+    name = "targets",
+    srcs = glob(["*.textproto"]),
+    visibility = ["//plugins:__pkg__"],
+)
