@@ -2,29 +2,15 @@
 
 import functools
 import math
-import os
 import struct
-import subprocess
 import unittest
 
 from backends.testing import mixed_programs, random_filters, random_operators
 from backends.testing.random_program import Machine, Program, Tensor, compare_with_portable
+from tools.testing.tool_case import cpu_targets
 
-# Each of them runs what those before it do.
-X86_TARGETS = {"x86-64-v3": "avx2", "x86-64-vnni": "vnni"}
+FAMILIES = {"x86-64-v3": "avx2", "x86-64-vnni": "vnni", "aarch64-dotprod": "neon"}
 WAYS = [[], [], ["--optimize=memory", "--io-in-pools"], ["--threads=3"]]
-
-
-def families_here() -> dict[str, str]:
-    listed = subprocess.check_output([os.environ["SLUICE"], "targets"], text=True)
-    native = next(line for line in listed.splitlines() if line.startswith("native")).split()[-1]
-    count = list(X86_TARGETS).index(native) + 1 if native in X86_TARGETS else 0
-    for target in list(X86_TARGETS)[count:]:
-        print(f"{target} is skipped: this machine cannot run it")
-    return dict(list(X86_TARGETS.items())[:count]) | {"aarch64-dotprod": "neon"}
-
-
-FAMILIES = families_here()
 
 
 def flags(target: str, program: Program) -> list[str]:
@@ -32,7 +18,7 @@ def flags(target: str, program: Program) -> list[str]:
     return [f"--target=backends/cpu/testdata/{target}.textproto", *program.random.choice(WAYS)]
 
 
-MACHINES = [Machine(functools.partial(flags, target), 16384) for target in FAMILIES]
+MACHINES = [Machine(functools.partial(flags, target), 16384) for target in cpu_targets()]
 
 
 def whole_floats(program: Program, shape: list[int]) -> bytes:
@@ -137,7 +123,7 @@ class Elementwise(random_operators.Operators):
 class KernelsTest(unittest.TestCase):
     def check(self, kind: type[Program], seeds: int, *names: str) -> set[str]:
         kernels = compare_with_portable(self, kind, seeds, *MACHINES)
-        wanted = {f"{family}_{name}" for family in FAMILIES.values() for name in names}
+        wanted = {f"{FAMILIES[target]}_{name}" for target in cpu_targets() for name in names}
         self.assertLessEqual(wanted, kernels)
         return kernels
 

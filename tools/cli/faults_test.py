@@ -8,12 +8,11 @@ import time
 import unittest
 from pathlib import Path
 
-from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, needs_shared
+from tools.testing.tool_case import HAS_ASAN, ROOT, SHARED, SLUICE, ToolCase, needs_shared
 
 HEXAGON = "--target=hexagon-v68"
 TARGETS = (HEXAGON, "--target=cortex-m4", "--target=cortex-m33", "--target=host")
 DIGITS = ROOT / "examples/digits/model.tflite"
-HAS_ASAN = b"__asan_init" in SLUICE.read_bytes()
 
 CALL = """extern @stir(in i8[64], out i8[64])
 func @f(in %x: i8[64], out %y: i8[64]) {

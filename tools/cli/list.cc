@@ -58,7 +58,7 @@ absl::Status TargetsCommand(const Arguments& arguments, const Registry& registry
         absl::StrJoin(described.target.pools, " ", [](std::string* text, const Pool& pool) {
           absl::StrAppend(text, pool.name, ":", ShortSize(pool.size));
         });
-    const std::string line = absl::StrFormat("%-14s %-30s %s", name, pools, described.summary);
+    const std::string line = absl::StrFormat("%-15s %-35s %s", name, pools, described.summary);
     PrintResult(Printable(std::string(absl::StripTrailingAsciiWhitespace(line))) + "\n");
   }
   return absl::OkStatus();

@@ -22,6 +22,11 @@ ROWS = """func @rows(in %a: TYPE[8, 256], out %c: TYPE[8, 256]) {
   }
 }
 """
+OWN_TARGET = """#include "sluice_plugin.h"
+static const sluice_setting target = {"native", "extends: 'host' description: 'Our own'"};
+static const sluice_plugin plugin = {sizeof plugin, 1, 0, .targets = {&target, 1}};
+const sluice_plugin* sluice_plugin_init(void) { return &plugin; }
+"""
 
 
 class ReleaseTest(ToolCase):
@@ -80,6 +85,13 @@ class ReleaseTest(ToolCase):
         flags = ["--target=host", self.build_c_plugin(), "--option=prefill.value=7"]
         self.sluice("run", program, *flags, "--input", self.write("x", "abcdefgh"), "--output=y")
         self.assertEqual(self.read("y"), b"\7abcd\7\7efgh\7")
+
+    def test_a_plugin_keeps_a_name_that_a_later_release_ships(self) -> None:
+        self.write("own.c", OWN_TARGET)
+        self.command(
+            "cc", "-shared", "-fPIC", f"-I{self.source}/plugins/api", "own.c", "-o", "own.so"
+        )
+        self.assertRegex(self.sluice("targets", "--plugin=own.so"), r"\nnative .* Our own\n")
 
     def test_the_summary_names_a_pass_that_runs_before_the_source(self) -> None:
         model = self.source / "examples/digits/model.tflite"

@@ -98,7 +98,7 @@ def random_flags(sluice: str, model: Path, target: str, choose: random.Random) -
         return [*flags, f"--pool=vtcm:{int(2 ** choose.uniform(12, 20))}", f"--dma={dma}"]
     if target == "cortex-m33":
         return [*flags, f"--pool=sram:{int(2 ** choose.uniform(12, 15))}"]
-    pool = "ram" if target == "host" else "sram"
+    pool = "sram" if target.startswith("cortex") else "ram"
     times = 2 ** max(choose.uniform(-0.5, 2), 0)
     return [*flags, f"--pool={pool}:{int(least_capacity(sluice, model, flags, pool) * times)}"]
 
@@ -107,7 +107,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="as generate.py or onnx_graphs.py writes it")
     parser.add_argument("--sluice", default="bazel-bin/dist/bin/sluice")
-    parser.add_argument("--targets", default="host,hexagon-v68,cortex-m4,cortex-m55")
+    parser.add_argument("--targets", default="host,hexagon-v68,cortex-m4,cortex-m55,native")
     parser.add_argument("--seed", type=int, default=0, help="for the capacities and other flags")
     arguments = parser.parse_args()
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from tools.differential import compare
-from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, needs_shared
+from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, cpu_targets, needs_shared
 
 FULL_MATRIX = "SLUICE_FULL_MATRIX" in os.environ
 DMA_MODES = ["late", "eager"]
@@ -148,16 +148,32 @@ class ModelsTest(ToolCase):
         model = ROOT / "testdata/onnx/qdq"
         host, *others = (
             compare.integer_bytes(str(SLUICE), model, "1", [target])
-            for target in ["--target=host", "--target=hexagon-v68", *CORTEX_M]
+            for target in ["--target=host", "--target=hexagon-v68", *CORTEX_M, "--target=native"]
         )
         self.assertIsNotNone(host)
-        self.assertEqual(others, [host] * 3)
+        self.assertEqual(others, [host] * 4)
 
     @needs_shared
     def test_shared_onnx_models(self) -> None:
         budgeted = ["--target=hexagon-v68", "--target=cortex-m55"] if FULL_MATRIX else []
         for model in models_in(SHARED / "models-onnx"):
             self.check(model, ["--target=host", *budgeted])
+
+    def check_on_cpus(self, folders: list[Path]) -> None:
+        """The slice gives each model one target, and one way to plan."""
+        ways = ["", "--threads=2", "", "--optimize=memory"]
+        targets = cpu_targets()
+        for turn, model in enumerate(model for each in folders for model in models_in(each)):
+            one = f"--target={targets[turn % len(targets)]} {ways[turn % len(ways)]}"
+            every = [f"--target={target} {way}" for target in targets for way in set(ways)]
+            self.check(model, every if FULL_MATRIX else [one])
+
+    def test_committed_models_on_cpus(self) -> None:
+        self.check_on_cpus([ROOT / "testdata/models", ROOT / "testdata/onnx"])
+
+    @needs_shared
+    def test_shared_models_on_cpus(self) -> None:
+        self.check_on_cpus([SHARED / f"models{kind}" for kind in ("", "-slow", "-wider", "-onnx")])
 
     @needs_shared
     def test_models_that_the_first_release_refused(self) -> None:

@@ -159,6 +159,16 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.texts("#layers td:nth-child(4)"), measured)
         self.assertIn(f"{3 * sum(modelled):,}", self.texts(".figures b"))
 
+    def test_a_timed_run_shows_each_layer(self) -> None:
+        report = self.open("run", MODEL, "--target=native")
+        if report["run"]["nanoseconds"] == 0:
+            self.skipTest("this machine has no vector kernels")
+        self.assertEqual(self.texts("#layers th")[3:5], ["Microseconds", "MACs/ns"])
+        times = [layer["nanoseconds"] / 1000 for layer in report["layers"] if layer["nanoseconds"]]
+        for shown, time in zip(self.texts("#layers td:nth-child(4)"), times, strict=True):
+            self.assertAlmostEqual(float(shown.replace(",", "")), time, delta=0.06 + time / 100)
+        self.assertIn("measured microseconds", self.texts(".figures span"))
+
     def test_layers_without_a_tuned_kernel_are_marked(self) -> None:
         program = self.folder / "floats.sir"
         program.write_text(

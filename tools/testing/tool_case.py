@@ -1,5 +1,6 @@
 """A base for tests that run the tool, which $SLUICE names, in a scratch folder."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from typing import TypeVar
 ROOT = Path.cwd()
 PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 SLUICE = ROOT / os.environ["SLUICE"]
+HAS_ASAN = b"__asan_init" in SLUICE.read_bytes()
 SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 
 # tools/dev/tally.py looks for this in the logs.
@@ -26,6 +28,18 @@ def needs_shared(test: Test) -> Test:
         return test
     print(f"{test.__qualname__} is {SKIP_NOTICE}: SLUICE_SHARED names no folder")
     return unittest.skip(SKIP_NOTICE)(test)
+
+
+@functools.cache
+def cpu_targets() -> list[str]:
+    """Those with vector kernels that can run here. The log names the others."""
+    listed = subprocess.check_output([SLUICE, "targets"], text=True)
+    native = next(line for line in listed.splitlines() if line.startswith("native")).split()[-1]
+    x86 = ["x86-64-v3", "x86-64-vnni"]
+    count = x86.index(native) + 1 if native in x86 else 0
+    for target in x86[count:]:
+        print(f"{target} is left out: this machine cannot run it")
+    return [*x86[:count], "aarch64-dotprod"]
 
 
 class ToolCase(unittest.TestCase):

@@ -37,6 +37,7 @@ SLUICE_INLINE Words InOrder(Words packed) {
                                  15);
 }
 
+SLUICE_INLINE Longs Odd(Words x) { return _mm512_shuffle_epi32(As<Longs>(x), _MM_PERM_DDBB); }
 SLUICE_INLINE Longs Repeated(__m128i x) { return _mm512_broadcast_i32x4(x); }
 
 #else
@@ -60,6 +61,7 @@ SLUICE_INLINE Words InOrder(Words packed) {
   return __builtin_shufflevector(packed, packed, 0, 4, 1, 5, 2, 6, 3, 7);
 }
 
+SLUICE_INLINE Longs Odd(Words x) { return _mm256_shuffle_epi32(As<Longs>(x), _MM_PERM_DDBB); }
 SLUICE_INLINE Longs Repeated(__m128i x) { return _mm256_broadcastsi128_si256(x); }
 
 #endif
@@ -68,9 +70,7 @@ SLUICE_INLINE Longs EvenProducts(Words x, Words y) {
   return AVX(mul_epi32)(As<Longs>(x), As<Longs>(y));
 }
 
-SLUICE_INLINE Longs OddProducts(Words x, Words y) {
-  return AVX(mul_epi32)(AVX(srli_epi64)(As<Longs>(x), 32), AVX(srli_epi64)(As<Longs>(y), 32));
-}
+SLUICE_INLINE Longs OddProducts(Words x, Words y) { return AVX(mul_epi32)(Odd(x), Odd(y)); }
 
 SLUICE_INLINE Words MultiplyQ31(Words x, Words y) {
   constexpr int64_t kHalf = 1 << 30;
@@ -87,8 +87,9 @@ SLUICE_INLINE Words RoundingShiftRight(Words x, Words shift) {
 SLUICE_INLINE Words RescaleSmall(Words x, Words multiplier, Words shift, bool rounds_negatives) {
   const Words high = HighHalves(EvenProducts(x << 2, multiplier), OddProducts(x << 2, multiplier));
   const Words upward = (Splat(1) << shift) | 1;
-  const Words downward = ((Splat(1) << shift) - 1) | 1;
-  return (high + (rounds_negatives ? x < 0 ? downward : upward : upward)) >> (shift + 1);
+  const Words rounded = high + upward;
+  const Words lowered = rounded - (shift > 0 ? Splat(2) : Words{});
+  return (rounds_negatives ? x < 0 ? lowered : rounded : rounded) >> (shift + 1);
 }
 
 SLUICE_INLINE Bytes Narrow(const Words* x, int16_t offset) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/select/select.h"
 
+#include <concepts>
 #include <string>
 #include <variant>
 #include <vector>
@@ -20,6 +21,11 @@ bool Emit(const Other&, const Selection&) {
   return false;
 }
 
+// LLVM vectorises their portable kernels, so they are no fallback to tell of.
+template <typename Op>
+constexpr bool kOnlyMoves = std::same_as<Op, tensor::Rearrange> || std::same_as<Op, tensor::Pad> ||
+                            std::same_as<Op, tensor::Concat> || std::same_as<Op, tensor::Gather>;
+
 }  // namespace
 
 absl::Status Select(Module& module, PassContext& context) {
@@ -31,8 +37,10 @@ absl::Status Select(Module& module, PassContext& context) {
         const Selection selection = {
             family, context.goals.optimize_memory, {layer, pools, family.name}};
         if (std::visit([&](const auto& typed) { return Emit(typed, selection); }, op)) return;
-        context.remarks.push_back({layer.location(), "no tuned kernel: it has the portable one",
-                                   Remark::Kind::kFallback});
+        if (!std::visit([]<typename Op>(const Op&) { return kOnlyMoves<Op>; }, op)) {
+          context.remarks.push_back({layer.location(), "no tuned kernel: it has the portable one",
+                                     Remark::Kind::kFallback});
+        }
         std::visit([&](const auto& typed) { portable::Emit(typed, selection.Portable()); }, op);
       });
 }
