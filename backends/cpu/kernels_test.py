@@ -69,6 +69,19 @@ class Multipliers(random_filters.Filters):
             self.filter("depthwise", source, [1, 3, 3, outputs], result, [[1, 1, 1, 1]] * 2)
 
 
+class Dilated(random_filters.Filters):
+    """Only the rows that a tap reads are staged."""
+
+    def fill(self) -> None:
+        for name, first in (("conv", 24), ("depthwise", 1)):
+            source, result = self.input([1, 20, 20, 24]), Tensor([1, 20, 20, 24])
+            self.filter(name, source, [first, 3, 3, 24], result, [[1, 9, 9, 9]] * 2)
+
+
+class DilatedFloats(Dilated, FloatFilters):
+    pass
+
+
 class ByteForms(mixed_programs.MixedFilters):
     """Raw sums, and weights with a zero point."""
 
@@ -145,6 +158,8 @@ class KernelsTest(unittest.TestCase):
         self.check_filters(random_filters.Signals, 1)
         self.check_filters(random_filters.Columns, 1)
         self.check_filters(random_filters.LargeWindows, 1)
+        self.check(Dilated, 1, "filter")
+        self.check(DilatedFloats, 1, "filter")
 
     def test_requantisation(self) -> None:
         self.check_filters(random_filters.Ties, 3)

@@ -16,6 +16,14 @@ func @f(in %x: i8[64], inout %y: i8[64]) {
   call @stir(%x, %y)
 }
 """
+DILATED = f"""func @f(in %x: f32[1, 33, 33, 16], out %y: f32[1, 33, 33, 16]) {{
+  %w = constant f32[1, 3, 3, 16] {{blob = 0}}
+  %b = constant f32[16] {{blob = 1}}
+  tensor.depthwise(in %x, in %w, in %b, out %y) {{rows = SLIDE, columns = SLIDE}}
+}}
+blob 0 = "{"A" * 768}"
+blob 1 = "{"A" * 86}=="
+""".replace("SLIDE", "[1, FAR, FAR, FAR]")
 
 
 class RunTest(ToolCase):
@@ -110,6 +118,29 @@ class RunTest(ToolCase):
             self.write("t.textproto", f'extends: "x86-64-v3" {option}')
             said = self.sluice("compile", MODEL[0], "--target=t.textproto", "-o", ".", status=1)
             self.assertIn(text, said)
+
+        self.write("t.textproto", 'extends: "x86-64-vnni" features: "+avx2"')
+        said = self.sluice("compile", MODEL[0], "--target=t.textproto", "-o", ".", status=1)
+        self.assertIn("needs +avx512vnni among the features", said)
+
+    def test_another_cpu_keeps_the_instructions_and_the_header_names_them(self) -> None:
+        self.write("t.textproto", 'extends: "x86-64-vnni" cpu: "znver3"')
+        self.sluice("compile", MODEL[0], "--target=t.textproto", "-o", ".")
+        self.assertIn("AVX-512 with VNNI", " ".join(self.read("model.h").decode().split()))
+
+    def test_far_taps_take_little_scratch_or_none(self) -> None:
+        def kernels_and_scratch(dilation: int, *flags: str) -> tuple[bool, int]:
+            self.write("f.sir", DILATED.replace("FAR", str(dilation)))
+            words = ["f.sir", "--target=x86-64-vnni", "-o", ".", "--report=report.json", *flags]
+            dump = self.sluice("compile", *words, "--print-after=^select$")
+            used = json.loads(self.read("report.json"))["pools"][0]["used"]
+            return "portable_depthwise" not in dump, used
+
+        is_tuned, scratch = kernels_and_scratch(18)
+        self.assertTrue(is_tuned)
+        self.assertLess(scratch, 32 << 10)
+        self.assertEqual(kernels_and_scratch(900), (False, 0))
+        self.assertEqual(kernels_and_scratch(18, "--pool=ram:64"), (False, 0))
 
     @needs_shared
     def test_groups_shrink_a_model(self) -> None:

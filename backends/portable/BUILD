@@ -43,6 +43,7 @@ sluice_library(
     hdrs = [
         "emit.h",
         "kernel_call.h",
+        "kernels_option.h",
         "running_sums.h",
         "schedule.h",
         "select.h",

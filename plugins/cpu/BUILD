@@ -12,6 +12,7 @@ sluice_plugin(
         "//backends/cpu/select",
         "//backends/cpu/select:family",
         "//backends/portable:bitcode",
+        "//backends/portable:select",
         "//plugins/sdk",
         "//third_party:absl",
     ],

@@ -12,12 +12,14 @@
 #include "backends/cpu/select/family.h"
 #include "backends/cpu/select/select.h"
 #include "backends/portable/bitcode.h"
+#include "backends/portable/kernels_option.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   Backend backend = {.name = "cpu",
                      .select = cpu::Select,
                      .bitcode = portable::Bitcode(),
                      .run = cpu::Run,
+                     .options = {{portable::kKernelsOption, portable::kKernelsHelp}},
                      .backend_options = {{std::string(cpu::kFamilyOption),
                                           "The kernels' instructions: avx2, vnni or neon."}},
                      .times_runs = true};

@@ -17,6 +17,8 @@ namespace sluice::cli {
 namespace {
 
 constexpr double kSlowShare = 0.05;
+// Below this, much of a layer's measured time is the clock's.
+constexpr int64_t kSlowNanoseconds = 2000;
 
 std::string SummariseProof(const ValueProof::Result& proof) {
   if (proof.obstacle) {
@@ -193,6 +195,7 @@ std::string SummariseSlowLayers(const report::Report& report) {
       float_layers += layer.computes_in_float() ? 1 : 0;
       float_cycles += layer.computes_in_float() ? cycles : 0;
     }
+    if (run.nanoseconds() > 0 && layer.nanoseconds() < kSlowNanoseconds) continue;
     if (!layer.fallback() || cycles <= kSlowShare * total) continue;
     text += Row(text.empty() ? "slow" : "",
                 absl::StrFormat("%s has only a portable kernel: %.0f%% of the %s",

@@ -32,7 +32,9 @@ SLUICE_INLINE intptr_t StepWeightBytes(const FilterConstants& c) {
 }
 
 SLUICE_INLINE intptr_t OutputBytes(const FilterConstants& c) {
-  return c.scaling >= Scaling::kAny ? 1 : kWordBytes;
+  return c.finishing.scaling == Scaling::kAny || c.finishing.scaling == Scaling::kSmall
+             ? 1
+             : kWordBytes;
 }
 
 // The table's entries for one vector of channels.
@@ -66,17 +68,18 @@ SLUICE_INLINE void TakeSteps(const FilterConstants& c, const char* inputs, const
 
 SLUICE_INLINE Words Scaled(const FilterConstants& c, Words sum, const Channels& channels) {
   const auto& [bias, multiplier, shift] = channels;
-  if (c.scaling == Scaling::kSmall) {
-    return RescaleSmall(sum, multiplier, -shift, c.rounds_negatives != 0);
+  if (c.finishing.scaling == Scaling::kSmall) {
+    return RescaleSmall(sum, multiplier, -shift, c.finishing.rounds_negatives != 0);
   }
-  if (c.scaling == Scaling::kAny) {
+  if (c.finishing.scaling == Scaling::kAny) {
     const Words left = shift > 0 ? shift : Words{};
     return RoundingShiftRight(MultiplyQ31(sum << left, multiplier), left - shift);
   }
-  if (c.form < Form::kFloats) return sum;
+  if (!HasFloats(c.form)) return sum;
   auto x = As<Floats>(sum);
-  if (c.scaling == Scaling::kFloat) x = x * As<Floats>(multiplier) + As<Floats>(bias);
-  return As<Words>(Clamp(x, Splat<Floats>(c.finish.float_min), Splat<Floats>(c.finish.float_max)));
+  if (c.finishing.scaling == Scaling::kFloat) x = x * As<Floats>(multiplier) + As<Floats>(bias);
+  return As<Words>(Clamp(x, Splat<Floats>(c.finishing.bounds.float_min),
+                         Splat<Floats>(c.finishing.bounds.float_max)));
 }
 
 // `window` is the first staged word of the first pixel. The results lie pixel after pixel.
@@ -86,7 +89,7 @@ SLUICE_INLINE void ComputeBlock(const FilterConstants& c, const char* window, co
   Words sums[kMaxSums];
   UNROLLED
   for (int i = 0; i < count; ++i) {
-    sums[i] = c.scaling == Scaling::kFloat ? Words{} : channels[i % c.vectors].bias;
+    sums[i] = c.finishing.scaling == Scaling::kFloat ? Words{} : channels[i % c.vectors].bias;
   }
   const auto& [outer, middle, inner] = c.steps;
   ROLLED
@@ -107,7 +110,8 @@ SLUICE_INLINE void ComputeBlock(const FilterConstants& c, const char* window, co
   UNROLLED
   for (int i = count; i % 4 != 0; ++i) results[i] = Words{};
   UNROLLED
-  for (int i = 0; i < count; i += 4) results[i / 4] = As<Words>(Finished(results + i, c.finish));
+  for (int i = 0; i < count; i += 4)
+    results[i / 4] = As<Words>(Finished(results + i, c.finishing.bounds));
 }
 
 }  // namespace sluice::cpu

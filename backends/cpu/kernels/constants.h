@@ -26,6 +26,9 @@ enum class Form : int32_t {
 [[gnu::always_inline]] constexpr int32_t ElementsInWord(Form form) {
   return form == Form::kBytes ? 4 : form == Form::kHalves ? 2 : 1;
 }
+[[gnu::always_inline]] constexpr bool HasFloats(Form form) {
+  return form == Form::kFloats || form == Form::kFloatsByBytes;
+}
 // Of the weights that one lane takes in one step.
 [[gnu::always_inline]] constexpr int32_t WeightBytes(Form form) {
   return form == Form::kFloats ? 4 : ElementsInWord(form);
@@ -44,6 +47,12 @@ inline constexpr int32_t kSmallSum = 1 << kSmallBits;
 [[gnu::always_inline]] constexpr int32_t TableRows(Scaling scaling) {
   return scaling == Scaling::kNone ? 1 : scaling == Scaling::kFloat ? 2 : 3;
 }
+
+struct Finishing {
+  Scaling scaling;
+  int32_t rounds_negatives;  // If not, ties below 0 may go either way.
+  portable::FinishConstants bounds;
+};
 
 // A filter is computed a patch of outputs at a time. First the patch's inputs are staged: padded,
 // and put into words. Then each register block of `pixels` by `vectors` of channels takes a step
@@ -66,6 +75,9 @@ struct FilterConstants {
 
   int32_t patch_rows;
   int32_t patch_columns;
+  // Each row of outputs has staged rows of its own, for just its taps. If not, they share the
+  // image's. A depthwise layer on bytes always has, as its words stack those rows.
+  int32_t stages_by_tap;
   int32_t staged_row_bytes;
   int32_t input_offset;  // Staging adds it to bytes.
   int32_t padding;       // A staged word of it.
@@ -83,9 +95,7 @@ struct FilterConstants {
 
   int32_t image_weight_bytes;  // 0 unless each image has weights of its own.
   int32_t weight_zero_point;
-  Scaling scaling;
-  int32_t rounds_negatives;  // If not, ties below 0 may go either way.
-  portable::FinishConstants finish;
+  Finishing finishing;
 };
 
 // For the kernel that turns a matrix into a convolution's weights.

@@ -29,10 +29,11 @@ SLUICE_INLINE void ComputeChannels(const FilterConstants& c, const char* staged,
   Channels channels[kMaxVectors];
   UNROLLED
   for (int v = 0; v < c.vectors; ++v) {
-    const char* entry = table + v * TableRows(c.scaling) * kVectorBytes;
-    channels[v] = {Load<Words>(entry),
-                   TableRows(c.scaling) > 1 ? Load<Words>(entry + kVectorBytes) : Words{},
-                   TableRows(c.scaling) > 2 ? Load<Words>(entry + 2 * kVectorBytes) : Words{}};
+    const char* entry = table + v * TableRows(c.finishing.scaling) * kVectorBytes;
+    channels[v] = {
+        Load<Words>(entry),
+        TableRows(c.finishing.scaling) > 1 ? Load<Words>(entry + kVectorBytes) : Words{},
+        TableRows(c.finishing.scaling) > 2 ? Load<Words>(entry + 2 * kVectorBytes) : Words{}};
   }
   ROLLED
   for (intptr_t y = 0; y < patch.rows; ++y) {
@@ -80,7 +81,7 @@ SLUICE_INLINE void ComputePatch(const FilterConstants& c, const char* staged, co
       ComputeChannels(c, staged + (c.is_depthwise != 0 ? channel * kWordBytes : 0), weights, table,
                       patch, first + channel, Min(block, outputs - channel));
       weights += steps * StepWeightBytes(c);
-      table += c.vectors * TableRows(c.scaling) * kVectorBytes;
+      table += c.vectors * TableRows(c.finishing.scaling) * kVectorBytes;
     }
     staged += c.group_stride;
   }
@@ -113,7 +114,7 @@ extern "C" void SLUICE_KERNEL(filter)(const FilterConstants* constants, const ch
             .pixel_stride = to.column_stride * c.merged_pixels,
             .pixels = (columns + c.merged_pixels - 1) / c.merged_pixels,
             .row_bytes = (columns - 1) * to.column_stride + to.channels * OutputBytes(c)};
-        // Whole blocks, as floats that were left there could be slow to multiply.
+        // For whole blocks, as stale bytes could be denormals, which are slow to multiply.
         const intptr_t computed = (columns + block_columns - 1) / block_columns * block_columns;
         const Region region = {
             .image = input + image * image_stride,
@@ -147,7 +148,7 @@ extern "C" void SLUICE_KERNEL(pack)(const PackConstants* c, const char* input, i
         const bool is_whole = depth % step == 0 || k + step <= depth;
         if (rows < c->block || !is_whole) __builtin_memset(output, c->padding, c->block * step);
         for (intptr_t i = 0; i < rows; ++i) {
-          __builtin_memcpy(output + i * step, column + i * depth, is_whole ? step : 1);
+          __builtin_memcpy(output + i * step, column + i * depth, is_whole ? step : depth % step);
         }
       }
     }

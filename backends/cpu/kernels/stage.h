@@ -19,8 +19,6 @@ struct Region {
   intptr_t elements;  // Of each row.
 };
 
-SLUICE_INLINE bool HasFloats(const FilterConstants& c) { return c.form >= Form::kFloats; }
-
 // The part of a region's row that is in the image: `count` elements after `before` of padding.
 struct Overlap {
   intptr_t before;
@@ -61,18 +59,18 @@ SLUICE_INLINE void StageRow(const FilterConstants& c, const Region& region, intp
 }
 
 // For a convolution, and for any filter of floats.
-SLUICE_INLINE void StageRows(const FilterConstants& c, const Region& region, intptr_t rows,
-                             char* to) {
+SLUICE_INLINE void StageRows(const FilterConstants& c, const Region& region, intptr_t top,
+                             intptr_t rows, char* to) {
   const intptr_t element_bytes = kWordBytes / ElementsInWord(c.form);
   ROLLED
-  for (intptr_t y = region.top; y < region.top + rows; ++y, to += c.staged_row_bytes) {
+  for (intptr_t y = top; y < top + rows; ++y, to += c.staged_row_bytes) {
     if (!portable::Inside(y, region.image_rows)) {
       Pad(c, to, region.elements * element_bytes);
       continue;
     }
     const char* row = region.image + y * region.image_row_stride;
     StageRow(c, region, element_bytes, to, [&](intptr_t at, intptr_t count) {
-      if (HasFloats(c)) return LoadFirst<Words>(row + at * kWordBytes, count * kWordBytes);
+      if (HasFloats(c.form)) return LoadFirst<Words>(row + at * kWordBytes, count * kWordBytes);
       if (c.form == Form::kBytes) {
         return As<Words>(LoadFirst<UnsignedBytes>(row + at, count) +
                          static_cast<uint8_t>(c.input_offset));
@@ -113,15 +111,18 @@ SLUICE_INLINE void StageStack(const FilterConstants& c, const Region& region, in
 
 SLUICE_INLINE void Stage(const FilterConstants& c, const Region& region, intptr_t output_rows,
                          char* to) {
-  if (c.is_depthwise == 0 || HasFloats(c)) {
+  if (c.stages_by_tap == 0) {
     const intptr_t span = intptr_t{c.rows.size - 1} * c.rows.dilation + 1;
-    return StageRows(c, region, (output_rows - 1) * c.rows.stride + span, to);
+    return StageRows(c, region, region.top, (output_rows - 1) * c.rows.stride + span, to);
   }
+  const int stacked = c.is_depthwise != 0 ? ElementsInWord(c.form) : 1;
   ROLLED
   for (intptr_t y = 0; y < output_rows; ++y) {
+    const intptr_t top = region.top + y * c.rows.stride;
     ROLLED
-    for (intptr_t tap = 0; tap < c.rows.size; tap += ElementsInWord(c.form)) {
-      StageStack(c, region, region.top + y * c.rows.stride, tap, to);
+    for (intptr_t tap = 0; tap < c.rows.size; tap += stacked) {
+      stacked > 1 ? StageStack(c, region, top, tap, to)
+                  : StageRows(c, region, top + tap * c.rows.dilation, 1, to);
       to += c.staged_row_bytes;
     }
   }

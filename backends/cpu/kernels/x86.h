@@ -83,7 +83,11 @@ SLUICE_INLINE Words RoundingShiftRight(Words x, Words shift) {
 }
 
 // The high half of 4 * x * multiplier has one bit more than MultiplyQ31 keeps, so one sum and one
-// shift do both roundings.
+// shift do both roundings. With q = (high + 1) >> 1, and n = 1 if x < 0 (the multiplier never is):
+//
+//   (q + 2^(shift - 1) - n) >> shift   ==   (high + 1 + 2^shift - 2 * n) >> (shift + 1)
+//
+// With no shift, the result is q itself.
 SLUICE_INLINE Words RescaleSmall(Words x, Words multiplier, Words shift, bool rounds_negatives) {
   const Words high = HighHalves(EvenProducts(x << 2, multiplier), OddProducts(x << 2, multiplier));
   const Words upward = (Splat(1) << shift) | 1;

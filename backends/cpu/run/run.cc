@@ -17,7 +17,7 @@ absl::StatusOr<RunResult> Run(const RunRequest& request) {
   if (family.name == kNeon.name) return RunUnderQemu(request);
   return absl::FailedPreconditionError(
       absl::StrCat("this machine cannot run a library for ", request.target.name, ", as it lacks ",
-                   family.name == kVnni.name ? "AVX-512 with VNNI" : "AVX2 with FMA",
+                   std::string(family.instructions),
                    "; --target=native runs here, and gives the same integers"));
 }
 

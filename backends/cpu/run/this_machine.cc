@@ -2,6 +2,8 @@
 
 #include <sys/auxv.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 
 namespace sluice::cpu {
@@ -25,10 +27,8 @@ bool RunsHere([[maybe_unused]] const Family& family) {
 }
 
 std::string NativeDescription() {
-  const char* best = RunsHere(kVnni)   ? "x86-64-vnni"
-                     : RunsHere(kAvx2) ? "x86-64-v3"
-                     : RunsHere(kNeon) ? "aarch64-dotprod"
-                                       : "host";
+  const Family* family = std::ranges::find_if(kFamilies, RunsHere);
+  const std::string best(family == std::end(kFamilies) ? "host" : family->target);
   return absl::StrFormat(R"(description: "The fastest that this machine runs: %s" extends: "%s")",
                          best, best);
 }

@@ -69,7 +69,7 @@ Int OrderKey(Int bits) { return Select(Less(bits, 0), -(bits & INT32_MAX), bits)
 bool Emit(const tensor::Formula& op, const Selection& selection) {
   const auto is_long = [](const Tensor& x) { return x.element == ElementType::kI64; };
   if (is_long(op.output) || std::ranges::any_of(op.inputs, is_long)) return false;
-  portable::Emit(op, selection.Twin());
+  portable::Emit(op, selection.ForPortableDeclaration());
   return true;
 }
 
@@ -86,7 +86,7 @@ bool Emit(const Binary& op, const Selection& selection) {
 
 bool Emit(const tensor::Lookup& op, const Selection& selection) {
   if (ElementBytes(op.output.element) == 1) {
-    portable::Emit(op, selection.Twin());
+    portable::Emit(op, selection.ForPortableDeclaration());
     return true;
   }
   // Vectors gather floats slowly, so only a table that dequantises is taken, as arithmetic.

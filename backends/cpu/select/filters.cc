@@ -1,7 +1,7 @@
 #include "backends/cpu/select/filters.h"
 
-#include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,38 +18,7 @@ namespace {
 using tensor::Filter;
 using tensor::Tensor;
 
-// What makes a byte unsigned.
-constexpr int32_t kUnsignedOffset = 128;
-
 bool IsPadded(const tensor::Slide& slide) { return slide.pad_before + slide.pad_after > 0; }
-
-// Whether the kernel has its types, and whether the staged inputs of any register block, and the
-// weights with any block's idle lanes, stay within a buffer's limit.
-bool Suits(const Filter& op, int64_t groups) {
-  constexpr double kMostPixels = 16;
-  constexpr double kMostMergedBytes = 1 << 17;
-  constexpr double kMostIdleLanes = 128;
-  const auto reach = [](const tensor::Slide& slide, int64_t taps, double outputs) {
-    return static_cast<double>(slide.Span(taps) + slide.pad_before) +
-           outputs * static_cast<double>(slide.stride);
-  };
-  const auto outputs = static_cast<double>(op.output.shape[3]);
-  const auto channels = static_cast<double>(op.input.shape[3]);
-  const double row = reach(op.columns, op.weights.shape[2], kMostPixels) * channels * kWordBytes;
-  const double staged = reach(op.rows, op.weights.shape[1], 1) * (row + kMostMergedBytes);
-  const double packed = static_cast<double>(op.weights.Elements()) * kWordBytes *
-                        (1 + static_cast<double>(groups) * kMostIdleLanes / outputs);
-  return op.input.element != ElementType::kI16 && std::max(staged, packed) <= kMaxBufferBytes;
-}
-
-Form FormOf(const Filter& op, const Family& family) {
-  if (op.input.element == ElementType::kF32) {
-    return op.weights.element == ElementType::kF32 ? Form::kFloats : Form::kFloatsByBytes;
-  }
-  return family.has_byte_products && op.weight_zero_point == 0 && op.weights.IsConstant()
-             ? Form::kBytes
-             : Form::kHalves;
-}
 
 // Register blocks lie along rows, so this makes those as long as it can.
 Filter WithLongRows(Filter op) {
@@ -70,24 +39,13 @@ Filter WithLongRows(Filter op) {
   return op;
 }
 
-void SetStaging(const Filter& op, const Family& family, FilterConstants& c) {
-  c.weight_zero_point = op.weight_zero_point;
-  if (c.form == Form::kBytes) {
-    c.input_offset = family.byte_offset;
-    c.padding = static_cast<int32_t>((op.input_zero_point + c.input_offset & 0xFF) * 0x01010101U);
-  } else if (c.form == Form::kHalves) {
-    c.input_offset = c.is_depthwise != 0 ? kUnsignedOffset : -op.input_zero_point;
-    c.padding = (op.input_zero_point + c.input_offset) * 0x00010001;
-  }
-}
-
 // `weights` is packed, and has a row for each image if they have their own.
 void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
               const Selection& selection) {
   const auto& [family, saves_memory, to] = selection;
   FilterConstants& c = blocking.constants;
-  SetStaging(op, family, c);
-  std::string table = PackTable(op, c, family.lanes);
+  auto [table, finishing] = PackTable(op, c, family.lanes);
+  c.finishing = finishing;
   const auto table_bytes = std::ssize(table);
 
   // A point of the last axis is a block of channels, or all of them.
@@ -117,19 +75,27 @@ void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
       .Emit(blocking.cycles);
 }
 
-void EmitWithConstantWeights(const Filter& given, bool is_depthwise, const Selection& selection) {
+// A depthwise layer's input is first repeated `multiplier` times, which `given` already shows.
+bool EmitWithConstantWeights(const Filter& given, bool is_depthwise, const Selection& selection,
+                             int64_t multiplier = 1) {
   const auto& [family, saves_memory, to] = selection;
-  const Filter op = WithLongRows(given);
-  const Blocking blocking =
-      ChooseBlocking(op, is_depthwise, FormOf(op, family), family, saves_memory);
-  std::string packed = PackWeights(op, blocking, family.lanes);
-  const tensor::Shape shape = {std::ssize(packed)};
-  EmitCall(op, blocking, to.emitter.Constant("weights", ElementType::kI8, shape, std::move(packed)),
+  Filter op = WithLongRows(given);
+  const std::optional<Blocking> blocking = ChooseBlocking(op, is_depthwise, family, saves_memory);
+  if (!blocking) return false;
+  const int64_t elements = op.input.Elements() / multiplier;
+  Tensor once = op.input;
+  once.shape = {elements, 1};
+  op.input = portable::Expanded(once, {elements, multiplier}, selection.ForPortableKernels())
+                 .Reshaped(op.input.shape);
+  EmitCall(op, *blocking,
+           to.emitter.Constant("weights", ElementType::kI8, {blocking->weight_bytes},
+                               PackWeights(op, *blocking, family.lanes)),
            selection);
+  return true;
 }
 
 // Each input channel as a group.
-void EmitAsGroups(Filter op, const Selection& selection) {
+bool EmitAsGroups(Filter op, const Selection& selection) {
   const int64_t outputs = op.output.shape[3];
   const int64_t taps = op.weights.Elements() / outputs;
   const int64_t bytes = ElementBytes(op.weights.element);
@@ -139,35 +105,24 @@ void EmitAsGroups(Filter op, const Selection& selection) {
   }
   op.weights.data = weights;
   std::swap(op.weights.shape[0], op.weights.shape[3]);
-  EmitWithConstantWeights(op, /*is_depthwise=*/false, selection);
+  return EmitWithConstantWeights(op, /*is_depthwise=*/false, selection);
 }
 
 }  // namespace
 
 bool Emit(const tensor::Conv& op, const Selection& selection) {
-  if (!Suits(op, op.Groups())) return false;
   // From one channel to one, the two kinds of filter are the same, and this fills its lanes.
   const bool is_single = op.input.shape[3] == 1 && op.output.shape[3] == 1;
-  EmitWithConstantWeights(op, is_single, selection);
-  return true;
+  return EmitWithConstantWeights(op, is_single, selection);
 }
 
 bool Emit(const tensor::Depthwise& op, const Selection& selection) {
   const int64_t multiplier = op.Multiplier();
-  if (2 * multiplier > selection.family.lanes) {
-    if (!Suits(op, op.input.shape[3])) return false;
-    EmitAsGroups(op, selection);
-    return true;
-  }
+  if (2 * multiplier > selection.family.lanes) return EmitAsGroups(op, selection);
   Filter repeated = op;
   repeated.input.shape[3] *= multiplier;
-  if (!Suits(repeated, 1) || repeated.input.Bytes() > kMaxBufferBytes) return false;
-  const int64_t elements = op.input.Elements();
-  repeated.input = portable::Expanded(op.input.Reshaped({elements, 1}), {elements, multiplier},
-                                      selection.Portable())
-                       .Reshaped(repeated.input.shape);
-  EmitWithConstantWeights(repeated, /*is_depthwise=*/true, selection);
-  return true;
+  return repeated.input.Bytes() <= kMaxBufferBytes &&
+         EmitWithConstantWeights(repeated, /*is_depthwise=*/true, selection, multiplier);
 }
 
 // As a 1x1 convolution, whose weights a first call packs from each matrix of `b`.
@@ -191,13 +146,13 @@ bool Emit(const tensor::MatMul& op, const Selection& selection) {
                        .finish = is_float
                                      ? tensor::Output{.float_min = -INFINITY, .float_max = INFINITY}
                                      : op.finish};
-  if (!Suits(conv, 1)) return false;
-  const Form form = FormOf(conv, family);
-  Blocking blocking = ChooseBlocking(conv, /*is_depthwise=*/false, form, family, saves_memory);
-  const int64_t block = blocking.constants.vectors * family.lanes;
-  const int64_t matrix_bytes = RoundUp(columns, block) * blocking.Steps() * WeightBytes(form);
-  if (batches * matrix_bytes > kMaxBufferBytes) return false;
-  blocking.constants.image_weight_bytes = static_cast<int32_t>(matrix_bytes);
+  std::optional<Blocking> blocking =
+      ChooseBlocking(conv, /*is_depthwise=*/false, family, saves_memory);
+  if (!blocking || batches * blocking->weight_bytes > kMaxBufferBytes) return false;
+  const Form form = blocking->constants.form;
+  const int64_t block = blocking->constants.vectors * family.lanes;
+  const int64_t matrix_bytes = blocking->weight_bytes;
+  blocking->constants.image_weight_bytes = static_cast<int32_t>(matrix_bytes);
 
   const Tensor packed = to.emitter.Alloc("packed", ElementType::kI8, {batches, matrix_bytes});
   const PackConstants constants = {
@@ -207,7 +162,7 @@ bool Emit(const tensor::MatMul& op, const Selection& selection) {
       .Array(op.b, Mode::kIn, {{0, 0}})
       .Array(packed, Mode::kOut, {{0, 0}})
       .Emit(packed.Bytes() / WeightBytes(form));
-  EmitCall(conv, blocking, packed.Reshaped({packed.Bytes()}), selection);
+  EmitCall(conv, *blocking, packed.Reshaped({packed.Bytes()}), selection);
   return true;
 }
 

@@ -32,7 +32,10 @@ std::vector<int64_t> ChannelsOfLanes(const Filter& op, const FilterConstants& c,
   return channels;
 }
 
-// For each element of each step's word, where channel 0 has its weight.
+// For each element of each step's word, where channel 0 has its weight. With four to a word:
+//
+//   a 2x2 convolution of 3 channels    0 1 2 3 | 4 5 - - | 6 7 8 9 | 10 11 - -
+//   a 3x2 depthwise layer of C         0 2C 4C - | C 3C 5C -
 std::vector<int64_t> WeightsOfSteps(const Filter& op, const Blocking& blocking) {
   const FilterConstants& c = blocking.constants;
   const int64_t in_word = ElementsInWord(c.form);
@@ -56,9 +59,12 @@ std::vector<int64_t> WeightsOfSteps(const Filter& op, const Blocking& blocking) 
   return indices;
 }
 
+// A channel's words in the table. Those of floats are their bits.
 struct Entry {
-  int32_t words[3];  // As Scaling lists them.
-  int64_t reach;     // No sum is larger.
+  int32_t bias = 0;
+  int32_t multiplier = 0;
+  int32_t shift = 0;
+  int64_t largest_sum = 0;
 };
 
 std::vector<Entry> IntegerEntries(const Filter& op, const FilterConstants& c) {
@@ -77,12 +83,12 @@ std::vector<Entry> IntegerEntries(const Filter& op, const FilterConstants& c) {
     // Inputs are multiplied as they are staged, so the bias takes their zero point.
     const auto bias =
         static_cast<int32_t>(biases[k] - sum * (op.input_zero_point + c.input_offset));
-    const int64_t reach = std::abs(int64_t{biases[k]}) + magnitude * kLargestCentred;
+    const int64_t largest_sum = std::abs(int64_t{biases[k]}) + magnitude * kLargestCentred;
     const tensor::Scale scale = op.scales.empty() ? tensor::Scale{} : op.scales[k];
     const bool gives_zero =
-        scale.multiplier == 0 || (reach < kSmallSum && scale.shift <= -kSmallBits - 1);
-    entries.push_back(gives_zero ? Entry{{bias}}
-                                 : Entry{{bias, scale.multiplier, scale.shift}, reach});
+        scale.multiplier == 0 || (largest_sum < kSmallSum && scale.shift <= -kSmallBits - 1);
+    entries.push_back(gives_zero ? Entry{bias}
+                                 : Entry{bias, scale.multiplier, scale.shift, largest_sum});
   }
   return entries;
 }
@@ -90,10 +96,10 @@ std::vector<Entry> IntegerEntries(const Filter& op, const FilterConstants& c) {
 std::vector<Entry> FloatEntries(const Filter& op) {
   std::vector<Entry> entries(op.bias.Elements());
   for (size_t k = 0; k < entries.size(); ++k) {
-    op.bias.data.copy(reinterpret_cast<char*>(entries[k].words), sizeof(float), k * sizeof(float));
+    op.bias.data.copy(reinterpret_cast<char*>(&entries[k].bias), sizeof(float), k * sizeof(float));
     if (op.scales.empty()) continue;
     const auto [multiplier, shift] = op.scales[k];
-    entries[k].words[1] =
+    entries[k].multiplier =
         std::bit_cast<int32_t>(std::ldexp(static_cast<float>(multiplier), shift - 31));
   }
   return entries;
@@ -103,7 +109,7 @@ Scaling ScalingOf(const Filter& op, const std::vector<Entry>& entries) {
   if (op.scales.empty()) return Scaling::kNone;
   if (op.output.element == ElementType::kF32) return Scaling::kFloat;
   const auto is_small = [](const Entry& entry) {
-    return entry.reach < kSmallSum && entry.words[2] <= 0;
+    return entry.largest_sum < kSmallSum && entry.shift <= 0;
   };
   return std::ranges::all_of(entries, is_small) ? Scaling::kSmall : Scaling::kAny;
 }
@@ -132,24 +138,26 @@ std::string PackWeights(const Filter& op, const Blocking& blocking, int64_t lane
   return packed;
 }
 
-std::string PackTable(const Filter& op, FilterConstants& c, int64_t lanes) {
-  const std::vector<Entry> entries =
-      op.input.element == ElementType::kF32 ? FloatEntries(op) : IntegerEntries(op, c);
-  c.scaling = ScalingOf(op, entries);
+Table PackTable(const Filter& op, const FilterConstants& c, int64_t lanes) {
+  const std::vector<Entry> entries = HasFloats(c.form) ? FloatEntries(op) : IntegerEntries(op, c);
   const tensor::Output& finish = op.finish;
-  c.finish = {finish.zero_point, finish.min, finish.max, finish.float_min, finish.float_max};
-  c.rounds_negatives = finish.min < finish.zero_point &&
-                       std::ranges::any_of(entries, [](const Entry& e) { return e.words[2] < 0; });
+  const Finishing finishing = {
+      .scaling = ScalingOf(op, entries),
+      .rounds_negatives = finish.min < finish.zero_point &&
+                          std::ranges::any_of(
+                              entries, [](const Entry& e) { return e.shift < 0; }),
+      .bounds = {finish.zero_point, finish.min, finish.max, finish.float_min, finish.float_max}};
+  constexpr int32_t Entry::* kRows[] = {&Entry::bias, &Entry::multiplier, &Entry::shift};
   const std::vector<int64_t> channels = ChannelsOfLanes(op, c, lanes);
   std::vector<int32_t> words;
   for (size_t first = 0; first < channels.size(); first += lanes) {
-    for (int row = 0; row < TableRows(c.scaling); ++row) {
+    for (int row = 0; row < TableRows(finishing.scaling); ++row) {
       for (const int64_t k : std::span(channels).subspan(first, lanes)) {
-        words.push_back(k == kIdle ? 0 : entries[k].words[row]);
+        words.push_back(k == kIdle ? 0 : entries[k].*kRows[row]);
       }
     }
   }
-  return tensor::BytesOf(words);
+  return {tensor::BytesOf(words), finishing};
 }
 
 }  // namespace sluice::cpu

@@ -15,10 +15,13 @@ namespace sluice::cpu {
 // In a block: for each step, for each channel, the weights that meet one staged word.
 std::string PackWeights(const tensor::Filter& op, const Blocking& blocking, int64_t lanes);
 
-// In a block: for each vector of channels, the vectors that Scaling lists. This sets `scaling` and
-// what follows it. Weights that are not constant need an `input_offset` that cancels the zero
-// point.
-std::string PackTable(const tensor::Filter& op, FilterConstants& c, int64_t lanes);
+struct Table {
+  std::string bytes;  // In a block: for each vector of channels, the vectors that Scaling lists.
+  Finishing finishing;
+};
+
+// Weights that are not constant need an `input_offset` that cancels the zero point.
+Table PackTable(const tensor::Filter& op, const FilterConstants& c, int64_t lanes);
 
 }  // namespace sluice::cpu
 

@@ -13,10 +13,13 @@ struct Selection {
   bool saves_memory;
   portable::Destination to;  // It names the family's kernels.
 
-  // For a declaration of the portable backend's, whose estimate is for a scalar core.
-  portable::Destination Twin() const { return {to.emitter, to.pools, to.family, family.lanes}; }
+  // For a kernel of the family's that takes the operands of a portable one, and its scalar
+  // estimate.
+  portable::Destination ForPortableDeclaration() const {
+    return {to.emitter, to.pools, to.family, family.lanes};
+  }
   // The portable kernels. The core does several instructions a cycle, and LLVM vectorises some.
-  portable::Destination Portable() const {
+  portable::Destination ForPortableKernels() const {
     return {.emitter = to.emitter, .pools = to.pools, .speedup = 3};
   }
 };
