@@ -7,6 +7,8 @@ sluice_dist(
         "//plugins": "lib/sluice/plugins",
         "//plugins:targets": "lib/sluice/targets",
         "//plugins/api:sluice_plugin.h": "include",
+        "//python:module": "lib/python3/dist-packages/sluice",
+        "//python:threads.so": "lib/sluice",
     },
     tool = "//tools/cli:sluice",
     visibility = ["//visibility:public"],

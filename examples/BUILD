@@ -51,6 +51,14 @@ filegroup(
     visibility = ["//tools/bench:__pkg__"],
 )
 
+exports_files(
+    [
+        "threads/pthread_pool.c",
+        "threads/thread_pool.h",
+    ],
+    visibility = ["//python:__pkg__"],
+)
+
 sluice_cc_library(
     name = "reverse",
     src = "threads/reverse.sir",

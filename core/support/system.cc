@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <tuple>
 
 #include "absl/strings/ascii.h"
@@ -158,9 +159,13 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes) {
 absl::StatusOr<std::string> FindTool(const std::vector<std::string>& names,
                                      std::string_view package) {
   const char* search = std::getenv("PATH");
+  std::vector<std::string> folders =
+      absl::StrSplit(search != nullptr ? search : "/usr/bin:/bin", ':');
+  std::error_code ignored;
+  const std::filesystem::path tool = std::filesystem::canonical("/proc/self/exe", ignored);
+  folders.insert(folders.begin(), tool.parent_path().parent_path() / "lib/sluice/tools");
   for (const std::string& name : names) {
-    for (absl::string_view folder :
-         absl::StrSplit(search != nullptr ? search : "/usr/bin:/bin", ':')) {
+    for (const std::string& folder : folders) {
       // A relative folder would mean another one where the tool runs.
       if (folder.empty() || folder[0] != '/') continue;
       std::string path = absl::StrCat(folder, "/", name);

@@ -17,8 +17,8 @@ namespace sluice::os {
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 absl::Status WriteFile(const std::string& path, std::string_view bytes);
 
-// The path of the first of `names` on the PATH. The error says which Debian
-// package to install.
+// The path of the first of `names` among the programs that the installation carries, or on
+// the PATH. The error says which Debian package to install.
 absl::StatusOr<std::string> FindTool(const std::vector<std::string>& names,
                                      std::string_view package);
 

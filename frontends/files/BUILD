@@ -3,10 +3,12 @@ load("//tools/bazel:cc.bzl", "sluice_library")
 sluice_library(
     name = "files",
     srcs = [
+        "exposed.cc",
         "formats.cc",
         "names.cc",
     ],
     hdrs = [
+        "exposed.h",
         "formats.h",
         "names.h",
     ],

@@ -1,5 +1,6 @@
 #include "frontends/onnx/import.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
 #include "core/tensor/validate.h"
+#include "frontends/files/exposed.h"
 #include "frontends/files/names.h"
 #include "frontends/graph/operators.h"
 #include "frontends/onnx/inputs.h"
@@ -29,6 +31,30 @@ absl::StatusOr<ElementType> CallerElementOf(int32_t type) {
   return Invalid("its type, ", TypeName(type), ", is not supported at a model's ends");
 }
 
+// In a quantised graph, the activations are its integers. A float between two of them is no
+// kernel's result, and as an output it would make its layer compute in float.
+std::vector<files::InnerTensor> InnerTensors(const Wiring& wiring) {
+  const auto gives_integers = [](const schema::Node* node) {
+    return node->op() == "QuantizeLinear" || node->op() == "QGemm" ||
+           node->op().starts_with("QLinear");
+  };
+  const bool is_quantised = std::ranges::any_of(wiring.nodes(), gives_integers);
+  std::vector<files::InnerTensor> tensors;
+  int64_t layer = 0;
+  for (const schema::Node* node : wiring.nodes()) {
+    for (const std::string& name : node->outputs()) {
+      if (name.empty()) continue;
+      tensors.push_back({.name = name,
+                         .layer = layer,
+                         .is_output = wiring.IsOutput(name),
+                         .is_activation = !wiring.ReadersOf(name).empty() &&
+                                          (!is_quantised || gives_integers(node))});
+    }
+    ++layer;
+  }
+  return tensors;
+}
+
 // The first graph, whose inputs and outputs are the program's.
 class Importer {
  public:
@@ -38,7 +64,7 @@ class Importer {
         module_(module),
         scope_(model, graph_, wiring) {}
 
-  absl::Status Run(const std::vector<Input>& inputs) {
+  absl::Status Run(const std::vector<Input>& inputs, std::span<const files::Exposed> exposed) {
     for (const Input& input : inputs)
       SLUICE_RETURN_IF_ERROR(About("input", *input.declared, AddInput(input)));
     int32_t index = 0;
@@ -50,6 +76,15 @@ class Importer {
     }
     for (const schema::Declaration& output : graph_.outputs()) {
       SLUICE_RETURN_IF_ERROR(About("output", output, AddOutput(output)));
+    }
+    for (const auto& [tensor, is_optional] : exposed) {
+      const Result found = scope_.Find(tensor.name);
+      const bool suits =
+          found.ok() && !found->stored.IsConstant() && CallerElementOf(found->type).ok();
+      if (is_optional && !suits) continue;
+      schema::Declaration output;
+      output.set_name(tensor.name);
+      SLUICE_RETURN_IF_ERROR(About("exposed tensor", output, AddOutput(output)));
     }
     builder_.Finish();
     return absl::OkStatus();
@@ -140,7 +175,8 @@ class Importer {
 }  // namespace onnx
 
 absl::StatusOr<Module> ImportOnnx(std::string_view file, const std::string& path,
-                                  std::string_view pool, const InputShapes& shapes) {
+                                  std::string_view pool, const InputShapes& shapes,
+                                  std::span<const std::string> exposed) {
   Module module{.source = path, .function = {.name = "main"}};
   const absl::StatusOr<onnx::ModelFile> opened = onnx::ModelFile::Open(file, path);
   if (!opened.ok()) return ErrorAt(module, {}, opened.status().message());
@@ -148,10 +184,17 @@ absl::StatusOr<Module> ImportOnnx(std::string_view file, const std::string& path
   SLUICE_RETURN_IF_ERROR(onnx::CheckSupport(opened->model(), module));
   const absl::StatusOr<std::vector<onnx::Input>> inputs = onnx::InputsOf(graph, shapes);
   if (!inputs.ok()) return ErrorAt(module, {}, inputs.status().message());
-  SLUICE_ASSIGN_OR_RETURN(const onnx::Wiring wiring, onnx::Wiring::Of(graph));
+  SLUICE_ASSIGN_OR_RETURN(onnx::Wiring wiring, onnx::Wiring::Of(graph));
+  const auto chosen = files::ChooseExposed(exposed, onnx::InnerTensors(wiring));
+  if (!chosen.ok()) return ErrorAt(module, {}, chosen.status().message());
+  if (!chosen->empty()) {
+    std::vector<std::string_view> names;
+    for (const files::Exposed& each : *chosen) names.push_back(each.tensor.name);
+    SLUICE_ASSIGN_OR_RETURN(wiring, onnx::Wiring::Of(graph, names));
+  }
   graph::Builder builder(module, pool, opened->bytes(), graph::Rounding::kOnce);
   onnx::Model model = {*opened, builder};
-  SLUICE_RETURN_IF_ERROR(onnx::Importer(model, wiring, module).Run(*inputs));
+  SLUICE_RETURN_IF_ERROR(onnx::Importer(model, wiring, module).Run(*inputs, *chosen));
   return module;
 }
 

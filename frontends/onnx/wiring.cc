@@ -34,7 +34,8 @@ std::vector<std::string_view> NamesReadBy(const schema::Node& node) {
 
 }  // namespace
 
-absl::StatusOr<Wiring> Wiring::Of(const schema::Graph& graph) {
+absl::StatusOr<Wiring> Wiring::Of(const schema::Graph& graph,
+                                  std::span<const std::string_view> more_outputs) {
   Wiring wiring;
   std::map<std::string_view, int> made_by;
   for (int i = 0; i < graph.nodes_size(); ++i) {
@@ -71,6 +72,7 @@ absl::StatusOr<Wiring> Wiring::Of(const schema::Graph& graph) {
   }
 
   for (const schema::Declaration& output : graph.outputs()) wiring.outputs_.insert(output.name());
+  wiring.outputs_.insert(more_outputs.begin(), more_outputs.end());
   const auto is_needed = [&](std::string_view name) {
     return wiring.IsOutput(name) || wiring.readers_.contains(name);
   };

@@ -17,8 +17,10 @@ namespace sluice::onnx {
 // It refers to the graph.
 class Wiring {
  public:
-  // Refuses a cycle, and a name that is made twice.
-  static absl::StatusOr<Wiring> Of(const schema::Graph& graph);
+  // Refuses a cycle, and a name that is made twice. `more_outputs` count as the graph's, and it
+  // refers to them too.
+  static absl::StatusOr<Wiring> Of(const schema::Graph& graph,
+                                   std::span<const std::string_view> more_outputs = {});
 
   // In the file's order, unless a node there reads what a later one makes.
   const std::vector<const schema::Node*>& nodes() const { return nodes_; }

@@ -56,6 +56,7 @@ sluice_library(
         ":lowering",
         "//core/ir",
         "//core/pass",
+        "//frontends/files",
         "//frontends/graph",
         "//third_party:absl",
     ],

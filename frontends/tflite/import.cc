@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "core/ir/diagnostic.h"
 #include "core/ir/status_macros.h"
+#include "frontends/files/exposed.h"
 #include "frontends/graph/builder.h"
 #include "frontends/tflite/encoding.h"
 #include "frontends/tflite/model_file.h"
@@ -38,7 +40,7 @@ class Importer {
   Importer(const ModelFile& file, const Module& module, Model& model)
       : file_(file), module_(module), model_(model), scope_(file, model) {}
 
-  absl::Status Run() {
+  absl::Status Run(std::span<const std::string> requests) {
     for (const int32_t input : file_.Inputs()) SLUICE_RETURN_IF_ERROR(Locate({}, AddInput(input)));
     for (int i = 0; i < file_.OperatorCount(); ++i) {
       const schema::Operator& op = file_.OperatorAt(i);
@@ -49,14 +51,19 @@ class Importer {
       model_.location = {.model_operator = i};
       SLUICE_RETURN_IF_ERROR(Locate(model_.location, scope_.Lower(op)));
     }
+    std::vector<int32_t> indices(file_.Outputs().begin(), file_.Outputs().end());
+    const auto exposed = files::ChooseExposed(requests, InnerTensors());
+    SLUICE_RETURN_IF_ERROR(Locate({}, exposed.status()));
+    for (const files::Exposed& each : *exposed)
+      indices.push_back(static_cast<int32_t>(each.tensor.index));
     std::vector<Tensor> outputs;
-    for (const int32_t output : file_.Outputs()) {
+    for (const int32_t output : indices) {
       const graph::Result value = scope_.StoredValueOf(output);
       SLUICE_RETURN_IF_ERROR(Locate({}, value.status()));
       outputs.push_back(*value);
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const int32_t output = file_.Outputs()[i];
+      const int32_t output = indices[i];
       SLUICE_RETURN_IF_ERROR(Locate({}, scope_.About(output, AddOutput(output, outputs[i]))));
     }
     SLUICE_RETURN_IF_ERROR(Locate({}, model_.variables.KeepStates()));
@@ -67,6 +74,23 @@ class Importer {
  private:
   absl::Status Locate(Location location, const absl::Status& status) const {
     return status.ok() ? status : ErrorAt(module_, location, status.message());
+  }
+
+  // Once the operators are lowered. A variable's handle has no value.
+  std::vector<files::InnerTensor> InnerTensors() {
+    const std::set<int32_t> outputs(file_.Outputs().begin(), file_.Outputs().end());
+    std::vector<files::InnerTensor> tensors;
+    for (int layer = 0; layer < file_.OperatorCount(); ++layer) {
+      for (const int32_t index : SpanOf(file_.OperatorAt(layer).outputs())) {
+        if (!scope_.IsDefined(index)) continue;
+        const schema::Tensor& declared = file_.TensorAt(index);
+        const graph::Result value = scope_.ValueOf(index);
+        tensors.push_back({NameOf(declared), layer, index, outputs.contains(index),
+                           value.ok() && !value->IsConstant() && value->Elements() > 0 &&
+                               ElementOf(declared.type())});
+      }
+    }
+    return tensors;
   }
 
   absl::StatusOr<Shape> InputShape(int32_t index) const {
@@ -116,7 +140,8 @@ class Importer {
 
 absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view source,
                                     std::string_view pool, std::vector<Remark>* warnings,
-                                    std::span<const Extern> custom_operators) {
+                                    std::span<const Extern> custom_operators,
+                                    std::span<const std::string> exposed) {
   std::string aligned;
   if (reinterpret_cast<uintptr_t>(file.data()) % alignof(int64_t) != 0) file = aligned = file;
   Module module{.source = std::string(source), .function = {.name = "main"}};
@@ -126,7 +151,7 @@ absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view sour
   SLUICE_RETURN_IF_ERROR(tflite::CheckSupport(*opened, module, custom_operators));
   graph::Builder builder(module, pool, std::ssize(file), graph::Rounding::kTwice);
   tflite::Model model = {builder, custom_operators, {*opened, builder}};
-  SLUICE_RETURN_IF_ERROR(tflite::Importer(*opened, module, model).Run());
+  SLUICE_RETURN_IF_ERROR(tflite::Importer(*opened, module, model).Run(exposed));
   if (const std::optional<Remark> warning = tflite::FindFailedCalibration(*opened)) {
     model.warnings.push_back(*warning);
   }

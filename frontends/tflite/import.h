@@ -4,6 +4,7 @@
 #define FRONTENDS_TFLITE_IMPORT_H_
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,10 +16,12 @@ namespace sluice {
 
 // Safe on any bytes: an empty or Keras file gets an error that says what it is. The module
 // does not refer to `file`. `source` is its name in diagnostics, and `pool` is where the model's
-// inputs and outputs live. A CUSTOM operator becomes a call to the extern of its name.
+// inputs and outputs live. A CUSTOM operator becomes a call to the extern of its name. `exposed`
+// asks for more outputs, as in files::ChooseExposed.
 absl::StatusOr<Module> ImportTflite(std::string_view file, std::string_view source,
                                     std::string_view pool, std::vector<Remark>* warnings = nullptr,
-                                    std::span<const Extern> custom_operators = {});
+                                    std::span<const Extern> custom_operators = {},
+                                    std::span<const std::string> exposed = {});
 
 }  // namespace sluice
 

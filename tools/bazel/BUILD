@@ -27,3 +27,10 @@ sluice_python_test(
     src = "golden_test.py",
     data = ["golden.py"],
 )
+
+# Here, so that other workspaces never load the package pch.
+config_setting(
+    name = "precompiles",
+    define_values = {"sluice_pch": "on"},
+    visibility = ["//visibility:public"],
+)

@@ -24,7 +24,7 @@ CXXOPTS = [
 TEST_COPTS = ["-O0"]
 
 def _if_precompiling(values):
-    return select({Label("//tools/bazel/pch:on"): values, "//conditions:default": []})
+    return select({Label("//tools/bazel:precompiles"): values, "//conditions:default": []})
 
 def _precompiled_header_for(deps):
     labels = [native.package_relative_label(dep) for dep in deps] if type(deps) == "list" else []

@@ -15,6 +15,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "tools/report/json.h"
 
 namespace sluice::cli {
 namespace {
@@ -82,6 +85,19 @@ void PrintDiagnostics(std::span<const Diagnostic> diagnostics) {
       text += Excerpt(file, location.line, location.column);
   }
   PrintAside(text);
+}
+
+void PrintDiagnosticsAsJson(std::span<const Diagnostic> diagnostics) {
+  llvm::json::Array list;
+  for (const auto& [severity, at, text] : diagnostics) {
+    llvm::json::Object entry{{"severity", SeverityName(severity)}, {"text", ToUtf8(text)}};
+    if (!at.file.empty()) entry["file"] = ToUtf8(at.file);
+    if (at.location.line > 0) entry["line"] = at.location.line;
+    if (at.location.column > 0) entry["column"] = at.location.column;
+    if (at.location.model_operator >= 0) entry["operator"] = at.location.model_operator;
+    list.push_back(std::move(entry));
+  }
+  PrintAside(llvm::formatv("{0}\n", llvm::json::Value(std::move(list))).str());
 }
 
 void ShowProgress(const std::string& text) {

@@ -21,6 +21,8 @@ void PrintUnbuffered(std::initializer_list<std::string_view> texts);
 
 // An error or a warning in a text file gains its source line and a caret.
 void PrintDiagnostics(std::span<const Diagnostic> diagnostics);
+// A list on one line, for programs.
+void PrintDiagnosticsAsJson(std::span<const Diagnostic> diagnostics);
 
 // One line that the next replaces, and only on a terminal.
 void ShowProgress(const std::string& text);

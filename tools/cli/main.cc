@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -59,11 +60,11 @@ int Main(const std::vector<std::string>& words) {
   absl::Status status = arguments.ok() ? Execute(*arguments) : arguments.status();
   if (!FinishOutput()) status.Update(absl::DataLossError("cannot write to standard output"));
   if (status.ok()) return 0;
-  PrintDiagnostics(DiagnosticsOf(status));
-  if (IsUsageError(status)) return 2;
-  if (!absl::IsInternal(status)) return 1;
-  PrintAside("sluice: note: this is a bug in Sluice\n");
-  return 3;
+  if (absl::IsInternal(status)) status = WithNote(status, {}, "this is a bug in Sluice");
+  // From the words, as they may not have parsed.
+  const bool as_json = std::ranges::count(words, "--json-errors") > 0;
+  (as_json ? PrintDiagnosticsAsJson : PrintDiagnostics)(DiagnosticsOf(status));
+  return IsUsageError(status) ? 2 : absl::IsInternal(status) ? 3 : 1;
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ absl::Status WriteOutputs(const Outputs& outputs) {
 }
 
 absl::Status CheckOutputPaths(const Arguments& arguments) {
-  for (const char* flag : {"--output", "--report", "--trace"}) {
+  for (const char* flag : {"--output", "--report", "--trace", "--state"}) {
     for (const std::string& path : arguments.All(flag))
       SLUICE_RETURN_IF_ERROR(RefuseToOverwriteInputs(arguments, path));
   }

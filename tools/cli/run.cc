@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "core/ir/diagnostic.h"
 #include "core/ir/diagnostic_list.h"
 #include "core/ir/status_macros.h"
+#include "core/support/system.h"
 #include "core/support/temporary.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
@@ -35,6 +37,7 @@ struct RunMode {
   bool timed = true;  // If the backend can.
   bool lends_threads = true;
   bool real_threads = false;
+  std::string state;  // To start from. Empty for the reset state.
 };
 
 absl::StatusOr<RunMode> ReadRunMode(const Arguments& arguments) {
@@ -50,6 +53,21 @@ absl::StatusOr<RunMode> ReadRunMode(const Arguments& arguments) {
     return UsageError(absl::StrCat("--seed: '", arguments.Get("--seed"), "' is not an integer"));
   }
   return mode;
+}
+
+// Empty unless the file of --state exists.
+absl::StatusOr<std::string> ReadState(const Arguments& arguments, const Interface& interface) {
+  if (!arguments.Has("--state")) return "";
+  if (!interface.has_state()) return UsageError("--state: the program has no state");
+  if (!arguments.Has("--input") && !interface.inputs.empty())
+    return UsageError("--state needs --input");
+  const std::string path = arguments.Get("--state");
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return "";
+  SLUICE_ASSIGN_OR_RETURN(std::string state, os::ReadFile(path));
+  const int64_t bytes = interface.blocks.back().bytes;
+  if (std::ssize(state) == bytes) return state;
+  return ErrorIn({path}, absl::StrCat("it has ", Counted(std::ssize(state), "byte"),
+                                      ", but the program's state has ", WithCommas(bytes)));
 }
 
 absl::Status CheckExternsAreDefined(const Module& module, const Library& library) {
@@ -81,7 +99,7 @@ absl::StatusOr<Results> Execute(const Job& job, const Product& product, const Ru
   SLUICE_RETURN_IF_ERROR(CheckExternsAreDefined(job.program.module, product.library));
   const Interface& interface = product.library.interface;
   Results results;
-  std::string state;
+  std::string state = mode.state;
   for (const Round& round : data.rounds) {
     const std::string when = InRound(data, results.size());
     SLUICE_ASSIGN_OR_RETURN(const auto folder, os::Temporary::NewFolder());
@@ -212,10 +230,11 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
     for (size_t i = 0; i < paths.size(); ++i)
       outputs[paths[i]] = tensors::ToFile(paths[i], data.outputs[i], results[round].outputs[i]);
   }
+  if (arguments.Has("--state")) outputs[arguments.Get("--state")] = results.back().outputs.back();
   if (arguments.Has("--trace")) {
     outputs[arguments.Get("--trace")] = RenderTrace(report);
     if (results[0].trace.empty())
-      PrintWarnings("", {{.text = "this run was not timed, so its trace is empty",
+      PrintWarnings("", {{.text = "this run has no timing model, so its trace is empty",
                           .kind = Remark::Kind::kWarning}});
   }
   AddReports(arguments, report, outputs);
@@ -225,7 +244,7 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
 }  // namespace
 
 absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
-  SLUICE_ASSIGN_OR_RETURN(const RunMode mode, ReadRunMode(arguments));
+  SLUICE_ASSIGN_OR_RETURN(RunMode mode, ReadRunMode(arguments));
   SLUICE_ASSIGN_OR_RETURN(Job job, ReadJob(arguments, registry));
   SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
   job.library.timed = backend.times_runs;
@@ -241,13 +260,14 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
         ReadMeasured(arguments.Get("--measured"), ProfiledLayers(product.lowered.module)));
     DescribeMeasured(measured, product.report);
   }
+  SLUICE_ASSIGN_OR_RETURN(mode.state, ReadState(arguments, product.library.interface));
   SLUICE_ASSIGN_OR_RETURN(const Results results, Execute(job, product, data, mode, registry));
   DescribeRun(results[0], job.target, product.report);
   PrintResult(where + SummariseRun(product.report) + SummariseSlowLayers(product.report));
   SLUICE_RETURN_IF_ERROR(WriteResults(arguments, data, results, product.report));
 
   Results reference;
-  if (!arguments.Has("--input")) {
+  if (!arguments.Has("--input") && !arguments.Has("--state")) {
     SLUICE_ASSIGN_OR_RETURN(reference, RunUnoptimised(job, data, registry));
   }
   return PrintAndCompare(data, results, reference);

@@ -108,6 +108,10 @@ absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& re
 
 absl::StatusOr<Input> ReadProgramInput(const Arguments& arguments) {
   SLUICE_ASSIGN_OR_RETURN(Input input, ReadInput(arguments.operand));
+  input.exposed = arguments.All("--expose");
+  if (!input.exposed.empty() && !input.is_model) {
+    return UsageError("--expose takes a model; in a .sir program, make the buffer a parameter");
+  }
   for (const std::string& setting : arguments.All("--shape")) {
     if (!input.IsOnnx()) return UsageError("--shape: only an ONNX model has symbolic extents");
     // A name may have colons of its own.

@@ -15,18 +15,78 @@ out_of_reach() {
   fi
 }
 
-# use_installation PREFIX
+# With no other program to be found: use_installation PREFIX.
 use_installation() {
   local sluice=$1/bin/sluice
-  out_of_reach "$sluice" compile examples/digits/model.tflite --target=hexagon-v68 -o out
-  out_of_reach "$sluice" run examples/digits/model.tflite --target=hexagon-v68
+  out_of_reach env PATH=/nowhere "$sluice" compile examples/digits/model.tflite --target=hexagon-v68 -o out
+  out_of_reach env PATH=/nowhere "$sluice" run examples/digits/model.tflite --target=hexagon-v68
+}
+
+# A plugin needs only a compiler and the package.
+use_sdk() {
+  local flags
+  read -ra flags < <(PKG_CONFIG_PATH=$1/lib/pkgconfig pkg-config --cflags --libs sluice-sdk)
+  c++ -shared examples/monorepo/compiler/double_buffer.cc "${flags[@]}" -o double_buffer.so
+  "$1/bin/sluice" run examples/digits/model.tflite --target=host --plugin=double_buffer.so
 }
 
 test_packages() {
-  use_installation "$PWD/unpacked here"
+  local prefix="$PWD/unpacked here"
+  use_installation "$prefix"
+  test -s "$prefix/share/doc/sluice/docs/cli.md"
+  grep -q qemu "$prefix/share/doc/sluice/notices/README.md"
+
   quietly apt-get install --simulate ./packages/*.deb
   dpkg-deb --extract packages/*.deb deb
   use_installation "$PWD/deb/usr"
+  use_sdk "$PWD/deb/usr"
+
+  /usr/bin/python3 -m venv --system-site-packages venv
+  quietly venv/bin/pip install --no-index packages/*.whl
+  use_installation "$PWD/venv"
+  (cd checkout && out_of_reach env PATH=/nowhere "$WORK/venv/bin/python" python/tests/module_test.py)
+}
+
+test_pip() {
+  /usr/bin/python3 -m venv from_git
+  quietly from_git/bin/pip install "git+file://$WORK/sluice.git"
+  use_installation "$PWD/from_git"
+}
+
+# in_root_of RELEASE SCRIPT
+in_root_of() {
+  # shellcheck disable=SC2016
+  as_root unshare --mount bash -ec \
+    'mount -t proc proc "$1/proc"; exec chroot "$1" env -i PATH=/usr/sbin:/usr/bin bash -ec "cd /work; $2"' - "$@"
+}
+
+# The wheel, and then the .deb, where there is nothing but Debian's least and Python.
+test_roots() {
+  local release mirror python use
+  install_packages roots
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -1)
+  use='for target in native hexagon-v68; do
+    sluice run examples/digits/model.tflite --target=$target
+  done; python3 python/tests/module_test.py'
+  for release in bookworm trixie; do
+    say "testing in a root of $release"
+    quietly as_root debootstrap --variant=minbase --include=python3,python3-venv $release $release "$mirror"
+    as_root cp -r checkout $release/work
+    as_root cp packages/*.{deb,whl} $release/work
+    python=$(in_root_of $release 'python3 --version')
+    /usr/bin/python3 -m venv downloader
+    quietly downloader/bin/pip download --only-binary=:all: --python-version="${python#* }" \
+      --platform="manylinux_2_28_$HOSTTYPE" -d "numpy-$release" numpy
+    as_root cp "numpy-$release"/* $release/work
+    in_root_of $release "python3 -m venv /venv; . /venv/bin/activate; pip install -q --no-index ./*.whl; $use"
+    in_root_of $release "dpkg -i ./*.deb; /venv/bin/pip install -q --no-index --target=/numpy numpy*.whl
+      export PYTHONPATH=/numpy; $use"
+    say "and with no C++ runtime"
+    in_root_of $release "rm /usr/lib/*/libstdc++.so* /usr/lib/*/libgcc_s.so*
+      sluice run examples/digits/model.tflite --target=hexagon-v68"
+    as_root rm -rf $release
+  done
 }
 
 # Commits the checkout as it is now, so that a git URL gives what is being tested.
@@ -84,13 +144,10 @@ test_module() {
   test_monorepo
 }
 
-# WORKSPACE mode takes the prebuilt tool, and only analyses the build from source.
-test_workspace() {
-  enter_monorepo workspace
-  run_bazel build --nobuild //...
-  test_replacement
-  cat >>WORKSPACE <<END
-load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
+# Adds the tarball to WORKSPACE or MODULE.bazel as the toolchain: use_prebuilt FILE HOW_TO_LOAD.
+use_prebuilt() {
+  cat >>"$1" <<END
+$2
 http_archive(
     name = "sluice_prebuilt",
     build_file = "@sluice//tools/bazel:prebuilt.BUILD",
@@ -99,13 +156,29 @@ http_archive(
 )
 END
   echo "build --extra_toolchains=@sluice_prebuilt//:toolchain" >>user.bazelrc
+}
+
+# WORKSPACE mode and Bazel 9 take the prebuilt tool, and only analyse the build from source.
+test_workspace() {
+  enter_monorepo workspace
+  run_bazel build --nobuild //...
+  test_replacement
+  use_prebuilt WORKSPACE 'load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")'
+  test_monorepo
+}
+
+test_bazel9() {
+  enter_monorepo bazel9
+  find_bazel "$NEWEST_BAZEL"
+  run_bazel build --nobuild //...
+  use_prebuilt MODULE.bazel 'http_archive = use_repo_rule("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")'
   test_monorepo
 }
 
 test_downstream() (
   WORK=$(mktemp -d)
   trap 'rm -rf "$WORK"' EXIT
-  write_packages "$WORK/packages" >/dev/null
+  package "$WORK/packages" >/dev/null
   cd "$WORK" || exit
   COMMIT=$(snapshot)
   git clone -q sluice.git checkout

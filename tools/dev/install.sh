@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Installs what is missing: Debian packages, Bazel, buildifier and Python tools.
 
+# Sluice is developed with the first. Workspaces that depend on it are tested with both.
 BAZEL_VERSION=$(<"$ROOT/.bazelversion")
+NEWEST_BAZEL=9.0.0
 BUILDIFIER_VERSION=8.2.1
 declare -A CHECKSUMS=(
   [bazel-7.7.1-linux-x86_64]=115a1b62be95f29e5821d4dddffba1b058905a48019b499919c285e7f708d5e2
@@ -57,7 +59,7 @@ install_packages() {
 # Fetches a program and checks it against CHECKSUMS: download URL FILE.
 download() {
   local checksum=${CHECKSUMS[${1##*/}]:-}
-  [[ $checksum ]] || die "no checksum is known for $1"
+  [[ $checksum ]] || die "no checksum is known for $1; put bazelisk or conda on the path"
   say "downloading $1"
   mkdir -p "${2%/*}"
   curl -fsSL --retry 2 -o "$2.part" "$1" || die "cannot download it; put ${2##*/} or conda on the path"
@@ -69,29 +71,30 @@ download() {
   mv "$2.part" "$2"
 }
 
-# Installs a conda-forge package in $CACHE/NAME, or fails: conda_install NAME VERSION.
+# Installs a conda-forge package, or fails: conda_install NAME VERSION FOLDER.
 conda_install() {
   local conda
   for conda in micromamba mamba conda; do
     have $conda || continue
     say "installing $1 with $conda"
-    $conda create -q -y -p "$CACHE/$1" --override-channels -c conda-forge "$1=$2" >/dev/null && return
-    rm -rf "${CACHE:?}/$1"
+    $conda create -q -y -p "$3" --override-channels -c conda-forge "$1=$2" >/dev/null && return
+    rm -rf "$3"
   done
   return 1
 }
 
-# Sets BAZEL to the command that runs the release named in .bazelversion.
+# Sets BAZEL to the command that runs a release, by default the one in .bazelversion.
 find_bazel() {
-  local conda=$CACHE/bazel release=$CACHE/bazel-$BAZEL_VERSION/bazel
+  local version=${1:-$BAZEL_VERSION}
+  local conda=$CACHE/bazel${1:+-$1} release=$CACHE/bazel-$version/bazel
   if [[ ! -x $conda/bin/bazel-real && ! -x $release ]]; then
     if have bazelisk; then
-      BAZEL=(bazelisk) && return
-    elif have bazel && [[ $(cd "$ROOT" && bazel --version 2>/dev/null) == "bazel $BAZEL_VERSION"* ]]; then
+      BAZEL=(env "USE_BAZEL_VERSION=$version" bazelisk) && return
+    elif have bazel && [[ $(cd "$ROOT" && bazel --version 2>/dev/null) == "bazel $version"* ]]; then
       BAZEL=(bazel) && return
     fi
-    conda_install bazel "$BAZEL_VERSION" || download \
-      "https://github.com/bazelbuild/bazel/releases/download/$BAZEL_VERSION/bazel-$BAZEL_VERSION-linux-${HOSTTYPE/aarch64/arm64}" \
+    conda_install bazel "$version" "$conda" || download \
+      "https://github.com/bazelbuild/bazel/releases/download/$version/bazel-$version-linux-${HOSTTYPE/aarch64/arm64}" \
       "$release"
   fi
   if [[ -x $release ]]; then
@@ -107,7 +110,7 @@ run_bazel() { "${BAZEL[@]}" "$@"; }
 install_buildifier() {
   local arch=${HOSTTYPE/x86_64/amd64}
   PATH=$PATH:$CACHE/buildifier/bin
-  have buildifier || conda_install buildifier 8 || download \
+  have buildifier || conda_install buildifier 8 "$CACHE/buildifier" || download \
     "https://github.com/bazelbuild/buildtools/releases/download/v$BUILDIFIER_VERSION/buildifier-linux-${arch/aarch64/arm64}" \
     "$CACHE/buildifier/bin/buildifier"
 }

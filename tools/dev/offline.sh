@@ -25,9 +25,9 @@ common --override_repository="rules_python=$CACHE/rules/rules_python"
 END
 }
 
-# Writes the module NAME, with these folders in it, and prints the flag that selects it.
+# Writes the module NAME in $MODULES, with these folders in it, and prints the flag that selects it.
 write_module() {
-  local folder=$CACHE/modules/$1
+  local folder=$MODULES/$1
   rm -rf "$folder"
   mkdir -p "$folder"
   echo "module(name = \"$1\")" >"$folder/MODULE.bazel"
@@ -35,17 +35,44 @@ write_module() {
   echo "common --override_module=\"$1=$folder\""
 }
 
-# The same for module mode. C++ needs only rules_cc and platforms; the rest must merely exist.
+# Adds a file to a module, from standard input: add_to_module PATH.
+add_to_module() {
+  mkdir -p "$MODULES/${1%/*}"
+  touch "$MODULES/${1%/*}/BUILD"
+  cat >"$MODULES/$1"
+}
+
+write_modules_of_bazel_7() {
+  write_module rules_cc $DEBIAN_RULES_CC/cc
+  write_module rules_proto
+}
+
+# It has neither shell nor C++ rules of its own.
+write_modules_of_bazel_9() {
+  write_module rules_cc
+  write_module rules_shell
+  add_to_module rules_cc/cc/defs.bzl <"$ROOT/tools/dev/offline/rules_cc.bzl"
+  # Its own uses are for coverage.
+  add_to_module rules_shell/shell/sh_binary.bzl <<END
+def sh_binary(name, srcs, **kwargs):
+    native.filegroup(name = name, srcs = srcs)
+END
+}
+
+# The same for module mode, under Bazel 7, or with `9`, under Bazel 9. C++ needs only rules_cc and
+# platforms; the rest must merely exist.
 module_mode_rc() {
-  local module platforms
+  local MODULES=$CACHE/modules${1:-} module platforms
   platforms=$(in_root run_bazel info install_base)/platforms
-  mkdir -p "$CACHE/modules/registry"
-  echo "common --enable_bzlmod --lockfile_mode=off --registry=\"file://$CACHE/modules/registry\""
-  for module in apple_support buildozer protobuf rules_java rules_license rules_proto rules_python zlib; do
+  mkdir -p "$MODULES/registry"
+  echo "common --enable_bzlmod --lockfile_mode=off --registry=\"file://$MODULES/registry\""
+  for module in apple_support buildozer protobuf rules_java rules_license rules_python zlib; do
     write_module $module
   done
-  write_module rules_cc $DEBIAN_RULES_CC/cc
+  "write_modules_of_bazel_${1:-7}"
   write_module platforms "$platforms"/{BUILD,cpu,host,os}
   echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")' \
-    >>"$CACHE/modules/platforms/MODULE.bazel"
+    >>"$MODULES/platforms/MODULE.bazel"
 }
+
+bazel9_mode_rc() { module_mode_rc 9; }

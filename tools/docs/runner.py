@@ -57,6 +57,7 @@ class Reader:
         self.env = os.environ | {
             "HOME": str(folder),
             "PAGE_STATE": str(folder / "state"),
+            "PYTHONPATH": str(self.tool.parents[1] / "lib/python3/dist-packages"),
             "PATH": f"{self.tool.parent}:{os.environ['PATH']}",
         }
         self.env.pop("SLUICE", None)  # A reader has not set it, and Makefiles would heed it.

@@ -1,6 +1,7 @@
 #include "tools/driver/build.h"
 
 #include <chrono>
+#include <cmath>
 #include <filesystem>
 #include <utility>
 
@@ -24,7 +25,15 @@ void DescribeTensors(const Function& function, const std::vector<ParamField>& fi
     tensor.set_name(ToUtf8(name.empty() ? function.values[param.value].name : name));
     tensor.set_signature_name(ToUtf8(param.attributes.String(attr::kSignatureName)));
     tensor.set_field(field.name);
-    tensor.set_type(Print(function, function.TypeOf(param.value).array));
+    const ArrayType& array = function.TypeOf(param.value).array;
+    tensor.set_type(Print(function, array));
+    tensor.set_element(std::string(ElementName(array.element)));
+    for (const Expr& extent : array.shape)
+      tensor.add_shape(extent.IsConstant() ? extent.constant() : -1);
+    const double scale = param.attributes.Float(attr::kScale).value_or(0);
+    tensor.set_scale(std::isfinite(scale) ? scale : 0);
+    tensor.set_zero_point(param.attributes.Int(attr::kZeroPoint).value_or(0));
+    tensor.set_is_inout(param.mode == Mode::kInOut);
   }
 }
 
@@ -32,6 +41,7 @@ void DescribeCall(const Function& function, const Interface& interface, report::
   if (interface.has_state()) report.set_state_bytes(interface.blocks.back().bytes);
   DescribeTensors(function, interface.inputs, *report.mutable_inputs());
   DescribeTensors(function, interface.outputs, *report.mutable_outputs());
+  report.set_scalar_inputs(std::ssize(interface.inputs) - report.inputs_size());
 }
 
 report::Report MakeReport(const Job& job, const Product& product,

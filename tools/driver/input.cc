@@ -59,10 +59,11 @@ absl::StatusOr<Program> ToProgram(const Input& input, const Target& target) {
   Module& module = program.module;
   if (input.is_model) {
     const std::string& pool = target.MainPool().name;
-    SLUICE_ASSIGN_OR_RETURN(module, input.IsOnnx()
-                                        ? ImportOnnx(input.bytes, input.path, pool, input.shapes)
-                                        : ImportTflite(input.bytes, input.path, pool,
-                                                       &program.warnings, input.custom_operators));
+    SLUICE_ASSIGN_OR_RETURN(
+        module, input.IsOnnx()
+                    ? ImportOnnx(input.bytes, input.path, pool, input.shapes, input.exposed)
+                    : ImportTflite(input.bytes, input.path, pool, &program.warnings,
+                                   input.custom_operators, input.exposed));
     SLUICE_RETURN_IF_ERROR(Verify(module));
     return program;
   }

@@ -20,6 +20,7 @@ struct Input {
   bool is_model = false;
   std::vector<Extern> custom_operators;                // Of a .tflite model.
   std::map<std::string, std::vector<int64_t>> shapes;  // Of an ONNX model's inputs, by name.
+  std::vector<std::string> exposed;  // Inner tensors of a model that are to be outputs too.
 
   bool IsOnnx() const;
 };

@@ -38,6 +38,8 @@ void AppendMessage(const Message& message, const std::string& margin, std::strin
       json += Quoted(reflection.GetString(message, field));
     } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
       json += reflection.GetBool(message, field) ? "true" : "false";
+    } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
+      absl::StrAppendFormat(&json, "%.17g", reflection.GetDouble(message, field));
     } else if (!nested && field->is_repeated()) {
       const auto numbers = reflection.GetRepeatedFieldRef<int64_t>(message, field);
       absl::StrAppend(&json, "[", absl::StrJoin(numbers.begin(), numbers.end(), ", "), "]");

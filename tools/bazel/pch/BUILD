@@ -3,12 +3,6 @@ load(":pch.bzl", "precompiled_header")
 
 package(default_visibility = ["//:__subpackages__"])
 
-config_setting(
-    name = "on",
-    define_values = {"sluice_pch": "on"},
-    visibility = ["//visibility:public"],
-)
-
 BASE = [
     "algorithm",
     "array",

@@ -1,0 +1,3 @@
+from sluice._tool import main
+
+main()
