@@ -60,6 +60,8 @@ sluice_library(
         "op_emitter.h",
         "parts.cc",
         "parts.h",
+        "riscv.cc",
+        "riscv.h",
         "run_request.cc",
         "storage.cc",
         "storage.h",
@@ -143,6 +145,16 @@ sluice_python_test(
     data = [
         "//:sluice",
         "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+sluice_python_test(
+    name = "riscv_test",
+    src = "riscv_test.py",
+    data = glob(["testdata/riscv*"]) + [
+        "//:sluice",
         "//tools/testing:tool_case.py",
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},

@@ -1,10 +1,12 @@
 #include "codegen/machine.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "codegen/riscv.h"
 #include "core/ir/status_macros.h"
 #include "core/target/common_options.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -206,11 +208,24 @@ absl::Status Machine::SetUp() {
     options.FloatABIType =
         target_.float_abi == "hard" ? llvm::FloatABI::Hard : llvm::FloatABI::Soft;
   }
+  std::optional<llvm::CodeModel::Model> code_model;
+  if (triple.isRISCV()) {
+    const std::unique_ptr<llvm::MCSubtargetInfo> core(
+        backend->createMCSubtargetInfo(triple, target_.cpu, target_.features));
+    const absl::StatusOr<RiscvNames> names = NameRiscv(*core, target_.float_abi);
+    if (!names.ok()) return TargetError(std::string(names.status().message()));
+    if (!target_.float_abi.empty()) options.MCOptions.ABIName = names->abi;
+    abi_flags_ = {"-march=" + names->isa, "-mabi=" + names->abi};
+    // The default reaches only the lowest 2 GiB, and RAM often starts just above.
+    if (triple.isRISCV64()) code_model = llvm::CodeModel::Medium;
+  } else if (!target_.float_abi.empty() && (triple.isARM() || triple.isThumb())) {
+    abi_flags_ = {"-mfloat-abi=" + target_.float_abi};
+  }
   machine_.reset(backend->createTargetMachine(
       triple, target_.cpu, target_.features, options,
       target_.position_independent ? llvm::Reloc::PIC_ : llvm::Reloc::Static,
       // At lower levels, Hexagon saves registers through functions of a compiler runtime.
-      /*CM=*/std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+      code_model, llvm::CodeGenOptLevel::Aggressive));
   if (machine_ == nullptr) return TargetError("LLVM cannot generate code for " + triple.str());
   return absl::OkStatus();
 }
@@ -289,6 +304,7 @@ absl::StatusOr<std::string> Machine::EmitAssembly(const llvm::Module& module) {
 absl::StatusOr<std::string> Machine::Emit(llvm::Module& module, bool assembly,
                                           const FunctionDone& done) {
   if (triple().isARM() || triple().isThumb()) MarkArmAbiNeutral(module);
+  if (triple().isRISCV64()) SignExtendWords(module);
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;

@@ -40,6 +40,8 @@ class Machine {
   const llvm::Triple& triple() const;
   llvm::LLVMContext& context() const { return *context_; }
   int pointer_bits() const;
+  // What clang needs, beside the triple, cpu and features, for code that links with this machine's.
+  const std::vector<std::string>& abi_flags() const { return abi_flags_; }
 
   std::unique_ptr<llvm::Module> NewModule(const std::string& name) const;
   // Gives `module` this target's triple and data layout.
@@ -72,6 +74,7 @@ class Machine {
   std::unique_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::TargetMachine> machine_;
   std::vector<llvm::cl::Option*> changed_options_;
+  std::vector<std::string> abi_flags_;
   std::string errors_;
 };
 

@@ -46,9 +46,7 @@ std::vector<std::string> TargetFlags(const Machine& machine) {
                                     target.position_independent ? "-fPIC" : "-fno-pic"};
   if (!target.triple.empty()) flags.emplace_back("-nostdlibinc");
   if (!target.cpu.empty()) flags.push_back((triple.isX86() ? "-march=" : "-mcpu=") + target.cpu);
-  if (!target.float_abi.empty() && (triple.isARM() || triple.isThumb())) {
-    flags.push_back("-mfloat-abi=" + target.float_abi);
-  }
+  flags.insert(flags.end(), machine.abi_flags().begin(), machine.abi_flags().end());
   for (const absl::string_view feature : absl::StrSplit(target.features, ',', absl::SkipEmpty())) {
     flags.insert(flags.end(), {"-Xclang", "-target-feature", "-Xclang", std::string(feature)});
   }

@@ -29,6 +29,26 @@ sluice_python_test(
 )
 
 filegroup(
+    name = "new_chip_sources",
+    srcs = glob(["new_chip/*"]),
+    visibility = ["//passes/dma:__pkg__"],
+)
+
+sluice_python_test(
+    name = "new_chip_test",
+    src = "new_chip_test.py",
+    data = [
+        ":new_chip_sources",
+        "//:sluice",
+        "//examples/digits:expected.bin",
+        "//examples/digits:input.bin",
+        "//examples/digits:model.tflite",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)
+
+filegroup(
     name = "cuda_sources",
     srcs = glob(["cuda/*"]),
     visibility = ["//tools/bench:__pkg__"],

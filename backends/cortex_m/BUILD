@@ -15,7 +15,7 @@ sluice_library(
         "//backends/cortex_m/runtime:pl081",
         "//core/ir",
         "//core/pass",
-        "//plugins/api",
+        "//passes/dma:application",
         "//plugins/sdk:dma",
         "//third_party:absl",
     ],

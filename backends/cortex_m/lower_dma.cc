@@ -13,17 +13,13 @@
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
+#include "passes/dma/application.h"
 #include "passes/dma/lower.h"
-#include "sluice_plugin.h"
 
 namespace sluice::cortex_m {
 namespace {
 
 using Ops = std::vector<Op>;
-
-// Backend options.
-constexpr const char* kStartFunction = "dma_start_function";
-constexpr const char* kWaitFunction = "dma_wait_function";
 
 template <typename... Text>
 absl::Status TargetError(const Target& target, const Text&... text) {
@@ -67,7 +63,7 @@ absl::Status CheckPl081(const Target& target, const DmaEngine& engine) {
   if (engine.base_address <= 0 || engine.base_address > UINT32_MAX ||
       engine.base_address % 4 != 0) {
     return error("base_address must be the address of a PL081; for another controller, set the ",
-                 "backend options ", kStartFunction, " and ", kWaitFunction);
+                 "backend options ", dma::kStartFunction, " and ", dma::kWaitFunction);
   }
   if (engine.channel < 0 || engine.channel >= kMaxChannels) {
     return error("channel must be from 0 to ", kMaxChannels - 1);
@@ -150,89 +146,14 @@ absl::Status LowerToPl081(Module& module, const Target& target) {
   return absl::OkStatus();
 }
 
-// Rewrites the calls that dma::LowerCopies leaves as calls of the application's two functions.
-class ApplicationCalls {
- public:
-  ApplicationCalls(Module& module, const std::string& start, const std::string& wait)
-      : module_(module),
-        start_{.name = start, .params = std::vector<ExternParam>(6)},
-        wait_{.name = wait, .params = std::vector<ExternParam>(1), .returns_scalar = true} {}
-
-  absl::Status Lower(const Target& target) {
-    for (const Extern& declaration : {start_, wait_}) {
-      if (module_.FindExtern(declaration.name) != nullptr) {
-        return TargetError(target, "its DMA function ", declaration.name,
-                           " has the name of another function that the program calls");
-      }
-      module_.externs.push_back(declaration);
-    }
-    SLUICE_RETURN_IF_ERROR(dma::LowerCopies(module_, target, runtime_));
-    address_ =
-        DeclareKernel(module_, {.name = "address", .returns_scalar = true}, "sluice_address");
-    Rewrite(module_.function.body);
-    RemoveUnused(module_);
-    return absl::OkStatus();
-  }
-
- private:
-  void Rewrite(Region& region) {
-    Ops ops;
-    for (Op& op : region.ops) {
-      for (Region& inner : op.regions) Rewrite(inner);
-      const std::string kernel = KernelOf(module_, op);
-      if (kernel == runtime_.copy_1d || kernel == runtime_.copy_2d) {
-        RewriteCopy(op, ops);
-      } else if (kernel == runtime_.wait) {
-        const Expr in_flight = op.scalars[1] - op.scalars[0];
-        const Expr failed = Result(MakeCall(wait_, {}, {in_flight}, op.location), "failed", ops);
-        ops.push_back(MakeLet(op.results[0], Select(failed, int64_t{SLUICE_RUNTIME_DMA_ERROR}, 0),
-                              op.location));
-      } else {
-        ops.push_back(std::move(op));
-      }
-    }
-    region.ops = std::move(ops);
-  }
-
-  // Its scalars are a number, two offsets and a width; then, in 2D, the rows and two strides.
-  void RewriteCopy(const Op& copy, Ops& ops) {
-    std::vector<Expr> scalars(copy.scalars.begin() + 1, copy.scalars.end());
-    for (const int side : {0, 1}) {
-      const Op address = MakeCall(address_, {copy.views[1 + side]}, {}, copy.location);
-      scalars[side] = Result(address, "address", ops) + scalars[side];
-    }
-    if (scalars.size() < start_.params.size()) scalars.insert(scalars.end(), {1, 0, 0});
-    ops.push_back(MakeCall(start_, {}, std::move(scalars), copy.location));
-  }
-
-  Expr Result(Op call, const char* hint, Ops& ops) {
-    call.results = {module_.function.AddScalar(hint)};
-    return Expr::Value(ops.emplace_back(std::move(call)).results[0]);
-  }
-
-  Module& module_;
-  const dma::Runtime runtime_ = {"application_1d", "application_2d", "application_wait"};
-  const Extern start_;
-  const Extern wait_;
-  Extern address_;
-};
-
 }  // namespace
 
 absl::Status LowerDma(Module& module, PassContext& context) {
-  const Target& target = context.target;
-  if (target.dma_engines.empty()) return absl::OkStatus();
-  const auto& options = target.backend_options;
-  if (options.contains(kStartFunction) != options.contains(kWaitFunction)) {
-    return TargetError(target, "set both ", kStartFunction, " and ", kWaitFunction, ", or neither");
+  if (dma::NamesApplicationFunctions(context.target)) {
+    return dma::LowerToApplicationFunctions(module, context);
   }
-  if (!options.contains(kStartFunction)) return LowerToPl081(module, target);
-  if (target.dma_engines[0].ring_descriptors < 1) {
-    return TargetError(target,
-                       "ring_descriptors, the most transfers in flight, must be at least 1");
-  }
-  return ApplicationCalls(module, options.at(kStartFunction), options.at(kWaitFunction))
-      .Lower(target);
+  if (context.target.dma_engines.empty()) return absl::OkStatus();
+  return LowerToPl081(module, context.target);
 }
 
 }  // namespace sluice::cortex_m

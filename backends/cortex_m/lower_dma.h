@@ -1,5 +1,5 @@
-// Lowers copies to linked lists for a PL081, or to calls of two functions that the application
-// supplies, if the machine description names them:
+// Lowers copies to linked lists for a PL081, unless the machine description names DMA functions of
+// the application's:
 //
 //   copy.async q0 %a[%i] -> %x        call @dma_1d(%state, 0, %a[%i], 0, %x, 0, 512)
 //   commit q0                    =>   call @dma_start(%state)

@@ -248,6 +248,15 @@ TEST(LowerCopies, TheCoreCopiesWhatIsSmallOrOutOfTheEnginesReach) {
   EXPECT_EQ(Compare(Program(params, body), RoomyEngine()).submitted(), 0);
 }
 
+TEST(LowerCopies, HugeLimitsLeaveRoomInAnIndexOf32Bits) {
+  DmaEngine engine = RoomyEngine();
+  engine.max_length = engine.max_rows = engine.max_width = engine.max_stride = UINT32_MAX;
+  const std::string text = Program("%n: index, in %a: i8[%n, %n] ram, out %b: i8[%n, %n] ram",
+                                   "copy %a -> %b\ncopy %a[:, 0:2] -> %b[:, 1:3]\n");
+  EXPECT_EQ(Compare(text, engine, {9}).submitted(), 2);
+  EXPECT_THAT(Print(*Lowered(text, engine)), ::testing::Not(::testing::ContainsRegex("[0-9]{10}")));
+}
+
 TEST(LowerCopies, NeedsAPlannedProgram) {
   const std::string text = absl::StrCat("func @f(", kRows, ") {\ncopy %a -> %b\n}\n");
   EXPECT_THAT(Lowered(text, RoomyEngine()).status().ToString(),

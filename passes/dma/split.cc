@@ -9,7 +9,7 @@
 namespace sluice::dma {
 namespace {
 
-using Steps = std::vector<Step>;
+using TransferNodes = std::vector<TransferNode>;
 
 Count Bounded(const Expr& value, int64_t bound) {
   return {value, std::min(value.IsConstant() ? value.constant() : bound, kUnbounded)};
@@ -44,17 +44,29 @@ std::vector<int64_t> ExtentBounds(const Function& function, const View& view) {
   return bounds;
 }
 
-Steps Choose(const Expr& condition, absl::FunctionRef<Steps()> then,
-             absl::FunctionRef<Steps()> otherwise) {
+TransferNodes Choose(const Expr& condition, absl::FunctionRef<TransferNodes()> then,
+                     absl::FunctionRef<TransferNodes()> otherwise) {
   if (condition.IsConstant()) return condition.Is(0) ? otherwise() : then();
-  return {
-      {.kind = Step::Kind::kChoose, .value = condition, .body = then(), .otherwise = otherwise()}};
+  return {{.kind = TransferNode::Kind::kChoose,
+           .value = condition,
+           .body = then(),
+           .otherwise = otherwise()}};
+}
+
+// Limits go into sums with run-time sizes, which must not overflow an index of 32 bits.
+DmaEngine WithSafeLimits(DmaEngine engine) {
+  constexpr int64_t kMost = int64_t{1} << 28;
+  for (int64_t* limit :
+       {&engine.max_length, &engine.max_rows, &engine.max_width, &engine.max_stride}) {
+    *limit = std::min(*limit, kMost);
+  }
+  return engine;
 }
 
 class Splitter {
  public:
   Splitter(const DmaEngine& engine, Function& function, std::vector<Dimension> dimensions)
-      : engine_(engine), function_(function), width_(dimensions[0].extent) {
+      : engine_(WithSafeLimits(engine)), function_(function), width_(dimensions[0].extent) {
     outer_.assign(dimensions.begin() + 1, dimensions.end());
     // The longest dimension that a descriptor may hold gives its rows, for the fewest descriptors.
     const auto merit = [&](const Dimension& d) { return FitsRows(d).Is(0) ? 0 : d.extent.bound; };
@@ -64,11 +76,11 @@ class Splitter {
     outer_.erase(best);
   }
 
-  Steps Split() {
+  TransferNodes Split() {
     const Expr some_rows = rows_ ? Less(0, rows_->extent.value) : Expr(1);
     return Choose(
         Both(Less(0, width_.value), some_rows), [&] { return Outer(outer_.size(), {}); },
-        [] { return Steps(); });
+        [] { return TransferNodes(); });
   }
 
  private:
@@ -79,24 +91,24 @@ class Splitter {
                      LessEqual(rows.stride.destination, engine_.max_stride)));
   }
 
-  Steps Repeat(const Expr& count, absl::FunctionRef<Steps(const Expr&)> body) {
+  TransferNodes Repeat(const Expr& count, absl::FunctionRef<TransferNodes(const Expr&)> body) {
     const ValueId index = function_.AddScalar("piece");
-    return {{.kind = Step::Kind::kRepeat,
+    return {{.kind = TransferNode::Kind::kRepeat,
              .value = count,
              .index = index,
              .body = body(Expr::Value(index))}};
   }
 
   // Covers `total` with pieces, each a start and a count of at most `limit`.
-  Steps Pieces(const Count& total, int64_t limit,
-               absl::FunctionRef<Transfer(const Expr&, const Expr&)> piece) {
+  TransferNodes Pieces(const Count& total, int64_t limit,
+                       absl::FunctionRef<Transfer(const Expr&, const Expr&)> piece) {
     if (total.bound <= limit) return {{.transfer = piece(0, total.value)}};
-    return Repeat(CeilDiv(total.value, limit), [&](const Expr& i) -> Steps {
+    return Repeat(CeilDiv(total.value, limit), [&](const Expr& i) -> TransferNodes {
       return {{.transfer = piece(i * limit, Min(total.value - i * limit, limit))}};
     });
   }
 
-  Steps Outer(size_t count, const Sides& offset) {
+  TransferNodes Outer(size_t count, const Sides& offset) {
     if (count == 0) return rows_ ? Plane(offset) : Line(offset);
     const Dimension& dimension = outer_[count - 1];
     return Repeat(dimension.extent.value, [&](const Expr& i) {
@@ -104,7 +116,7 @@ class Splitter {
     });
   }
 
-  Steps Plane(const Sides& offset) {
+  TransferNodes Plane(const Sides& offset) {
     const Sides& stride = rows_->stride;
     const auto together = [&] {
       return Pieces(rows_->extent, engine_.max_rows, [&](const Expr& start, const Expr& count) {
@@ -118,13 +130,13 @@ class Splitter {
     return Choose(FitsRows(*rows_), together, apart);
   }
 
-  Steps Line(const Sides& offset) {
+  TransferNodes Line(const Sides& offset) {
     return Pieces(width_, engine_.max_length, [&](const Expr& start, const Expr& count) {
       return Transfer{Advance(offset, {1, 1}, start), count};
     });
   }
 
-  const DmaEngine& engine_;
+  const DmaEngine engine_;
   Function& function_;
   Count width_;
   std::optional<Dimension> rows_;
@@ -156,8 +168,8 @@ std::vector<Dimension> MergedDimensions(const Function& function, const View& so
   return dimensions;
 }
 
-std::vector<Step> SplitCopy(const View& source, const View& destination, const DmaEngine& engine,
-                            Function& function) {
+std::vector<TransferNode> SplitCopy(const View& source, const View& destination,
+                                    const DmaEngine& engine, Function& function) {
   return Splitter(engine, function, MergedDimensions(function, source, destination)).Split();
 }
 

@@ -45,8 +45,8 @@ struct Transfer {
   Sides stride;  // Meaningless if `rows` is the constant 1.
 };
 
-// A small program of transfers.
-struct Step {
+// A transfer, or a loop or a branch around others.
+struct TransferNode {
   enum class Kind : uint8_t {
     kTransfer,
     kRepeat,  // Runs `body` with `index` from 0 to `value`.
@@ -56,13 +56,13 @@ struct Step {
   Transfer transfer;
   Expr value;
   ValueId index = -1;
-  std::vector<Step> body;
-  std::vector<Step> otherwise;
+  std::vector<TransferNode> body;
+  std::vector<TransferNode> otherwise;
 };
 
 // Adds the indices of its loops to `function`.
-std::vector<Step> SplitCopy(const View& source, const View& destination, const DmaEngine& engine,
-                            Function& function);
+std::vector<TransferNode> SplitCopy(const View& source, const View& destination,
+                                    const DmaEngine& engine, Function& function);
 
 }  // namespace sluice::dma
 

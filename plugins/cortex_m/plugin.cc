@@ -11,6 +11,7 @@
 #include "backends/cortex_m/runtime/bitcode.h"
 #include "backends/cortex_m/select/select.h"
 #include "backends/portable/bitcode.h"
+#include "passes/dma/application.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   Backend backend = {
@@ -21,12 +22,11 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
       .run = cortex_m::Run,
       .options = {{std::string(cortex_m::kKernelsOption),
                    "tuned (the default), or portable for the kernels that run on any CPU."}},
-      .backend_options = {{"dma_start_function", "The application's, to start a transfer."},
-                          {"dma_wait_function", "The application's, to wait for one."},
-                          {"qemu_board", "The board that `sluice run` emulates."}}};
+      .backend_options = {{"qemu_board", "The board that `sluice run` emulates."}}};
   for (const absl::string_view bitcode :
        {DspKernelBitcode(), HeliumKernelBitcode(), CortexMRuntimeBitcode()}) {
     backend.bitcode.emplace_back(bitcode.data(), bitcode.size());
   }
+  dma::AcceptApplicationFunctions(backend);
   plugin.backends.push_back(std::move(backend));
 }

@@ -6,6 +6,7 @@ sluice_plugin(
     visibility = ["//plugins:__pkg__"],
     deps = [
         "//backends/host:run",
+        "//passes/dma:application",
         "//plugins/sdk",
     ],
 )

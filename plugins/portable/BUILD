@@ -5,8 +5,12 @@ sluice_plugin(
     srcs = ["plugin.cc"],
     visibility = ["//:__subpackages__"],
     deps = [
+        "//backends/arithmetic:builtins_32",
+        "//backends/arithmetic:builtins_64",
         "//backends/portable:bitcode",
         "//backends/portable:select",
+        "//passes/dma:application",
         "//plugins/sdk",
+        "//third_party:absl",
     ],
 )

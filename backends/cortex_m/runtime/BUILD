@@ -11,7 +11,6 @@ sluice_library(
 sluice_bitcode(
     name = "runtime",
     srcs = [
-        "address.cc",
         "baseline.cc",
         "builtins.cc",
         "pl081.cc",

@@ -6,13 +6,10 @@
 #include <stdint.h>
 
 #include "backends/arithmetic/division.h"
+#include "backends/arithmetic/shifts.h"
 
 namespace sluice::arithmetic {
 namespace {
-
-uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
-uint32_t High(uint64_t value) { return static_cast<uint32_t>(value >> 32); }
-uint64_t Join(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
 // Returned in r0 and r1.
 uint64_t Both(const Division<uint32_t>& result) { return Join(result.remainder, result.quotient); }
@@ -33,14 +30,6 @@ uint64_t LongProduct(uint32_t a, uint32_t b) {
   return Join(a1 * b1 + (first >> 16) + (second >> 16), a * b);
 }
 
-// `Half` is signed for an arithmetic shift.
-template <typename Half>
-uint64_t ShiftRight(uint64_t value, int bits) {
-  const auto high = static_cast<Half>(High(value));
-  if (bits >= 32) return Join(high >> 31 >> 1, high >> (bits - 32));
-  return Join(high >> bits, Low(value) >> bits | High(value) << 1 << (31 - bits));
-}
-
 }  // namespace
 
 extern "C" {
@@ -55,11 +44,7 @@ uint64_t __aeabi_lmul(uint64_t a, uint64_t b) {
   return Join(High(product) + Low(a) * High(b) + High(a) * Low(b), Low(product));
 }
 
-uint64_t __aeabi_llsl(uint64_t value, int bits) {
-  if (bits >= 32) return Join(Low(value) << (bits - 32), 0);
-  return Join(High(value) << bits | Low(value) >> 1 >> (31 - bits), Low(value) << bits);
-}
-
+uint64_t __aeabi_llsl(uint64_t value, int bits) { return ShiftLeft(value, bits); }
 uint64_t __aeabi_llsr(uint64_t value, int bits) { return ShiftRight<uint32_t>(value, bits); }
 uint64_t __aeabi_lasr(uint64_t value, int bits) { return ShiftRight<int32_t>(value, bits); }
 
