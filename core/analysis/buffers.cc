@@ -58,7 +58,7 @@ bool ReadsWhatLoopLeft(const Function& function, const Region& region, const Op&
   for (const Op& op : region.ops) {
     bool holds_loop = false;
     WalkOp(op, [&](const Op& inner) { holds_loop |= &inner == &loop; });
-    // A later iteration of a loop around it comes after it too.
+    // An enclosing loop's next iteration also comes after `loop`.
     if (holds_loop && IsLoop(op)) usage = {};
     for (const Region& inner : op.regions) {
       if (&op != &loop && ReadsWhatLoopLeft(function, inner, loop, buffer, usage)) return true;

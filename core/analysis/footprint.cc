@@ -11,7 +11,7 @@
 namespace sluice {
 namespace {
 
-// In deep nests one question can take as long as dozens, and counts so.
+// A question that takes the solver more work than this counts as several.
 constexpr int64_t kWorkOfQuestion = 500;
 
 // The conditions under which two views share a byte.

@@ -118,7 +118,7 @@ std::set<ValueId> LocalsFor(const Op& loop, const Schedule& schedule,
                             const Surroundings& surroundings) {
   std::set<ValueId> locals = surroundings.buffers.LocalTo(loop);
   std::set<ValueId> shared = surroundings.buffers.SharedBy(loop);
-  // A dependence on one buffer may have stood for another's, so ask until none is added.
+  // DependencesOf leaves out dependences that others imply, so iterate until no buffer is added.
   for (size_t known = SIZE_MAX;
        !shared.empty() && std::exchange(known, locals.size()) != locals.size();) {
     for (const Dependence& dependence :

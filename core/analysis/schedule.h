@@ -33,7 +33,7 @@ struct Place {
 // One place for each op of a loop's body.
 using Schedule = std::vector<Place>;
 
-// Whether the op is a loop, and any op of its body has a `stage` or a `cluster`.
+// Whether the op is a loop, and any op of its body is pinned: has a `stage` or a `cluster`.
 bool HasPins(const Op& loop);
 // The `stage` and `cluster` of each op; 0 where there is none.
 Schedule WrittenSchedule(const Op& loop);

@@ -175,7 +175,7 @@ class OverflowFinder {
     return yields;
   }
 
-  // What nothing more is known of may differ with the indices of the loops around.
+  // A value that nothing is known of. In a loop, it may differ from one iteration to the next.
   Number Opaque() const { return {indices_.empty() ? Number::kUnknown : Number::kPerIteration}; }
 
   // Those that `numbers` lacks are opaque.

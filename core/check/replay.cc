@@ -54,7 +54,7 @@ class Replayer : PathWalker {
 
   absl::Status Run();
   const std::optional<Byte>& bad_byte() const { return bad_byte_; }
-  // If not, it has assumed more than a run need do, and a fault that it finds may be none.
+  // False if it over-approximated, so that a fault that it finds may not be real.
   bool is_exact() const { return is_exact_; }
 
  private:

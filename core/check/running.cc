@@ -17,7 +17,7 @@ void RunningCopies::Start(const Op& op, std::span<const ByteSet> bytes,
                           std::span<const Binding> when) {
   if (bytes[kSource].empty()) return;
   Queue& queue = queues_[QueueOf(op)];
-  // A long queue costs more, which bounds the memory that an effort can fill.
+  // A long queue costs more steps, so that the budget also bounds memory.
   effort_.Spend(kStartSteps + queue.running.size() / 64);
   Copy& copy =
       queue.running.emplace_back(Copy{&op, queue.commits, queue.waits, {when.begin(), when.end()}});

@@ -24,7 +24,7 @@ struct PassRecord {
 
 struct PassSettings {
   std::map<std::string, std::map<std::string, std::string>> options;  // By pass, then by key.
-  // Either may be empty. The second hears only of success.
+  // Either may be empty. `finished` is called only on success.
   std::function<void(const RegisteredPass&)> starting;
   std::function<void(const RegisteredPass&, const Module&)> finished;
 };
@@ -41,7 +41,7 @@ class PassManager {
     return settings_.options[pass].emplace(key, value).second;
   }
 
-  // One with the same options, whose runs nobody hears of.
+  // One with the same options, and no callbacks.
   PassManager Quiet() const { return {registry_, target_, {.options = settings_.options}}; }
 
   // Drops the remarks of all but the first `kept` records, whose work is to be done again.

@@ -41,7 +41,7 @@ class Builder {
   // Inputs come before outputs. `attributes` go on the parameter.
   Tensor AddInput(ElementType element, Shape shape, Attributes attributes);
   absl::Status AddOutput(const Tensor& tensor, Attributes attributes);
-  // A variable, as a run finds it. After a reset, it holds the constant `initial`.
+  // A variable's value at the start of a run. After a reset, it holds the constant `initial`.
   Result AddState(const Tensor& initial, std::string name);
   // Gives it its value for the next run. This comes once, after every read of it and every output.
   absl::Status KeepState(const Tensor& state, const Tensor& value);
@@ -98,7 +98,7 @@ class Builder {
   std::vector<int64_t> open_loops_;  // The trips of each.
   std::deque<std::string> storage_;
   std::set<ConstantKey> used_constants_;
-  std::set<ValueId> used_in_loops_;  // By kernels, which no tiler will bring the caller's tensors.
+  std::set<ValueId> used_in_loops_;  // By kernels, so an output among them must be copied out.
   std::map<ValueId, ValueId> next_states_;
   std::map<ValueId, std::string> names_;
   std::vector<std::string> layer_names_;

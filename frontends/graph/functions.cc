@@ -15,7 +15,7 @@ namespace {
 using enum ElementType;
 using enum Unary;
 
-// The float functions that version 1 has are made of its operators, which every plugin knows.
+// Float functions that IR version 1 can express use its operators, which every plugin knows.
 Result WithConstant(Builder& builder, const Tensor& input, Arithmetic kind, float constant,
                     Bounds bounds = {}) {
   SLUICE_ASSIGN_OR_RETURN(const Tensor b, builder.Filled(kF32, {}, tensor::BitsOf(constant)));
@@ -72,7 +72,7 @@ Float OfFloat(Unary function, Float x) {
 }
 
 Result ApplyToFloats(Builder& builder, Unary function, const Tensor& input) {
-  // No model of version 1 has a loop.
+  // A model with a loop needs version 2 anyway.
   if (function == kLogistic && !builder.InLoop()) return FloatLogistic(builder, input, 1);
   if (function == kTanh && !builder.InLoop()) return FloatTanh(builder, input);
   if (function == kHardSwish) return FloatHardSwish(builder, input);

@@ -60,7 +60,7 @@ absl::Status Bind(const Input& input, Symbols& symbols) {
   auto extent = input.shape.begin();
   for (const Dimension& dimension : DimensionsOf(input)) {
     if (IsFixed(dimension) && dimension.extent() != *extent) return mismatch("");
-    // Two that differ are let be: files often give one name to unrelated extents.
+    // A symbol with two values is no error: files often give one name to unrelated extents.
     if (!IsFixed(dimension) && IsNamed(dimension)) symbols.emplace(dimension.symbol(), *extent);
     ++extent;
   }

@@ -195,7 +195,7 @@ Result LowerGroupNormalization(Node& node) {
     SLUICE_ASSIGN_OR_RETURN(const Affine affine, ReadAffine(node, rows, 1));
     return Standardize(node, rows, affine, node.Destination());
   }
-  // No element lies more deviations from the mean than the root of their count.
+  // No element is more than sqrt(count) standard deviations from the mean.
   const bool gives_bytes = node.Destination().value_or(graph::Type{}).element == kI8;
   const std::optional<graph::Type> between =
       graph::Type{kI16, {std::sqrt(static_cast<float>(rows.Extent(2))) / INT16_MAX}};

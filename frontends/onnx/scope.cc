@@ -74,7 +74,7 @@ std::optional<Operand> Scope::FindConstant(std::string_view name, int steps) {
       std::ranges::all_of(maker->inputs(), [&](const std::string& input) {
         return input.empty() || FindConstant(input, steps - 1).has_value();
       })) {
-    // An error comes again in the node's own turn.
+    // An error is reported when the node is lowered in order.
     Lower(*maker).IgnoreError();
   }
   const Result operand = Find(name);

@@ -40,7 +40,7 @@ class Scope {
   // error names the node.
   absl::Status Lower(const schema::Node& node);
 
-  // ---- What lies ahead. ----
+  // ---- Lookahead ----
 
   // Its value, if it is a constant, or a few simple steps from constants.
   std::optional<Operand> FindConstant(std::string_view name, int steps = 4);

@@ -221,7 +221,7 @@ class LoopBuilder {
   const Counters& counters_;
   Tensors values_;  // The loop's operands, which become its results.
   std::map<int32_t, int> writers_;
-  std::map<int32_t, int> reads_;     // But those of rows.
+  std::map<int32_t, int> reads_;     // Not counting the reads of rows.
   std::set<int> row_reads_;          // Operators.
   std::set<int> skipped_;            // Those that write lists.
   std::map<size_t, int32_t> lists_;  // For the position of each, the tensor that is its next row.

@@ -41,7 +41,7 @@ struct OperatorSpec {
   int required_inputs = 1;
   Role role = Role::kComputes;
   int main_input = 0;
-  uint32_t weights = 0;  // A bit for each input that may be.
+  uint32_t weights = 0;  // A bit for each input that may hold weights.
 
   bool NeedsScales() const { return role <= Role::kConverts; }
   bool MayBeWeights(size_t input) const { return input < 32 && (weights >> input & 1) != 0; }

@@ -15,7 +15,7 @@ bool IsSignedForm(const schema::Tensor& declared, const Tensor& value) {
   return declared.type() == schema::Type::UINT8 && value.element == ElementType::kI8;
 }
 
-// A list of extents or axes may be, and so may an input that can be left out.
+// A list of extents or axes may be empty, and so may an optional input.
 bool MayBeEmpty(const OperatorSpec& spec, int input) {
   using enum schema::Code;
   constexpr schema::Code kTakeLists[] = {BROADCAST_TO,  FILL,       MEAN,       MIRROR_PAD, PAD,

@@ -47,7 +47,7 @@ int DataKindOf(Type type, bool is_constant) {
   }
 }
 
-// The custom operators that stand for a model that another compiler has been over, and its name.
+// If this custom operator marks a model that another compiler has compiled, that compiler's name.
 const char* CompilerOf(const std::string& custom_name) {
   if (custom_name == "ethos-u") return "Vela";
   if (custom_name == "edgetpu-custom-op") return "the Edge TPU compiler";

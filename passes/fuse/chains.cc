@@ -28,8 +28,8 @@ struct Link {
   bool reduces = false;
 };
 
-// The operand of work of this shape, if that is `matrix`, and it is broadcast along all of a side
-// or none of it.
+// An operand of work of shape `work`, reshaped for the same work seen as `matrix`. Nothing unless
+// it is broadcast along all or none of each side.
 std::optional<Tensor> AsMatrix(const Tensor& operand, const Shape& work, const Shape& matrix) {
   size_t split = work.size();
   while (split > 0 && Volume(work, split, work.size()) < matrix[1]) --split;

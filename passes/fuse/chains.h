@@ -1,5 +1,5 @@
 // Joins a formula with the arithmetic around it, so that nothing passes through memory between
-// their steps. The work is rows; a step gives a value for each element, or one for each row.
+// them. The work is rows; an operator gives a value for each element, or one for each row.
 //
 //   mean(x) -> m;  formula((x - m)^2) -> d;  mean(d) -> v;  lookup(v) -> r;  mul(x, r) -> y
 //       =>   formula(x * table[mean((x - mean(x))^2)]) -> y

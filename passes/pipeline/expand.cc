@@ -23,6 +23,14 @@ struct Turn {
   ValueMap lets;
 };
 
+// At step t, stage s works on iteration t - s. For three stages and n trips:
+//
+//   stage        0       1       2
+//   prologue     0
+//                1       0
+//   steady       i + 2   i + 1   i       for i from 0 to n - 2
+//   epilogue             n - 1   n - 2
+//                                n - 1
 class Expander {
  public:
   Expander(const Op& loop, const StepPlan& plan, Function& function)

@@ -25,18 +25,25 @@ namespace sluice {
 namespace {
 
 constexpr int64_t kMaxUnrolledOps = 20'000;
-// A nest may be visited this many times over. After that, each loop in it is taken in one stride.
+// A nest's ops may be visited this many times over. After that, one arbitrary iteration stands for
+// each of its loops.
 constexpr int64_t kMaxVisits = 100;
 constexpr int64_t kQuestionsPerOp = 4;
 // Each loop that a copy outlives can split it into a case for each trip count.
 constexpr int kMaxSplits = 2;
 
-// One side of a copy that may be running.
+// The source or the destination of a copy that may be running. A wait with count n retires it if
+// its age is above n:
+//
+//   copy.async q0 %a[0] -> %x[0]     age 0
+//   commit q0                        age 1
+//   copy.async q0 %a[1] -> %x[1]
+//   commit q0                        age 2, so a read of %x[0] needs `wait q0, 1`
 struct Flight {
   ValueId storage = -1;
   int32_t queue = 0;
   int64_t age = 0;     // The fewest commits of its queue since it started.
-  int64_t origin = 0;  // The same for all of its cases.
+  int64_t origin = 0;  // The id that it had before any split.
   int64_t id = 0;
   int splits = 0;
   std::shared_ptr<const Footprint> footprint;
@@ -104,6 +111,8 @@ double UnrolledOps(const Region& region) {
   return ops;
 }
 
+// A forward dataflow analysis. At each op, the list holds every access that may be running there
+// under the waits of `plan`, at the lowest age that it has on any path.
 class Follower {
  public:
   Follower(const Function& function, const Buffers& buffers, WaitPlan& plan)
@@ -288,7 +297,8 @@ class Follower {
     horizon = std::min(horizon, kMaxStages) + 2;
     const Expr first = start ? *start + 1 : 0;
 
-    // Following a copy that grows no older would teach nothing.
+    // Only the copies on a queue that the loop commits to are followed iteration by iteration: the
+    // others have the same age in all.
     const auto ageing = std::ranges::stable_partition(flights, [&](const Flight& flight) {
       return steps_left_ <= 0 || !committed.contains(flight.queue) || flight.splits >= kMaxSplits;
     });
@@ -344,7 +354,7 @@ class Follower {
     return {flight.age - 1, predates_loop ? progress_.iteration : 0};
   }
 
-  // If so, whether the copy conflicts changes nothing, and the question is spared.
+  // Whether the site already needs a wait that covers this access, which spares the conflict test.
   bool IsNeededAlready(const void* site, const Flight& flight) const {
     const auto waits = needed_.find(site);
     if (waits == needed_.end()) return false;

@@ -33,7 +33,8 @@ bool OnlyStartsCopies(const Op& op) {
   return only;
 }
 
-// Each commit that a wait passes takes one from its count, so it covers the same groups.
+// Moves waits above the copies before them. Each commit that a wait passes takes one from its
+// count, so it covers the same groups.
 void HoistWaits(Region& loop_body) {
   std::vector<Op>& ops = loop_body.ops;
   for (auto wait = ops.begin(); wait != ops.end(); ++wait) {

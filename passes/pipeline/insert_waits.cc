@@ -15,8 +15,8 @@ namespace {
 
 constexpr int kMaxRounds = 6;
 
-// A wait that is found late can make an earlier finding needless, so the search is run again until
-// each wait is needed just as it is. Every round ends with a safe plan.
+// Iterates to a fixed point, since a wait that is found late can make an earlier one needless.
+// Every round ends with a safe plan.
 WaitPlan PlanWaits(const Function& function) {
   const Buffers buffers(function);
   WaitPlan plan;

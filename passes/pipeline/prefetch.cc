@@ -93,7 +93,7 @@ class Prefetcher {
   }
 
  private:
-  // A load counts on so much of an op's idle time.
+  // The part of an op's idle time that one load has reserved.
   struct Claim {
     size_t op = 0;
     double time = 0;
@@ -185,8 +185,9 @@ class Prefetcher {
     return false;
   }
 
-  // The engine runs copies in order, so loads keep theirs: from the last to the first, each takes
-  // the latest idle time that those after it have left.
+  // The engine runs copies in order, so loads keep theirs: from the last to the first, each claims
+  // the latest idle time that is left. If two loads of 300 cycles follow calls A and B, each idle
+  // for 400, the second claims 300 of B, and the first 100 of B and 200 of A.
   void ShareOutIdleTime() {
     std::vector<double> idle;
     double stores = 0;

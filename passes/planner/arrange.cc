@@ -1,6 +1,6 @@
-// A beam search through time. Each new tensor goes against one end of a free stretch, and the
-// layouts that leave the longest stretch free survive. So a chain of sliding results turns round
-// whenever it meets an end of the block.
+// A beam search over the tensors, in the order in which they start. Each goes at one end of a gap,
+// and the layouts that keep the largest gap survive. So a chain of sliding results moves through
+// the block, and reverses when it meets an end.
 
 #include "passes/planner/arrange.h"
 
@@ -17,7 +17,7 @@
 namespace sluice::planner {
 namespace {
 
-// The beam is this wide over the work that one layout takes.
+// The beam's width is this divided by the work of one layout.
 constexpr int64_t kWorkPerTry = 4'000'000;
 constexpr int64_t kMaxBeamWidth = 256;
 // Heights are sought to within this fraction.
@@ -53,7 +53,7 @@ class Arranger {
       live -= std::ssize(tensor.then_end);
     }
     width_ = std::min(kWorkPerTry / work, kMaxBeamWidth);
-    // One layout is allowed more than its share, but not without bound.
+    // Too large for any beam, a problem may still get a greedy search.
     if (width_ == 0 && work < 16 * kWorkPerTry) width_ = 1;
   }
 
@@ -75,8 +75,11 @@ class Arranger {
   }
 
  private:
-  // The ends of the stretches where the new tensor may start.
+  // The offsets to try for the new tensor: both ends of each gap, and that of an operand which it
+  // may replace in place. For 30 bytes in a height of 100, with [40, 60) taken, they are 0, 10, 60
+  // and 70. An operand that it slides over blocks only the distances that its Overlay rules out.
   std::vector<int64_t> Spots(const Layout& layout, const Lifetime& tensor, Sweep sweep) const {
+    // The offsets strictly between the two bounds, with at most one exception.
     struct Barred {
       int64_t after;
       int64_t before;

@@ -29,7 +29,7 @@ struct Placement {
   Sweep sweep = Sweep::kWhole;
 };
 
-// It has few results that slide.
+// Among those that fit, the search prefers the one with the fewest sliding results.
 struct Arrangement {
   std::vector<Placement> placements;  // In the order of the tensors.
   int64_t height = 0;

@@ -39,7 +39,8 @@ int64_t AlignedPoints(const ViewAccess& access, const Window& window) {
   return indices * window.divisor / std::gcd(indices * window.divisor, window.step);
 }
 
-// An empty tensor has no rows. And the proof tells which part of a sum a band is by what it reads.
+// Whether no operand is empty and, if the call sums into one, neither are the first and last bands'
+// views. The proof against the source tells the parts of a sum apart by what they read.
 bool AllBandsHaveWork(const BandedCall& banded) {
   const int64_t points = banded.Points();
   const bool sums = std::ranges::any_of(

@@ -13,8 +13,8 @@
 
 namespace sluice::planner {
 
-// A view that bands go through from one end to the other. Its buffer is then a sequence of rows,
-// which are the indices of one dimension of the array that the view subscripts.
+// A view as a sequence of rows, which successive bands cover in order. A row is one index of a
+// dimension of the array that the view subscripts.
 struct Rows {
   Window window;
   size_t dimension = 0;  // Of that array, in which those before it have one index each.

@@ -28,15 +28,15 @@ namespace {
 // Live bytes that fit may still not pack, since a group's result only slides forwards. Segments are
 // then chosen again, to stay within these parts of the capacity wherever they can.
 constexpr std::array kAimPercents = {100, 93, 85, 70, 50};
-// The capacities that are tried when the least does not pack, in quarters of the way to the best
-// yet.
+// If the least capacity does not pack, these are tried: so many quarters of the way from it to the
+// best height so far.
 constexpr std::array kQuarters = {0, 1, 2};
 // What a byte above the aim costs at one step: more than any gain in speed.
 constexpr double kCyclesPerByteAboveAim = 1e6;
 
 struct Limits {
   int64_t capacity = 0;
-  int64_t aim = 0;
+  int64_t aim = 0;  // A soft limit, up to `capacity`: bytes above it count as cycles.
   bool with_groups = true;
 };
 
@@ -168,7 +168,7 @@ class BlockPlanner {
                          [&](Span span) { return EstimateOf(span, limits); });
   }
 
-  // Whether the live bytes of some partition do.
+  // Whether some partition's live bytes fit. They may still not pack.
   bool CanStayWithin(int64_t capacity) const {
     return PartitionFor({capacity, capacity}).total.excess == 0;
   }
@@ -206,7 +206,7 @@ class BlockPlanner {
     return layout;
   }
 
-  // A group's workspace goes by the name of its first local.
+  // A group's workspace is listed as one tensor, under the id of its first local.
   void AddLifetimes(const Segment& segment, const Slide& slide,
                     std::vector<Lifetime>& tensors) const {
     const std::optional<Group>& group = segment.group;
@@ -289,8 +289,8 @@ int64_t LeaveOutSlowScratch(const Module& module, const Pool& fast, Graph& graph
   return bytes;
 }
 
-// Shares among threads the calls that run whole, where that takes no memory. One that slides, and a
-// group, owe their small size to the order of their bands.
+// Shares among threads the calls that run whole, where that takes no memory. Groups and sliding
+// calls are left alone, since their bands must run in order.
 void ShareWholeCalls(const Module& module, const Graph& graph, const PassContext& context,
                      std::vector<Segment>& segments) {
   if (context.Threads() == 1) return;

@@ -27,7 +27,7 @@ bool IsFence(const Op& op) {
   return aborts || !op.results.empty() || IsLoopMark(op);
 }
 
-// `fence` is the last one so far, or -1.
+// `fence` is the index of the last fence so far, or -1.
 void AddStep(Step next, int& fence, std::vector<History>& histories, Graph& graph) {
   const int index = static_cast<int>(graph.steps.size());
   Step& step = graph.steps.emplace_back(std::move(next));

@@ -14,7 +14,7 @@
 
 namespace sluice::planner {
 
-// An op that is not the start or the end of a buffer.
+// A top-level op other than `alloc`, `constant` and `free`.
 struct Step {
   const Op* op = nullptr;
   int64_t position = 0;          // Among the top-level ops.

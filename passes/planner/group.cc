@@ -16,7 +16,7 @@ constexpr int64_t kMaxRows = 1200;
 constexpr int64_t kMaxTicks = 4096;
 // Calls that have no rows of their own are taken to have at most this many.
 constexpr int64_t kAssumedRows = 128;
-// The terms of a pace stay below this, so that a tick times either fits 32 bits.
+// A pace's numerator and denominator stay below this, so that a tick times either fits 32 bits.
 constexpr int64_t kMaxPaceTerm = 1 << 18;
 // A tensor stays whole if its ring would have to move more bands than this to make room for one.
 constexpr int64_t kMaxHistoryBands = 8;
@@ -83,7 +83,7 @@ class Scheduler {
   }
 
  private:
-  // A ring turns by multiples of this, so that it starts on a row for each call that uses it.
+  // A ring shifts by multiples of this, so that it starts on a row for each call that uses it.
   int64_t UnitOf(ValueId buffer) const {
     int64_t unit = 1;
     for (const Link& link : links_) {
@@ -174,7 +174,10 @@ class Scheduler {
     });
   }
 
-  // The last calls start as soon as they can, and the others as late as lets them.
+  // Sets each member's delay, so that every band runs no earlier than the bands whose rows it
+  // reads. Where a filter of three rows follows a call with bands of one, its band 0 needs that
+  // call's band 1, so their link's lag is 1. A forward pass gives each member its earliest start. A
+  // backward pass then delays the writers as far as their readers allow, which keeps rings short.
   bool SetDelays() {
     for (Link& link : links_) {
       const Member& reader = members_[link.reader];
@@ -253,8 +256,8 @@ class Scheduler {
            ring.history <= kMaxHistoryBands * ring.band_bytes;
   }
 
-  // First fit, largest first. Two locals may share bytes if a tick is done with one before the
-  // other.
+  // First fit, largest first. Two locals may share bytes if neither outlasts a tick, and their
+  // members do not overlap.
   void PackLocals() {
     std::vector<Local*> order;
     for (Local& local : group_.locals) {

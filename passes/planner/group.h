@@ -59,7 +59,10 @@ struct Member {
 
 // A buffer that nothing outside the group uses: one call's scratch, or a ring. A ring holds its
 // writer's newest band, after the `history` bytes before that which readers still need. Kernels
-// take rows in order, so the ring turns by moving those bytes to its start.
+// take consecutive rows, so it does not wrap round: before each band, the history is shifted to its
+// start. With bands of one row, read by a filter of three:
+//
+//   rows 3 4 5   =>   shift: 4 5 _   =>   write: 4 5 6
 struct Local {
   ValueId buffer = -1;
   bool is_ring = false;
@@ -110,7 +113,7 @@ class GroupFinder {
   // Both outlive it, and it outlives its groups.
   GroupFinder(const Module& module, const Graph& graph);
 
-  // The most steps from `first` on that nothing keeps apart.
+  // The most steps from `first` on that may be one group, going by their operands alone.
   int LongestRun(int first) const;
   // Why the steps cannot be one group, if they cannot.
   std::optional<std::string> Obstacle(Span span) const;

@@ -100,8 +100,8 @@ class GroupLoopBuilder {
     return loop;
   }
 
-  // Every task takes as many turns as the longest slab has ticks, since a loop of a known length
-  // is pipelined with less code.
+  // Every task makes as many trips as the longest slab has ticks, since a loop of a known length is
+  // pipelined with less code.
   Op LoopInTasks(Location location) {
     int64_t turns = 0;
     const Expr first = ByTask("first_tick", location, [&](const Slab& slab) {
@@ -189,7 +189,8 @@ class GroupLoopBuilder {
     }
     const Expr due = IsDue(m);
     std::ranges::move(WithGuardedCopies(level.before, due), std::back_inserter(body_));
-    // In the loop's own block, the pipeliner would keep scratch throughout and turn rings by DMA.
+    // Directly in the loop's body, scratch would live for the whole loop and rings would be shifted
+    // by DMA. An `if` hides them from the pipeliner.
     const bool needs_block = !work.before.empty() && segment_.plans[m].stages > 1;
     std::vector<Op> ops = Around(std::move(work), std::move(call));
     if (needs_block) {
@@ -201,7 +202,8 @@ class GroupLoopBuilder {
     std::ranges::move(level.frees, std::back_inserter(body_));
   }
 
-  // Makes a view of the whole tensor one of the same rows in its ring.
+  // Turns a view of the whole tensor into a view of the same rows in its ring. The writer's newest
+  // band always starts at byte `history` of the ring.
   void IntoRing(const Local& ring, int m, const Rows& rows, View& view) const {
     const Member& member = group_.members[m];
     const Member& writer = group_.members[ring.first];

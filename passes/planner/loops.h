@@ -19,7 +19,7 @@ struct Level {
 
 std::vector<Op> Around(Level level, Op inner);
 
-// A copy that reports count under the layer of `user`.
+// A copy with the location and the layer of `user`.
 Op CopyFor(const Op& user, View from, View to);
 
 // `call` on a tile, which has a range for each axis. Its tiles and their

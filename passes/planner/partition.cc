@@ -27,6 +27,7 @@ std::string WhyNot(const GroupFinder& finder, Span wider, Estimator estimate) {
 
 }  // namespace
 
+// Dynamic programming: best[end] is the cheapest partition of the steps before `end`.
 Partition BestPartition(int steps, Estimator estimate) {
   struct Prefix {
     Estimate total;
@@ -60,7 +61,7 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
     rings.push_back(absl::StrCat(NameOf(module.function, local.buffer), " ", local.Bytes(), " of ",
                                  graph.buffers[local.buffer].size));
   }
-  // A fill only readies the call after it.
+  // A fill only initialises an operand of the call after it.
   const auto past_fills = [&](int step, int direction) {
     while (step >= 0 && step < std::ssize(graph.steps) &&
            graph.steps[step].op->kind == OpKind::kFill) {

@@ -20,7 +20,7 @@ constexpr double kLastAxisFactor = 1.04;
 // What the core copies in a cycle, on a target without DMA.
 constexpr double kCoreBytesPerCycle = 4;
 
-// The level of what each task has once.
+// The Route::level of a tile that each task copies once: inside the parallel loop, if any.
 int64_t TaskLevel(const Plan& plan) { return plan.share.tasks > 1 ? 1 : 0; }
 
 }  // namespace
@@ -110,7 +110,8 @@ bool Pricer::IsEven(const Window& window, int64_t extent, const Plan& plan) cons
           window.pad <= 0 && (points - 1) * window.step - window.pad + window.span <= extent);
 }
 
-// Nothing if the kernel cannot take such tiles of this operand.
+// How the kernel gets this operand: in place if its pool, alignment and layout allow, and otherwise
+// through a tile, inside the innermost loop that cuts it. Nothing if it cannot take such tiles.
 std::optional<Route> Pricer::RouteOf(size_t index, const Plan& plan, const Routing& routing) const {
   const Operand& operand = operands_[index];
   const bool wants_fast = operand.may_be_fast && std::ranges::count(routing.outside, index) == 0;

@@ -15,7 +15,7 @@ namespace {
 
 // Past this many steps, the program keeps its order.
 constexpr size_t kMaxSteps = 20'000;
-// The beam is this wide over the number of steps.
+// The beam's width is this divided by the number of steps.
 constexpr int64_t kBeamArea = 50'000;
 constexpr int64_t kMaxBeamWidth = 512;
 // Of the steps that are ready, the first this many are tried.
@@ -88,7 +88,7 @@ int64_t UnavoidablePeak(const Program& program) {
   return peak;
 }
 
-// Some first steps.
+// The start of an order.
 struct Prefix {
   StepSet done;
   std::vector<int> ready;  // Sorted. It tells prefixes apart, as `done` does.

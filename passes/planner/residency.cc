@@ -21,13 +21,15 @@ namespace {
 constexpr int kImprovementRounds = 3;
 // Groups and residents are chosen in turn, each given the other.
 constexpr int kGroupingRounds = 2;
-// In plans looked up. Only graphs with hundreds of live tensors reach it.
+// The search swaps no more buffers after this many estimates. Only graphs with hundreds of live
+// tensors reach it.
 constexpr int64_t kSwapBudget = 1'000'000;
-// What counts of the engine's cycles, hidden or not, against a group that would save them: the main
-// memory's bandwidth is shared with the rest of the chip.
+// In choosing groups, this fraction of the engine's cycles is added even where they are hidden: the
+// main memory's bandwidth is shared with the rest of the chip.
 constexpr double kTrafficShare = 0.5;
 
-// This share of the cycles may go to needing less of the main pool, an eighth less at a time.
+// A plan may be slower by this fraction if it needs less of the main pool. Each round asks for an
+// eighth less.
 constexpr double kPeakShare = 0.02;
 constexpr int64_t kPeakDivisor = 8;
 constexpr int kPeakRounds = 6;
@@ -227,7 +229,7 @@ class Chooser {
     std::ranges::stable_sort(candidates, std::greater(),
                              [](const Buffer* buffer) { return std::max(buffer->runs, 1.0); });
     for (Buffer* buffer : candidates) {
-      // A tensor that the cache keeps gains little, so it is treated likewise.
+      // A tensor that the cache keeps gains little, so it too must lower the estimate.
       if (!buffer->ResidesAsCopy() && !buffer->cached) {
         if (HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
       } else if (buffer->runs > 1) {
@@ -240,7 +242,8 @@ class Chooser {
     Improve();
   }
 
-  // Moves one buffer at a time, alone or in place of a rival, while the estimate falls.
+  // Local search: moves one buffer into or out of the fast pool, or swaps two whose lives overlap,
+  // while the estimate falls.
   void Improve() {
     std::vector<Buffer*> candidates = Candidates();
     std::ranges::reverse(candidates);
@@ -321,9 +324,9 @@ class Chooser {
     }
   }
 
-  // Plans again for less of the main pool than the last plan took, for as long as that is cheap.
-  // Groups only form around the residents that there are, so each tensor at the peak is also tried
-  // as one.
+  // Lowers the main pool's capacity and chooses groups again, for as long as the plan fits and
+  // stays within kPeakShare of the fastest. Groups are chosen given the residents, so a few tensors
+  // at the peak are also tried as residents.
   void LowerMainPeak() {
     const Estimate fastest = Total();
     for (int round = 0; round < kPeakRounds && fastest.excess == 0; ++round) {
@@ -466,7 +469,8 @@ std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const Gr
     const auto is_group = [](const Segment& segment) { return segment.group.has_value(); };
     if (std::ranges::any_of(best.segments, is_group) &&
         caching.main_peak > std::max(best.main_peak, context.FastPoolBudget())) {
-      // What was worth paying to keep tensors on chip is worth it against this plan too.
+      // The first plan paid cycles for a lower peak and less traffic, so this one is charged for
+      // those at the same rates.
       caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakShare) +
                                 kTrafficShare * std::max(caching.traffic - best.traffic, 0.0);
     }

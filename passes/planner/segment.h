@@ -30,7 +30,7 @@ struct Segment {
 // The tile and the loop of a member's plan.
 Plan TilingOf(const Member& member, int64_t stages);
 
-// What a group adds to its calls' cycles: its ticks, and the turning of its rings.
+// What a group adds to its calls' cycles: its ticks, and the shifting of its rings.
 double GroupOverhead(const Group& group, const Target& target);
 
 // Replaces the function's body. Buffers start just before their first use and end just after their

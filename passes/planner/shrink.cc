@@ -81,7 +81,8 @@ std::optional<Remark> WhyTilerIsNeeded(const Module& module, const Target& targe
   return reason;
 }
 
-// It does so in a program of its own kind, where a `free` would keep it from moving the buffer.
+// Whether the tiler will run and free the buffers. A `free` added here would keep it from moving
+// them.
 bool TilerEndsBuffers(const std::vector<Op>& ops) {
   return std::ranges::any_of(ops, [](const Op& op) { return op.attributes.Has(attr::kAxes); }) &&
          std::ranges::count(ops, OpKind::kFree, &Op::kind) == 0;

@@ -17,8 +17,8 @@
 namespace sluice::planner {
 namespace {
 
-// More bands share more bytes but cost more calls. With fewer than the first, the next axis is cut
-// too.
+// More bands share more bytes but cost more calls. With fewer than kEnoughBands, the next axis is
+// cut too.
 constexpr int64_t kEnoughBands = 12;
 constexpr int64_t kMaxBands = 256;
 
@@ -46,7 +46,10 @@ std::vector<Overlay> NoOverlays(const Graph& graph, Span span, ValueId result) {
   return overlays;
 }
 
-// A band's writes must stay clear of what it and the bands after it read.
+// Narrows the overlay so that no band writes over what it or a later band reads. `writes` and
+// `reads` have a range for each band. For a filter of three rows, on rows of 10 bytes, band b
+// writes [10b, 10b + 10) and reads [10b - 10, 10b + 20). So the result starts at least 20 bytes
+// below the operand going forwards, and 20 above it going backwards.
 void Constrain(const std::vector<Range>& writes, const std::vector<Range>& reads,
                Overlay& overlay) {
   int64_t lowest_unread = kFar;

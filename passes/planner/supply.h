@@ -1,4 +1,4 @@
-// Foresees whether each call's constants can arrive before it needs them.
+// Estimates whether each call's constants can arrive before it needs them.
 
 #ifndef PASSES_PLANNER_SUPPLY_H_
 #define PASSES_PLANNER_SUPPLY_H_
@@ -21,7 +21,7 @@ struct StepSupply {
 // What prefetch can be expected to hold of later calls' constants.
 inline int64_t PrefetchBytes(const PassContext& context) { return context.FastPoolBudget() / 3; }
 
-// By step. It runs the engine, fetching only constants, against the core. The target streams.
+// By step. It simulates the engine, fetching only constants, beside the core. The target streams.
 std::vector<StepSupply> ForeseeSupply(const Module& module, const Graph& graph,
                                       const PassContext& context);
 

@@ -99,7 +99,7 @@ class Enumerator {
     }
     for (const Share& share : shares_) {
       TryPools(share, /*whole_constants=*/false);
-      // Whole, they can come while earlier calls compute.
+      // Constants that are copied whole can be prefetched while earlier calls compute.
       if (pricer_.DividesConstants(share)) TryPools(share, /*whole_constants=*/true);
     }
     return std::move(plans_);

@@ -15,7 +15,7 @@
 
 namespace sluice::planner {
 
-// What counts of cycles that are expected to be hidden, in case they are not.
+// The fraction at which cycles count if they are expected to be hidden, in case they are not.
 inline constexpr double kHiddenShare = 0.125;
 
 // How the kernel reaches one of the call's views.
@@ -27,13 +27,13 @@ struct Route {
   bool spilled = false;  // It would be better off in the fast pool, but has no room there.
 };
 
-// In cycles. That of a group is the sum of its calls'.
+// The parts of a call's time. A group's are the sums of its calls'.
 struct Work {
   double core = 0;
   double engine = 0;
   double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
   double call = 0;  // One tile's compute, which no copy can hide.
-  double other = 0;
+  double other = 0;  // Forks and cache misses, less what prefetch saves.
   double once = 0;  // The part of `engine`, and of `ends`, that is outside all loops.
 
   void operator+=(const Work& more);
@@ -53,7 +53,7 @@ struct Plan {
   int64_t once_bytes = 0;   // The part of those that is outside all loops.
 };
 
-// How the call's constants stand with prefetch.
+// When the call's constants arrive, given prefetch.
 enum class Supply : uint8_t {
   kAhead,       // They can arrive while earlier calls compute.
   kLate,        // The call waits for them.
@@ -72,7 +72,8 @@ std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op&
                              const PassContext& context,
                              std::span<const ValueId> also_resident = {});
 
-// How long the work takes in a loop of so many stages; 0 stands for no loop.
+// How long the work takes in a loop of so many stages; 0 stands for no loop. With one stage, core
+// and engine add up. With two, the slower decides.
 int64_t CyclesOf(const Work& work, int64_t stages, Supply supply);
 
 // What it adds to share work among tasks: the fork and the join, and each task's cold start.

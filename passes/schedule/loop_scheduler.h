@@ -31,7 +31,7 @@ class LoopScheduler {
   // The most async ops of one iteration that each need what the one before brings.
   int64_t longest_chain() const { return longest_chain_; }
 
-  // With which the pins are legal; 2 if no number will do.
+  // The fewest with which the pins are legal; 2 if no number will do.
   int64_t FewestStages();
 
   // Fails if the loop's pins are illegal.

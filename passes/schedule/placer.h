@@ -1,7 +1,7 @@
 // Finds a place for each op that keeps every dependence and every pin.
 //
-// A place is one number, stage * clusters + cluster, so each dependence bounds the difference of
-// two numbers. Ops start as late as they can, and moving one earlier drags along what it depends
+// An op's time is one number, stage * clusters + cluster, so dependences are difference
+// constraints. Ops start as late as they can, and moving one earlier propagates to what it depends
 // on.
 
 #ifndef PASSES_SCHEDULE_PLACER_H_

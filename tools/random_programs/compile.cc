@@ -51,7 +51,7 @@ void MoveOneOp(Region& body, Dice& dice) {
   op.attributes.Set(attr::kCluster, dice.Between(0, kLastStage));
 }
 
-// A pass that fails through its own fault counts as accepting, so that the trial meets the fault.
+// An internal error counts as legal, so that the trial reports it.
 bool IsLegal(Module module, int64_t threads) {
   absl::Status status = RunPass(kPasses[0], module, threads);
   if (status.ok()) status = RunPass(kPasses[1], module, threads);

@@ -36,8 +36,8 @@ Range RangeOf(const Target& target) {
 
 }  // namespace
 
-// A plugin has no LLVM to ask. As there, a feature brings those that it needs, and its removal
-// takes those that need it.
+// A plugin cannot ask LLVM, so this follows its rule: a feature implies those that it needs, and
+// removing one removes those that need it.
 Family FamilyOf(const Target& target) {
   auto [family, best] = RangeOf(target);
   bool reserves_r9 = false;

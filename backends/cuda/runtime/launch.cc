@@ -34,7 +34,7 @@ extern "C" int32_t sluice_launch(void** loaded, const char* image, const char* e
   int error = LoadOnce(loaded, image, library);
   if (error == 0) error = cuLibraryGetKernel(&kernel, library, entry);
   if (error == 0) error = cuKernelGetFunction(&function, kernel);
-  // Unasked, a function has 48 KiB, less what its kernels declare `__shared__`.
+  // By default a function may use 48 KiB, less what its kernels declare `__shared__`.
   if (error == 0 && block_bytes > 0) {
     error = cuFuncSetAttribute(function, kMaxDynamicSharedBytes, block_bytes);
   }

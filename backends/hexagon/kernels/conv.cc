@@ -57,7 +57,8 @@ void PrefetchBand(const ConvConstants& k, const uint8_t* band, int32_t rows) {
   }
 }
 
-// Apart from Block, whose own fields must become values before these can be indexed by constants.
+// Separate from Block: LLVM can keep these arrays in registers only after it has turned Block's own
+// fields into constants.
 struct Sums {
   Vector lanes[kMaxConvSums];
   Vector high[kMaxConvSums];  // Of the high bytes of a 16-bit input.
@@ -124,7 +125,7 @@ class Block {
     Accumulate(window + k_.plane_pitch, next);
   }
 
-  // Groups of fewer than 128 bytes spill, so they must be stored in rising order.
+  // A group of fewer than 128 bytes overruns into the next, so they are stored in rising order.
   void Finish(uint8_t* to, int32_t pitch) {
     const int32_t count = k_.groups * k_.vectors;
     const int32_t each = kVectorBytes / ResultBytes(k_);
@@ -320,8 +321,8 @@ struct Destination {
   int32_t channels;
 };
 
-// Blocks spill into later pixels, which are computed afterwards. One that would spill out of the
-// view goes through `spare`.
+// Blocks overrun into later pixels, which are computed afterwards. One that would overrun the view
+// goes through `spare`.
 void ComputeBlock(const ConvConstants& k, const uint8_t* window, const uint8_t* next,
                   const Chunk& chunk, uint8_t* to, const Destination& destination, uint8_t* spare) {
   const int32_t pitch = k.one_chunk != 0 ? k.group_bytes : destination.pixel_pitch;

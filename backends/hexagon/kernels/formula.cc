@@ -132,8 +132,8 @@ struct Place {
   int32_t channel;
 };
 
-// Apart from Interpreter, whose own fields must become values before these can be indexed by
-// constants. `fixed` has the steps that do not change along the axis.
+// Separate from Interpreter: LLVM can keep these arrays in registers only after it has turned
+// Interpreter's own fields into constants. `fixed` has the steps that do not change along the axis.
 struct Values {
   Words fixed[portable::kMaxSteps];
   Words varying[portable::kMaxSteps];

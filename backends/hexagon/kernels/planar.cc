@@ -138,7 +138,7 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
   } while (lanes > 0);
 }
 
-// Spills into later pixels, which are merged afterwards. What would spill past `end` goes through
+// Overruns into later pixels, which are merged afterwards. What would overrun `end` goes through
 // `spare`.
 void Merge(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const uint8_t* control,
            uint8_t* to, const uint8_t* end, uint8_t* spare) {

@@ -1,5 +1,5 @@
 // Copies input into a band: padded, and made unsigned. These functions write whole vectors, in
-// rising order, so each mends the spill of the last.
+// rising order, so each store overwrites the overrun of the one before.
 
 #ifndef BACKENDS_HEXAGON_KERNELS_STAGING_H_
 #define BACKENDS_HEXAGON_KERNELS_STAGING_H_

@@ -178,7 +178,7 @@ class Chooser {
     const int64_t most = skips_rows ? 1 : std::max<int64_t>(fitting / granule, 1);
     const int64_t units = DivideUp(rows, granule);
     k.band_rows = DivideUp(units, DivideUp(units, most)) * granule;
-    // The last block of a row may reach a block past it, and staging spills a vector.
+    // The last block of a row may reach a block past it, and staging overruns by a vector.
     const int64_t band_bytes = BandBytes(k);
     k.copy_pitch = k.shift == 4 ? 0 : RoundUp(band_bytes, kVectorBytes);
     blocking.scratch_bytes = k.band_offset + (Copies(k) - 1) * int64_t{k.copy_pitch} + band_bytes +

@@ -90,7 +90,7 @@ std::string PackBlocks(const Conv& conv, const DotConstants& k,
     }
     const std::string_view row = conv.weights.data.substr(output * k.input_bytes, k.input_bytes);
     for (int64_t first = 0; first < row_words; first += kWordLanes) {
-      // Between them, the output's lanes see consecutive words from `lane` on, round and round.
+      // Together, the output's lanes see consecutive words from `lane` on, cyclically.
       const int64_t words = std::min<int64_t>(row_words - first, kWordLanes);
       for (int64_t i = 0; i < words; ++i) {
         const int64_t step = first / kWordLanes * k.group_outputs + i % k.group_outputs;
@@ -151,7 +151,8 @@ bool DotSelector::Emit(const Conv& conv, double rival_cost, Emitter& emitter) {
     return false;
   const auto [entry, is_new] = packed_.try_emplace(
       {k.input_bytes, k.requantisation.per_channel, std::string(conv.weights.data)});
-  // Weights that come again are likely to stay in the fast pool, where the rival's could not.
+  // Weights that come again are likely to stay in the fast pool, which the other kernels' could
+  // not.
   if (is_new && cost >= rival_cost) return false;
 
   const std::vector<Channel> channels = ChannelsOf(conv, k);

@@ -18,8 +18,8 @@ constexpr int64_t kMinVectors = 2;
 constexpr int64_t kMaxWindowBytes = kMaxMultiplies / kMinVectors / kPlaneChannels * 4;
 constexpr int64_t kMaxScratchBytes = 32768;
 constexpr int64_t kFastPoolShare = 3;
-// What the planes take of the fast pool, tensors and tiles lose: this times the share's square is
-// added to the cycles, as a fraction.
+// The planes take room from tensors and tiles. If they take a fraction f of the fast pool, the
+// cycles are multiplied by 1 + this * f^2.
 constexpr double kCrowding = 3;
 constexpr int64_t kMaxRowPhases = 4;
 

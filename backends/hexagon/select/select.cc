@@ -118,7 +118,7 @@ absl::Status Select(Module& module, PassContext& context) {
         has_floats |= HasQuantisedForm(op);
         EmitBest(op, layer, selector, context);
       }));
-  // That it could not be quantised is no fault of the program's.
+  // The estimate is only for a warning, so its failure is ignored.
   if (has_floats && SelectAsIfQuantised(quantised, context).ok()) {
     WarnOfFloats(module, quantised, context);
   }

@@ -1,5 +1,5 @@
 // A signal is an image one row high or one pixel wide. The bytes are the same either way, so a
-// layer can be turned to suit its kernel.
+// layer can be transposed to suit its kernel.
 
 #ifndef BACKENDS_HEXAGON_SELECT_SIGNALS_H_
 #define BACKENDS_HEXAGON_SELECT_SIGNALS_H_

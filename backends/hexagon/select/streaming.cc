@@ -15,7 +15,7 @@
 namespace sluice::hexagon {
 namespace {
 
-// What counts of cycles that should be hidden, in case they are not.
+// The fraction at which cycles count if they are expected to be hidden, in case they are not.
 constexpr double kHiddenShare = 0.125;
 // The cache must hold a few tensors at once.
 constexpr int64_t kCachedTensors = 4;
@@ -48,7 +48,7 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
       tiles *= std::ceil(t.bands / bands);
       copies += 2 * tiles;
       bytes += passes * t.input_bytes + t.output_bytes;
-    } else if (chunks > 0) {  // A pool that holds nothing makes the tiler count on the cache.
+    } else if (chunks > 0) {  // With no room for a band, the tensors come through the cache.
       core += (t.input_bytes + t.output_bytes) * memory.miss_cycles;
     }
   }
@@ -133,7 +133,8 @@ double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
 double LayerCost(const Traffic& traffic, const Memory& memory) {
   const double load = LoadCycles(traffic.chunk_bytes, memory);
   const double compute = SharedCycles(traffic, memory);
-  // Compute counts a little more than crowding, as estimates flatter the blocks that relieve it.
+  // Compute is weighted a little above the capacity penalty, since the estimates are optimistic for
+  // the blocks that lower that penalty.
   return std::max(compute, load * traffic.chunks) + kHiddenShare * (compute + load) +
          CrowdingCycles(traffic, memory);
 }

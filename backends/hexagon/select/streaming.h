@@ -1,5 +1,5 @@
-// Foresees what the tiler will make of a layer, so that kernels and blocks can be chosen to suit
-// the size of the fast pool.
+// Predicts how the planner will tile a layer, so that kernels and blocks can be chosen to suit the
+// size of the fast pool.
 
 #ifndef BACKENDS_HEXAGON_SELECT_STREAMING_H_
 #define BACKENDS_HEXAGON_SELECT_STREAMING_H_

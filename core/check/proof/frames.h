@@ -21,7 +21,7 @@
 
 namespace sluice::check {
 
-// One iteration of a loop, which need not run, or the function's body.
+// The scalars of one iteration of a loop, which need not run, or of the function's body.
 struct Frame {
   Frame* parent = nullptr;
   const Op* loop = nullptr;

@@ -27,8 +27,8 @@ struct Proof {
   bool Possible(Formula a, Formula b = Formula::True());
   // For shortcuts, where no answer does no harm.
   bool RuledOut(Formula formula, int64_t steps = 300'000);
-  // Marks a condition that is seldom needed and costly to reason about. It must not be negated.
-  // Each question is first asked as if all such held.
+  // Marks a condition that is seldom needed and costly to reason about. Each question is first
+  // asked with all such conditions taken as true, so none may be negated.
   Formula Detail(Formula condition);
   // In the example behind the last Possible.
   int64_t Example(const Term& term) { return solver.ValueOf(term).value_or(0); }

@@ -22,7 +22,9 @@ constexpr int64_t kFirstWaitCount = 4;
 constexpr int64_t kAttemptSteps = 30'000'000;
 constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
 
-// For each number of newer groups, when the copy is still running with that many behind it.
+// For each age, the condition under which the copy is still running at that age. Its age is the
+// number of groups committed after its own, and `wait q, n` retires the ages from n up. After the
+// copy, `commit` and `if %c { commit }`, this is {0: !%c, 1: %c}; `wait q, 1` leaves {0: !%c}.
 using Running = std::map<int64_t, Formula>;
 
 // Null unless the execution is in a grid whose barriers are checked.
@@ -60,7 +62,8 @@ class RaceProof {
   void Commit(Running& running);
   void Wait(const Op& wait, Running& running);
 
-  // An attempt that ignores waits is only a shortcut, so a hard question just ends it.
+  // An attempt that ignores waits is only a shortcut, so a hard question ends the attempt and not
+  // the proof.
   bool Possible(Formula a, Formula b = Formula::True()) {
     const bool ignores_waits = largest_wait_ < proof_.outline.LargestWait(queue_);
     return ignores_waits ? !proof_.RuledOut(algebra_.And(a, b), kAttemptSteps)

@@ -19,7 +19,9 @@ constexpr int kMaxInversionDepth = 4;
 constexpr int64_t kShortPeriod = 8;
 constexpr int64_t kShortcutSteps = 3'000'000;
 
-// Throughout, `open` says when no write between here and the read has covered the byte.
+// Invariant: `open` is the condition under which no write between here and the read has covered the
+// byte. Going back past `if %c { fill }` makes it `open && !%c`. The read is proved once that is
+// impossible.
 class ReadProof {
  public:
   ReadProof(Proof& proof, const Execution& read, const View& view)
@@ -64,7 +66,7 @@ class ReadProof {
   const Execution& read_;
   ValueId buffer_;
   Point point_;
-  // While this is set, the walk only asks which writes cover the byte, not what spoils it.
+  // While this is set, the walk only asks which writes cover the byte, not what clobbers it.
   bool covers_only_ = false;
   // What has been factored out of `open` inside the current blocks.
   Formula context_ = Formula::True();
@@ -128,7 +130,7 @@ absl::Status ReadProof::Branch(const Op& op, Frame* frame, Formula& open) {
   return absl::OkStatus();
 }
 
-// The latest iterations are taken one by one. Of the others, any may spoil the byte, but only those
+// The latest iterations are taken one by one. Of the others, any may clobber the byte, but only those
 // that a subscript points to, and the first, are asked whether they cover it.
 absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& open) {
   const Region& body = loop.regions[0];

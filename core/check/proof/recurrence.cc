@@ -8,7 +8,7 @@
 namespace sluice::check {
 namespace {
 
-// A bound that still moves after this many rounds is dropped.
+// Widening: a bound that still moves after this many rounds is dropped.
 constexpr int kRoundsBeforeWidening = 8;
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Algebra::Variable::Kind;
 
-// These also bound the memory that an effort can fill.
+// Steps are charged for what is stored, so that the budget also bounds memory.
 constexpr int64_t kVariableSteps = 200;
 constexpr int64_t kNodeSteps = 100;
 constexpr size_t kMaxMonomials = 32;

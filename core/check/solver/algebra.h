@@ -68,7 +68,8 @@ class Algebra {
   Term Min(const Term& a, const Term& b);
   Term Max(const Term& a, const Term& b) { return Min(a * -1, b * -1) * -1; }
   Term Select(Formula condition, const Term& then, const Term& otherwise);
-  // Of a product of two variables only its range, and its order among its like, are known.
+  // Of a product of two variables, only its range is known, and how it compares with a few products
+  // that share a factor.
   Term Product(const Term& a, const Term& b);
   Range RangeOf(const Term& term) const;
 

@@ -133,7 +133,8 @@ class Omega {
   Answer Substitute(Constraints constraints, const Constraint& equality, int depth);
   Answer Eliminate(Constraints inequalities, int depth);
   Answer TrySplinters(const Split& split, Reasons reasons, int depth);
-  // Where the variable has room between its bounds: any room, or (`dark`) enough for an integer.
+  // Eliminates the variable. The real shadow needs any room between its bounds; the dark shadow
+  // needs enough for an integer.
   Constraints Shadow(const Split& split, Constraints rest, bool dark);
   // Gives the variable a value within its bounds, if the model leaves one.
   bool Fit(const Split& split);

@@ -13,7 +13,7 @@ using Variable = Algebra::Variable;
 constexpr int64_t kFormulaSteps = 5;
 constexpr int kMaxLevels = 1000;
 constexpr int kMaxDepth = 1000;
-// Deeper splits share this bit.
+// Each level of case splitting has a bit of Reasons. Deeper ones share the last.
 constexpr int kLastBit = 63;
 
 // Chains of these, as a checksum makes, are hard to solve, and their range is usually enough.

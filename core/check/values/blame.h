@@ -12,8 +12,9 @@
 
 namespace sluice::check {
 
-// A wrong use makes false claims, which fail further back. So for a difference `found` in the claim
-// `failed`, this gives the use nearest the outputs, on the way there, whose claim is doubtful.
+// One wrong use leads to false claims, which fail only nearer the inputs. So for a difference
+// `found` in the claim `failed`, this looks along the claims that led there, and gives the doubtful
+// use that is nearest the outputs.
 Use Blame(const Trace& program, const Trace& source, const Claims& claims, int32_t failed,
           const Use& found, Effort& effort);
 

@@ -6,7 +6,7 @@
 namespace sluice::check {
 namespace {
 
-// These also bound the memory that an effort can fill.
+// Steps are charged for what is stored, so that the budget also bounds memory.
 constexpr int64_t kReadSteps = 15;
 constexpr int64_t kWriteSteps = 30;
 

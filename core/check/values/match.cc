@@ -318,8 +318,8 @@ class Matcher {
   }
 
   // A call whose results reach no output may still matter, as one that logs its operand does. Each
-  // is tried against the source's of that kind, earliest first. Unused tiles cannot be placed, and
-  // are let be.
+  // is tried against the source's unused calls, earliest first. Unused tiles cannot be located in
+  // the source, and are ignored.
   void PairUnusedCalls() {
     struct Group {
       std::list<int32_t> unused;

@@ -13,7 +13,7 @@
 namespace sluice::check {
 namespace {
 
-// These also bound the memory that an effort can fill.
+// Steps are charged for what is stored, so that the budget also bounds memory.
 constexpr int64_t kNodeSteps = 150;
 constexpr int64_t kOperandSteps = 60;
 constexpr int64_t kLiteralSteps = 30;

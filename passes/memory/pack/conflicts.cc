@@ -75,7 +75,7 @@ void FindNeighbours(const Sections& sections, Conflicts& conflicts) {
   }
 }
 
-// Buffers with gaps can meet more than once; the widest meeting counts.
+// Buffers with gaps can conflict more than once; the largest distances count.
 void MergeRepeats(std::vector<Conflicts::Neighbour>& neighbours) {
   std::sort(neighbours.begin(), neighbours.end(),
             [](const auto& a, const auto& b) { return a.buffer < b.buffer; });

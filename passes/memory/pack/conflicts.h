@@ -1,4 +1,4 @@
-// Who shares time with whom: the tables that the exact search walks.
+// The conflict graph, which the exact search walks: the buffers that are live together with each.
 
 #ifndef PASSES_MEMORY_PACK_CONFLICTS_H_
 #define PASSES_MEMORY_PACK_CONFLICTS_H_

@@ -52,8 +52,8 @@ class Descent {
 
   void Run() {
     if (height_ > goal_.capacity) Ask(goal_.capacity, steps_);
-    // A round asks for the lowest height that is of use, which is often there to be had, and then
-    // bisects. A question that it leaves open may be settled by the next, which has more steps.
+    // A round first tries the lowest height that is of use, which often fits, and then bisects. The
+    // next round has more steps, and may settle a height that this one could not.
     for (int64_t effort = kWarmUpStepsPerBuffer * std::ssize(problem_); !Done();
          effort = std::min(2 * effort, steps_)) {
       int64_t open = std::max(floor_, goal_.good_enough);

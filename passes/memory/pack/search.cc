@@ -132,7 +132,8 @@ void Search::PushChoice(int task) {
   choices_.push_back({task, tasks_.size(), section, first, options_.size(), skyline_.Mark()});
 }
 
-// Of the sections at the bottom of a valley, the one with the fewest ways on and the most blame.
+// Of the sections at the bottom of a valley, the one with the fewest options and the most recent
+// failures.
 int Search::PickSection(Span span) {
   const auto floor = [&](int s) {
     return s < span.first || s >= span.end ? Skyline::kSky : skyline_.section(s).floor;

@@ -16,7 +16,7 @@
 namespace sluice::memory {
 namespace {
 
-// How soon a block gets its pick: the highest first.
+// The order in which blocks choose their pools: the highest first.
 using Rank = double (*)(const Block&);
 
 double Saving(const Block& block) { return block.homes.back().cycles - block.homes[0].cycles; }

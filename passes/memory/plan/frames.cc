@@ -26,7 +26,7 @@ namespace {
 // A program may have hundreds of frames, and each holds only a few buffers.
 constexpr int64_t kFrameStepsDivisor = 64;
 
-// A loop goes by its index.
+// A loop is identified by its index variable.
 ValueId IndexOf(const Op& loop) { return loop.regions[0].args[0]; }
 
 // By block. One in a frame is taken to need its bytes in every task, for as long as any other.

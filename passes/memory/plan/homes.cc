@@ -33,8 +33,8 @@ bool Allows(const Access& access, Mode mode) {
   return (access.read || !reads) && (access.write || !Writes(mode));
 }
 
-// Whether a unit can do a copy, supposing that `buffer` is in `pool`. An end that has no pool yet
-// is no obstacle.
+// Whether `unit`, the core or the DMA engine, can do a copy if `buffer` is in `pool`. An end that
+// has no pool yet is no obstacle.
 bool CanCopy(const Function& function, const Target& target, const Op& copy, Access Pool::* unit,
              ValueId buffer, const Pool* pool) {
   if (unit == &Pool::dma && target.dma_engines.empty()) return false;
@@ -71,7 +71,8 @@ std::optional<Objection> Object(const Function& function, const Target& target,
   for (const Use& use : tenant.uses) {
     const Op& op = *use.op;
     const Mode mode = op.views[use.view].mode;
-    if (op.kind == OpKind::kParallel) continue;  // What is in its frames has had its own say.
+    // The buffers in its frames were checked themselves.
+    if (op.kind == OpKind::kParallel) continue;
     if (IsCopy(op)) {
       if (CanCopy(function, target, op, &Pool::dma, tenant.value, &pool)) continue;
       if (CanCopy(function, target, op, &Pool::core, tenant.value, &pool)) continue;

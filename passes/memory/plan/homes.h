@@ -23,7 +23,8 @@ struct Home {
 absl::StatusOr<std::vector<Home>> HomesOf(const Module& module, const Target& target,
                                           const Tenant& tenant);
 
-// Once every buffer has a pool: some one unit must reach both ends of each copy.
+// Once every buffer has a pool: either the core or the DMA engine must reach both ends of each
+// copy.
 absl::Status CheckCopiesArePossible(const Module& module, const Target& target);
 
 }  // namespace sluice::memory

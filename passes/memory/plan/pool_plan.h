@@ -32,7 +32,7 @@ struct Area {
 struct PoolPlan {
   Area workspace;
   Area constants;
-  int64_t counted_constant_bytes = 0;  // Those that take of the pool's size.
+  int64_t counted_constant_bytes = 0;  // Those that count towards the pool's size.
 
   int64_t Bytes() const { return workspace.packing.height + counted_constant_bytes; }
 };

@@ -21,7 +21,8 @@ struct Row {
   intptr_t outputs;
 };
 
-// The arrays are apart, as LLVM sees through no field of an object that a loop indexes.
+// The arrays are separate objects: once a loop indexes into an object, LLVM propagates none of its
+// fields.
 struct Registers {
   const int8_t** inputs;  // At the next step. Without padded rows, the first serves for all.
   int32_t* weights;       // By pairs of slots.

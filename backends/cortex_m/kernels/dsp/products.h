@@ -135,7 +135,8 @@ class Staging {
 
 class QuadSums {
  public:
-  // The array is apart, as LLVM sees through no field of an object that a loop indexes.
+  // The array is a separate object: once a loop indexes into an object, LLVM propagates none of its
+  // fields.
   using Sums = uint32_t[kQuad][2];
   SLUICE_INLINE QuadSums(const ConvConstants& c, Sums& sums) : c_(c), sums_(sums) {}
 

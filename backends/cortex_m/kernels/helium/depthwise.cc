@@ -33,7 +33,7 @@ SLUICE_INLINE intptr_t OctetBytes(const DepthwiseConstants& c) {
   return TapBytes(c) * c.Taps() + 2 * EntryWords(c) * sizeof(int32_t);
 }
 
-// The constants of one time through the channels.
+// The bytes of constants for one pass over the channels.
 SLUICE_INLINE intptr_t CopyBytes(const DepthwiseConstants& c) {
   return (c.pixels * c.channels + kOctet - 1) / kOctet * OctetBytes(c);
 }
