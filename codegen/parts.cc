@@ -15,7 +15,7 @@ std::vector<std::span<const Op>> CutIntoParts(std::span<const Op> ops) {
   size_t start = 0;
   int64_t size = 0;
   for (size_t i = 0; i < ops.size(); ++i) {
-    WalkOp(ops[i], [&](const Op& op) { size += !IsLifetime(op); });
+    WalkOp(ops[i], [&](const Op& op) { size += !StartsOrEndsBuffer(op); });
     if (size < kOpsInPart && i + 1 < ops.size()) continue;
     parts.push_back(ops.subspan(start, i + 1 - start));
     start = i + 1;

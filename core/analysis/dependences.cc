@@ -83,7 +83,7 @@ Touches TouchesOf(const Op& loop, const Expr& runs, const Buffers& buffers, Scop
 }
 
 // Whether all that conflicts with `later` also conflicts with `earlier`.
-bool Shadows(const Footprint& earlier, const Footprint& later) {
+bool Subsumes(const Footprint& earlier, const Footprint& later) {
   const View& a = earlier.view();
   const View& b = later.view();
   return earlier.writes() && a.buffer == b.buffer && a.as == b.as && a.subscripts == b.subscripts;
@@ -101,7 +101,7 @@ void AddConflicts(const std::vector<Touch>& earlier, const std::vector<Touch>& l
                         : Reads(to.footprint.view().mode) ? Kind::kReadAfterWrite
                                                           : Kind::kWriteAfterWrite;
       dependences.push_back({from.op, to.op, distance, to.footprint.view().buffer, kind});
-      if (Shadows(from.footprint, to.footprint)) break;
+      if (Subsumes(from.footprint, to.footprint)) break;
     }
   }
 }

@@ -15,9 +15,9 @@ namespace {
 constexpr int64_t kWorkOfQuestion = 500;
 
 // The conditions under which two views share a byte.
-class Meeting {
+class OverlapConditions {
  public:
-  Meeting(const Footprint& a, const Footprint& b) : conditions_(a.facts()) {
+  OverlapConditions(const Footprint& a, const Footprint& b) : conditions_(a.facts()) {
     conditions_.insert(conditions_.end(), b.facts().begin(), b.facts().end());
   }
 
@@ -135,13 +135,13 @@ bool ConflictTest::MayConflict(const Footprint& a, const Footprint& b) {
   }
 
   if (questions_left_ <= 0) return true;
-  Meeting meeting(a, b);
-  if (!same_array) meeting.ShareByte(LayoutOf(function_, a.view_), LayoutOf(function_, b.view_));
+  OverlapConditions overlap(a, b);
+  if (!same_array) overlap.ShareByte(LayoutOf(function_, a.view_), LayoutOf(function_, b.view_));
   for (size_t d = 0; open_dimensions >> d != 0; ++d) {
-    if (open_dimensions >> d & 1) meeting.ShareIndex(a.view_.subscripts[d], b.view_.subscripts[d]);
+    if (open_dimensions >> d & 1) overlap.ShareIndex(a.view_.subscripts[d], b.view_.subscripts[d]);
   }
   int64_t work = 0;
-  const bool possible = meeting.IsPossible(work);
+  const bool possible = overlap.IsPossible(work);
   questions_left_ -= 1 + work / kWorkOfQuestion;
   return possible;
 }

@@ -58,7 +58,7 @@ Schedule WrittenSchedule(const Op& loop) {
 
 int64_t CountStages(const Schedule& schedule) {
   int64_t stages = 1;
-  for (const Place& place : schedule) stages = std::max(stages, place.stage + 1);
+  for (const StageAndCluster& place : schedule) stages = std::max(stages, place.stage + 1);
   return stages;
 }
 

@@ -23,15 +23,15 @@ namespace sluice {
 // Finding a loop's dependences is quadratic in this.
 inline constexpr int64_t kMaxBodyOps = 10'000;
 
-struct Place {
+struct StageAndCluster {
   int64_t stage = 0;
   int64_t cluster = 0;
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const StageAndCluster&) const = default;
 };
 
 // One place for each op of a loop's body.
-using Schedule = std::vector<Place>;
+using Schedule = std::vector<StageAndCluster>;
 
 // Whether the op is a loop, and any op of its body is pinned: has a `stage` or a `cluster`.
 bool HasPins(const Op& loop);

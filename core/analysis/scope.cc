@@ -43,7 +43,7 @@ void Scope::Bind(ValueId scalar, const Expr& meaning) {
 }
 
 void Scope::BindResults(const Op& op) {
-  if (IsLifetime(op)) return;
+  if (StartsOrEndsBuffer(op)) return;
   for (const ValueId result : op.results) {
     Bind(result, op.kind == OpKind::kLet ? Resolve(op.scalars[0]) : Unknown());
   }

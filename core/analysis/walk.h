@@ -24,8 +24,7 @@ bool Contains(const Op& op, OpKind kind);
 // Visits each scalar that `op`, or an op inside it, uses.
 void ForEachScalarUse(const Op& op, absl::FunctionRef<void(ValueId)> visit);
 
-// Whether the op starts or ends a buffer.
-inline bool IsLifetime(const Op& op) {
+inline bool StartsOrEndsBuffer(const Op& op) {
   return op.kind == OpKind::kAlloc || op.kind == OpKind::kFree || op.kind == OpKind::kConstant;
 }
 

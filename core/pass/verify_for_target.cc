@@ -33,7 +33,7 @@ absl::Status VerifyPools(const Module& module, const Target& target) {
 
 // It is one block, which the core resets.
 absl::Status VerifyState(const Module& module, const Target& target) {
-  const Pool* home = nullptr;
+  const Pool* state_pool = nullptr;
   for (const Param& param : module.function.params) {
     if (!param.attributes.Has(attr::kState)) continue;
     const auto refuse = [&](const auto&... text) {
@@ -43,11 +43,11 @@ absl::Status VerifyState(const Module& module, const Target& target) {
     const std::string& name = module.function.TypeOf(param.value).pool;
     const Pool* pool = name.empty() ? &target.MainPool() : target.FindPool(name);
     if (!pool->core.write) return refuse("state cannot be in ", name, ": the core cannot write it");
-    if (home != nullptr && pool != home) {
+    if (state_pool != nullptr && pool != state_pool) {
       return refuse("all state must be in one pool, but this is in ", pool->name,
-                    " and the rest in ", home->name);
+                    " and the rest in ", state_pool->name);
     }
-    home = pool;
+    state_pool = pool;
   }
   return absl::OkStatus();
 }

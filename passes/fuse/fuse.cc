@@ -58,36 +58,36 @@ class Fuser {
       }
       NoteAccesses(op);
       if (!tensor::IsTensorOp(op)) {
-        others_.emplace(steps_.size(), std::move(op));
+        others_.emplace(nodes_.size(), std::move(op));
         continue;
       }
       SLUICE_ASSIGN_OR_RETURN(tensor::AnyOperator decoded, decoder.DecodeAny(op));
-      steps_.push_back({std::move(decoded), op.location, op.attributes.Int(attr::kLayer),
+      nodes_.push_back({std::move(decoded), op.location, op.attributes.Int(attr::kLayer),
                         ForeignAttributes(op)});
     }
-    for (Step& step : steps_) {
-      CountReads(step, 1);
-      Buffer& output = buffers_[OutputOf(step.op).buffer];
-      if (!output.is_overwritten) output.writer = &step;
+    for (Node& node : nodes_) {
+      CountReads(node, 1);
+      Buffer& output = buffers_[OutputOf(node.op).buffer];
+      if (!output.is_overwritten) output.writer = &node;
     }
     return absl::OkStatus();
   }
 
   void Rewrite(std::vector<Remark>& remarks) {
-    for (Step& step : steps_) {
-      for (Tensor* input : InputsOf(step.op)) Redirect(*input);
-      const char* outcome = Simplify(step);
-      if (outcome != nullptr) remarks.push_back({step.location, outcome});
+    for (Node& node : nodes_) {
+      for (Tensor* input : InputsOf(node.op)) Redirect(*input);
+      const char* outcome = Simplify(node);
+      if (outcome != nullptr) remarks.push_back({node.location, outcome});
     }
     bool has_formula = false;
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-      for (Tensor* input : InputsOf(step->op)) Redirect(*input);
-      const Buffer& output = buffers_[OutputOf(step->op).buffer];
-      if (step->is_live && output.reads == 0 && !output.is_kept) Drop(*step);
-      has_formula |= std::holds_alternative<tensor::Formula>(step->op);
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+      for (Tensor* input : InputsOf(node->op)) Redirect(*input);
+      const Buffer& output = buffers_[OutputOf(node->op).buffer];
+      if (node->is_live && output.reads == 0 && !output.is_kept) Drop(*node);
+      has_formula |= std::holds_alternative<tensor::Formula>(node->op);
     }
-    for (auto step = steps_.rbegin(); has_formula && step != steps_.rend(); ++step) {
-      if (step->is_live && !step->MustStay()) JoinChain(*step, remarks);
+    for (auto node = nodes_.rbegin(); has_formula && node != nodes_.rend(); ++node) {
+      if (node->is_live && !node->MustStay()) JoinChain(*node, remarks);
     }
   }
 
@@ -100,24 +100,24 @@ class Fuser {
       }
     };
     auto other = others_.begin();
-    for (size_t position = 0; position <= steps_.size(); ++position) {
+    for (size_t position = 0; position <= nodes_.size(); ++position) {
       for (; other != others_.end() && other->first == position; ++other) {
         for (const View* view : ViewsIn(other->second)) define(view->buffer);
         ops.push_back(std::move(other->second));
       }
-      if (position == steps_.size() || !steps_[position].is_live) continue;
-      Step& step = steps_[position];
-      for (const Tensor* input : InputsOf(step.op)) define(input->buffer);
-      define(OutputOf(step.op).buffer);
-      tensor::Emitter(module_, ops, step.location, step.layer).Emit(step.op);
-      for (const auto& [name, value] : step.foreign.entries())
+      if (position == nodes_.size() || !nodes_[position].is_live) continue;
+      Node& node = nodes_[position];
+      for (const Tensor* input : InputsOf(node.op)) define(input->buffer);
+      define(OutputOf(node.op).buffer);
+      tensor::Emitter(module_, ops, node.location, node.layer).Emit(node.op);
+      for (const auto& [name, value] : node.foreign.entries())
         ops.back().attributes.Set(name, value);
     }
     block_.ops = std::move(ops);
   }
 
  private:
-  struct Step {
+  struct Node {
     tensor::AnyOperator op;
     Location location;
     std::optional<int64_t> layer;
@@ -134,7 +134,7 @@ class Fuser {
     bool is_kept = true;  // It comes from outside the block, or another kind of op touches it.
     bool is_touched = false;
     bool is_overwritten = false;  // It is written after a use, so no read of it may move.
-    Step* writer = nullptr;
+    Node* writer = nullptr;
     int64_t reads = 0;
     std::optional<Tensor> replacement;  // Another buffer that holds its bytes instead.
   };
@@ -149,19 +149,19 @@ class Fuser {
     }
   }
 
-  bool ReadsOverwritten(Step& step) {
-    return std::ranges::any_of(InputsOf(step.op), [&](const Tensor* input) {
+  bool ReadsOverwritten(Node& node) {
+    return std::ranges::any_of(InputsOf(node.op), [&](const Tensor* input) {
       return buffers_[input->buffer].is_overwritten;
     });
   }
 
-  void CountReads(Step& step, int change) {
-    for (const Tensor* input : InputsOf(step.op)) buffers_[input->buffer].reads += change;
+  void CountReads(Node& node, int change) {
+    for (const Tensor* input : InputsOf(node.op)) buffers_[input->buffer].reads += change;
   }
 
-  void Drop(Step& step) {
-    CountReads(step, -1);
-    step.is_live = false;
+  void Drop(Node& node) {
+    CountReads(node, -1);
+    node.is_live = false;
   }
 
   void Redirect(Tensor& tensor) {
@@ -175,33 +175,33 @@ class Fuser {
     buffers_[old.buffer].replacement = replacement;
   }
 
-  // Says what became of the step, or returns null if nothing did.
-  const char* Simplify(Step& step) {
-    constexpr const char* kVanished = "needs no code of its own";
-    if (Vanish(step)) return kVanished;
-    const bool was_lookup = std::holds_alternative<Lookup>(step.op);
-    const bool tabulated = Tabulate(step);
-    if (!tabulated && !AbsorbMovement(step)) return nullptr;
-    if (Vanish(step)) return kVanished;
+  // Says what became of the node, or returns null if nothing did.
+  const char* Simplify(Node& node) {
+    constexpr const char* kElided = "needs no code of its own";
+    if (Elide(node)) return kElided;
+    const bool was_lookup = std::holds_alternative<Lookup>(node.op);
+    const bool tabulated = Tabulate(node);
+    if (!tabulated && !AbsorbMovement(node)) return nullptr;
+    if (Elide(node)) return kElided;
     return tabulated && !was_lookup ? "is a function of one tensor, so it becomes a table"
                                     : "fused with the operator that feeds it";
   }
 
-  // Makes the step read what the writer of its input reads, and do the work of both.
-  bool AbsorbMovement(Step& step) {
-    Step* writer = buffers_[InputsOf(step.op)[0]->buffer].writer;
+  // Makes the node read what the writer of its input reads, and do the work of both.
+  bool AbsorbMovement(Node& node) {
+    Node* writer = buffers_[InputsOf(node.op)[0]->buffer].writer;
     if (writer == nullptr || writer->MustStay() || ReadsOverwritten(*writer) ||
-        fuse::IsCopy(step.op))
+        fuse::IsCopy(node.op))
       return false;
-    CountReads(step, -1);
-    const bool absorbed = fuse::AbsorbMovement(writer->op, step.op);
-    Redirect(*InputsOf(step.op)[0]);
-    CountReads(step, 1);
+    CountReads(node, -1);
+    const bool absorbed = fuse::AbsorbMovement(writer->op, node.op);
+    Redirect(*InputsOf(node.op)[0]);
+    CountReads(node, 1);
     return absorbed;
   }
 
   bool HasTable(const Tensor& tensor) {
-    const Step* writer = buffers_[tensor.buffer].writer;
+    const Node* writer = buffers_[tensor.buffer].writer;
     return writer != nullptr && writer->table && !writer->MustStay();
   }
 
@@ -226,72 +226,72 @@ class Fuser {
     return is_spared(op.a) || is_spared(op.b);
   }
 
-  // Makes a step that is a function of one 8-bit tensor a lookup in that tensor.
-  bool Tabulate(Step& step) {
-    if (ReadsOverwritten(step)) return false;
+  // Makes a node that is a function of one 8-bit tensor a lookup in that tensor.
+  bool Tabulate(Node& node) {
+    if (ReadsOverwritten(node)) return false;
     bool pays = false;
-    if (const auto* lookup = std::get_if<Lookup>(&step.op)) {
-      step.table = fuse::TableOf(*lookup, TableOf(lookup->input));
-      pays = HasTable(lookup->input) && !fuse::IsCopy(step.op);
-    } else if (const auto* binary = std::get_if<Binary>(&step.op);
+    if (const auto* lookup = std::get_if<Lookup>(&node.op)) {
+      node.table = fuse::TableOf(*lookup, TableOf(lookup->input));
+      pays = HasTable(lookup->input) && !fuse::IsCopy(node.op);
+    } else if (const auto* binary = std::get_if<Binary>(&node.op);
                binary != nullptr && binary->output.element == ElementType::kI8) {
-      step.table = fuse::TableOf(*binary, TableOf(binary->a), TableOf(binary->b));
-      pays = !step.MustStay() && TablePays(*binary);
+      node.table = fuse::TableOf(*binary, TableOf(binary->a), TableOf(binary->b));
+      pays = !node.MustStay() && TablePays(*binary);
     }
-    if (!pays || !step.table || !step.table->input) return false;
-    const Tensor output = OutputOf(step.op);
+    if (!pays || !node.table || !node.table->input) return false;
+    const Tensor output = OutputOf(node.op);
     std::vector<Op> definition;
-    const Tensor table = tensor::Emitter(module_, definition, step.location, step.layer)
-                             .Constant("table", output.element, {256}, step.table->values);
+    const Tensor table = tensor::Emitter(module_, definition, node.location, node.layer)
+                             .Constant("table", output.element, {256}, node.table->values);
     buffers_[table.buffer].definition = std::move(definition[0]);
-    CountReads(step, -1);
-    step.op = Lookup{step.table->input->Reshaped(output.shape), table, output};
-    CountReads(step, 1);
+    CountReads(node, -1);
+    node.op = Lookup{node.table->input->Reshaped(output.shape), table, output};
+    CountReads(node, 1);
     return true;
   }
 
-  // Drops a step that only copies, or only clamps for a writer that nothing else reads from.
-  bool Vanish(Step& step) {
-    const Tensor input = *InputsOf(step.op)[0];
-    const Tensor output = OutputOf(step.op);
-    if (step.MustStay() || ReadsOverwritten(step) || buffers_[output.buffer].is_overwritten)
+  // Drops a node that only copies, or only clamps for a writer that nothing else reads from.
+  bool Elide(Node& node) {
+    const Tensor input = *InputsOf(node.op)[0];
+    const Tensor output = OutputOf(node.op);
+    if (node.MustStay() || ReadsOverwritten(node) || buffers_[output.buffer].is_overwritten)
       return false;
     Buffer& source = buffers_[input.buffer];
     const bool can_move = source.writer != nullptr && !source.is_kept;
-    if (!fuse::IsCopy(step.op)) {
-      const auto* lookup = std::get_if<Lookup>(&step.op);
+    if (!fuse::IsCopy(node.op)) {
+      const auto* lookup = std::get_if<Lookup>(&node.op);
       if (lookup == nullptr || !can_move || source.reads > 1) return false;
       if (!fuse::AbsorbClamp(source.writer->op, *lookup)) return false;
       source.writer->table.reset();
     }
     if (!buffers_[output.buffer].is_kept) {
-      Drop(step);
+      Drop(node);
       Replace(output, input);
       return true;
     }
     if (!can_move) return false;
-    Drop(step);
+    Drop(node);
     Replace(input, output);
     Redirect(OutputOf(source.writer->op));
     buffers_[output.buffer].writer = source.writer;
     return true;
   }
 
-  void JoinChain(Step& last, std::vector<Remark>& remarks) {
+  void JoinChain(Node& last, std::vector<Remark>& remarks) {
     std::optional<fuse::Chain> chain =
         fuse::FindChain(last.op, [&](ValueId id) -> std::optional<fuse::Source> {
           const Buffer& buffer = buffers_[id];
-          Step* writer = buffer.writer;
+          Node* writer = buffer.writer;
           if (writer == nullptr || buffer.is_kept || writer->MustStay() ||
               ReadsOverwritten(*writer))
             return std::nullopt;
-          return fuse::Source{&writer->op, writer - steps_.data(), buffer.reads};
+          return fuse::Source{&writer->op, writer - nodes_.data(), buffer.reads};
         });
     if (!chain) return;
     for (const int64_t position : chain->absorbed) {
-      Drop(steps_[position]);
+      Drop(nodes_[position]);
       remarks.push_back(
-          {steps_[position].location, "is one formula with the operator that it feeds"});
+          {nodes_[position].location, "is one formula with the operator that it feeds"});
     }
     CountReads(last, -1);
     last.op = std::move(chain->formula);
@@ -300,8 +300,8 @@ class Fuser {
 
   Module& module_;
   Region& block_;
-  std::vector<Step> steps_;
-  std::multimap<size_t, Op> others_;  // By the number of steps before each.
+  std::vector<Node> nodes_;
+  std::multimap<size_t, Op> others_;  // By the number of nodes before each.
   std::map<ValueId, Buffer> buffers_;
 };
 

@@ -12,7 +12,7 @@
 namespace sluice {
 
 // An op that takes the place of a loop, and where it came from.
-struct Piece {
+struct ExpandedOp {
   enum class Part : uint8_t { kPrologue, kSteady, kEpilogue };
   Op op;
   Part part = Part::kSteady;
@@ -22,7 +22,7 @@ struct Piece {
 };
 
 // `loop` counts from 0 in steps of 1, and only its bound, index and results are read.
-std::vector<Piece> Expand(const Op& loop, const StepPlan& plan, Function& function);
+std::vector<ExpandedOp> Expand(const Op& loop, const StepPlan& plan, Function& function);
 
 }  // namespace sluice
 

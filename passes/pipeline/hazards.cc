@@ -39,7 +39,7 @@ constexpr int kMaxSplits = 2;
 //   commit q0                        age 1
 //   copy.async q0 %a[1] -> %x[1]
 //   commit q0                        age 2, so a read of %x[0] needs `wait q0, 1`
-struct Flight {
+struct RunningAccess {
   ValueId storage = -1;
   int32_t queue = 0;
   int64_t age = 0;     // The fewest commits of its queue since it started.
@@ -48,7 +48,7 @@ struct Flight {
   int splits = 0;
   std::shared_ptr<const Footprint> footprint;
 };
-using Flights = std::vector<Flight>;
+using RunningAccesses = std::vector<RunningAccess>;
 
 void Tighten(Waits& waits, int64_t queue, const Wait& need) {
   Wait& wait = waits.try_emplace(queue, need).first->second;
@@ -64,7 +64,7 @@ std::set<int64_t> QueuesCommittedIn(const Op& loop) {
 }
 
 // Whether the op only reads and writes, so that one wait before it serves all of it.
-bool IsPlain(const Op& op) {
+bool OnlyAccessesMemory(const Op& op) {
   bool plain = true;
   WalkOp(op, [&](const Op& inner) {
     plain &= !UsesQueue(inner) && inner.kind != OpKind::kAbortIf &&
@@ -78,24 +78,24 @@ bool IsStatic(const Function& function) {
   bool is_static = std::ranges::all_of(
       function.params, [&](const Param& param) { return function.IsBuffer(param.value); });
   Walk(function.body, [&](const Op& op) {
-    is_static &= op.results.empty() || IsLifetime(op) || op.kind == OpKind::kLet;
+    is_static &= op.results.empty() || StartsOrEndsBuffer(op) || op.kind == OpKind::kLet;
   });
   return is_static;
 }
 
-void Commit(Flights& flights, int64_t queue) {
-  for (Flight& flight : flights) flight.age += flight.queue == queue ? 1 : 0;
+void Commit(RunningAccesses& running, int64_t queue) {
+  for (RunningAccess& access : running) access.age += access.queue == queue ? 1 : 0;
 }
 
-void Retire(Flights& flights, int64_t queue, int64_t count) {
-  std::erase_if(flights, [&](const Flight& f) { return f.queue == queue && f.age > count; });
+void Retire(RunningAccesses& running, int64_t queue, int64_t count) {
+  std::erase_if(running, [&](const RunningAccess& f) { return f.queue == queue && f.age > count; });
 }
 
 // What may be running after either of two paths.
-void Join(Flights& flights, const Flights& others) {
-  flights.insert(flights.end(), others.begin(), others.end());
-  std::ranges::sort(flights, {}, [](const Flight& f) { return std::pair(f.id, f.age); });
-  flights.erase(std::ranges::unique(flights, {}, &Flight::id).begin(), flights.end());
+void Join(RunningAccesses& running, const RunningAccesses& others) {
+  running.insert(running.end(), others.begin(), others.end());
+  std::ranges::sort(running, {}, [](const RunningAccess& f) { return std::pair(f.id, f.age); });
+  running.erase(std::ranges::unique(running, {}, &RunningAccess::id).begin(), running.end());
 }
 
 // How many ops one run of the region takes, counting a loop of unknown length as a few iterations.
@@ -113,9 +113,9 @@ double UnrolledOps(const Region& region) {
 
 // A forward dataflow analysis. At each op, the list holds every access that may be running there
 // under the waits of `plan`, at the lowest age that it has on any path.
-class Follower {
+class HazardWalker {
  public:
-  Follower(const Function& function, const Buffers& buffers, WaitPlan& plan)
+  HazardWalker(const Function& function, const Buffers& buffers, WaitPlan& plan)
       : function_(function),
         buffers_(buffers),
         plan_(plan),
@@ -124,8 +124,8 @@ class Follower {
         is_static_(IsStatic(function)) {}
 
   WaitPlan Run() {
-    Flights flights;
-    Follow(function_.body, flights, /*drains=*/true);
+    RunningAccesses running;
+    Follow(function_.body, running, /*drains=*/true);
     return std::move(needed_);
   }
 
@@ -137,62 +137,62 @@ class Follower {
   };
 
   // Nothing may outlast a region that `drains`.
-  void Follow(const Region& region, Flights& flights, bool drains = false) {
+  void Follow(const Region& region, RunningAccesses& running, bool drains = false) {
     std::set<ValueId> live;
     for (const Op& op : region.ops) {
       if (op.kind == OpKind::kAlloc) live.insert(op.results[0]);
       if (op.kind == OpKind::kFree) live.erase(op.views[0].buffer);
       if (&region == &function_.body) steps_left_ = kMaxUnrolledOps + kMaxVisits * CountOps(op);
-      Follow(op, flights);
+      Follow(op, running);
     }
-    for (const ValueId buffer : live) NeedEnded(&region, buffer, flights);
-    if (drains) NeedAll(&region, flights);
-    Apply(&region, flights);
+    for (const ValueId buffer : live) NeedEnded(&region, buffer, running);
+    if (drains) NeedAll(&region, running);
+    Apply(&region, running);
   }
 
-  void Follow(const Op& op, Flights& flights) {
+  void Follow(const Op& op, RunningAccesses& running) {
     --steps_left_;
     switch (op.kind) {
       case OpKind::kFor:
-        return IsPlain(op) ? FollowAccess(op, &op, flights) : FollowLoop(op, flights);
+        return OnlyAccessesMemory(op) ? FollowAccess(op, &op, running) : FollowLoop(op, running);
       case OpKind::kParallel:
-        NeedAll(&op, flights);
-        Apply(&op, flights);
+        NeedAll(&op, running);
+        Apply(&op, running);
         return FollowTasks(op);
       case OpKind::kIf:
-        return FollowIf(op, flights);
+        return FollowIf(op, running);
       case OpKind::kCommit:
-        return Commit(flights, QueueOf(op));
+        return Commit(running, QueueOf(op));
       case OpKind::kWait:
-        return Retire(flights, QueueOf(op), WaitCount(op));
+        return Retire(running, QueueOf(op), WaitCount(op));
       case OpKind::kAbortIf:
-        return NeedAll(&op, flights);
+        return NeedAll(&op, running);
       case OpKind::kFree:
-        NeedEnded(&op, op.views[0].buffer, flights);
-        return Apply(&op, flights);
+        NeedEnded(&op, op.views[0].buffer, running);
+        return Apply(&op, running);
       default:
-        return FollowAccess(op, &op, flights);
+        return FollowAccess(op, &op, running);
     }
   }
 
   // Waits for `op` go before `site`.
-  void FollowAccess(const Op& op, const Op* site, Flights& flights) {
+  void FollowAccess(const Op& op, const Op* site, RunningAccesses& running) {
     test_.Allow(kQuestionsPerOp);
     std::vector<Footprint> footprints;
     CollectFootprints(op, facts_, scope_, footprints);
     for (const Footprint& footprint : footprints) {
       const ValueId storage = buffers_.StorageOf(footprint.view().buffer);
-      for (const Flight& flight : flights) {
-        if (flight.storage == storage && !IsNeededAlready(site, flight) &&
-            test_.MayConflict(*flight.footprint, footprint)) {
-          Need(site, flight);
+      for (const RunningAccess& access : running) {
+        if (access.storage == storage && !IsNeededAlready(site, access) &&
+            test_.MayConflict(*access.footprint, footprint)) {
+          Need(site, access);
         }
       }
     }
-    Apply(site, flights);
+    Apply(site, running);
     if (!starting_ || op.kind != OpKind::kCopyAsync || !op.attributes.Has(attr::kAutoWait)) return;
     for (Footprint& footprint : footprints) {
-      flights.push_back({.storage = buffers_.StorageOf(footprint.view().buffer),
+      running.push_back({.storage = buffers_.StorageOf(footprint.view().buffer),
                          .queue = static_cast<int32_t>(QueueOf(op)),
                          .origin = next_id_,
                          .id = next_id_++,
@@ -200,39 +200,39 @@ class Follower {
     }
   }
 
-  void FollowIf(const Op& op, Flights& flights) {
+  void FollowIf(const Op& op, RunningAccesses& running) {
     const Expr condition = scope_.Resolve(op.scalars[0]);
     const std::vector<Op>& then = op.regions[0].ops;
     if (condition.IsConstant()) {
-      Follow(op.regions[condition.Is(0) ? 1 : 0], flights);
+      Follow(op.regions[condition.Is(0) ? 1 : 0], running);
     } else if (op.attributes.Has(attr::kGuard) && then.size() == 1 && op.regions[1].ops.empty() &&
-               (IsCopy(then[0]) || IsPlain(then[0]))) {
+               (IsCopy(then[0]) || OnlyAccessesMemory(then[0]))) {
       // Waiting outside a guard costs nothing, and spares the other path a wait of its own.
-      FollowAccess(then[0], &op, flights);
+      FollowAccess(then[0], &op, running);
     } else {
-      Flights otherwise = flights;
-      Follow(op.regions[0], flights);
+      RunningAccesses otherwise = running;
+      Follow(op.regions[0], running);
       Follow(op.regions[1], otherwise);
-      Join(flights, otherwise);
+      Join(running, otherwise);
     }
     scope_.BindResults(op);
   }
 
-  void FollowLoop(const Op& loop, Flights& flights) {
+  void FollowLoop(const Op& loop, RunningAccesses& running) {
     const bool starts_copies = starting_ && Contains(loop, OpKind::kCopyAsync);
-    if (flights.empty() && !starts_copies) return scope_.BindResults(loop);
+    if (running.empty() && !starts_copies) return scope_.BindResults(loop);
     const Expr trips = scope_.Resolve(TripCount(loop));
     if (trips.IsConstant() && steps_left_ > 0 &&
         trips.constant() * UnrolledOps(loop.regions[0]) <= kMaxUnrolledOps) {
-      return Unroll(loop, trips.constant(), flights);
+      return Unroll(loop, trips.constant(), running);
     }
 
-    flights = Outlive(loop, trips, std::nullopt, std::move(flights));
+    running = FollowToLoopExit(loop, trips, std::nullopt, std::move(running));
     if (starts_copies) {
       const Expr start = scope_.Unknown();
-      Flights started;
+      RunningAccesses started;
       FollowIteration(loop, start, started);
-      Join(flights, Outlive(loop, trips, start, std::move(started)));
+      Join(running, FollowToLoopExit(loop, trips, start, std::move(started)));
     }
     scope_.BindResults(loop);
   }
@@ -250,31 +250,31 @@ class Follower {
     for (int64_t iteration = 0; iteration < (are_few ? trips.constant() : 1); ++iteration) {
       steps_left_ = allowance;
       facts_.push_back(scope_.BindIteration(loop, are_few ? iteration : scope_.Unknown()));
-      Flights flights;
-      Follow(loop.regions[0], flights, /*drains=*/true);
+      RunningAccesses running;
+      Follow(loop.regions[0], running, /*drains=*/true);
       facts_.pop_back();
     }
     in_task_ = was_in_task;
     progress_ = outer;
   }
 
-  void Unroll(const Op& loop, int64_t trips, Flights& flights) {
+  void Unroll(const Op& loop, int64_t trips, RunningAccesses& running) {
     const std::set<int64_t> committed = QueuesCommittedIn(loop);
     const Progress outer = progress_;
     for (int64_t iteration = 0; iteration < trips; ++iteration) {
       progress_ = {is_static_ ? iteration : 0, &committed};
       scope_.BindIteration(loop, iteration);
-      Follow(loop.regions[0], flights);
+      Follow(loop.regions[0], running);
     }
     progress_ = outer;
     scope_.BindResults(loop);
   }
 
-  void FollowIteration(const Op& loop, const Expr& iteration, Flights& flights,
+  void FollowIteration(const Op& loop, const Expr& iteration, RunningAccesses& running,
                        const Expr& fact = 1) {
     facts_.push_back(And(scope_.BindIteration(loop, iteration), fact));
     const Progress outer = std::exchange(progress_, {});
-    Follow(loop.regions[0], flights);
+    Follow(loop.regions[0], running);
     progress_ = outer;
     facts_.pop_back();
   }
@@ -282,8 +282,8 @@ class Follower {
   // Follows copies that started in iteration `start`, or before the loop, to the loop's end.
   // Returns those that may still be running, each with what must be true of the trip count for
   // that.
-  Flights Outlive(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
-                  Flights flights) {
+  RunningAccesses FollowToLoopExit(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
+                  RunningAccesses running) {
     const bool was_starting = std::exchange(starting_, false);
     const std::set<int64_t> committed = QueuesCommittedIn(loop);
     int64_t horizon = 0;  // The most iterations after which a slot is used again.
@@ -299,40 +299,40 @@ class Follower {
 
     // Only the copies on a queue that the loop commits to are followed iteration by iteration: the
     // others have the same age in all.
-    const auto ageing = std::ranges::stable_partition(flights, [&](const Flight& flight) {
-      return steps_left_ <= 0 || !committed.contains(flight.queue) || flight.splits >= kMaxSplits;
+    const auto ageing = std::ranges::stable_partition(running, [&](const RunningAccess& access) {
+      return steps_left_ <= 0 || !committed.contains(access.queue) || access.splits >= kMaxSplits;
     });
-    Flights followed(ageing.begin(), ageing.end());
-    flights.erase(ageing.begin(), ageing.end());
+    RunningAccesses followed(ageing.begin(), ageing.end());
+    running.erase(ageing.begin(), ageing.end());
 
-    Flights survivors;
-    const auto leave_after = [&](int64_t iterations, const Flight& flight) {
-      const Footprint& footprint = *flight.footprint;
+    RunningAccesses survivors;
+    const auto leave_after = [&](int64_t iterations, const RunningAccess& access) {
+      const Footprint& footprint = *access.footprint;
       const Expr exits = start ? LessEqual(iterations + 1, trips) : Equal(trips, iterations);
       if (exits.Is(0)) return;
       survivors.push_back(
-          Split(flight, start ? footprint.Where(start->value(), trips - 1 - iterations)
+          Split(access, start ? footprint.Where(start->value(), trips - 1 - iterations)
                               : footprint.Given(exits)));
     };
     int64_t done = 0;
     for (; done < horizon && !followed.empty() && steps_left_ > 0; ++done) {
       steps_left_ -= std::ssize(followed);  // In a deep nest the cases multiply.
-      for (const Flight& flight : followed) leave_after(done, flight);
+      for (const RunningAccess& access : followed) leave_after(done, access);
       FollowIteration(loop, first + done, followed);
     }
     // Any later iteration retires at least as much as one that met these at their present age.
-    for (auto [group, from] : {std::pair(&followed, done), std::pair(&flights, int64_t{0})}) {
+    for (auto [group, from] : {std::pair(&followed, done), std::pair(&running, int64_t{0})}) {
       if (group->empty()) continue;
-      Flights after = *group;
+      RunningAccesses after = *group;
       const Expr any = scope_.Unknown();
       FollowIteration(loop, any, after, LessEqual(first + from, any));
       std::set<int64_t> kept;
-      for (const Flight& flight : after) kept.insert(flight.origin);
-      for (const Flight& flight : *group) {
-        if (kept.contains(flight.origin)) {
-          survivors.push_back(flight);
+      for (const RunningAccess& access : after) kept.insert(access.origin);
+      for (const RunningAccess& access : *group) {
+        if (kept.contains(access.origin)) {
+          survivors.push_back(access);
         } else {
-          leave_after(from, flight);
+          leave_after(from, access);
         }
       }
     }
@@ -340,52 +340,52 @@ class Follower {
     return survivors;
   }
 
-  Flight Split(Flight flight, Footprint footprint) {
-    flight.id = next_id_++;
-    ++flight.splits;
-    flight.footprint = std::make_shared<Footprint>(std::move(footprint));
-    return flight;
+  RunningAccess Split(RunningAccess access, Footprint footprint) {
+    access.id = next_id_++;
+    ++access.splits;
+    access.footprint = std::make_shared<Footprint>(std::move(footprint));
+    return access;
   }
 
-  Wait WaitFor(const Flight& flight) const {
+  Wait WaitFor(const RunningAccess& access) const {
     // A copy from before the loop need not hold up the iterations before the one that meets it.
     const bool predates_loop =
-        progress_.iteration > 0 && !progress_.committed->contains(flight.queue);
-    return {flight.age - 1, predates_loop ? progress_.iteration : 0};
+        progress_.iteration > 0 && !progress_.committed->contains(access.queue);
+    return {access.age - 1, predates_loop ? progress_.iteration : 0};
   }
 
   // Whether the site already needs a wait that covers this access, which spares the conflict test.
-  bool IsNeededAlready(const void* site, const Flight& flight) const {
+  bool IsNeededAlready(const void* site, const RunningAccess& access) const {
     const auto waits = needed_.find(site);
     if (waits == needed_.end()) return false;
-    const auto wait = waits->second.find(flight.queue);
-    const Wait need = WaitFor(flight);
+    const auto wait = waits->second.find(access.queue);
+    const Wait need = WaitFor(access);
     return wait != waits->second.end() && wait->second.count <= need.count &&
            wait->second.from <= need.from;
   }
 
-  void Need(const void* site, const Flight& flight) {
-    const Wait need = WaitFor(flight);
-    Tighten(needed_[site], flight.queue, need);
-    Tighten(plan_[site], flight.queue, need);
+  void Need(const void* site, const RunningAccess& access) {
+    const Wait need = WaitFor(access);
+    Tighten(needed_[site], access.queue, need);
+    Tighten(plan_[site], access.queue, need);
   }
 
-  void NeedEnded(const void* site, ValueId buffer, const Flights& flights) {
+  void NeedEnded(const void* site, ValueId buffer, const RunningAccesses& running) {
     const ValueId storage = buffers_.StorageOf(buffer);
-    for (const Flight& flight : flights) {
-      if (flight.storage == storage) Need(site, flight);
+    for (const RunningAccess& access : running) {
+      if (access.storage == storage) Need(site, access);
     }
   }
 
-  void NeedAll(const void* site, const Flights& flights) {
-    for (const Flight& flight : flights) Need(site, flight);
+  void NeedAll(const void* site, const RunningAccesses& running) {
+    for (const RunningAccess& access : running) Need(site, access);
   }
 
-  void Apply(const void* site, Flights& flights) const {
+  void Apply(const void* site, RunningAccesses& running) const {
     const auto waits = plan_.find(site);
     if (waits == plan_.end()) return;
     for (const auto& [queue, wait] : waits->second) {
-      if (wait.from <= progress_.iteration) Retire(flights, queue, wait.count);
+      if (wait.from <= progress_.iteration) Retire(running, queue, wait.count);
     }
   }
 
@@ -407,7 +407,7 @@ class Follower {
 }  // namespace
 
 WaitPlan CoverHazards(const Function& function, const Buffers& buffers, WaitPlan& plan) {
-  return Follower(function, buffers, plan).Run();
+  return HazardWalker(function, buffers, plan).Run();
 }
 
 }  // namespace sluice

@@ -15,7 +15,7 @@ void MakeAsync(Op& op, int64_t queue) {
   });
 }
 
-QueueSupply::QueueSupply(const Function& function, const Target& target) {
+QueueAllocator::QueueAllocator(const Function& function, const Target& target) {
   const int64_t limit = target.dma_engines.empty() ? 0 : target.dma_engines[0].queues;
   const int64_t count = limit > 0 ? limit : kMaxQueues;
   std::vector<bool> used(kMaxQueues);

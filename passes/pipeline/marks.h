@@ -25,9 +25,9 @@ void MakeAsync(Op& op, int64_t queue);
 
 // Hands out the queues that a function does not use yet. When they run out it starts again, which
 // is safe: sharing a queue only makes waits tighter.
-class QueueSupply {
+class QueueAllocator {
  public:
-  QueueSupply(const Function& function, const Target& target);
+  QueueAllocator(const Function& function, const Target& target);
   int64_t Next() { return free_[next_++ % free_.size()]; }
 
  private:

@@ -31,7 +31,7 @@
 namespace sluice {
 namespace {
 
-using Part = Piece::Part;
+using Part = ExpandedOp::Part;
 
 // Guards, commits and waits come on top of these.
 constexpr int64_t kMaxAddedOps = kMaxOps / 5;
@@ -41,7 +41,7 @@ bool IsExpandable(const Op& op) { return HasPins(op) && !Obstacle(op); }
 absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundings& surroundings) {
   const std::vector<Op>& ops = loop.regions[0].ops;
   for (const Op& op : ops) {
-    if (op.attributes.Has(attr::kStage) || IsLifetime(op) || op.kind == OpKind::kLet) continue;
+    if (op.attributes.Has(attr::kStage) || StartsOrEndsBuffer(op) || op.kind == OpKind::kLet) continue;
     return ErrorAt(module, op.location,
                    "this op has no stage, though others in its loop do; run schedule first");
   }
@@ -78,13 +78,13 @@ absl::Status CheckSize(const Module& module) {
 }
 
 // A loop around the present one, or that one itself.
-struct Level {
+struct NestLevel {
   ValueId index = -1;
   int64_t trips = 1;  // Of all but the outermost.
 };
 
 // How many iterations of the last of `levels` have run, modulo `count`.
-Expr Version(const std::vector<Level>& levels, int64_t count) {
+Expr Version(const std::vector<NestLevel>& levels, int64_t count) {
   Expr ordinal = 0;
   int64_t weight = 1;
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
@@ -113,12 +113,12 @@ void Normalise(Op& loop, Function& function) {
 // What takes the place of a loop.
 struct Expansion {
   std::vector<Op> buffers;  // The `alloc` and `constant` ops to put first.
-  std::vector<Piece> pieces;
+  std::vector<ExpandedOp> pieces;
 };
 
 // Where an op of a body runs, once the loops in that body are expanded.
 struct Position {
-  Place place;
+  StageAndCluster place;
   size_t source = 0;  // The op that it came from.
   std::optional<Part> part;
   int64_t order = 0;
@@ -163,7 +163,7 @@ class Pipeliner {
       }
       SLUICE_ASSIGN_OR_RETURN(Expansion expansion, ExpandLoop(std::move(op), {}));
       ops.insert(ops.end(), expansion.buffers.begin(), expansion.buffers.end());
-      for (Piece& piece : expansion.pieces) ops.push_back(std::move(piece.op));
+      for (ExpandedOp& piece : expansion.pieces) ops.push_back(std::move(piece.op));
       for (const Op& buffer : expansion.buffers) {
         if (buffer.kind != OpKind::kAlloc) continue;
         ops.push_back(MakeFree(function_, buffer.results[0], buffer.location));
@@ -175,9 +175,9 @@ class Pipeliner {
 
  private:
   // A scheduled loop on its way to being expanded.
-  struct Work {
+  struct PendingLoop {
     Op loop;
-    std::vector<Level> levels;  // Those whose iterations its versions rotate through.
+    std::vector<NestLevel> levels;  // Those whose iterations its versions rotate through.
     std::set<ValueId> locals;
     std::vector<Position> positions;
     std::vector<bool> async;
@@ -186,42 +186,42 @@ class Pipeliner {
 
   // The loop's versions go on rotating through the iterations of `around`, so that no more of them
   // are needed to overlap one run of it with the next.
-  absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::vector<Level>& around) {
+  absl::StatusOr<Expansion> ExpandLoop(Op loop, const std::vector<NestLevel>& around) {
     Normalise(loop, function_);
-    Work work = {.levels = around, .locals = surroundings_.buffers.LocalTo(loop)};
-    work.levels.push_back(
+    PendingLoop pending = {.levels = around, .locals = surroundings_.buffers.LocalTo(loop)};
+    pending.levels.push_back(
         {loop.regions[0].args[0], around.empty() ? 1 : TripCount(loop).constant()});
-    work.loop = std::move(loop);
-    SLUICE_RETURN_IF_ERROR(ExpandInnerLoops(work));
-    const Schedule schedule = ChooseOverlap(work);
+    pending.loop = std::move(loop);
+    SLUICE_RETURN_IF_ERROR(ExpandInnerLoops(pending));
+    const Schedule schedule = ChooseOverlap(pending);
 
     std::map<ValueId, int64_t> versions =
-        CountVersions(work.loop, schedule, work.async, work.locals);
-    if (around.empty()) CapVersions(work.loop, versions);
-    SLUICE_RETURN_IF_ERROR(ApplyVersions(versions, work));
-    const std::vector<int64_t> queues = AssignQueues(schedule, work);
-    const StepPlan plan = PlanStep(work.loop, schedule, queues);
+        CountVersions(pending.loop, schedule, pending.async, pending.locals);
+    if (around.empty()) CapVersions(pending.loop, versions);
+    SLUICE_RETURN_IF_ERROR(ApplyVersions(versions, pending));
+    const std::vector<int64_t> queues = AssignQueues(schedule, pending);
+    const StepPlan plan = PlanStep(pending.loop, schedule, queues);
 
-    for (const Op& op : work.loop.regions[0].ops) {
-      if (IsLifetime(op) && op.kind != OpKind::kFree) work.buffers.push_back(op);
+    for (const Op& op : pending.loop.regions[0].ops) {
+      if (StartsOrEndsBuffer(op) && op.kind != OpKind::kFree) pending.buffers.push_back(op);
     }
-    for (Op& buffer : work.buffers) {
+    for (Op& buffer : pending.buffers) {
       buffer.attributes.Erase(attr::kStage);
       buffer.attributes.Erase(attr::kCluster);
     }
-    return Expansion{std::move(work.buffers), Expand(work.loop, plan, function_)};
+    return Expansion{std::move(pending.buffers), Expand(pending.loop, plan, function_)};
   }
 
-  absl::Status ExpandInnerLoops(Work& work) {
-    const Schedule schedule = WrittenSchedule(work.loop);
-    const std::vector<bool> async = AsyncOps(work.loop, costs_);
-    std::vector<Op>& body = work.loop.regions[0].ops;
+  absl::Status ExpandInnerLoops(PendingLoop& pending) {
+    const Schedule schedule = WrittenSchedule(pending.loop);
+    const std::vector<bool> async = AsyncOps(pending.loop, costs_);
+    std::vector<Op>& body = pending.loop.regions[0].ops;
     std::vector<Op> ops = std::exchange(body, {});
     for (size_t i = 0; i < ops.size(); ++i) {
       const auto append = [&](Op op, std::optional<Part> part, int64_t order) {
         body.push_back(std::move(op));
-        work.positions.push_back({schedule[i], i, part, order});
-        work.async.push_back(async[i]);
+        pending.positions.push_back({schedule[i], i, part, order});
+        pending.async.push_back(async[i]);
       };
       if (!HasPins(ops[i])) {
         for (Region& inner : ops[i].regions) SLUICE_RETURN_IF_ERROR(ExpandAllIn(inner));
@@ -229,57 +229,57 @@ class Pipeliner {
         continue;
       }
       const bool rotates = !NeedsSecondSet(ops[i]);
-      const std::vector<Level> around = rotates ? work.levels : std::vector<Level>();
+      const std::vector<NestLevel> around = rotates ? pending.levels : std::vector<NestLevel>();
       SLUICE_ASSIGN_OR_RETURN(Expansion inner, ExpandLoop(std::move(ops[i]), around));
       for (Op& buffer : inner.buffers) {
         if (rotates) {
-          work.buffers.push_back(std::move(buffer));
+          pending.buffers.push_back(std::move(buffer));
         } else {
           const ValueId id = buffer.results[0];
-          if (buffer.kind == OpKind::kAlloc && function_.TypeOf(id).slots) work.locals.insert(id);
+          if (buffer.kind == OpKind::kAlloc && function_.TypeOf(id).slots) pending.locals.insert(id);
           append(std::move(buffer), std::nullopt, 0);
         }
       }
-      for (Piece& piece : inner.pieces) append(std::move(piece.op), piece.part, piece.order);
+      for (ExpandedOp& piece : inner.pieces) append(std::move(piece.op), piece.part, piece.order);
     }
     return absl::OkStatus();
   }
 
-  Schedule ChooseOverlap(const Work& work) {
-    const std::vector<Op>& ops = work.loop.regions[0].ops;
-    Schedule schedule = Arrange(work.positions, /*overlap=*/true);
-    const bool any_moved = std::ranges::any_of(work.positions, [](const Position& position) {
+  Schedule ChooseOverlap(const PendingLoop& pending) {
+    const std::vector<Op>& ops = pending.loop.regions[0].ops;
+    Schedule schedule = Arrange(pending.positions, /*overlap=*/true);
+    const bool any_moved = std::ranges::any_of(pending.positions, [](const Position& position) {
       return position.part == Part::kPrologue && position.place.stage > 0;
     });
-    if (any_moved && CountOps(work.loop) > kMaxBodyOps) {
-      schedule = Arrange(work.positions, /*overlap=*/false);
+    if (any_moved && CountOps(pending.loop) > kMaxBodyOps) {
+      schedule = Arrange(pending.positions, /*overlap=*/false);
     } else if (any_moved) {
       for (const Dependence& dependence :
-           DependencesOf(work.loop, work.locals, CountStages(schedule), surroundings_)) {
-        const Position& from = work.positions[dependence.from];
-        const Position& to = work.positions[dependence.to];
+           DependencesOf(pending.loop, pending.locals, CountStages(schedule), surroundings_)) {
+        const Position& from = pending.positions[dependence.from];
+        const Position& to = pending.positions[dependence.to];
         const bool floats =
             ops[dependence.from].kind == OpKind::kLet || ops[dependence.to].kind == OpKind::kLet;
         if (floats || (!from.part && !to.part) || Respects(schedule, dependence)) continue;
         context_.remarks.push_back(
-            {work.loop.location,
+            {pending.loop.location,
              "the inner loop's first copies depend on earlier work, so they do "
              "not overlap the previous iteration of this loop"});
-        schedule = Arrange(work.positions, /*overlap=*/false);
+        schedule = Arrange(pending.positions, /*overlap=*/false);
         break;
       }
     }
     // Stages before the first op would only lengthen the prologue.
     int64_t first = kMaxStages;
     for (size_t i = 0; i < ops.size(); ++i) {
-      if (!IsLifetime(ops[i]) && ops[i].kind != OpKind::kLet)
+      if (!StartsOrEndsBuffer(ops[i]) && ops[i].kind != OpKind::kLet)
         first = std::min(first, schedule[i].stage);
     }
-    for (Place& place : schedule) place.stage = std::max<int64_t>(place.stage - first, 0);
+    for (StageAndCluster& place : schedule) place.stage = std::max<int64_t>(place.stage - first, 0);
     return schedule;
   }
 
-  absl::Status ApplyVersions(const std::map<ValueId, int64_t>& versions, Work& work) {
+  absl::Status ApplyVersions(const std::map<ValueId, int64_t>& versions, PendingLoop& pending) {
     std::map<ValueId, BufferType> originals;
     for (const auto& [buffer, count] : versions) {
       if (count <= 1) continue;
@@ -288,29 +288,29 @@ class Pipeliner {
       const int64_t pool_align = context_.target.pools[costs_.PoolOf(buffer)].align;
       type = WithVersions(type, count, std::max(needs_[buffer].align, pool_align));
       if (BufferBytes(type).constant() > kMaxBufferBytes) {
-        return ErrorAt(module_, work.loop.location,
+        return ErrorAt(module_, pending.loop.location,
                        absl::StrCat(count, " versions of ", NameOf(function_, buffer),
                                     " would take more than ", kMaxBufferBytes, " bytes"));
       }
     }
-    WalkMutable(work.loop.regions[0], [&](Op& op) {
+    WalkMutable(pending.loop.regions[0], [&](Op& op) {
       for (View& view : op.views) {
         const auto original = originals.find(view.buffer);
         if (original == originals.end()) continue;
         const int64_t count = versions.at(view.buffer);
-        SelectVersion(view, original->second, count, Version(work.levels, count));
+        SelectVersion(view, original->second, count, Version(pending.levels, count));
       }
     });
     return absl::OkStatus();
   }
 
   // One queue for each stage and direction. Returns each op's, or -1.
-  std::vector<int64_t> AssignQueues(const Schedule& schedule, Work& work) {
-    std::vector<Op>& ops = work.loop.regions[0].ops;
+  std::vector<int64_t> AssignQueues(const Schedule& schedule, PendingLoop& pending) {
+    std::vector<Op>& ops = pending.loop.regions[0].ops;
     std::vector<int64_t> queues(ops.size(), -1);
     std::map<std::pair<int64_t, Direction>, int64_t> taken;
     for (size_t i = 0; i < ops.size(); ++i) {
-      if (!work.async[i]) continue;
+      if (!pending.async[i]) continue;
       Direction direction = Direction::kIn;
       WalkOp(ops[i], [&](const Op& op) {
         if (IsCopy(op)) direction = costs_.DirectionOf(op);
@@ -329,7 +329,7 @@ class Pipeliner {
   const Surroundings surroundings_;
   const CostModel costs_;
   const std::vector<PlacementNeeds> needs_;
-  QueueSupply queues_;
+  QueueAllocator queues_;
 };
 
 }  // namespace

@@ -48,8 +48,8 @@ const Op* CopyIn(const Op& op) {
 }
 
 // What the regions of one function share.
-struct Facts {
-  Facts(Module& module, PassContext& context)
+struct FunctionState {
+  FunctionState(Module& module, PassContext& context)
       : function(module.function),
         context(context),
         costs(module, context.target, context.Threads()),
@@ -62,7 +62,7 @@ struct Facts {
   const CostModel costs;
   const Buffers buffers;
   Scope scope;
-  QueueSupply queues;
+  QueueAllocator queues;
   const int64_t load_queue = queues.Next();
   const int64_t store_queue = queues.Next();
   const int64_t task_queue = queues.Next();
@@ -71,20 +71,20 @@ struct Facts {
 // For the body of the function, or of a parallel loop. Its buffers may take `room`.
 class Prefetcher {
  public:
-  Prefetcher(Region& region, PoolBytes room, Facts& facts)
-      : facts_(facts),
+  Prefetcher(Region& region, PoolBytes room, FunctionState& state)
+      : state_(state),
         ops_(region.ops),
-        context_(facts.context),
-        costs_(facts.costs),
-        buffers_(facts.buffers),
-        test_(facts.function),
+        context_(state.context),
+        costs_(state.costs),
+        buffers_(state.buffers),
+        test_(state.function),
         nodes_(ops_.size()),
         live_(costs_.LiveBytes(region)),
         capacity_(std::move(room)) {}
 
   void Run() {
     Survey();
-    ShareOutIdleTime();
+    ClaimIdleTime();
     for (size_t i = 0; i < ops_.size(); ++i) {
       if (nodes_[i].is_load) MoveLoad(i);
       if (ops_[i].kind == OpKind::kFree) DelayFree(i);
@@ -119,7 +119,7 @@ class Prefetcher {
       const Op& op = ops_[i];
       Node& node = nodes_[i];
       node.position = i;
-      CollectFootprints(op, {}, facts_.scope, node.footprints);
+      CollectFootprints(op, {}, state_.scope, node.footprints);
       for (const ValueId result : op.results) definitions_[result] = i;
       const PoolBytes inside = costs_.PeakInside(op);
       for (size_t p = 0; p < inside.size(); ++p) live_[i][p] += inside[p];
@@ -188,7 +188,7 @@ class Prefetcher {
   // The engine runs copies in order, so loads keep theirs: from the last to the first, each claims
   // the latest idle time that is left. If two loads of 300 cycles follow calls A and B, each idle
   // for 400, the second claims 300 of B, and the first 100 of B and 200 of A.
-  void ShareOutIdleTime() {
+  void ClaimIdleTime() {
     std::vector<double> idle;
     double stores = 0;
     for (const Node& node : nodes_) {
@@ -281,11 +281,11 @@ class Prefetcher {
         node.position = claim.op;
       }
     }
-    std::vector<std::optional<Op>> parts = CutCopy(ops_[load], times, facts_.function);
+    std::vector<std::optional<Op>> parts = CutCopy(ops_[load], times, state_.function);
     size_t start = node.position;
     for (size_t i = 0; i < loops.size(); ++i) {
       if (!parts[i + 1]) continue;
-      nodes_[loops[i]].tasks->Add(*std::move(parts[i + 1]), facts_.task_queue);
+      nodes_[loops[i]].tasks->Add(*std::move(parts[i + 1]), state_.task_queue);
       start = loops[i];
     }
     node.is_handed_over = !parts[0];
@@ -345,7 +345,7 @@ class Prefetcher {
       const bool own_group =
           node.copy != nullptr && (node.copy->kind == OpKind::kCopy || node.position != i);
       if (own_group) {
-        MakeAsync(op, node.is_load ? facts_.load_queue : facts_.store_queue);
+        MakeAsync(op, node.is_load ? state_.load_queue : state_.store_queue);
         Op commit = MakeCommit(QueueOf(*node.copy), op.location);
         ops.push_back(std::move(op));
         return ops.push_back(std::move(commit));
@@ -362,7 +362,7 @@ class Prefetcher {
     ops_ = std::move(ops);
   }
 
-  Facts& facts_;
+  FunctionState& state_;
   std::vector<Op>& ops_;
   PassContext& context_;
   const CostModel& costs_;
@@ -375,16 +375,16 @@ class Prefetcher {
 };
 
 // In the bodies of the region's parallel loops, innermost first. Its buffers may take `room`.
-void PrefetchInTasks(Region& region, const PoolBytes& room, Facts& facts) {
-  const std::vector<PoolBytes> live = facts.costs.LiveBytes(region);
+void PrefetchInTasks(Region& region, const PoolBytes& room, FunctionState& state) {
+  const std::vector<PoolBytes> live = state.costs.LiveBytes(region);
   for (size_t i = 0; i < region.ops.size(); ++i) {
     Op& op = region.ops[i];
     if (!Contains(op, OpKind::kParallel)) continue;
     PoolBytes left = room;
     for (size_t p = 0; p < left.size(); ++p)
-      left[p] = (left[p] - live[i][p]) / facts.costs.ConcurrentRuns(op);
-    for (Region& inner : op.regions) PrefetchInTasks(inner, left, facts);
-    if (op.kind == OpKind::kParallel) Prefetcher(op.regions[0], left, facts).Run();
+      left[p] = (left[p] - live[i][p]) / state.costs.ConcurrentRuns(op);
+    for (Region& inner : op.regions) PrefetchInTasks(inner, left, state);
+    if (op.kind == OpKind::kParallel) Prefetcher(op.regions[0], left, state).Run();
   }
 }
 
@@ -397,11 +397,11 @@ absl::Status Prefetch(Module& module, PassContext& context) {
                                "nothing is prefetched: the function has async copies of its own"});
     return absl::OkStatus();
   }
-  Facts facts(module, context);
+  FunctionState state(module, context);
   const int64_t budget = context.FastPoolBudget();
-  const PoolBytes room = facts.costs.Capacity(budget - budget / kSlackDivisor);
-  PrefetchInTasks(module.function.body, room, facts);
-  Prefetcher(module.function.body, room, facts).Run();
+  const PoolBytes room = state.costs.Capacity(budget - budget / kSlackDivisor);
+  PrefetchInTasks(module.function.body, room, state);
+  Prefetcher(module.function.body, room, state).Run();
   return absl::OkStatus();
 }
 

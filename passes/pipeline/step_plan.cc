@@ -48,9 +48,9 @@ std::map<ValueId, Time> YieldTimes(const Op& loop, const Schedule& schedule,
   return yields;
 }
 
-class Planner {
+class StepPlanner {
  public:
-  explicit Planner(const Op& loop) : ops_(loop.regions[0].ops) {
+  explicit StepPlanner(const Op& loop) : ops_(loop.regions[0].ops) {
     for (size_t i = 0; i < ops_.size(); ++i) {
       if (ops_[i].kind == OpKind::kLet) lets_[ops_[i].results[0]] = i;
     }
@@ -108,7 +108,7 @@ StepPlan PlanStep(const Op& loop, const Schedule& schedule, const std::vector<in
   const Region& body = loop.regions[0];
   std::vector<size_t> order;
   for (size_t i = 0; i < body.ops.size(); ++i) {
-    if (!IsLifetime(body.ops[i]) && body.ops[i].kind != OpKind::kLet) order.push_back(i);
+    if (!StartsOrEndsBuffer(body.ops[i]) && body.ops[i].kind != OpKind::kLet) order.push_back(i);
   }
   std::ranges::stable_sort(order, {}, [&](size_t op) { return schedule[op].cluster; });
 
@@ -121,7 +121,7 @@ StepPlan PlanStep(const Op& loop, const Schedule& schedule, const std::vector<in
   }
 
   StepPlan plan;
-  Planner planner(loop);
+  StepPlanner planner(loop);
   for (size_t n = 0;; ++n) {
     while (!yields.empty() && std::get<0>(*yields.begin()) == n) {
       const auto [after, negated_stage, i] = yields.extract(yields.begin()).value();

@@ -39,7 +39,7 @@ struct Move {
   int parent = 0;
   int64_t offset = 0;
   Sweep sweep = Sweep::kWhole;
-  int swept_steps = 0;  // So far.
+  int swept_nodes = 0;  // So far.
 };
 
 class Arranger {
@@ -50,7 +50,7 @@ class Arranger {
     for (const Lifetime& tensor : tensors_) {
       ++live;
       work += live * live;
-      live -= std::ssize(tensor.then_end);
+      live -= std::ssize(tensor.freed_after);
     }
     width_ = std::min(kWorkPerTry / work, kMaxBeamWidth);
     // Too large for any beam, a problem may still get a greedy search.
@@ -66,7 +66,7 @@ class Arranger {
       if (beam_.empty()) return std::nullopt;
     }
     Arrangement arrangement = {std::vector<Placement>(tensors_.size())};
-    const Move* move = &*std::ranges::min_element(history_.back(), {}, &Move::swept_steps);
+    const Move* move = &*std::ranges::min_element(history_.back(), {}, &Move::swept_nodes);
     for (size_t t = tensors_.size(); t-- > 0; move = &history_[t][move->parent]) {
       arrangement.placements[t] = {move->offset, move->sweep};
       arrangement.height = std::max(arrangement.height, move->offset + tensors_[t].bytes);
@@ -78,37 +78,37 @@ class Arranger {
   // The offsets to try for the new tensor: both ends of each gap, and that of an operand which it
   // may replace in place. For 30 bytes in a height of 100, with [40, 60) taken, they are 0, 10, 60
   // and 70. An operand that it slides over blocks only the distances that its Overlay rules out.
-  std::vector<int64_t> Spots(const Layout& layout, const Lifetime& tensor, Sweep sweep) const {
+  std::vector<int64_t> CandidateOffsets(const Layout& layout, const Lifetime& tensor, Sweep sweep) const {
     // The offsets strictly between the two bounds, with at most one exception.
-    struct Barred {
+    struct Forbidden {
       int64_t after;
       int64_t before;
-      std::optional<int64_t> but;
+      std::optional<int64_t> except;
     };
-    std::vector<Barred> barred = {{height_ - tensor.bytes, height_ + 1}};
+    std::vector<Forbidden> forbidden = {{height_ - tensor.bytes, height_ + 1}};
     for (const auto& [offset, other, bytes] : layout) {
-      Barred range = {offset - tensor.bytes, offset + bytes};
+      Forbidden range = {offset - tensor.bytes, offset + bytes};
       for (const Overlay& overlay : tensor.overlays) {
         if (overlay.operand != other) continue;
-        if (sweep == Sweep::kForward) range.after = offset + overlay.forward_most;
-        if (sweep == Sweep::kBackward) range.before = offset + overlay.backward_least;
-        if (sweep == Sweep::kWhole && overlay.in_place) range.but = offset;
+        if (sweep == Sweep::kForward) range.after = offset + overlay.max_forward;
+        if (sweep == Sweep::kBackward) range.before = offset + overlay.min_backward;
+        if (sweep == Sweep::kWhole && overlay.in_place) range.except = offset;
       }
-      barred.push_back(range);
+      forbidden.push_back(range);
     }
-    std::ranges::stable_sort(barred, {}, &Barred::after);
+    std::ranges::stable_sort(forbidden, {}, &Forbidden::after);
     std::vector<int64_t> spots;
     int64_t free_from = 0;
-    for (const Barred& range : barred) {
+    for (const Forbidden& range : forbidden) {
       const int64_t low = RoundUp(free_from, tensor.align);
       const int64_t high = range.after - Modulo(range.after, tensor.align);
       if (low <= high) spots.insert(spots.end(), {low, high});
       free_from = std::max(free_from, range.before);
-      if (!range.but || *range.but % tensor.align != 0) continue;
-      const auto allows = [&, spot = *range.but](const Barred& other) {
-        return spot <= other.after || spot >= other.before || other.but == spot;
+      if (!range.except || *range.except % tensor.align != 0) continue;
+      const auto allows = [&, spot = *range.except](const Forbidden& other) {
+        return spot <= other.after || spot >= other.before || other.except == spot;
       };
-      if (std::ranges::all_of(barred, allows)) spots.push_back(*range.but);
+      if (std::ranges::all_of(forbidden, allows)) spots.push_back(*range.except);
     }
     return spots;
   }
@@ -129,22 +129,22 @@ class Arranger {
     for (int parent = 0; parent < std::ssize(beam_); ++parent) {
       for (const Sweep sweep : {Sweep::kWhole, Sweep::kForward, Sweep::kBackward}) {
         if (sweep != Sweep::kWhole && !can_sweep) break;
-        const int swept = history_.back()[parent].swept_steps + (sweep == Sweep::kWhole ? 0 : 1);
-        for (const int64_t spot : Spots(beam_[parent], tensor, sweep)) {
+        const int swept = history_.back()[parent].swept_nodes + (sweep == Sweep::kWhole ? 0 : 1);
+        for (const int64_t spot : CandidateOffsets(beam_[parent], tensor, sweep)) {
           Layout layout = beam_[parent];
           const Placed placed = {spot, tensor.id, tensor.bytes};
           layout.insert(std::ranges::lower_bound(layout, placed), placed);
           std::erase_if(layout,
-                        [&](Placed p) { return std::ranges::count(tensor.then_end, p.tensor); });
+                        [&](Placed p) { return std::ranges::count(tensor.freed_after, p.tensor); });
           const Move move = {parent, spot, sweep, swept};
           Move& best = reached.emplace(std::move(layout), move).first->second;
-          if (swept < best.swept_steps) best = move;
+          if (swept < best.swept_nodes) best = move;
         }
       }
     }
     std::multimap<std::pair<int64_t, int>, const std::pair<const Layout, Move>*> ranked;
     for (const auto& entry : reached) {
-      ranked.emplace(std::pair(-LongestFreeStretch(entry.first), entry.second.swept_steps), &entry);
+      ranked.emplace(std::pair(-LongestFreeStretch(entry.first), entry.second.swept_nodes), &entry);
     }
     beam_.clear();
     history_.emplace_back();

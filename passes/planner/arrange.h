@@ -1,4 +1,4 @@
-// Places the tensors in one block, laying results over the operands that their steps consume.
+// Places the tensors in one block, laying results over the operands that their nodes consume.
 
 #ifndef PASSES_PLANNER_ARRANGE_H_
 #define PASSES_PLANNER_ARRANGE_H_
@@ -19,7 +19,7 @@ struct Lifetime {
   int64_t align = 1;
   std::vector<Overlay> overlays;  // Over the operands that end where it is computed.
   bool has_bands = false;         // So it can slide over those, and not only take their place.
-  std::vector<ValueId> then_end;  // The tensors that end before the next starts.
+  std::vector<ValueId> freed_after;  // The tensors that end before the next starts.
 };
 
 enum class Sweep : uint8_t { kWhole, kForward, kBackward };

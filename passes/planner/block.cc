@@ -31,7 +31,7 @@ constexpr std::array kAimPercents = {100, 93, 85, 70, 50};
 // If the least capacity does not pack, these are tried: so many quarters of the way from it to the
 // best height so far.
 constexpr std::array kQuarters = {0, 1, 2};
-// What a byte above the aim costs at one step: more than any gain in speed.
+// What a byte above the aim costs at one node: more than any gain in speed.
 constexpr double kCyclesPerByteAboveAim = 1e6;
 
 struct Limits {
@@ -146,7 +146,7 @@ class BlockPlanner {
         const char* how = sweep == Sweep::kWhole     ? " is computed in place of "
                           : sweep == Sweep::kForward ? " slides forwards over "
                                                      : " slides backwards over ";
-        remarks.push_back({graph_.steps[graph_.buffers[slide.result].users.front()].op->location,
+        remarks.push_back({graph_.nodes[graph_.buffers[slide.result].users.front()].op->location,
                            absl::StrCat(NameOf(module_.function, slide.result), how,
                                         NameOf(module_.function, overlay.operand))});
       }
@@ -159,12 +159,12 @@ class BlockPlanner {
     if (way == nullptr || (span.size() > 1 && !limits.with_groups)) return std::nullopt;
     const auto above_aim = static_cast<double>(way->Within(limits.aim).excess * span.size());
     Estimate estimate = way->Within(limits.capacity);
-    estimate.cycles *= graph_.steps[span.first].runs;
+    estimate.cycles *= graph_.nodes[span.first].runs;
     return estimate + Estimate{.cycles = kCyclesPerByteAboveAim * above_aim};
   }
 
   Partition PartitionFor(Limits limits) const {
-    return BestPartition(std::ssize(graph_.steps),
+    return BestPartition(std::ssize(graph_.nodes),
                          [&](Span span) { return EstimateOf(span, limits); });
   }
 
@@ -194,10 +194,10 @@ class BlockPlanner {
       layout.tensors.push_back({id, buffer.size, buffer.align});
       if (!buffer.is_output && buffer.users.empty()) unused.push_back(id);
     }
-    if (!unused.empty()) layout.tensors.back().then_end = unused;
+    if (!unused.empty()) layout.tensors.back().freed_after = unused;
     for (const Span span : PartitionFor(limits).spans) {
       const BlockWays::Way& way = *ways_.Best(span, limits.aim);
-      auto [segment, slide] = ways_.Realise(span, way);
+      auto [segment, slide] = ways_.ToSegment(span, way);
       AddLifetimes(segment, slide, layout.tensors);
       layout.peak = std::max(layout.peak, (span.size() > 1 ? way : *ways_.Best(span, 0)).bytes);
       layout.segments.push_back(std::move(segment));
@@ -227,7 +227,7 @@ class BlockPlanner {
       ending.push_back(group->locals[0].buffer);
       tensors.push_back({ending.back(), group->workspace_bytes, group->workspace_align});
     }
-    for (const ValueId id : ending) tensors.back().then_end.push_back(id);
+    for (const ValueId id : ending) tensors.back().freed_after.push_back(id);
   }
 
   const Module& module_;
@@ -267,8 +267,8 @@ void Tie(Function& function, const std::map<ValueId, Placement>& places) {
 void ReorderForSlides(Module& module, const PassContext& context) {
   const Graph graph = ReadGraph(module, context);
   std::vector<Slide> slides;
-  for (int step = 0; step < std::ssize(graph.steps); ++step) {
-    slides.push_back(SlideOf(module, graph, step, context));
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    slides.push_back(SlideOf(module, graph, node, context));
   }
   Reorder(module.function, graph, LowPeakOrder(graph, slides));
 }
@@ -277,12 +277,12 @@ void ReorderForSlides(Module& module, const PassContext& context) {
 // scratch from the block, and returns its bytes.
 int64_t LeaveOutSlowScratch(const Module& module, const Pool& fast, Graph& graph) {
   int64_t bytes = 0;
-  for (const Step& step : graph.steps) {
-    if (step.op->kind != OpKind::kCall) continue;
-    const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(step.op->name));
+  for (const Node& node : graph.nodes) {
+    if (node.op->kind != OpKind::kCall) continue;
+    const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(node.op->name));
     for (size_t v = 0; v < params.size(); ++v) {
       if (params[v]->mode != Mode::kScratch || AllowsPool(*params[v], fast)) continue;
-      Buffer& scratch = graph.buffers[step.op->views[v].buffer];
+      Buffer& scratch = graph.buffers[node.op->views[v].buffer];
       if (std::exchange(scratch.in_block, false)) bytes += scratch.size;
     }
   }
@@ -300,9 +300,9 @@ void ShareWholeCalls(const Module& module, const Graph& graph, const PassContext
     buffer.per_task = false;
   }
   for (Segment& segment : segments) {
-    const Op& op = *graph.steps[segment.span.first].op;
+    const Op& op = *graph.nodes[segment.span.first].op;
     if (!segment.plans.empty() || op.kind != OpKind::kCall) continue;
-    const Plan plan = PlansFor(module, op, buffers, Supply::kLate, context)[0];
+    const CallPlan plan = PlansFor(module, op, buffers, Arrival::kLate, context)[0];
     if (plan.share.tasks > 1 && CopiesNothing(plan)) segment.plans = {plan};
   }
 }

@@ -23,9 +23,9 @@ BlockWays::BlockWays(const Module& module, const Graph& graph, const PassContext
       graph_(graph),
       context_(context),
       finder_(module, graph),
-      started_(graph.steps.size() + 1),
-      ended_(graph.steps.size() + 1),
-      ways_(graph.steps.size()) {
+      started_(graph.nodes.size() + 1),
+      ended_(graph.nodes.size() + 1),
+      ways_(graph.nodes.size()) {
   for (const Buffer& buffer : graph.buffers) {
     if (!buffer.in_block || (buffer.users.empty() && !buffer.is_output)) continue;
     started_[buffer.is_input || buffer.users.empty() ? 0 : buffer.users.front() + 1] += buffer.size;
@@ -33,8 +33,8 @@ BlockWays::BlockWays(const Module& module, const Graph& graph, const PassContext
   }
   std::partial_sum(started_.begin(), started_.end(), started_.begin());
   std::partial_sum(ended_.begin(), ended_.end(), ended_.begin());
-  for (int first = 0; first < std::ssize(graph.steps); ++first) {
-    AddStep(first);
+  for (int first = 0; first < std::ssize(graph.nodes); ++first) {
+    AddNode(first);
     const int longest = finder_.LongestRun(first);
     for (int size = 2; size <= longest; ++size) AddGroups({first, first + size});
   }
@@ -42,31 +42,31 @@ BlockWays::BlockWays(const Module& module, const Graph& graph, const PassContext
 
 int64_t BlockWays::LiveBytes(Span span) const { return started_[span.end] - ended_[span.first]; }
 
-Slide BlockWays::OverEnding(Slide slide, Span span) const {
+Slide BlockWays::OverDyingOperands(Slide slide, Span span) const {
   std::erase_if(slide.overlays, [&](const Overlay& overlay) {
     return graph_.buffers[overlay.operand].users.back() >= span.end;
   });
   return slide;
 }
 
-void BlockWays::AddStep(int step) {
-  const Span span = {step, step + 1};
-  const Op& op = *graph_.steps[step].op;
+void BlockWays::AddNode(int node) {
+  const Span span = {node, node + 1};
+  const Op& op = *graph_.nodes[node].op;
   const Slide& slide =
-      slides_.emplace_back(OverEnding(SlideOf(module_, graph_, step, context_), span));
+      slides_.emplace_back(OverDyingOperands(SlideOf(module_, graph_, node, context_), span));
   const double whole = op.kind == OpKind::kCall ? static_cast<double>(CallCycles(module_, op)) : 0;
-  std::vector<Way>& ways = ways_[step].emplace_back();
+  std::vector<Way>& ways = ways_[node].emplace_back();
   ways.push_back({LiveBytes(span) - MostShared(graph_, slide, /*in_bands=*/false), whole});
   if (!slide.bands) return;
   ways.push_back(
       {LiveBytes(span) - MostShared(graph_, slide, /*in_bands=*/true), slide.bands->work.core});
 }
 
-const std::optional<Plan>& BlockWays::PlanOf(const Member& member) {
-  const auto [entry, is_new] = plans_.try_emplace({member.step, member.band});
+const std::optional<CallPlan>& BlockWays::PlanOf(const Member& member) {
+  const auto [entry, is_new] = plans_.try_emplace({member.node, member.band});
   if (is_new) {
-    entry->second = PlanLike(TilingOf(member, 1), module_, *graph_.steps[member.step].op,
-                             graph_.buffers, Supply::kLate, context_);
+    entry->second = PlanWithTiling(TilingOf(member, 1), module_, *graph_.nodes[member.node].op,
+                             graph_.buffers, Arrival::kLate, context_);
     if (entry->second && !CopiesNothing(*entry->second)) entry->second.reset();
   }
   return entry->second;
@@ -74,10 +74,10 @@ const std::optional<Plan>& BlockWays::PlanOf(const Member& member) {
 
 void BlockWays::AddGroups(Span span) {
   std::vector<Way>& ways = ways_[span.first].emplace_back();
-  // A group is of use only if it takes less than its steps would, each whole.
+  // A group is of use only if it takes less than its nodes would, each whole.
   int64_t apart = 0;
-  for (int step = span.first; step < span.end; ++step) {
-    apart = std::max(apart, LiveBytes({step, step + 1}));
+  for (int node = span.first; node < span.end; ++node) {
+    apart = std::max(apart, LiveBytes({node, node + 1}));
   }
   for (const int64_t band_rows : finder_.BandHeights(span)) {
     const std::optional<Group> group = finder_.Schedule(span, band_rows);
@@ -89,7 +89,7 @@ void BlockWays::AddGroups(Span span) {
     for (const Local& local : group->locals) {
       if (graph_.buffers[local.buffer].in_block) way.bytes -= graph_.buffers[local.buffer].size;
     }
-    way.bytes -= MostShared(graph_, OverEnding(SlideOf(graph_, *group), span), /*in_bands=*/true);
+    way.bytes -= MostShared(graph_, OverDyingOperands(SlideOf(graph_, *group), span), /*in_bands=*/true);
     if (way.bytes >= apart && band_rows > 1) break;
     ways.push_back(way);
   }
@@ -103,12 +103,12 @@ const BlockWays::Way* BlockWays::Best(Span span, int64_t capacity) const {
   return best == ways.end() ? nullptr : &*best;
 }
 
-std::pair<Segment, Slide> BlockWays::Realise(Span span, const Way& way) {
+std::pair<Segment, Slide> BlockWays::ToSegment(Span span, const Way& way) {
   Segment segment = {span};
   if (span.size() == 1) return {segment, slides_[span.first]};
   segment.group = finder_.Schedule(span, way.band_rows);
   for (const Member& member : segment.group->members) segment.plans.push_back(*PlanOf(member));
-  return {segment, OverEnding(SlideOf(graph_, *segment.group), span)};
+  return {segment, OverDyingOperands(SlideOf(graph_, *segment.group), span)};
 }
 
 }  // namespace sluice::planner

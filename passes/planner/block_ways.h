@@ -1,4 +1,4 @@
-// The ways to run each span of steps within one block, and what each takes in bytes and cycles.
+// The ways to run each span of nodes within one block, and what each takes in bytes and cycles.
 
 #ifndef PASSES_PLANNER_BLOCK_WAYS_H_
 #define PASSES_PLANNER_BLOCK_WAYS_H_
@@ -34,29 +34,29 @@ class BlockWays {
   // The context's target does not stream.
   BlockWays(const Module& module, const Graph& graph, const PassContext& context);
 
-  // The fastest that fits, or else the smallest. Null if the steps cannot be a group.
+  // The fastest that fits, or else the smallest. Null if the nodes cannot be a group.
   const Way* Best(Span span, int64_t capacity) const;
-  // A step on its own is left whole. Only the operands that end there are in the slide.
-  std::pair<Segment, Slide> Realise(Span span, const Way& way);
+  // A node on its own is left whole. Only the operands that end there are in the slide.
+  std::pair<Segment, Slide> ToSegment(Span span, const Way& way);
 
   const GroupFinder& finder() const { return finder_; }
 
  private:
-  void AddStep(int step);
+  void AddNode(int node);
   void AddGroups(Span span);
-  const std::optional<Plan>& PlanOf(const Member& member);
-  Slide OverEnding(Slide slide, Span span) const;
+  const std::optional<CallPlan>& PlanOf(const Member& member);
+  Slide OverDyingOperands(Slide slide, Span span) const;
   int64_t LiveBytes(Span span) const;
 
   const Module& module_;
   const Graph& graph_;
   const PassContext& context_;
   const GroupFinder finder_;
-  std::vector<Slide> slides_;     // By step.
-  std::vector<int64_t> started_;  // The bytes of the tensors that start before each step.
+  std::vector<Slide> slides_;     // By node.
+  std::vector<int64_t> started_;  // The bytes of the tensors that start before each node.
   std::vector<int64_t> ended_;    // And of those that end before it.
-  std::vector<std::vector<std::vector<Way>>> ways_;               // By first step, and size less 1.
-  std::map<std::pair<int, int64_t>, std::optional<Plan>> plans_;  // By step and band.
+  std::vector<std::vector<std::vector<Way>>> ways_;               // By first node, and size less 1.
+  std::map<std::pair<int, int64_t>, std::optional<CallPlan>> plans_;  // By node and band.
 };
 
 }  // namespace sluice::planner

@@ -17,9 +17,9 @@ int64_t FastBytes(const BufferType& type, const Pool& fast) {
 
 // Whether one copy can bring all of a read-only buffer to the fast pool.
 bool CanStage(const BufferType& type, const Target& target) {
-  const Pool* home = target.FindPool(type.pool);
+  const Pool* own_pool = target.FindPool(type.pool);
   return target.Streams() && !type.slots && StaticShape(type.array.shape) &&
-         (home == nullptr || (home != &target.FastPool() && home->dma.read));
+         (own_pool == nullptr || (own_pool != &target.FastPool() && own_pool->dma.read));
 }
 
 Buffer Defined(const Function& function, const Op& op, int64_t position, const Target& target) {
@@ -30,7 +30,7 @@ Buffer Defined(const Function& function, const Op& op, int64_t position, const T
       type.pool.empty() && !op.attributes.Has(attr::kPools) && !op.attributes.Has(attr::kOffset);
   return {.kind = is_alloc ? Buffer::Kind::kAlloc : Buffer::Kind::kConstant,
           .definition = position,
-          .bytes = FastBytes(type, fast),
+          .fast_bytes = FastBytes(type, fast),
           .pinned = !unplaced && (type.pool != fast.name || op.attributes.Has(attr::kOffset)),
           .movable = is_alloc,
           .per_task = is_alloc && !type.slots && !op.attributes.Has(attr::kOffset),
@@ -106,7 +106,7 @@ std::vector<Buffer> SurveyBuffers(const Module& module, const Target& target) {
     const BufferType& type = function.TypeOf(param.value);
     const bool can_stage = param.mode == Mode::kIn && CanStage(type, target);
     buffers[param.value] = {.kind = Buffer::Kind::kParam,
-                            .bytes = can_stage ? FastBytes(type, fast) : 0,
+                            .fast_bytes = can_stage ? FastBytes(type, fast) : 0,
                             .may_reside = can_stage,
                             .resident = type.pool == fast.name};
   }

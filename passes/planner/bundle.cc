@@ -65,14 +65,14 @@ std::vector<Bundle> ChooseBundles(const Module& module, const PassContext& conte
     const std::string_view bytes = module.blobs[*op.attributes.Int(attr::kBlob)].bytes;
     const bool is_plain = op.attributes.entries().size() == 1 && type.pool.empty();
     if (!buffer.may_reside || !is_whole[id] || !is_plain || bytes.empty() ||
-        type.array.shape.empty() || buffer.bytes > std::min(start_bytes, most / 2)) {
+        type.array.shape.empty() || buffer.fast_bytes > std::min(start_bytes, most / 2)) {
       continue;
     }
     std::vector<int64_t> row = *StaticShape(type.array.shape);
     const int64_t row_bytes = std::ssize(bytes) / row[0];
     row.erase(row.begin());
     const int64_t unit = std::lcm(row_bytes, needs[id].align);
-    if (unit > buffer.bytes) continue;  // The padding could outweigh it.
+    if (unit > buffer.fast_bytes) continue;  // The padding could outweigh it.
 
     const bool is_shared = buffer.first_use != buffer.last_use;
     const auto [slot, is_new] = open.try_emplace({type.array.element, row, is_shared});

@@ -19,7 +19,11 @@ struct History {
   std::vector<int> readers;  // Since that writer.
 };
 
-// Whether no step may pass it, whatever their buffers.
+bool IsNode(const Op& op) {
+  return op.kind != OpKind::kAlloc && op.kind != OpKind::kFree && op.kind != OpKind::kConstant;
+}
+
+// Whether no node may pass it, whatever their buffers.
 bool IsFence(const Op& op) {
   bool aborts = op.kind == OpKind::kAbortIf;
   for (const Region& region : op.regions)
@@ -28,13 +32,13 @@ bool IsFence(const Op& op) {
 }
 
 // `fence` is the index of the last fence so far, or -1.
-void AddStep(Step next, int& fence, std::vector<History>& histories, Graph& graph) {
-  const int index = static_cast<int>(graph.steps.size());
-  Step& step = graph.steps.emplace_back(std::move(next));
-  const Op& op = *step.op;
-  if (fence >= 0) step.after.push_back(fence);
+void AddNode(Node next, int& fence, std::vector<History>& histories, Graph& graph) {
+  const int index = static_cast<int>(graph.nodes.size());
+  Node& node = graph.nodes.emplace_back(std::move(next));
+  const Op& op = *node.op;
+  if (fence >= 0) node.after.push_back(fence);
   if (IsFence(op)) {
-    while (++fence < index) step.after.push_back(fence);
+    while (++fence < index) node.after.push_back(fence);
   }
   std::vector<const View*> views;
   const auto add_views = [&](const Op& user) {
@@ -44,12 +48,12 @@ void AddStep(Step next, int& fence, std::vector<History>& histories, Graph& grap
   for (const Region& region : op.regions) Walk(region, add_views);
   for (const View* view : views) {
     const History& history = histories[view->buffer];
-    if (history.writer >= 0) step.after.push_back(history.writer);
+    if (history.writer >= 0) node.after.push_back(history.writer);
     if (!Writes(view->mode)) continue;
-    step.after.insert(step.after.end(), history.readers.begin(), history.readers.end());
+    node.after.insert(node.after.end(), history.readers.begin(), history.readers.end());
   }
-  std::ranges::sort(step.after);
-  step.after.erase(std::unique(step.after.begin(), step.after.end()), step.after.end());
+  std::ranges::sort(node.after);
+  node.after.erase(std::unique(node.after.begin(), node.after.end()), node.after.end());
   for (const View* view : views) {
     History& history = histories[view->buffer];
     if (Writes(view->mode)) {
@@ -60,7 +64,7 @@ void AddStep(Step next, int& fence, std::vector<History>& histories, Graph& grap
     std::vector<int>& users = graph.buffers[view->buffer].users;
     if (!users.empty() && users.back() == index) continue;
     users.push_back(index);
-    step.buffers.push_back(view->buffer);
+    node.buffers.push_back(view->buffer);
   }
 }
 
@@ -69,15 +73,11 @@ void AddStep(Step next, int& fence, std::vector<History>& histories, Graph& grap
 std::vector<ValueId> Graph::BuffersOf(Span span) const {
   std::vector<ValueId> touched;
   for (int s = span.first; s < span.end; ++s) {
-    for (const ValueId id : steps[s].buffers) {
+    for (const ValueId id : nodes[s].buffers) {
       if (*std::ranges::lower_bound(buffers[id].users, span.first) == s) touched.push_back(id);
     }
   }
   return touched;
-}
-
-bool IsStep(const Op& op) {
-  return op.kind != OpKind::kAlloc && op.kind != OpKind::kFree && op.kind != OpKind::kConstant;
 }
 
 Graph ReadGraph(const Module& module, const PassContext& context) {
@@ -110,8 +110,8 @@ Graph ReadGraph(const Module& module, const PassContext& context) {
   int fence = -1;
   for (int64_t position = 0; position < std::ssize(function.body.ops); ++position) {
     const Op& op = function.body.ops[position];
-    if (IsStep(op))
-      AddStep({.op = &op, .position = position, .runs = runs[position]}, fence, histories, graph);
+    if (IsNode(op))
+      AddNode({.op = &op, .position = position, .runs = runs[position]}, fence, histories, graph);
   }
   return graph;
 }

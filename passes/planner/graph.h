@@ -1,4 +1,4 @@
-// A function's top level, with its time loops open, as the steps that it takes and the buffers that
+// A function's top level, with its time loops open, as a graph of nodes and the buffers that
 // they touch.
 
 #ifndef PASSES_PLANNER_GRAPH_H_
@@ -15,36 +15,35 @@
 namespace sluice::planner {
 
 // A top-level op other than `alloc`, `constant` and `free`.
-struct Step {
+struct Node {
   const Op* op = nullptr;
   int64_t position = 0;          // Among the top-level ops.
   std::vector<ValueId> buffers;  // Each once.
-  std::vector<int> after;        // The steps that must come first.
+  std::vector<int> after;        // The nodes that must come first.
   double runs = 1;               // More in a time loop.
 };
 
-// The steps [first, end).
+// The nodes [first, end).
 struct Span {
   int first = 0;
   int end = 0;
 
   int size() const { return end - first; }
-  bool Has(int step) const { return first <= step && step < end; }
+  bool Has(int node) const { return first <= node && node < end; }
   auto operator<=>(const Span&) const = default;
 };
 
 struct Graph {
   std::vector<Buffer> buffers;  // Indexed by ValueId.
-  std::vector<Step> steps;
+  std::vector<Node> nodes;
 
-  std::span<const Step> StepsOf(Span span) const {
-    return std::span(steps).subspan(span.first, span.size());
+  std::span<const Node> NodesOf(Span span) const {
+    return std::span(nodes).subspan(span.first, span.size());
   }
-  // Those that the steps touch, each once.
+  // Those that the nodes touch, each once.
   std::vector<ValueId> BuffersOf(Span span) const;
 };
 
-bool IsStep(const Op& op);
 
 // The result points into `module`.
 Graph ReadGraph(const Module& module, const PassContext& context);

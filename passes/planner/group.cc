@@ -65,9 +65,9 @@ Pace Times(Pace pace, int64_t bands, int64_t ticks) {
 
 // Works out a group's bands, then its timetable, then what its rings must hold. Paces only need to
 // be near the truth: delays and rings are measured band by band.
-class Scheduler {
+class GroupScheduler {
  public:
-  Scheduler(const Graph& graph, Span span, const std::vector<Member>& members)
+  GroupScheduler(const Graph& graph, Span span, const std::vector<Member>& members)
       : graph_(graph),
         group_{.span = span, .members = members, .links = LinksOf(members)},
         members_(group_.members),
@@ -216,8 +216,8 @@ class Scheduler {
       const Buffer& buffer = graph_.buffers[id];
       const bool is_link = std::ranges::count(links_, id, &Link::buffer) > 0;
       if (!is_link && !(buffer.scratch && buffer.users.size() == 1)) continue;
-      const auto first = std::ranges::find(members_, buffer.users.front(), &Member::step);
-      const auto last = std::ranges::find(members_, buffer.users.back(), &Member::step);
+      const auto first = std::ranges::find(members_, buffer.users.front(), &Member::node);
+      const auto last = std::ranges::find(members_, buffer.users.back(), &Member::node);
       Local local = {.buffer = id,
                      .first = static_cast<int>(first - members_.begin()),
                      .last = static_cast<int>(last - members_.begin()),
@@ -306,13 +306,13 @@ const Local* Group::FindLocal(ValueId buffer) const {
 
 GroupFinder::GroupFinder(const Module& module, const Graph& graph)
     : module_(module), graph_(graph) {
-  for (const Step& step : graph.steps) calls_.push_back(BandedCallOf(module, *step.op));
+  for (const Node& node : graph.nodes) calls_.push_back(BandedCallOf(module, *node.op));
 }
 
-// Whether the step after `span` can join it. Bands of different calls interleave, so two of them
+// Whether the node after `span` can join it. Bands of different calls interleave, so two of them
 // may share a buffer only to read it, as scratch, or as one's result and the other's rows.
 std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
-  const Op& op = *graph_.steps[span.end].op;
+  const Op& op = *graph_.nodes[span.end].op;
   const std::optional<BandedCall>& banded = calls_[span.end];
   const std::string name = op.kind == OpKind::kCall ? "@" + op.name : std::string(OpName(op));
   if (!banded && op.kind != OpKind::kFill) return name + " cannot be cut into bands";
@@ -321,7 +321,7 @@ std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
     const Buffer& buffer = graph_.buffers[view.buffer];
     for (auto user = std::ranges::lower_bound(buffer.users, span.first); *user < span.end; ++user) {
       if (banded && !calls_[*user]) continue;
-      const std::vector<View>& earlier = graph_.steps[*user].op->views;
+      const std::vector<View>& earlier = graph_.nodes[*user].op->views;
       for (size_t e = 0; e < earlier.size(); ++e) {
         const Mode mode = earlier[e].mode;
         const bool is_shared = mode == view.mode && (mode == Mode::kIn || mode == Mode::kScratch);
@@ -341,15 +341,15 @@ std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
 
 int GroupFinder::LongestRun(int first) const {
   Span span = {first, first};
-  while (span.end < std::ssize(calls_) && span.size() < kMaxGroupSteps && !WhyNotNext(span)) {
+  while (span.end < std::ssize(calls_) && span.size() < kMaxGroupNodes && !WhyNotNext(span)) {
     ++span.end;
   }
   return span.size();
 }
 
 std::optional<std::string> GroupFinder::Obstacle(Span span) const {
-  if (span.size() > kMaxGroupSteps)
-    return absl::StrCat("the limit is ", kMaxGroupSteps, " calls and fills");
+  if (span.size() > kMaxGroupNodes)
+    return absl::StrCat("the limit is ", kMaxGroupNodes, " calls and fills");
   for (int end = span.first; end < span.end; ++end) {
     if (auto reason = WhyNotNext({span.first, end})) return reason;
   }
@@ -359,8 +359,8 @@ std::optional<std::string> GroupFinder::Obstacle(Span span) const {
 
 std::vector<Member> GroupFinder::MembersOf(Span span) const {
   std::vector<Member> members;
-  for (int step = span.first; step < span.end; ++step) {
-    if (calls_[step]) members.push_back({.step = step, .banded = &*calls_[step]});
+  for (int node = span.first; node < span.end; ++node) {
+    if (calls_[node]) members.push_back({.node = node, .banded = &*calls_[node]});
   }
   return members;
 }
@@ -382,7 +382,7 @@ std::vector<int64_t> GroupFinder::BandHeights(Span span, int64_t threads) const 
 }
 
 std::optional<Group> GroupFinder::Schedule(Span span, int64_t height) const {
-  return Scheduler(graph_, span, MembersOf(span)).Run(height);
+  return GroupScheduler(graph_, span, MembersOf(span)).Run(height);
 }
 
 }  // namespace sluice::planner

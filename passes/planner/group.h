@@ -28,7 +28,7 @@
 
 namespace sluice::planner {
 
-inline constexpr int kMaxGroupSteps = 20;
+inline constexpr int kMaxGroupNodes = 20;
 
 // So many bands in so many ticks.
 struct Pace {
@@ -37,7 +37,7 @@ struct Pace {
 };
 
 struct Member {
-  int step = 0;
+  int node = 0;
   const BandedCall* banded = nullptr;
   int64_t band = 1;  // In points.
   // The first band is shorter by this, so that a filter's bands end where its input's rows run out.
@@ -93,7 +93,7 @@ using Slab = std::vector<Range>;
 
 struct Group {
   Span span;
-  std::vector<Member> members;  // Its other steps are fills, which go before the first tick.
+  std::vector<Member> members;  // Its other nodes are fills, which go before the first tick.
   std::vector<Link> links;      // In the order of their readers.
   std::vector<Local> locals;
   std::vector<ValueId> whole_links;  // Tensors that pass between members, and are not rings.
@@ -113,12 +113,12 @@ class GroupFinder {
   // Both outlive it, and it outlives its groups.
   GroupFinder(const Module& module, const Graph& graph);
 
-  // The most steps from `first` on that may be one group, going by their operands alone.
+  // The most nodes from `first` on that may be one group, going by their operands alone.
   int LongestRun(int first) const;
-  // Why the steps cannot be one group, if they cannot.
+  // Why the nodes cannot be one group, if they cannot.
   std::optional<std::string> Obstacle(Span span) const;
   // The heights of band that are worth trying, in rows of the tallest image, lowest first. Empty if
-  // the steps, which are within the longest run, do not depend on each other.
+  // the nodes, which are within the longest run, do not depend on each other.
   std::vector<int64_t> BandHeights(Span span, int64_t threads = 1) const;
   // Nothing if the calls cannot keep pace in such bands.
   std::optional<Group> Schedule(Span span, int64_t height) const;
@@ -129,7 +129,7 @@ class GroupFinder {
 
   const Module& module_;
   const Graph& graph_;
-  std::vector<std::optional<BandedCall>> calls_;  // By step.
+  std::vector<std::optional<BandedCall>> calls_;  // By node.
 };
 
 }  // namespace sluice::planner

@@ -65,18 +65,18 @@ class GroupLoopBuilder {
         task_(task),
         tick_(Expr::Value(function_.AddScalar("tick"))) {}
 
-  std::vector<Op> Build(const std::vector<Op>& steps) && {
-    const Location location = steps.front().location;
-    std::ranges::copy_if(steps, std::back_inserter(outside_.before),
+  std::vector<Op> Build(const std::vector<Op>& nodes) && {
+    const Location location = nodes.front().location;
+    std::ranges::copy_if(nodes, std::back_inserter(outside_.before),
                          [](const Op& op) { return op.kind == OpKind::kFill; });
-    Level& own = group_.slabs.empty() ? outside_ : in_task_;
+    LoopLevel& own = group_.slabs.empty() ? outside_ : in_task_;
     for (const Local& local : group_.locals) {
       if (!local.outlasts_tick) continue;
       own.before.push_back(AllocOf(local));
       own.frees.push_back(FreeOf(local, location));
     }
     for (int m = 0; m < std::ssize(group_.members); ++m) {
-      AddMember(m, steps[group_.members[m].step - segment_.span.first]);
+      AddMember(m, nodes[group_.members[m].node - segment_.span.first]);
     }
     for (const Local& local : group_.locals) {
       if (local.is_ring) function_.TypeOf(local.buffer).array = FlatArray(local);
@@ -103,15 +103,15 @@ class GroupLoopBuilder {
   // Every task makes as many trips as the longest slab has ticks, since a loop of a known length is
   // pipelined with less code.
   Op LoopInTasks(Location location) {
-    int64_t turns = 0;
+    int64_t trips = 0;
     const Expr first = ByTask("first_tick", location, [&](const Slab& slab) {
       const Range ticks = TicksOf(group_, slab);
-      turns = std::max(turns, ticks.high - ticks.low);
+      trips = std::max(trips, ticks.high - ticks.low);
       return ticks.low;
     });
-    const ValueId turn = function_.AddScalar("turn");
-    body_.insert(body_.begin(), MakeLet(tick_.value(), first + Expr::Value(turn), location));
-    Op loop = Loop(turn, turns, location);
+    const ValueId trip = function_.AddScalar("turn");
+    body_.insert(body_.begin(), MakeLet(tick_.value(), first + Expr::Value(trip), location));
+    Op loop = Loop(trip, trips, location);
     return MakeParallel(task_.value(), group_.Tasks(), Around(std::move(in_task_), std::move(loop)),
                         location);
   }
@@ -171,7 +171,7 @@ class GroupLoopBuilder {
                             Div((tick_ - member.delay) * member.pace.bands, member.pace.ticks),
                             whole.location));
 
-    Level level;
+    LoopLevel level;
     Op call = CallThroughTiles(module_, whole, segment_.plans[m], TileOf(member, band),
                                std::array{&outside_, &level});
     for (size_t v = 0; v < call.views.size(); ++v) {
@@ -179,11 +179,11 @@ class GroupLoopBuilder {
       if (local != nullptr && local->is_ring)
         IntoRing(*local, m, *member.banded->rows[v], call.views[v]);
     }
-    Level work;
+    LoopLevel work;
     for (const Local& local : group_.locals) {
-      if (local.first == m && local.history > 0) Turn(local, whole, work.before);
+      if (local.first == m && local.history > 0) ShiftRing(local, whole, work.before);
       if (local.outlasts_tick) continue;
-      Level& scope = local.is_ring ? level : work;
+      LoopLevel& scope = local.is_ring ? level : work;
       if (local.first == m) scope.before.push_back(AllocOf(local));
       if (local.last == m) scope.frees.push_back(FreeOf(local, whole.location));
     }
@@ -228,7 +228,7 @@ class GroupLoopBuilder {
 
   // Moves the history down by one band, to make room for the next. It goes a band at a time, oldest
   // first, so that no copy overlaps itself or reads what has not been written yet.
-  void Turn(const Local& ring, const Op& writer, std::vector<Op>& ops) const {
+  void ShiftRing(const Local& ring, const Op& writer, std::vector<Op>& ops) const {
     const Bands& bands = bands_[ring.first];
     const ArrayType bytes = {ElementType::kI8, {ring.Bytes()}};
     for (int64_t age = DivideUp(ring.history, ring.band_bytes); age > 0; --age) {
@@ -252,16 +252,16 @@ class GroupLoopBuilder {
   const Expr task_;
   const Expr tick_;
   std::vector<Bands> bands_;  // By member.
-  Level outside_;
-  Level in_task_;
+  LoopLevel outside_;
+  LoopLevel in_task_;
   std::vector<Op> body_;
 };
 
 }  // namespace
 
 std::vector<Op> BuildGroupLoop(Module& module, const Graph& graph, const Segment& segment,
-                               const std::vector<Op>& steps, const Expr& task) {
-  return GroupLoopBuilder(module, graph, segment, task).Build(steps);
+                               const std::vector<Op>& nodes, const Expr& task) {
+  return GroupLoopBuilder(module, graph, segment, task).Build(nodes);
 }
 
 }  // namespace sluice::planner

@@ -22,10 +22,10 @@
 
 namespace sluice::planner {
 
-// `steps` are the ops of the segment's steps. The tensors that become rings change their types.
+// `nodes` are the ops of the segment's nodes. The tensors that become rings change their types.
 // If the group has slabs, `task` is the index of the parallel loop that stands around its ticks.
 std::vector<Op> BuildGroupLoop(Module& module, const Graph& graph, const Segment& segment,
-                               const std::vector<Op>& steps, const Expr& task);
+                               const std::vector<Op>& nodes, const Expr& task);
 
 }  // namespace sluice::planner
 

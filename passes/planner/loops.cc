@@ -15,7 +15,7 @@ namespace {
 
 // Adds a tile for `view` and its copies, and returns the part of it that stands for `view`.
 View ThroughTile(Function& function, const Op& call, const View& view, const ExternParam& param,
-                 const Route& route, Level& level) {
+                 const Route& route, LoopLevel& level) {
   const ViewLayout layout = LayoutOf(function, view);
   const ValueId buffer = function.AddBuffer(
       function.values[view.buffer].name + "_tile",
@@ -49,7 +49,7 @@ std::vector<TileRange> BoxOf(const Expr& task, std::span<const int64_t> axes, co
 
 }  // namespace
 
-std::vector<Op> Around(Level level, Op inner) {
+std::vector<Op> Around(LoopLevel level, Op inner) {
   std::vector<Op> ops = std::move(level.before);
   ops.push_back(std::move(inner));
   std::ranges::move(level.stores, std::back_inserter(ops));
@@ -64,8 +64,8 @@ Op CopyFor(const Op& user, View from, View to) {
   return copy;
 }
 
-Op CallThroughTiles(Module& module, const Op& call, const Plan& plan,
-                    const std::vector<TileRange>& tile, std::span<Level* const> levels) {
+Op CallThroughTiles(Module& module, const Op& call, const CallPlan& plan,
+                    const std::vector<TileRange>& tile, std::span<LoopLevel* const> levels) {
   const std::vector<const ExternParam*> params = ViewParams(*module.FindExtern(call.name));
   Op inner = call;
   const auto route_views = [&](bool whole) {
@@ -85,11 +85,11 @@ Op CallThroughTiles(Module& module, const Op& call, const Plan& plan,
   return inner;
 }
 
-std::vector<Op> BuildLoops(Module& module, const Op& call, const Plan& plan, const Expr& task) {
+std::vector<Op> BuildLoops(Module& module, const Op& call, const CallPlan& plan, const Expr& task) {
   const size_t outer = plan.share.tasks > 1 ? 2 : 1;  // The levels outside the loops over tiles.
-  std::vector<Level> levels(outer + plan.loops.size());
-  std::vector<Level*> pointers;
-  for (Level& level : levels) pointers.push_back(&level);
+  std::vector<LoopLevel> levels(outer + plan.loops.size());
+  std::vector<LoopLevel*> pointers;
+  for (LoopLevel& level : levels) pointers.push_back(&level);
   const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
   const std::vector<TileRange> box = BoxOf(task, axes, plan.share);
   std::vector<TileRange> tile = box;

@@ -10,10 +10,10 @@
 namespace sluice::planner {
 namespace {
 
-std::string StepName(const Module& module, const Step& step) {
-  if (const std::optional<int64_t> layer = step.op->attributes.Int(attr::kLayer))
+std::string NodeName(const Module& module, const Node& node) {
+  if (const std::optional<int64_t> layer = node.op->attributes.Int(attr::kLayer))
     return absl::StrCat("layer ", module.layers[*layer].name);
-  return step.op->kind == OpKind::kCall ? "@" + step.op->name : std::string(OpName(*step.op));
+  return node.op->kind == OpKind::kCall ? "@" + node.op->name : std::string(OpName(*node.op));
 }
 
 // `wider` is the group with one more call.
@@ -27,24 +27,24 @@ std::string WhyNot(const GroupFinder& finder, Span wider, Estimator estimate) {
 
 }  // namespace
 
-// Dynamic programming: best[end] is the cheapest partition of the steps before `end`.
-Partition BestPartition(int steps, Estimator estimate) {
+// Dynamic programming: best[end] is the cheapest partition of the nodes before `end`.
+Partition BestPartition(int nodes, Estimator estimate) {
   struct Prefix {
     Estimate total;
     int last_first = 0;
   };
-  std::vector<Prefix> best(steps + 1);
-  for (int end = 1; end <= steps; ++end) {
+  std::vector<Prefix> best(nodes + 1);
+  for (int end = 1; end <= nodes; ++end) {
     best[end] = {best[end - 1].total + *estimate({end - 1, end}), end - 1};
-    for (int first = end - 2; first >= std::max(0, end - kMaxGroupSteps); --first) {
+    for (int first = end - 2; first >= std::max(0, end - kMaxGroupNodes); --first) {
       const std::optional<Estimate> group = estimate({first, end});
       if (group && best[first].total + *group < best[end].total) {
         best[end] = {best[first].total + *group, first};
       }
     }
   }
-  Partition partition = {.total = best[steps].total};
-  for (int end = steps; end > 0; end = best[end].last_first) {
+  Partition partition = {.total = best[nodes].total};
+  for (int end = nodes; end > 0; end = best[end].last_first) {
     partition.spans.push_back({best[end].last_first, end});
   }
   std::ranges::reverse(partition.spans);
@@ -54,7 +54,7 @@ Partition BestPartition(int steps, Estimator estimate) {
 Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder& finder,
                     const Group& group, Estimator estimate) {
   const auto [first, end] = group.span;
-  const auto name = [&](int step) { return StepName(module, graph.steps[step]); };
+  const auto name = [&](int node) { return NodeName(module, graph.nodes[node]); };
   std::vector<std::string> rings;
   for (const Local& local : group.locals) {
     if (!local.is_ring) continue;
@@ -62,12 +62,12 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
                                  graph.buffers[local.buffer].size));
   }
   // A fill only initialises an operand of the call after it.
-  const auto past_fills = [&](int step, int direction) {
-    while (step >= 0 && step < std::ssize(graph.steps) &&
-           graph.steps[step].op->kind == OpKind::kFill) {
-      step += direction;
+  const auto past_fills = [&](int node, int direction) {
+    while (node >= 0 && node < std::ssize(graph.nodes) &&
+           graph.nodes[node].op->kind == OpKind::kFill) {
+      node += direction;
     }
-    return step;
+    return node;
   };
   const int previous = past_fills(first - 1, -1);
   const int next = past_fills(end, 1);
@@ -75,11 +75,11 @@ Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder&
                                  ? "It begins with the program"
                                  : absl::StrCat("It leaves out ", name(previous), " before it, as ",
                                                 WhyNot(finder, {previous, end}, estimate));
-  const std::string after = next == std::ssize(graph.steps)
+  const std::string after = next == std::ssize(graph.nodes)
                                 ? "It ends with the program"
                                 : absl::StrCat("It leaves out ", name(next), " after it, as ",
                                                WhyNot(finder, {first, next + 1}, estimate));
-  return {graph.steps[first].op->location,
+  return {graph.nodes[first].op->location,
           absl::StrCat("a group of ", group.members.size(), " calls, from ", name(first), " to ",
                        name(end - 1), ", runs in ", group.ticks, " ticks",
                        group.slabs.empty()

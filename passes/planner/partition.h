@@ -26,7 +26,7 @@ struct Estimate {
   auto operator<=>(const Estimate&) const = default;
 };
 
-// Of the best way to run the steps as one segment. A single step always has one.
+// Of the best way to run the nodes as one segment. A single node always has one.
 using Estimator = absl::FunctionRef<std::optional<Estimate>(Span)>;
 
 struct Partition {
@@ -35,9 +35,9 @@ struct Partition {
 };
 
 // The one whose estimates have the least sum.
-Partition BestPartition(int steps, Estimator estimate);
+Partition BestPartition(int nodes, Estimator estimate);
 
-// Says what is in the group, and why the steps on either side of it are not.
+// Says what is in the group, and why the nodes on either side of it are not.
 Remark ExplainGroup(const Module& module, const Graph& graph, const GroupFinder& finder,
                     const Group& group, Estimator estimate);
 

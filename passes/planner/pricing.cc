@@ -21,15 +21,15 @@ constexpr double kLastAxisFactor = 1.04;
 constexpr double kCoreBytesPerCycle = 4;
 
 // The Route::level of a tile that each task copies once: inside the parallel loop, if any.
-int64_t TaskLevel(const Plan& plan) { return plan.share.tasks > 1 ? 1 : 0; }
+int64_t TaskLevel(const CallPlan& plan) { return plan.share.tasks > 1 ? 1 : 0; }
 
 }  // namespace
 
 Pricer::Pricer(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-               Supply supply, const PassContext& context, std::span<const ValueId> also_resident)
+               Arrival arrival, const PassContext& context, std::span<const ValueId> also_resident)
     : target_(context.target),
       cache_(CacheOf(context.target)),
-      supply_(supply),
+      arrival_(arrival),
       budget_(context.FastPoolBudget()),
       axes_(call.attributes.Ints(attr::kAxes)),
       work_cycles_(static_cast<double>(CallCycles(module, call))) {
@@ -84,25 +84,25 @@ Pricer::Operand Pricer::Describe(const Function& function, const View& view,
   }
   operand.may_be_fast = target_.Streams() && AllowsPool(param, target_.FastPool());
   operand.dense = IsDense(layout);
-  if (param.mode == Mode::kScratch && buffer.resident) operand.task_bytes = buffer.bytes;
+  if (param.mode == Mode::kScratch && buffer.resident) operand.task_bytes = buffer.fast_bytes;
   if (operand.may_be_fast && !operand.fixed && operand.dense) {
     const DmaEngine& engine = target_.dma_engines[0];
     operand.small = ViewBytes(layout).constant() <=
                     std::min(engine.descriptor_cycles * engine.bytes_per_cycle, budget_ / 32);
   }
-  const Pool* home = buffer.resident ? &target_.FastPool() : target_.FindPool(type.pool);
-  if (home == nullptr && !operand.constant) home = &target_.MainPool();
+  const Pool* own_pool = buffer.resident ? &target_.FastPool() : target_.FindPool(type.pool);
+  if (own_pool == nullptr && !operand.constant) own_pool = &target_.MainPool();
   const bool caller_suffices =
       buffer.in_block || CallersMemorySuits(type, {param.align, param.underread, param.overread});
   operand.usable_in_place =
-      (home == nullptr || (home->core.read && AllowsPool(param, *home))) &&
+      (own_pool == nullptr || (own_pool->core.read && AllowsPool(param, *own_pool))) &&
       (buffer.kind != Buffer::Kind::kParam || buffer.IsStaged() || caller_suffices) &&
       Mod(layout.offset, param.align).Is(0);
   return operand;
 }
 
 // Whether every tile gets the same number of indices.
-bool Pricer::IsEven(const Window& window, int64_t extent, const Plan& plan) const {
+bool Pricer::IsEven(const Window& window, int64_t extent, const CallPlan& plan) const {
   const int64_t size = plan.tile[window.axis];
   const int64_t points = axes_[window.axis];
   return size == points ||
@@ -112,7 +112,7 @@ bool Pricer::IsEven(const Window& window, int64_t extent, const Plan& plan) cons
 
 // How the kernel gets this operand: in place if its pool, alignment and layout allow, and otherwise
 // through a tile, inside the innermost loop that cuts it. Nothing if it cannot take such tiles.
-std::optional<Route> Pricer::RouteOf(size_t index, const Plan& plan, const Routing& routing) const {
+std::optional<Route> Pricer::RouteOf(size_t index, const CallPlan& plan, const Routing& routing) const {
   const Operand& operand = operands_[index];
   const bool wants_fast = operand.may_be_fast && std::ranges::count(routing.outside, index) == 0;
   const ExternParam& param = *operand.param;
@@ -183,7 +183,7 @@ int64_t Pricer::TileBytes(const Operand& operand, const Route& route) {
                          ElementBytes(operand.param->element), std::multiplies<>());
 }
 
-int64_t Pricer::FastBytes(const Operand& operand, const Route& route, const Plan& plan) const {
+int64_t Pricer::FastBytes(const Operand& operand, const Route& route, const CallPlan& plan) const {
   const int64_t stages = plan.stages;
   if (route.through != &target_.FastPool()) return operand.task_bytes * (plan.share.tasks - 1);
   // A tile that is both loaded and stored has a version on its way in and one on its way out.
@@ -199,7 +199,7 @@ int64_t Pricer::FastBytes(const Operand& operand, const Route& route, const Plan
 }
 
 // Tasks make their copies at the same time, and share the bandwidth.
-double Pricer::CopyCycles(const Operand& operand, const Route& route, const Plan& plan) const {
+double Pricer::CopyCycles(const Operand& operand, const Route& route, const CallPlan& plan) const {
   int64_t outer = 1;
   int64_t rows = 1;
   for (size_t d = 0; d < route.shape.size(); outer *= route.shape[d++]) {
@@ -211,7 +211,7 @@ double Pricer::CopyCycles(const Operand& operand, const Route& route, const Plan
 
 // What the core loses to the main pool on this route, which is taken `trips` times.
 double Pricer::MissCycles(const Operand& operand, const Route& route, double trips,
-                          const Plan& plan) const {
+                          const CallPlan& plan) const {
   if (!cache_) return route.spilled ? kSpillCycles + trips * CopyCycles(operand, route, plan) : 0;
   const Mode mode = operand.param->mode;
   if (route.through == nullptr) {
@@ -233,7 +233,7 @@ double Pricer::MissCycles(const Operand& operand, const Route& route, double tri
   return cycles;
 }
 
-std::optional<Plan> Pricer::Price(Plan plan, const Routing& routing) const {
+std::optional<CallPlan> Pricer::Price(CallPlan plan, const Routing& routing) const {
   std::vector<double> trips(1 + TaskLevel(plan), 1);  // Of each level.
   double work = work_cycles_ * plan.share.fraction;
   if (axes_.size() > 1 && IsShared(plan.share, std::ssize(axes_) - 1)) work *= kLastAxisFactor;
@@ -245,9 +245,9 @@ std::optional<Plan> Pricer::Price(Plan plan, const Routing& routing) const {
   }
   const double call = work * part + fixed_cycles_;
   double core = work + fixed_cycles_ * trips.back();
-  double once = 0;
+  double hoisted = 0;
   double engine = 0;
-  double ends = 0;  // The first loads and the last stores, which nothing in the loop can hide.
+  double fill_drain = 0;  // The first loads and the last stores, which nothing in the loop can hide.
   double discount = 0;
   double other = plan.share.tasks > 1 ? SharingCycles(target_) : 0;
   for (size_t i = 0; i < operands_.size(); ++i) {
@@ -256,7 +256,7 @@ std::optional<Plan> Pricer::Price(Plan plan, const Routing& routing) const {
     if (!route) return std::nullopt;
     const int64_t bytes = FastBytes(operand, *route, plan);
     plan.fast_bytes += bytes;
-    if (route->level == 0) plan.once_bytes += bytes;
+    if (route->level == 0) plan.hoisted_bytes += bytes;
     if (route->through != nullptr && !target_.Streams())
       core += trips[route->level] * TileBytes(operand, *route) / kCoreBytesPerCycle;
     if (route->through != nullptr && target_.Streams()) {
@@ -264,20 +264,20 @@ std::optional<Plan> Pricer::Price(Plan plan, const Routing& routing) const {
       const double copy = directions * CopyCycles(operand, *route, plan);
       core += directions * trips[route->level] * target_.dma_engines[0].issue_cycles;
       engine += trips[route->level] * copy;
-      ends += copy;
-      if (route->level == 0) once += copy;
+      fill_drain += copy;
+      if (route->level == 0) hoisted += copy;
       // Nothing starts a task's own copies before the fork.
       const bool starts_early = route->level == 0 || (plan.stages > 1 && plan.share.tasks == 1);
-      if (operand.constant && supply_ == Supply::kAhead && starts_early) {
-        discount += (1 - kHiddenShare) * copy;
+      if (operand.constant && arrival_ == Arrival::kAhead && starts_early) {
+        discount += (1 - kHiddenWeight) * copy;
       }
     }
     other += MissCycles(operand, *route, trips[route->level], plan);
     plan.routes.push_back(*std::move(route));
   }
-  plan.work = {core, engine, ends, call, other - discount, once};
+  plan.work = {core, engine, fill_drain, call, other - discount, hoisted};
   plan.call_cycles = static_cast<int64_t>(std::min<double>(call, kMaxCycles));
-  plan.cycles = CyclesOf(plan.work, plan.loops.empty() ? 0 : plan.stages, supply_);
+  plan.cycles = CyclesOf(plan.work, plan.loops.empty() ? 0 : plan.stages, arrival_);
   return plan;
 }
 

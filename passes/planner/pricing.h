@@ -29,7 +29,7 @@ struct Routing {
 class Pricer {
  public:
   // The buffers `also_resident` count as being in the fast pool.
-  Pricer(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Supply supply,
+  Pricer(const Module& module, const Op& call, const std::vector<Buffer>& buffers, Arrival arrival,
          const PassContext& context, std::span<const ValueId> also_resident = {});
 
   // Those that the kernel can take in the main pool, or through the fast one. Largest first.
@@ -38,7 +38,7 @@ class Pricer {
 
   // Completes a plan that has its tile, loops, share and stages. Nothing if the kernel cannot take
   // such tiles. Cycles are those of the busiest task.
-  std::optional<Plan> Price(Plan plan, const Routing& routing = {}) const;
+  std::optional<CallPlan> Price(CallPlan plan, const Routing& routing = {}) const;
 
  private:
   struct Operand {
@@ -61,19 +61,19 @@ class Pricer {
   Operand Describe(const Function& function, const View& view, const ExternParam& param,
                    const Buffer& buffer) const;
   bool IsShared(const Share& share, int64_t axis) const { return share.points[axis] < axes_[axis]; }
-  bool IsEven(const Window& window, int64_t extent, const Plan& plan) const;
-  std::optional<Route> RouteOf(size_t index, const Plan& plan, const Routing& routing) const;
+  bool IsEven(const Window& window, int64_t extent, const CallPlan& plan) const;
+  std::optional<Route> RouteOf(size_t index, const CallPlan& plan, const Routing& routing) const;
   bool StaysCached(const Operand& operand) const;
   const Pool& SlowPoolFor(const ExternParam& param) const;
   static int64_t TileBytes(const Operand& operand, const Route& route);
-  int64_t FastBytes(const Operand& operand, const Route& route, const Plan& plan) const;
-  double CopyCycles(const Operand& operand, const Route& route, const Plan& plan) const;
+  int64_t FastBytes(const Operand& operand, const Route& route, const CallPlan& plan) const;
+  double CopyCycles(const Operand& operand, const Route& route, const CallPlan& plan) const;
   double MissCycles(const Operand& operand, const Route& route, double trips,
-                    const Plan& plan) const;
+                    const CallPlan& plan) const;
 
   const Target& target_;
   const std::optional<Cache> cache_;
-  const Supply supply_;
+  const Arrival arrival_;
   const int64_t budget_;
   const std::span<const int64_t> axes_;
   const double work_cycles_;

@@ -1,4 +1,4 @@
-// Chooses the order of the steps.
+// Chooses the order of the nodes.
 
 #ifndef PASSES_PLANNER_REORDER_H_
 #define PASSES_PLANNER_REORDER_H_
@@ -13,11 +13,11 @@
 namespace sluice::planner {
 
 struct Order {
-  std::vector<int> steps;
-  int64_t peak = 0;  // The most live bytes, with each result laid over what its step consumes.
+  std::vector<int> nodes;
+  int64_t peak = 0;  // The most live bytes, with each result laid over what its node consumes.
 };
 
-// `slides` has one for each step, or is empty if results lie over nothing.
+// `slides` has one for each node, or is empty if results lie over nothing.
 Order OwnOrder(const Graph& graph, std::span<const Slide> slides = {});
 
 // The program's own order, unless a beam search finds one with a lower peak.

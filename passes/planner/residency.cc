@@ -13,7 +13,7 @@
 #include "core/target/cache.h"
 #include "passes/planner/partition.h"
 #include "passes/planner/streamed_ways.h"
-#include "passes/planner/supply.h"
+#include "passes/planner/arrival.h"
 
 namespace sluice::planner {
 namespace {
@@ -26,29 +26,29 @@ constexpr int kGroupingRounds = 2;
 constexpr int64_t kSwapBudget = 1'000'000;
 // In choosing groups, this fraction of the engine's cycles is added even where they are hidden: the
 // main memory's bandwidth is shared with the rest of the chip.
-constexpr double kTrafficShare = 0.5;
+constexpr double kTrafficWeight = 0.5;
 
 // A plan may be slower by this fraction if it needs less of the main pool. Each round asks for an
 // eighth less.
-constexpr double kPeakShare = 0.02;
+constexpr double kPeakSlowdown = 0.02;
 constexpr int64_t kPeakDivisor = 8;
 constexpr int kPeakRounds = 6;
-constexpr size_t kMaxEntrants = 2;
+constexpr size_t kMaxNewResidents = 2;
 
 // The bytes of some of the buffers, over time.
-class Load {
+class Occupancy {
  public:
-  explicit Load(size_t steps) : live_(steps), starting_(steps) {}
+  explicit Occupancy(size_t nodes) : live_(nodes), starting_(nodes) {}
 
   void Add(Span life, int64_t bytes) {
     if (life.size() > 0) starting_[life.first] += bytes;
-    for (int step = life.first; step < life.end; ++step) live_[step] += bytes;
+    for (int node = life.first; node < life.end; ++node) live_[node] += bytes;
   }
 
-  // Of those that are live at any of the steps.
+  // Of those that are live at any of the nodes.
   int64_t During(Span span) const {
     int64_t bytes = live_[span.first];
-    for (int step = span.first + 1; step < span.end; ++step) bytes += starting_[step];
+    for (int node = span.first + 1; node < span.end; ++node) bytes += starting_[node];
     return bytes;
   }
 
@@ -58,7 +58,7 @@ class Load {
 };
 
 struct Choice {
-  const StreamedWays::Way* way = nullptr;  // Null for a step that is no call.
+  const StreamedWays::Way* way = nullptr;  // Null for a node that is no call.
   Estimate estimate;
 };
 
@@ -66,7 +66,7 @@ bool InMainPool(const Buffer& buffer) {
   return buffer.kind == Buffer::Kind::kAlloc && !buffer.resident && !buffer.scratch;
 }
 
-bool Spills(const Plan& plan) { return std::ranges::any_of(plan.routes, &Route::spilled); }
+bool Spills(const CallPlan& plan) { return std::ranges::any_of(plan.routes, &Route::spilled); }
 
 struct Outcome {
   std::vector<Segment> segments;
@@ -77,29 +77,29 @@ struct Outcome {
   bool is_short_of_room = false;
 };
 
-class Chooser {
+class SegmentChooser {
  public:
-  Chooser(const Module& module, Graph& graph, const GroupFinder& finder, const PassContext& context)
+  SegmentChooser(const Module& module, Graph& graph, const GroupFinder& finder, const PassContext& context)
       : module_(module),
         context_(context),
         graph_(graph),
         buffers_(graph.buffers),
         finder_(finder),
         ways_(module, graph, finder, context),
-        supplies_(graph.steps.size()),
-        fast_(graph.steps.size()),
-        main_(graph.steps.size()),
+        arrivals_(graph.nodes.size()),
+        fast_(graph.nodes.size()),
+        main_(graph.nodes.size()),
         main_capacity_(context.target.MainPool().size) {
-    for (int step = 0; step < std::ssize(graph_.steps); ++step) {
-      overheads_.push_back(Overhead(*graph.steps[step].op));
-      spans_.push_back({step, step + 1});
+    for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
+      overheads_.push_back(Overhead(*graph.nodes[node].op));
+      spans_.push_back({node, node + 1});
     }
     for (const Buffer& buffer : buffers_) Count(buffer, 1);
   }
 
   Outcome Run() {
     if (context_.target.Streams()) {
-      supplies_ = ForeseeSupply(module_, graph_, context_);
+      arrivals_ = EstimateArrivals(module_, graph_, context_);
       ChooseResidents();
       ChooseGroups();
       LowerMainPeak();
@@ -108,7 +108,7 @@ class Chooser {
     for (const Span span : spans_) {
       const StreamedWays::Way* way = Best(span)->way;
       const Segment& segment = outcome.segments.emplace_back(
-          way == nullptr ? Segment{span} : ways_.Realise(span, supplies_[span.first].supply, *way));
+          way == nullptr ? Segment{span} : ways_.ToSegment(span, arrivals_[span.first].arrival, *way));
       if (segment.group) {
         outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
                                                [&](Span wider) { return EstimateOf(wider); }));
@@ -155,16 +155,16 @@ class Chooser {
   }
 
   Span LifeOf(const Buffer& buffer) const {
-    const std::vector<Step>& steps = graph_.steps;
-    const auto first = std::ranges::lower_bound(steps, buffer.first_use, {}, &Step::position);
-    const auto end = std::ranges::upper_bound(steps, buffer.last_use, {}, &Step::position);
-    return {static_cast<int>(first - steps.begin()), static_cast<int>(end - steps.begin())};
+    const std::vector<Node>& nodes = graph_.nodes;
+    const auto first = std::ranges::lower_bound(nodes, buffer.first_use, {}, &Node::position);
+    const auto end = std::ranges::upper_bound(nodes, buffer.last_use, {}, &Node::position);
+    return {static_cast<int>(first - nodes.begin()), static_cast<int>(end - nodes.begin())};
   }
 
-  // The segments that overlap these steps.
-  std::span<const Span> SpansIn(Span steps) const {
-    return {std::ranges::upper_bound(spans_, steps.first, {}, &Span::end),
-            std::ranges::lower_bound(spans_, steps.end, {}, &Span::first)};
+  // The segments that overlap these nodes.
+  std::span<const Span> SpansIn(Span nodes) const {
+    return {std::ranges::upper_bound(spans_, nodes.first, {}, &Span::end),
+            std::ranges::lower_bound(spans_, nodes.end, {}, &Span::first)};
   }
 
   static int64_t MainBytes(const Buffer& buffer) {
@@ -172,11 +172,11 @@ class Chooser {
   }
 
   void Count(const Buffer& buffer, int64_t times) {
-    if (buffer.resident) fast_.Add(LifeOf(buffer), times * buffer.bytes);
+    if (buffer.resident) fast_.Add(LifeOf(buffer), times * buffer.fast_bytes);
     if (MainBytes(buffer) > 0) main_.Add(LifeOf(buffer), times * MainBytes(buffer));
   }
 
-  void Flip(Buffer& buffer) {
+  void ToggleResident(Buffer& buffer) {
     Count(buffer, -1);
     buffer.resident = !buffer.resident;
     Count(buffer, 1);
@@ -191,12 +191,12 @@ class Chooser {
 
   Room RoomFor(Span span) const {
     int64_t overhead = 0;
-    for (int step = span.first; step < span.end; ++step)
-      overhead = std::max(overhead, overheads_[step]);
+    for (int node = span.first; node < span.end; ++node)
+      overhead = std::max(overhead, overheads_[node]);
     Room room = {context_.FastPoolBudget() - overhead - fast_.During(span),
                  main_capacity_ - main_.During(span), overhead};
     for (const ValueId id : ways_.InnerBuffers(span)) {
-      if (buffers_[id].resident) room.fast += buffers_[id].bytes;
+      if (buffers_[id].resident) room.fast += buffers_[id].fast_bytes;
       room.main += MainBytes(buffers_[id]);
     }
     return room;
@@ -218,7 +218,7 @@ class Chooser {
       const bool is_inner = spans.size() == 1 && spans[0].size() > 1;
       if (buffer.ResidesAsCopy() ? gains_from_copy : !is_inner) candidates.push_back(&buffer);
     }
-    std::ranges::stable_sort(candidates, {}, &Buffer::bytes);
+    std::ranges::stable_sort(candidates, {}, &Buffer::fast_bytes);
     return candidates;
   }
 
@@ -231,31 +231,31 @@ class Chooser {
     for (Buffer* buffer : candidates) {
       // A tensor that the cache keeps gains little, so it too must lower the estimate.
       if (!buffer->ResidesAsCopy() && !buffer->cached) {
-        if (HasRoom(*buffer, buffer->bytes)) Flip(*buffer);
+        if (HasRoom(*buffer, buffer->fast_bytes)) ToggleResident(*buffer);
       } else if (buffer->runs > 1) {
-        TryFlipping({buffer});
+        TryToggling({buffer});
       }
     }
-    Improve();
+    SearchLocally();
     if (std::ranges::none_of(buffers_, &Buffer::IsStaged)) return;
-    supplies_ = ForeseeSupply(module_, graph_, context_);  // The engine now has less to fetch.
-    Improve();
+    arrivals_ = EstimateArrivals(module_, graph_, context_);  // The engine now has less to fetch.
+    SearchLocally();
   }
 
   // Local search: moves one buffer into or out of the fast pool, or swaps two whose lives overlap,
   // while the estimate falls.
-  void Improve() {
+  void SearchLocally() {
     std::vector<Buffer*> candidates = Candidates();
     std::ranges::reverse(candidates);
     for (int round = 0; round < kImprovementRounds; ++round) {
       bool improved = false;
       for (Buffer* buffer : candidates) {
-        improved |= TryFlipping({buffer});
+        improved |= TryToggling({buffer});
         for (Buffer* rival : candidates) {
           if (buffer->resident || evaluations_ > kSwapBudget) break;
           if (rival->resident && rival->first_use <= buffer->last_use &&
               buffer->first_use <= rival->last_use) {
-            improved |= TryFlipping({rival, buffer});
+            improved |= TryToggling({rival, buffer});
           }
         }
       }
@@ -264,19 +264,19 @@ class Chooser {
   }
 
   // Keeps the change if it saves cycles. Only the last buffer may be one that enters.
-  bool TryFlipping(std::initializer_list<Buffer*> flipped) {
-    const Buffer& first = **flipped.begin();
-    const Buffer& last = **std::rbegin(flipped);
+  bool TryToggling(std::initializer_list<Buffer*> toggled) {
+    const Buffer& first = **toggled.begin();
+    const Buffer& last = **std::rbegin(toggled);
     const Buffer both = {.first_use = std::min(first.first_use, last.first_use),
                          .last_use = std::max(first.last_use, last.last_use)};
     const std::optional<Estimate> before = EstimateDuring(both);
-    for (Buffer* buffer : flipped) Flip(*buffer);
+    for (Buffer* buffer : toggled) ToggleResident(*buffer);
     if (!last.resident || HasRoom(last, 0)) {
       const std::optional<Estimate> after = EstimateDuring(both);
       // A tie goes to a tensor that enters without displacing another.
       if (after && (after < before || (after == before && first.resident))) return true;
     }
-    for (Buffer* buffer : flipped) Flip(*buffer);
+    for (Buffer* buffer : toggled) ToggleResident(*buffer);
     return false;
   }
 
@@ -293,9 +293,9 @@ class Chooser {
   void ChooseGroups() {
     for (int round = 0; round < kGroupingRounds; ++round) {
       const Partition partition =
-          BestPartition(std::ssize(graph_.steps), [&](Span span) { return EstimateOf(span); });
+          BestPartition(std::ssize(graph_.nodes), [&](Span span) { return EstimateOf(span); });
       if (std::exchange(spans_, partition.spans) == partition.spans) return;
-      Improve();
+      SearchLocally();
     }
   }
 
@@ -320,12 +320,12 @@ class Chooser {
   void Restore(const State& state) {
     spans_ = state.spans;
     for (size_t id = 0; id < buffers_.size(); ++id) {
-      if (buffers_[id].resident != state.residents[id]) Flip(buffers_[id]);
+      if (buffers_[id].resident != state.residents[id]) ToggleResident(buffers_[id]);
     }
   }
 
   // Lowers the main pool's capacity and chooses groups again, for as long as the plan fits and
-  // stays within kPeakShare of the fastest. Groups are chosen given the residents, so a few tensors
+  // stays within kPeakSlowdown of the fastest. Groups are chosen given the residents, so a few tensors
   // at the peak are also tried as residents.
   void LowerMainPeak() {
     const Estimate fastest = Total();
@@ -333,21 +333,21 @@ class Chooser {
       const Span busiest = std::ranges::min(spans_, {}, [&](Span s) { return RoomFor(s).main; });
       const int64_t peak = main_capacity_ - RoomFor(busiest).main;
       if (peak <= context_.FastPoolBudget() / 2) return;
-      std::vector<Buffer*> entrants = {nullptr};
+      std::vector<Buffer*> new_residents = {nullptr};
       for (Buffer* buffer : Candidates()) {
         const Span life = LifeOf(*buffer);
-        if (MainBytes(*buffer) > 0 && buffer->bytes <= context_.FastPoolBudget() / 2 &&
+        if (MainBytes(*buffer) > 0 && buffer->fast_bytes <= context_.FastPoolBudget() / 2 &&
             life.first < busiest.end && busiest.first < life.end &&
-            entrants.size() <= kMaxEntrants) {
-          entrants.push_back(buffer);
+            new_residents.size() <= kMaxNewResidents) {
+          new_residents.push_back(buffer);
         }
       }
       const int64_t capacity = std::exchange(main_capacity_, peak - peak / kPeakDivisor);
       const State before = Save();
-      const bool is_lowered = std::ranges::any_of(entrants, [&](Buffer* entrant) {
-        if (entrant != nullptr) Flip(*entrant);
+      const bool is_lowered = std::ranges::any_of(new_residents, [&](Buffer* new_resident) {
+        if (new_resident != nullptr) ToggleResident(*new_resident);
         ChooseGroups();
-        if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakShare)}) return true;
+        if (Total() <= Estimate{.cycles = fastest.cycles * (1 + kPeakSlowdown)}) return true;
         Restore(before);
         return false;
       });
@@ -370,39 +370,39 @@ class Chooser {
     }
     const std::optional<Choice> choice = Best(span);
     if (!choice) return std::nullopt;
-    return choice->estimate + Estimate{.cycles = kTrafficShare * TrafficOf(span, choice->way)};
+    return choice->estimate + Estimate{.cycles = kTrafficWeight * TrafficOf(span, choice->way)};
   }
 
   double TrafficOf(Span span, const StreamedWays::Way* way) const {
-    return way == nullptr ? 0 : way->engine_cycles * graph_.steps[span.first].runs;
+    return way == nullptr ? 0 : way->engine_cycles * graph_.nodes[span.first].runs;
   }
 
-  // Of the copies that are made before the step, for it and for later ones.
-  int64_t StagingCycles(int step) const {
+  // Of the copies that are made before the node, for it and for later ones.
+  int64_t StagingCycles(int node) const {
     const DmaEngine& engine = context_.target.dma_engines[0];
     double cycles = 0;
-    for (const ValueId id : graph_.steps[step].buffers) {
+    for (const ValueId id : graph_.nodes[node].buffers) {
       const Buffer& buffer = buffers_[id];
-      if (!buffer.IsStaged() || buffer.users.front() != step) continue;
+      if (!buffer.IsStaged() || buffer.users.front() != node) continue;
       const bool hidden =
-          buffer.kind == Buffer::Kind::kConstant && supplies_[step].supply == Supply::kAhead;
-      cycles += engine.issue_cycles + engine.Cycles(1, buffer.bytes) * (hidden ? kHiddenShare : 1);
+          buffer.kind == Buffer::Kind::kConstant && arrivals_[node].arrival == Arrival::kAhead;
+      cycles += engine.issue_cycles + engine.Cycles(1, buffer.fast_bytes) * (hidden ? kHiddenWeight : 1);
     }
     return static_cast<int64_t>(cycles);
   }
 
   // What a segment costs the next, by leaving no room to prefetch its constants.
-  int64_t Crowding(Span span, int64_t spare_bytes) const {
-    if (!context_.goals.pipeline || span.end == std::ssize(graph_.steps)) return 0;
-    const int64_t wanted = std::min(supplies_[span.end].constant_bytes, PrefetchBytes(context_));
+  int64_t PrefetchPenalty(Span span, int64_t spare_bytes) const {
+    if (!context_.goals.pipeline || span.end == std::ssize(graph_.nodes)) return 0;
+    const int64_t wanted = std::min(arrivals_[span.end].constant_bytes, PrefetchBytes(context_));
     return spare_bytes >= wanted ? 0 : wanted / context_.target.dma_engines[0].bytes_per_cycle / 2;
   }
 
   // The cheapest way that fits. If none does, the smallest: plan-memory will say so. Nothing if the
-  // steps cannot be a group.
+  // nodes cannot be a group.
   std::optional<Choice> Best(Span span) {
     ++evaluations_;
-    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, supplies_[span.first].supply);
+    const std::vector<StreamedWays::Way>& ways = ways_.Of(span, arrivals_[span.first].arrival);
     if (ways.empty() && span.size() > 1) return std::nullopt;
     if (!context_.target.Streams()) return Choice{ways.empty() ? nullptr : &ways.front()};
     if (ways.empty())
@@ -412,15 +412,15 @@ class Chooser {
     for (const StreamedWays::Way& way : ways) {
       const int64_t excess = std::max<int64_t>(way.fast_bytes - std::max<int64_t>(room.fast, 0), 0);
       if (best && excess > 0) break;
-      const int64_t cycles = way.cycles + Crowding(span, room.fast - way.fast_bytes);
+      const int64_t cycles = way.cycles + PrefetchPenalty(span, room.fast - way.fast_bytes);
       const Estimate estimate = {excess, static_cast<double>(cycles)};
       if (!best || estimate < best->estimate) best = {&way, estimate};
     }
-    best->estimate.cycles *= graph_.steps[span.first].runs;
+    best->estimate.cycles *= graph_.nodes[span.first].runs;
     best->estimate.excess +=
         std::max<int64_t>(-room.main, 0) + std::max<int64_t>(-room.fast - room.overhead, 0);
-    for (int step = span.first; step < span.end; ++step)
-      best->estimate.cycles += static_cast<double>(StagingCycles(step));
+    for (int node = span.first; node < span.end; ++node)
+      best->estimate.cycles += static_cast<double>(StagingCycles(node));
     return best;
   }
 
@@ -430,11 +430,11 @@ class Chooser {
   std::vector<Buffer>& buffers_;
   const GroupFinder& finder_;
   StreamedWays ways_;
-  std::vector<int64_t> overheads_;  // By step.
-  std::vector<StepSupply> supplies_;
+  std::vector<int64_t> overheads_;  // By node.
+  std::vector<NodeArrival> arrivals_;
   std::vector<Span> spans_;
-  Load fast_;
-  Load main_;
+  Occupancy fast_;
+  Occupancy main_;
   int64_t main_capacity_;
   int64_t evaluations_ = 0;
 };
@@ -443,9 +443,9 @@ class Chooser {
 double WarmingCycles(const std::vector<Buffer>& buffers, const Cache& cache) {
   std::map<int64_t, int64_t> changes;
   for (const Buffer& buffer : buffers) {
-    if (!InMainPool(buffer) || !cache.Keeps(buffer.bytes)) continue;
-    changes[buffer.first_use] += buffer.bytes;
-    changes[buffer.last_use + 1] -= buffer.bytes;
+    if (!InMainPool(buffer) || !cache.Keeps(buffer.fast_bytes)) continue;
+    changes[buffer.first_use] += buffer.fast_bytes;
+    changes[buffer.last_use + 1] -= buffer.fast_bytes;
   }
   int64_t live = 0;
   int64_t peak = 0;
@@ -458,21 +458,21 @@ double WarmingCycles(const std::vector<Buffer>& buffers, const Cache& cache) {
 std::vector<Segment> ChooseSegments(const Module& module, Graph& graph, const GroupFinder& finder,
                                     PassContext& context) {
   Graph cached = graph;
-  Outcome best = Chooser(module, graph, finder, context).Run();
+  Outcome best = SegmentChooser(module, graph, finder, context).Run();
   const std::optional<Cache> cache = CacheOf(context.target);
   if (cache && best.is_short_of_room) {
     // Tensors share addresses, so a copy into one takes others out of the cache too. Hence either
     // all that are in the main pool count on the cache, or none does.
     for (Buffer& buffer : cached.buffers) buffer.cached = buffer.kind == Buffer::Kind::kAlloc;
-    Outcome caching = Chooser(module, cached, finder, context).Run();
+    Outcome caching = SegmentChooser(module, cached, finder, context).Run();
     caching.estimate.cycles += WarmingCycles(cached.buffers, *cache);
     const auto is_group = [](const Segment& segment) { return segment.group.has_value(); };
     if (std::ranges::any_of(best.segments, is_group) &&
         caching.main_peak > std::max(best.main_peak, context.FastPoolBudget())) {
       // The first plan paid cycles for a lower peak and less traffic, so this one is charged for
       // those at the same rates.
-      caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakShare) +
-                                kTrafficShare * std::max(caching.traffic - best.traffic, 0.0);
+      caching.estimate.cycles = caching.estimate.cycles * (1 + kPeakSlowdown) +
+                                kTrafficWeight * std::max(caching.traffic - best.traffic, 0.0);
     }
     if (caching.estimate < best.estimate) {
       best = std::move(caching);

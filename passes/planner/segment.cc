@@ -24,7 +24,7 @@ constexpr double kUnalignedMoveCycles = 7;
 constexpr int64_t kWordBytes = 8;
 
 // To make room in a ring for one band.
-double TurnCycles(const Local& ring, const Pool& pool) {
+double ShiftCycles(const Local& ring, const Pool& pool) {
   const int64_t unit = std::max(pool.align, kWordBytes);
   const int64_t moves = DivideUp(ring.history, ring.band_bytes);
   const bool is_aligned = ring.band_bytes % unit == 0 && ring.history % unit == 0;
@@ -67,10 +67,10 @@ class Rewriter {
   std::vector<Op> Run(const std::vector<Segment>& segments) && {
     int64_t position = 0;
     for (const Segment& segment : segments) {
-      const std::span<const Step> steps = graph_.StepsOf(segment.span);
-      for (; position < steps.front().position; ++position) Add(position, position, nullptr);
-      Add(position, steps.back().position, &segment);
-      position = steps.back().position + 1;
+      const std::span<const Node> nodes = graph_.NodesOf(segment.span);
+      for (; position < nodes.front().position; ++position) Add(position, position, nullptr);
+      Add(position, nodes.back().position, &segment);
+      position = nodes.back().position + 1;
     }
     for (; position < std::ssize(ops_); ++position) Add(position, position, nullptr);
     return std::move(body_);
@@ -131,9 +131,9 @@ class Rewriter {
 
   std::vector<Op> Build(const Segment& segment) {
     const Expr task = segment.Tasks() > 1 ? Expr::Value(function_.AddScalar("task")) : 0;
-    std::vector<Op> steps;
-    for (const Step& step : graph_.StepsOf(segment.span)) {
-      for (View& view : steps.emplace_back(*step.op).views) {
+    std::vector<Op> nodes;
+    for (const Node& node : graph_.NodesOf(segment.span)) {
+      for (View& view : nodes.emplace_back(*node.op).views) {
         if (const auto rows = rows_.find(view.buffer); rows != rows_.end()) {
           if (view.as) view.as->shape.insert(view.as->shape.begin(), rows->second);
           view.subscripts.insert(view.subscripts.begin(), {.start = task});
@@ -141,8 +141,8 @@ class Rewriter {
         view.buffer = stand_ins_[view.buffer];
       }
     }
-    if (segment.group) return BuildGroupLoop(module_, graph_, segment, steps, task);
-    return segment.plans.empty() ? steps : BuildLoops(module_, steps[0], segment.plans[0], task);
+    if (segment.group) return BuildGroupLoop(module_, graph_, segment, nodes, task);
+    return segment.plans.empty() ? nodes : BuildLoops(module_, nodes[0], segment.plans[0], task);
   }
 
   Module& module_;
@@ -159,8 +159,8 @@ class Rewriter {
 
 }  // namespace
 
-Plan TilingOf(const Member& member, int64_t stages) {
-  Plan tiling = {.tile = member.banded->axes, .loops = {member.banded->axis}, .stages = stages};
+CallPlan TilingOf(const Member& member, int64_t stages) {
+  CallPlan tiling = {.tile = member.banded->axes, .loops = {member.banded->axis}, .stages = stages};
   tiling.tile[member.banded->axis] = member.band;
   return tiling;
 }
@@ -170,7 +170,7 @@ double GroupOverhead(const Group& group, const Target& target) {
   for (const Local& local : group.locals) {
     if (local.history == 0) continue;
     cycles += static_cast<double>(group.members[local.first].Bands()) *
-              TurnCycles(local, target.FastPool());
+              ShiftCycles(local, target.FastPool());
   }
   return cycles;
 }

@@ -1,4 +1,4 @@
-// What the planner decides: how the steps fall into segments, and how each segment runs.
+// What the planner decides: how the nodes fall into segments, and how each segment runs.
 
 #ifndef PASSES_PLANNER_SEGMENT_H_
 #define PASSES_PLANNER_SEGMENT_H_
@@ -15,12 +15,12 @@
 
 namespace sluice::planner {
 
-// One step, or a group.
+// One node, or a group.
 struct Segment {
   Span span;
   std::optional<Group> group;
-  // One for each of a group's members. A step on its own has one, or none if it stays as it is.
-  std::vector<Plan> plans;
+  // One for each of a group's members. A node on its own has one, or none if it stays as it is.
+  std::vector<CallPlan> plans;
 
   int64_t Tasks() const {
     return group ? group->Tasks() : plans.empty() ? 1 : plans[0].share.tasks;
@@ -28,7 +28,7 @@ struct Segment {
 };
 
 // The tile and the loop of a member's plan.
-Plan TilingOf(const Member& member, int64_t stages);
+CallPlan TilingOf(const Member& member, int64_t stages);
 
 // What a group adds to its calls' cycles: its ticks, and the shifting of its rings.
 double GroupOverhead(const Group& group, const Target& target);

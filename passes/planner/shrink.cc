@@ -24,7 +24,7 @@ namespace {
 // What a plan with tiles is taken to need, at the least, beside its whole tensors.
 constexpr int64_t kTileBytes = 4096;
 
-bool IsPlaced(const Attributes& attributes) {
+bool HasPlaceOrPools(const Attributes& attributes) {
   return attributes.Has(attr::kOffset) || attributes.Has(attr::kTie) ||
          attributes.Has(attr::kPools);
 }
@@ -37,10 +37,10 @@ bool IsSequential(const Op& op) {
 }
 
 // Why the pass does not understand the program, if it does not.
-std::optional<Remark> WhyNotPlain(const Function& function, const Target& target) {
+std::optional<Remark> WhyNotShrinkable(const Function& function, const Target& target) {
   const bool has_one_pool = &target.FastPool() == &target.MainPool();
   for (const Param& param : function.params) {
-    if (IsPlaced(param.attributes)) return Remark{param.location, "this parameter has a place"};
+    if (HasPlaceOrPools(param.attributes)) return Remark{param.location, "this parameter has a place"};
   }
   std::optional<Remark> reason;
   Walk(function.body, [&](const Op& op) {
@@ -49,7 +49,7 @@ std::optional<Remark> WhyNotPlain(const Function& function, const Target& target
     if (reason || op.kind != OpKind::kAlloc) return;
     const std::string& pool = function.TypeOf(op.results[0]).pool;
     const bool is_free = pool.empty() || (has_one_pool && pool == target.MainPool().name);
-    if (IsPlaced(op.attributes) || !is_free)
+    if (HasPlaceOrPools(op.attributes) || !is_free)
       reason = {op.location, "this buffer has a pool or a place"};
   });
   return reason;
@@ -91,12 +91,12 @@ bool TilerEndsBuffers(const std::vector<Op>& ops) {
 void EndBuffersAfterLastUse(Module& module, PassContext& context) {
   const Graph graph = ReadGraph(module, context);
   std::vector<Segment> segments;
-  for (int step = 0; step < std::ssize(graph.steps); ++step) segments.push_back({{step, step + 1}});
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) segments.push_back({{node, node + 1}});
   Rewrite(module, graph, segments, context);
 }
 
 // Returns why not, if it leaves the module as it was.
-std::optional<Remark> LayOver(Module& module, BlockGoal goal, int64_t whole_peak,
+std::optional<Remark> TryOneBlock(Module& module, BlockGoal goal, int64_t whole_peak,
                               PassContext& context) {
   if (auto reason = WhyTilerIsNeeded(module, context.target)) return reason;
   const std::optional<int64_t> size = PlanBlock(module, goal, context);
@@ -114,20 +114,20 @@ int64_t RoomForTensors(const Graph& graph, const Target& target) {
                          std::ranges::count(target.pools, true, &Pool::holds_constants) == 1;
   int64_t room = main.size;
   for (const Buffer& buffer : graph.buffers) {
-    if (holds_all && buffer.kind == Buffer::Kind::kConstant) room -= buffer.bytes;
+    if (holds_all && buffer.kind == Buffer::Kind::kConstant) room -= buffer.fast_bytes;
   }
   return room;
 }
 
 // The module's time loops are open.
-void ShrinkSteps(Module& module, PassContext& context) {
-  if (const std::optional<Remark> reason = WhyNotPlain(module.function, context.target)) {
+void ShrinkNodes(Module& module, PassContext& context) {
+  if (const std::optional<Remark> reason = WhyNotShrinkable(module.function, context.target)) {
     context.remarks.push_back({reason->location, "not shrunk: " + reason->text});
     return;
   }
   const Graph graph = ReadGraph(module, context);
   const Order order = LowPeakOrder(graph);
-  if (!std::ranges::is_sorted(order.steps)) {
+  if (!std::ranges::is_sorted(order.nodes)) {
     context.remarks.push_back(
         {module.function.location, absl::StrCat("in another order, whole tensors need ", order.peak,
                                                 " bytes, not ", OwnOrder(graph).peak)});
@@ -135,7 +135,7 @@ void ShrinkSteps(Module& module, PassContext& context) {
   const bool is_tiled = &context.target.FastPool() != &context.target.MainPool();
   const BlockGoal goal = {.least_memory = true,
                           .capacity = order.peak - 1 + (is_tiled ? kTileBytes : 0)};
-  if (const std::optional<Remark> reason = LayOver(module, goal, order.peak, context)) {
+  if (const std::optional<Remark> reason = TryOneBlock(module, goal, order.peak, context)) {
     context.remarks.push_back(
         {reason->location, "no tensor is laid over another: " + reason->text});
     const bool tiler_ends_buffers = TilerEndsBuffers(module.function.body.ops);
@@ -148,13 +148,13 @@ void ShrinkSteps(Module& module, PassContext& context) {
 
 absl::Status Shrink(Module& module, PassContext& context) {
   OpenTimeLoops(module, context.target);
-  ShrinkSteps(module, context);
+  ShrinkNodes(module, context);
   CloseTimeLoops(module.function);
   return absl::OkStatus();
 }
 
 bool ShrinkToFit(Module& module, PassContext& context) {
-  if (WhyNotPlain(module.function, context.target)) return false;
+  if (WhyNotShrinkable(module.function, context.target)) return false;
   const Graph graph = ReadGraph(module, context);
   const int64_t room = RoomForTensors(graph, context.target);
   int64_t all_pools = room;
@@ -162,7 +162,7 @@ bool ShrinkToFit(Module& module, PassContext& context) {
     if (&pool != &context.target.MainPool() && pool.HasWorkspace()) all_pools += pool.size;
   }
   const int64_t whole_peak = OwnOrder(graph).peak;
-  return whole_peak > all_pools && !LayOver(module, {.capacity = room}, whole_peak, context);
+  return whole_peak > all_pools && !TryOneBlock(module, {.capacity = room}, whole_peak, context);
 }
 
 }  // namespace sluice::planner

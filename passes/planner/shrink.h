@@ -8,7 +8,7 @@
 //                                           free %x      // It was at tie_offset 64.
 //
 // All tensors become one tied block, which the tiler leaves alone. The calls of a time loop are
-// treated like the others, and any other loop is one step.
+// treated like the others, and any other loop is one node.
 
 #ifndef PASSES_PLANNER_SHRINK_H_
 #define PASSES_PLANNER_SHRINK_H_

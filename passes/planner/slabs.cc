@@ -80,12 +80,12 @@ Range TicksOf(const Group& group, const Slab& slab) {
   return ticks;
 }
 
-Work SharedWork(const Group& group, std::span<const Work> members, double overhead) {
-  Work shared;
-  for (const Work& member : members) shared += member;
+CycleCounts SharedWork(const Group& group, std::span<const CycleCounts> members, double overhead) {
+  CycleCounts shared;
+  for (const CycleCounts& member : members) shared += member;
   shared.core = 0;
-  shared.engine = shared.once;
-  shared.ends = shared.once + (shared.ends - shared.once) * static_cast<double>(group.Tasks());
+  shared.engine = shared.hoisted;
+  shared.fill_drain = shared.hoisted + (shared.fill_drain - shared.hoisted) * static_cast<double>(group.Tasks());
   for (const Slab& slab : group.slabs) {
     const Range ticks = TicksOf(group, slab);
     double core =
@@ -97,7 +97,7 @@ Work SharedWork(const Group& group, std::span<const Work> members, double overhe
       const double part =
           static_cast<double>(points) / static_cast<double>(member.banded->Points());
       core += part * members[m].core;
-      shared.engine += part * (members[m].engine - members[m].once);
+      shared.engine += part * (members[m].engine - members[m].hoisted);
     }
     shared.core = std::max(shared.core, core);
   }

@@ -26,7 +26,7 @@ Range TicksOf(const Group& group, const Slab& slab);
 
 // The work of the group's busiest task, beside the copies of all. `members` has the work of each
 // member on one thread, and `overhead` is the group's.
-Work SharedWork(const Group& group, std::span<const Work> members, double overhead);
+CycleCounts SharedWork(const Group& group, std::span<const CycleCounts> members, double overhead);
 
 }  // namespace sluice::planner
 

@@ -22,24 +22,24 @@ namespace {
 constexpr int64_t kEnoughBands = 12;
 constexpr int64_t kMaxBands = 256;
 
-// Whether the step is the first to use the view's buffer, and only writes it, through that view.
-bool IsResult(const Graph& graph, int step, const View& view) {
+// Whether the node is the first to use the view's buffer, and only writes it, through that view.
+bool IsResult(const Graph& graph, int node, const View& view) {
   const Buffer& buffer = graph.buffers[view.buffer];
-  return buffer.in_block && !buffer.is_input && buffer.users.front() == step &&
+  return buffer.in_block && !buffer.is_input && buffer.users.front() == node &&
          view.mode == Mode::kOut &&
-         std::ranges::count(graph.steps[step].op->views, view.buffer, &View::buffer) == 1;
+         std::ranges::count(graph.nodes[node].op->views, view.buffer, &View::buffer) == 1;
 }
 
-// An overlay that allows nothing yet, on each buffer of the block that the steps only read.
+// An overlay that allows nothing yet, on each buffer of the block that the nodes only read.
 std::vector<Overlay> NoOverlays(const Graph& graph, Span span, ValueId result) {
   std::vector<Overlay> overlays;
   for (const ValueId id : graph.BuffersOf(span)) {
     const Buffer& buffer = graph.buffers[id];
-    const auto writes = [&](const Step& step) {
+    const auto writes = [&](const Node& node) {
       return std::ranges::any_of(
-          step.op->views, [&](const View& view) { return view.buffer == id && Writes(view.mode); });
+          node.op->views, [&](const View& view) { return view.buffer == id && Writes(view.mode); });
     };
-    if (!buffer.in_block || buffer.is_output || std::ranges::any_of(graph.StepsOf(span), writes))
+    if (!buffer.in_block || buffer.is_output || std::ranges::any_of(graph.NodesOf(span), writes))
       continue;
     overlays.push_back({id, false, -graph.buffers[result].size, buffer.size});
   }
@@ -55,29 +55,29 @@ void Constrain(const std::vector<Range>& writes, const std::vector<Range>& reads
   int64_t lowest_unread = kFar;
   for (size_t b = writes.size(); b-- > 0;) {
     lowest_unread = std::min(lowest_unread, reads[b].low);
-    overlay.forward_most = std::min(overlay.forward_most, lowest_unread - writes[b].high);
+    overlay.max_forward = std::min(overlay.max_forward, lowest_unread - writes[b].high);
   }
   int64_t highest_unread = -kFar;
   for (size_t b = 0; b < writes.size(); ++b) {
     highest_unread = std::max(highest_unread, reads[b].high);
-    overlay.backward_least = std::max(overlay.backward_least, highest_unread - writes[b].low);
+    overlay.min_backward = std::max(overlay.min_backward, highest_unread - writes[b].low);
   }
 }
 
-class StepSlider {
+class NodeSlider {
  public:
-  StepSlider(const Module& module, const Graph& graph, int step, size_t result_view,
+  NodeSlider(const Module& module, const Graph& graph, int node, size_t result_view,
              const PassContext& context)
       : module_(module),
         graph_(graph),
         context_(context),
-        call_(*graph.steps[step].op),
+        call_(*graph.nodes[node].op),
         callee_(*module.FindExtern(call_.name)),
         params_(ViewParams(callee_)),
         axes_(call_.attributes.Ints(attr::kAxes)),
         result_view_(result_view),
         slide_{.result = call_.views[result_view].buffer,
-               .overlays = NoOverlays(graph, {step, step + 1}, call_.views[result_view].buffer)} {}
+               .overlays = NoOverlays(graph, {node, node + 1}, call_.views[result_view].buffer)} {}
 
   Slide Find() && {
     for (Overlay& overlay : slide_.overlays) overlay.in_place = CanRunInPlace(overlay.operand);
@@ -85,7 +85,7 @@ class StepSlider {
     if (!accesses || slide_.overlays.empty()) return std::move(slide_);
     int64_t most_shared = 0;
     for (int64_t axis = 0; axis < std::ssize(axes_); ++axis) {
-      std::optional<Plan> bands = BandsFrom(axis);
+      std::optional<CallPlan> bands = BandsFrom(axis);
       if (!bands) continue;
       std::vector<Overlay> overlays = OverlaysWith(*bands, *accesses);
       int64_t shared = 0;
@@ -109,8 +109,8 @@ class StepSlider {
            });
   }
 
-  std::optional<Plan> BandsFrom(int64_t first_axis) const {
-    Plan tiling = {.tile = {axes_.begin(), axes_.end()}};
+  std::optional<CallPlan> BandsFrom(int64_t first_axis) const {
+    CallPlan tiling = {.tile = {axes_.begin(), axes_.end()}};
     int64_t bands = 1;
     for (int64_t axis = first_axis; axis < std::ssize(axes_) && bands < kEnoughBands; ++axis) {
       const int64_t size =
@@ -122,13 +122,13 @@ class StepSlider {
       tiling.loops.push_back(axis);
       bands *= DivideUp(axes_[axis], size);
     }
-    std::optional<Plan> plan =
-        PlanLike(tiling, module_, call_, graph_.buffers, Supply::kLate, context_);
+    std::optional<CallPlan> plan =
+        PlanWithTiling(tiling, module_, call_, graph_.buffers, Arrival::kLate, context_);
     return plan && CopiesNothing(*plan) ? plan : std::nullopt;
   }
 
   // What a view reaches in each band, in rising order.
-  std::vector<Range> Reaches(const Plan& bands, const ViewAccess& access) const {
+  std::vector<Range> Reaches(const CallPlan& bands, const ViewAccess& access) const {
     std::vector<Range> tile;
     for (const int64_t size : bands.tile) tile.push_back({0, size});
     std::vector<Range> reaches;
@@ -162,13 +162,13 @@ class StepSlider {
     return true;
   }
 
-  std::vector<Overlay> OverlaysWith(const Plan& bands,
+  std::vector<Overlay> OverlaysWith(const CallPlan& bands,
                                     const std::vector<ViewAccess>& accesses) const {
     const std::vector<Range> writes = Reaches(bands, accesses[result_view_]);
     std::vector<Overlay> overlays = slide_.overlays;
     for (Overlay& overlay : overlays) {
-      overlay.forward_most = graph_.buffers[overlay.operand].size;
-      overlay.backward_least = -graph_.buffers[slide_.result].size;
+      overlay.max_forward = graph_.buffers[overlay.operand].size;
+      overlay.min_backward = -graph_.buffers[slide_.result].size;
       for (const ViewAccess& access : accesses) {
         if (access.view->buffer == overlay.operand)
           Constrain(writes, Reaches(bands, access), overlay);
@@ -196,7 +196,7 @@ struct Use {
   Range Reach(int64_t band) const { return member->banded->Reach(view, member->PointsOf(band)); }
 };
 
-int64_t ForwardMost(const Use& write, const Use& read) {
+int64_t MaxForward(const Use& write, const Use& read) {
   const int64_t read_bands = read.member->Bands();
   std::vector<int64_t> lowest_unread(read_bands + 1, kFar);
   for (int64_t band = read_bands; band-- > 0;) {
@@ -220,15 +220,15 @@ int64_t SharedBytes(const Graph& graph, const Slide& slide, const Overlay& overl
   const int64_t most = std::min(result, operand);
   if (overlay.in_place) return most;
   return std::clamp<int64_t>(
-      std::max(overlay.forward_most + result, operand - overlay.backward_least), 0, most);
+      std::max(overlay.max_forward + result, operand - overlay.min_backward), 0, most);
 }
 
-Slide SlideOf(const Module& module, const Graph& graph, int step, const PassContext& context) {
-  const Op& op = *graph.steps[step].op;
+Slide SlideOf(const Module& module, const Graph& graph, int node, const PassContext& context) {
+  const Op& op = *graph.nodes[node].op;
   const auto result =
-      std::ranges::find_if(op.views, [&](const View& view) { return IsResult(graph, step, view); });
+      std::ranges::find_if(op.views, [&](const View& view) { return IsResult(graph, node, view); });
   if (op.kind != OpKind::kCall || result == op.views.end()) return {};
-  return StepSlider(module, graph, step, result - op.views.begin(), context).Find();
+  return NodeSlider(module, graph, node, result - op.views.begin(), context).Find();
 }
 
 Slide SlideOf(const Graph& graph, const Group& group) {
@@ -241,7 +241,7 @@ Slide SlideOf(const Graph& graph, const Group& group) {
   Use write;
   for (const Use& use : uses) {
     const View& view = *view_of(use);
-    if (!IsResult(graph, use.member->step, view) || group.FindLocal(view.buffer) != nullptr)
+    if (!IsResult(graph, use.member->node, view) || group.FindLocal(view.buffer) != nullptr)
       continue;
     if (slide.result >= 0 && graph.buffers[view.buffer].size < graph.buffers[slide.result].size)
       continue;
@@ -251,16 +251,16 @@ Slide SlideOf(const Graph& graph, const Group& group) {
   if (slide.result < 0) return slide;
   slide.overlays = NoOverlays(graph, group.span, slide.result);
   for (Overlay& overlay : slide.overlays) {
-    overlay.forward_most = graph.buffers[overlay.operand].size;
+    overlay.max_forward = graph.buffers[overlay.operand].size;
     for (const Use& read : uses) {
       if (view_of(read)->buffer != overlay.operand) continue;
-      overlay.forward_most = std::min(overlay.forward_most, ForwardMost(write, read));
+      overlay.max_forward = std::min(overlay.max_forward, MaxForward(write, read));
     }
   }
   return slide;
 }
 
-bool CopiesNothing(const Plan& plan) {
+bool CopiesNothing(const CallPlan& plan) {
   return std::ranges::all_of(plan.routes, [](const Route& r) { return r.through == nullptr; });
 }
 

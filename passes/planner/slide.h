@@ -20,27 +20,27 @@ namespace sluice::planner {
 struct Overlay {
   ValueId operand = -1;
   bool in_place = false;       // At distance 0, with the call as it is.
-  int64_t forward_most = 0;    // At this or less, with the bands in rising order.
-  int64_t backward_least = 0;  // At this or more, in falling order.
+  int64_t max_forward = 0;    // At this or less, with the bands in rising order.
+  int64_t min_backward = 0;  // At this or more, in falling order.
 };
 
-// How the result of a step, or of a group, can lie over its operands.
+// How the result of a node, or of a group, can lie over its operands.
 struct Slide {
   ValueId result = -1;  // Nothing wrote it before. -1 if there is none such.
   std::vector<Overlay> overlays;
-  std::optional<Plan> bands;  // For a step, the cut that the distances rest on.
+  std::optional<CallPlan> bands;  // For a node, the cut that the distances rest on.
 };
 
 // The most bytes that the result can share with the operand.
 int64_t SharedBytes(const Graph& graph, const Slide& slide, const Overlay& overlay);
 
 // The context's target does not stream.
-Slide SlideOf(const Module& module, const Graph& graph, int step, const PassContext& context);
+Slide SlideOf(const Module& module, const Graph& graph, int node, const PassContext& context);
 // A group only runs forwards.
 Slide SlideOf(const Graph& graph, const Group& group);
 
 // Whether the kernel takes all its operands where they lie.
-bool CopiesNothing(const Plan& plan);
+bool CopiesNothing(const CallPlan& plan);
 
 }  // namespace sluice::planner
 

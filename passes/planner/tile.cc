@@ -22,7 +22,7 @@
 namespace sluice::planner {
 namespace {
 
-void Explain(const Function& function, const Op& call, const Plan& plan, PassContext& context) {
+void Explain(const Function& function, const Op& call, const CallPlan& plan, PassContext& context) {
   const Target& target = context.target;
   std::vector<std::string> spilled;
   for (size_t i = 0; i < plan.routes.size(); ++i) {
@@ -90,7 +90,7 @@ bool HasTies(const Function& function) {
 }
 
 // The module's time loops are open.
-void TileSteps(Module& module, PassContext& context) {
+void TileNodes(Module& module, PassContext& context) {
   if (!context.target.Streams() && ShrinkToFit(module, context)) return;
   Function& function = module.function;
   const bool trades_memory = context.target.Streams() && !context.goals.optimize_memory;
@@ -100,7 +100,7 @@ void TileSteps(Module& module, PassContext& context) {
   const std::vector<Segment> segments = ChooseSegments(module, graph, finder, context);
   for (const Segment& segment : segments) {
     if (segment.group || segment.plans.empty()) continue;
-    Explain(function, *graph.steps[segment.span.first].op, segment.plans[0], context);
+    Explain(function, *graph.nodes[segment.span.first].op, segment.plans[0], context);
   }
   // Without DMA there is nothing to weigh against residency, so plan-memory chooses the pools.
   if (context.target.Streams()) AssignPools(function, graph.buffers, context.target);
@@ -127,7 +127,7 @@ absl::Status Tile(Module& module, PassContext& context) {
     return status;
   }
   OpenTimeLoops(module, context.target);
-  TileSteps(module, context);
+  TileNodes(module, context);
   CloseTimeLoops(function);
   return absl::OkStatus();
 }

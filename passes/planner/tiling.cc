@@ -70,12 +70,12 @@ Share Unshared(const Op& call) {
   return {{axes.begin(), axes.end()}};
 }
 
-class Enumerator {
+class PlanEnumerator {
  public:
-  Enumerator(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-             Supply supply, const PassContext& context)
+  PlanEnumerator(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
+             Arrival arrival, const PassContext& context)
       : context_(context),
-        pricer_(module, call, buffers, supply, context),
+        pricer_(module, call, buffers, arrival, context),
         shares_{Unshared(call)} {
     const Extern& callee = *module.FindExtern(call.name);
     const std::span<const int64_t> axes = call.attributes.Ints(attr::kAxes);
@@ -92,10 +92,10 @@ class Enumerator {
     }
   }
 
-  std::vector<Plan> Run() && {
+  std::vector<CallPlan> Run() && {
     if (!context_.target.Streams()) {
       for (const Share& share : shares_) TryLoops(share.points, share, {});
-      return {std::ranges::min(plans_, {}, &Plan::cycles)};
+      return {std::ranges::min(plans_, {}, &CallPlan::cycles)};
     }
     for (const Share& share : shares_) {
       TryPools(share, /*whole_constants=*/false);
@@ -116,7 +116,7 @@ class Enumerator {
         if ((outside >> std::min(i, bits - 1) & 1) != 0) routing.outside.push_back(choices[i]);
       }
       TryTiles(share, routing);
-      KeepFront();
+      KeepParetoFront();
     }
   }
 
@@ -162,11 +162,11 @@ class Enumerator {
   }
 
   // Drops each plan that another beats in both cycles and bytes.
-  void KeepFront() {
+  void KeepParetoFront() {
     std::ranges::stable_sort(plans_, {},
-                             [](const Plan& p) { return std::tie(p.fast_bytes, p.cycles); });
-    std::vector<Plan> front;
-    for (Plan& plan : plans_) {
+                             [](const CallPlan& p) { return std::tie(p.fast_bytes, p.cycles); });
+    std::vector<CallPlan> front;
+    for (CallPlan& plan : plans_) {
       if (front.empty() || plan.cycles < front.back().cycles) front.push_back(std::move(plan));
     }
     plans_ = std::move(front);
@@ -176,41 +176,41 @@ class Enumerator {
   const Pricer pricer_;
   std::vector<Share> shares_;      // Those worth trying.
   std::vector<int64_t> granules_;  // The whole axis where it cannot be cut.
-  std::vector<Plan> plans_;
+  std::vector<CallPlan> plans_;
 };
 
 }  // namespace
 
-std::vector<Plan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-                           Supply supply, const PassContext& context) {
-  return Enumerator(module, call, buffers, supply, context).Run();
+std::vector<CallPlan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
+                           Arrival arrival, const PassContext& context) {
+  return PlanEnumerator(module, call, buffers, arrival, context).Run();
 }
 
-std::optional<Plan> PlanLike(const Plan& tiling, const Module& module, const Op& call,
-                             const std::vector<Buffer>& buffers, Supply supply,
+std::optional<CallPlan> PlanWithTiling(const CallPlan& tiling, const Module& module, const Op& call,
+                             const std::vector<Buffer>& buffers, Arrival arrival,
                              const PassContext& context, std::span<const ValueId> also_resident) {
-  return Pricer(module, call, buffers, supply, context, also_resident)
+  return Pricer(module, call, buffers, arrival, context, also_resident)
       .Price({tiling.tile, tiling.loops, Unshared(call), tiling.stages});
 }
 
-void Work::operator+=(const Work& more) {
+void CycleCounts::operator+=(const CycleCounts& more) {
   core += more.core;
   engine += more.engine;
-  ends += more.ends;
+  fill_drain += more.fill_drain;
   call += more.call;
   other += more.other;
-  once += more.once;
+  hoisted += more.hoisted;
 }
 
 double SharingCycles(const Target& target) {
   return static_cast<double>(target.fork_cycles) + kTaskStartCycles;
 }
 
-int64_t CyclesOf(const Work& work, int64_t stages, Supply supply) {
-  double cycles = stages > 1 ? std::max(work.core + work.ends, work.engine + work.call)
+int64_t CyclesOf(const CycleCounts& work, int64_t stages, Arrival arrival) {
+  double cycles = stages > 1 ? std::max(work.core + work.fill_drain, work.engine + work.call)
                              : work.core + work.engine;
-  if (supply == Supply::kBottleneck && stages != 1) {
-    cycles = work.engine + kHiddenShare * (cycles - work.engine);
+  if (arrival == Arrival::kBottleneck && stages != 1) {
+    cycles = work.engine + kHiddenWeight * (cycles - work.engine);
   }
   return static_cast<int64_t>(std::min<double>(cycles + work.other, kMaxCycles));
 }

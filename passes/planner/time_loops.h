@@ -1,4 +1,4 @@
-// Lets the planner see the body of a time loop as steps of the function, which run many times.
+// Lets the planner see the body of a time loop as nodes of the function, which run many times.
 //
 //   for %t = 0 to 100 {                  %w = constant i8[64, 64]
 //     %w = constant i8[64, 64]           start of 100 trips, using %w and %h

@@ -108,7 +108,7 @@ absl::StatusOr<LoopScheduler::Proposal> LoopScheduler::Propose(int64_t stages) {
 void LoopScheduler::PlaceLifetimes(Schedule& schedule) const {
   std::map<ValueId, size_t> starts;
   for (size_t i = 0; i < ops_.size(); ++i) {
-    if (IsLifetime(ops_[i]) && !ops_[i].results.empty()) starts[ops_[i].results[0]] = i;
+    if (StartsOrEndsBuffer(ops_[i]) && !ops_[i].results.empty()) starts[ops_[i].results[0]] = i;
     WalkOp(ops_[i], [&](const Op& op) {
       for (const View& view : op.views) {
         const auto start = starts.find(view.buffer);
@@ -125,7 +125,7 @@ void LoopScheduler::DropEmptyStages(Schedule& schedule) const {
   for (size_t i = 0; i < ops_.size(); ++i) {
     empty = std::min(empty, schedule[i].stage - (HasPrologue(ops_[i]) ? 1 : 0));
   }
-  for (Place& place : schedule) place.stage -= std::max<int64_t>(empty, 0);
+  for (StageAndCluster& place : schedule) place.stage -= std::max<int64_t>(empty, 0);
 }
 
 }  // namespace sluice

@@ -72,11 +72,11 @@ std::optional<Dependence> Placer::PlaceLate(const std::vector<bool>& first) {
   }
   // This cannot fail: the earliest times keep every bound.
   std::vector<std::pair<int32_t, int64_t>> log;
-  Drag(all, log);
+  Propagate(all, log);
   return std::nullopt;
 }
 
-bool Placer::Drag(std::span<const int32_t> moved, std::vector<std::pair<int32_t, int64_t>>& log) {
+bool Placer::Propagate(std::span<const int32_t> moved, std::vector<std::pair<int32_t, int64_t>>& log) {
   for (std::set<int32_t, std::greater<>> open(moved.begin(), moved.end()); !open.empty();) {
     const Slot& slot = slots_[open.extract(open.begin()).value()];
     steps_ += slot.before.size();
@@ -105,7 +105,7 @@ bool Placer::TryLead(int32_t op, std::span<const int32_t> users, int64_t lead) {
 
   std::vector<int32_t> moved(users.begin(), users.end());
   moved.push_back(op);
-  if (Drag(moved, log)) return true;
+  if (Propagate(moved, log)) return true;
   for (auto entry = log.rbegin(); entry != log.rend(); ++entry) {
     slots_[entry->first].time = entry->second;
   }

@@ -52,7 +52,7 @@ class Placer {
   int64_t AtOrAfter(const Slot& slot, int64_t time) const;
   int64_t AtOrBefore(const Slot& slot, int64_t time) const;
   // Restores the bounds of `moved`, logging old times. False if an op would be too early.
-  bool Drag(std::span<const int32_t> moved, std::vector<std::pair<int32_t, int64_t>>& log);
+  bool Propagate(std::span<const int32_t> moved, std::vector<std::pair<int32_t, int64_t>>& log);
 
   const std::vector<Dependence>& dependences_;
   int64_t main_cluster_ = 1;

@@ -65,7 +65,7 @@ absl::StatusOr<std::optional<int64_t>> RequestedStages(const Module& module, con
   bool all_pinned = HasPins(loop);
   for (const Op& op : loop.regions[0].ops) {
     const std::optional<int64_t> stage = op.attributes.Int(attr::kStage);
-    all_pinned &= stage || IsLifetime(op) || op.kind == OpKind::kLet;
+    all_pinned &= stage || StartsOrEndsBuffer(op) || op.kind == OpKind::kLet;
     last = std::max(last, stage.value_or(0));
     if (stages && last >= *stages) {
       return ErrorAt(module, op.location,

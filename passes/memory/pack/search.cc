@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kStepsPerChoice = 40;
 constexpr int64_t kFailuresPerRestart = 100;
 constexpr double kPriorityNoise = 2;
-constexpr double kBlameDecay = 0.7;  // At each restart.
+constexpr double kActivityDecay = 0.7;  // At each restart.
 // A section that may waste all its height counts as one with this many more options.
 constexpr double kSpareWeight = 10;
 
@@ -34,13 +34,13 @@ Search::Search(const Sections& sections)
       conflicts_(sections),
       priorities_(sections.buffer_count()),
       skyline_(sections, conflicts_, priorities_),
-      blame_(sections.count()) {}
+      activity_(sections.count()) {}
 
 Search::Verdict Search::Fit(int64_t capacity, int64_t& steps) {
   while (steps > 0) {
     Shuffle();
     ++restarts_;
-    const Verdict verdict = Dive(capacity, kFailuresPerRestart * Luby(restarts_), steps);
+    const Verdict verdict = SearchDepthFirst(capacity, kFailuresPerRestart * Luby(restarts_), steps);
     if (verdict != Verdict::kUnknown) return verdict;
   }
   return Verdict::kUnknown;
@@ -56,11 +56,11 @@ void Search::Shuffle() {
     const double noise = 1 + kPriorityNoise * random_.Below(1 << 20) / (1 << 20);
     priorities_[b] = noise * (style == 0 ? length * size : style == 1 ? length : size);
   }
-  for (double& blame : blame_) blame *= kBlameDecay;
+  for (double& activity : activity_) activity *= kActivityDecay;
 }
 
 // One depth-first search, which gives up after this many failures.
-Search::Verdict Search::Dive(int64_t capacity, int64_t failures, int64_t& steps) {
+Search::Verdict Search::SearchDepthFirst(int64_t capacity, int64_t failures, int64_t& steps) {
   tasks_.clear();
   choices_.clear();
   options_.clear();
@@ -70,7 +70,7 @@ Search::Verdict Search::Dive(int64_t capacity, int64_t failures, int64_t& steps)
     PushChoice(task);
     steps -= kStepsPerChoice + 2 * (tasks_[task].span.end - tasks_[task].span.first);
     while (!TryNextOption(choices_.back())) {
-      Blame(skyline_.culprit());
+      BumpActivity(skyline_.culprit());
       --failures;
       while (choices_.back().next_option > choices_.back().end_option) {
         const int origin = tasks_[choices_.back().task].origin;
@@ -97,11 +97,11 @@ int Search::PushTasks(Span span, int next, int origin) {
     tasks_.push_back({{first, s + 1}, kNone, origin});
   }
   // The part most likely to fail goes first.
-  const auto blame = [&](const Task& task) {
-    return *std::max_element(blame_.begin() + task.span.first, blame_.begin() + task.span.end);
+  const auto activity = [&](const Task& task) {
+    return *std::max_element(activity_.begin() + task.span.first, activity_.begin() + task.span.end);
   };
   std::stable_sort(tasks_.begin() + static_cast<ptrdiff_t>(first_new), tasks_.end(),
-                   [&](const Task& a, const Task& b) { return blame(a) < blame(b); });
+                   [&](const Task& a, const Task& b) { return activity(a) < activity(b); });
   for (size_t i = first_new; i < tasks_.size(); ++i) {
     tasks_[i].next = next;
     next = static_cast<int>(i);
@@ -136,10 +136,10 @@ void Search::PushChoice(int task) {
 // failures.
 int Search::PickSection(Span span) {
   const auto floor = [&](int s) {
-    return s < span.first || s >= span.end ? Skyline::kSky : skyline_.section(s).floor;
+    return s < span.first || s >= span.end ? Skyline::kInfinity : skyline_.section(s).floor;
   };
   // A buffer with a hole can join valleys, so only the deepest is safe.
-  int64_t highest = Skyline::kSky - 1;
+  int64_t highest = Skyline::kInfinity - 1;
   for (int s = span.first; conflicts_.has_holes && s < span.end; ++s) {
     highest = std::min(highest, floor(s));
   }
@@ -158,7 +158,7 @@ int Search::PickSection(Span span) {
           static_cast<double>(section.Spare()) / static_cast<double>(section.ceiling);
       const double score =
           (static_cast<double>(section.options) + (spare > 0 ? 1 : 0) + kSpareWeight * spare) /
-          (1 + blame_[s]);
+          (1 + activity_[s]);
       if (best == kNone || score < best_score) {
         best = s;
         best_score = score;
@@ -177,8 +177,8 @@ bool Search::TryNextOption(Choice& choice) {
                                     : skyline_.LeaveEmpty(choice.section);
 }
 
-void Search::Blame(int section) {
-  blame_[section == kNone ? choices_.back().section : section] += 1;
+void Search::BumpActivity(int section) {
+  activity_[section == kNone ? choices_.back().section : section] += 1;
 }
 
 }  // namespace sluice::pack

@@ -57,12 +57,12 @@ class Search {
     size_t mark;  // The skyline before any option.
   };
 
-  Verdict Dive(int64_t capacity, int64_t failures, int64_t& steps);
+  Verdict SearchDepthFirst(int64_t capacity, int64_t failures, int64_t& steps);
   int PushTasks(Span span, int next, int origin);
   void PushChoice(int task);
   int PickSection(Span span);
   bool TryNextOption(Choice& choice);
-  void Blame(int section);
+  void BumpActivity(int section);
   void Shuffle();
 
   const Sections& sections_;
@@ -71,7 +71,7 @@ class Search {
   Skyline skyline_;
   Random random_;
   int restarts_ = 0;
-  std::vector<double> blame_;  // By section: recent failures.
+  std::vector<double> activity_;  // By section: recent failures.
   std::vector<Task> tasks_;
   std::vector<Choice> choices_;
   std::vector<int> options_;

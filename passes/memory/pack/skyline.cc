@@ -50,7 +50,7 @@ bool Skyline::Reset(int64_t capacity) {
 bool Skyline::Place(int buffer) {
   const Conflicts::Item& item = conflicts_.items[buffer];
   const int64_t offset = buffers_[buffer].rest;
-  Set(buffers_[buffer].low, kSky);
+  Set(buffers_[buffer].low, kInfinity);
   for (const Piece& piece : sections_.pieces(buffer)) {
     const int64_t top = conflicts_.Top(piece);
     for (int s = piece.first; s < piece.end; ++s) {
@@ -67,7 +67,7 @@ bool Skyline::Place(int buffer) {
   for (const Conflicts::Neighbour& neighbour : item.neighbours) {
     const int other = neighbour.buffer;
     Bounds& bounds = buffers_[other];
-    if (bounds.low == kSky || bounds.rest >= offset + neighbour.above) continue;
+    if (bounds.low == kInfinity || bounds.rest >= offset + neighbour.above) continue;
     const int64_t rest = AlignUp(offset + neighbour.above, sections_.problem()[other].alignment);
     Set(bounds.rest, rest);
     const bool belongs_below =
@@ -84,7 +84,7 @@ bool Skyline::LeaveEmpty(int section) {
   culprit_ = section;
   // The section's lowest buffer is one that was already higher, or lies on a
   // buffer from outside the section.
-  int64_t next_floor = kSky;
+  int64_t next_floor = kInfinity;
   lifted_.clear();
   for (const int b : conflicts_.members[section]) {
     seen_in_[b] = section;
@@ -116,7 +116,7 @@ bool Skyline::LeaveEmpty(int section) {
 
 // Raises a buffer onto the lowest top that an unplaced neighbour can have.
 bool Skyline::Lift(int buffer) {
-  int64_t support = kSky;
+  int64_t support = kInfinity;
   bool fits_under_all = true;
   for (const Conflicts::Neighbour& other : conflicts_.items[buffer].neighbours) {
     const int64_t low = buffers_[other.buffer].low;
@@ -142,14 +142,14 @@ bool Skyline::RefreshFloors() {
   for (int s = stale_.first; s < stale_.end; ++s) {
     Section& section = state_[s];
     ++steps_;
-    if (section.floor < stale_level_ || section.floor == kSky) continue;
-    int64_t floor = kSky;
+    if (section.floor < stale_level_ || section.floor == kInfinity) continue;
+    int64_t floor = kInfinity;
     for (const int b : conflicts_.members[s]) {
       floor = std::min(floor, buffers_[b].low);
     }
     steps_ += 2 * std::ssize(conflicts_.members[s]);
     if (floor != section.floor) Set(section.floor, floor);
-    if (floor == kSky) continue;
+    if (floor == kInfinity) continue;
     if (section.Spare() < 0) {
       culprit_ = s;
       return false;

@@ -17,7 +17,7 @@ namespace sluice::pack {
 class Skyline {
  public:
   // Higher than any offset: the floor of a section with nothing left to place.
-  static constexpr int64_t kSky = 4 * kMaxBytes;
+  static constexpr int64_t kInfinity = 4 * kMaxBytes;
 
   struct Section {
     int64_t floor = 0;     // No unplaced buffer goes lower.
@@ -59,7 +59,7 @@ class Skyline {
  private:
   struct Bounds {
     int64_t rest = 0;  // On top of what is placed; the offset, once placed.
-    // The lowest offset left, or kSky once placed. If it is above `rest`, the
+    // The lowest offset left, or kInfinity once placed. If it is above `rest`, the
     // buffer must lie on one that is still unplaced.
     int64_t low = 0;
     int64_t high = 0;
@@ -81,7 +81,7 @@ class Skyline {
   std::vector<std::pair<int64_t*, int64_t>> trail_;
   // The floors that may be stale: those in this span that are this high.
   Span stale_;
-  int64_t stale_level_ = kSky;
+  int64_t stale_level_ = kInfinity;
   std::vector<int> lifted_;
   std::vector<int> seen_in_;  // By buffer, the section it was last seen in.
   int culprit_ = -1;

@@ -12,8 +12,8 @@
 namespace sluice::pack {
 namespace {
 
-// The search recurses once for each meeting, at most.
-constexpr size_t kMaxMeetings = 2000;
+// The search recurses once for each pair, at most.
+constexpr size_t kMaxPairs = 2000;
 
 struct Side {
   int buffer;
@@ -21,30 +21,30 @@ struct Side {
 };
 
 // Two pieces that are live together.
-using Meeting = std::pair<Side, Side>;
+using LivePair = std::pair<Side, Side>;
 
 // Empty if there are too many.
-std::vector<Meeting> FindMeetings(const Sections& sections) {
+std::vector<LivePair> FindLivePairs(const Sections& sections) {
   std::vector<Side> sides;
   for (int b = 0; b < sections.buffer_count(); ++b) {
     for (const Piece& piece : sections.pieces(b)) sides.push_back({b, &piece});
   }
   std::ranges::stable_sort(sides, {}, [](const Side& side) { return side.piece->first; });
-  std::vector<Meeting> meetings;
+  std::vector<LivePair> pairs;
   for (auto a = sides.begin(); a != sides.end(); ++a) {
     for (auto b = a + 1; b != sides.end() && b->piece->first < a->piece->end; ++b) {
-      if (meetings.size() == kMaxMeetings) return {};
-      meetings.emplace_back(*a, *b);
+      if (pairs.size() == kMaxPairs) return {};
+      pairs.emplace_back(*a, *b);
     }
   }
-  return meetings;
+  return pairs;
 }
 
 class Untangler {
  public:
   Untangler(const Sections& sections, const Goal& goal, Solution& best)
       : problem_(sections.problem()),
-        meetings_(FindMeetings(sections)),
+        pairs_(FindLivePairs(sections)),
         above_(problem_.size()),
         best_(best),
         good_enough_(std::max(goal.good_enough, best.lower_bound)),
@@ -54,7 +54,7 @@ class Untangler {
   }
 
   void Run() {
-    if (meetings_.empty()) return;
+    if (pairs_.empty()) return;
     Branch();
     if (!Stopped()) best_.lower_bound = std::max(best_.lower_bound, limit_ + 1);
   }
@@ -68,7 +68,7 @@ class Untangler {
 
   bool Stopped() const { return steps_ < 0 || limit_ < good_enough_; }
 
-  int64_t Overlap(const Meeting& meeting) const {
+  int64_t Overlap(const LivePair& meeting) const {
     const auto& [a, b] = meeting;
     return std::min(offsets_[a.buffer] + a.piece->top, offsets_[b.buffer] + b.piece->top) -
            std::max(offsets_[a.buffer] + a.piece->bottom, offsets_[b.buffer] + b.piece->bottom);
@@ -80,11 +80,11 @@ class Untangler {
   }
 
   void Branch() {
-    steps_ -= 2 * std::ssize(meetings_) + std::ssize(problem_);
+    steps_ -= 2 * std::ssize(pairs_) + std::ssize(problem_);
     const int64_t height = Height(problem_, offsets_);
     if (height > limit_) return;
-    const Meeting& worst =
-        *std::ranges::max_element(meetings_, {}, [&](const Meeting& m) { return Overlap(m); });
+    const LivePair& worst =
+        *std::ranges::max_element(pairs_, {}, [&](const LivePair& m) { return Overlap(m); });
     if (Overlap(worst) <= 0) {
       best_.offsets = offsets_;
       limit_ = height - 1;
@@ -119,7 +119,7 @@ class Untangler {
   }
 
   const Problem& problem_;
-  const std::vector<Meeting> meetings_;
+  const std::vector<LivePair> pairs_;
   std::vector<std::vector<Above>> above_;
   std::vector<int64_t> offsets_;
   Solution& best_;

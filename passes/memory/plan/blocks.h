@@ -11,28 +11,28 @@
 #include "core/ir/ir.h"
 #include "core/pass/packing.h"
 #include "core/target/target.h"
-#include "passes/memory/plan/homes.h"
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/pool_candidates.h"
+#include "passes/memory/plan/allocations.h"
 
 namespace sluice::memory {
 
 struct Member {
-  const Tenant* tenant = nullptr;
+  const Allocation* allocation = nullptr;
   int64_t offset = 0;  // In the block.
 };
 
 struct Block {
   std::vector<Member> members;
-  std::vector<Home> homes;  // The cheapest first.
+  std::vector<PoolCandidate> candidates;  // The cheapest first.
   pack::Buffer shape;       // Before its pool's alignment.
 
-  const Op* Owner() const { return members.front().tenant->owner; }
-  bool IsConstant() const { return members.front().tenant->contents.has_value(); }
+  const Op* ParallelLoop() const { return members.front().allocation->parallel_loop; }
+  bool IsConstant() const { return members.front().allocation->contents.has_value(); }
 };
 
-// The result points into `tenants`.
+// The result points into `allocations`.
 absl::StatusOr<std::vector<Block>> FormBlocks(const Module& module, const Target& target,
-                                              const std::vector<Tenant>& tenants);
+                                              const std::vector<Allocation>& allocations);
 
 }  // namespace sluice::memory
 

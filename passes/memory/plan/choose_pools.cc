@@ -19,7 +19,7 @@ namespace {
 // The order in which blocks choose their pools: the highest first.
 using Rank = double (*)(const Block&);
 
-double Saving(const Block& block) { return block.homes.back().cycles - block.homes[0].cycles; }
+double Saving(const Block& block) { return block.candidates.back().cycles - block.candidates[0].cycles; }
 double Size(const Block& block) { return static_cast<double>(block.shape.size); }
 double SavingPerByte(const Block& block) { return Saving(block) / std::max(Size(block), 1.0); }
 
@@ -45,7 +45,7 @@ Outcome ChooseInOrder(const std::vector<Block>& blocks, const Target& target,
   std::vector<int> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(
-      order, {}, [&](int b) { return std::pair(blocks[b].homes.size() > 1, -rank(blocks[b])); });
+      order, {}, [&](int b) { return std::pair(blocks[b].candidates.size() > 1, -rank(blocks[b])); });
   int64_t duration = 1;
   for (const Block& block : blocks) duration = std::max(duration, block.shape.upper);
   std::vector<LoadProfile> loads(target.pools.size(), LoadProfile(duration));
@@ -53,21 +53,21 @@ Outcome ChooseInOrder(const std::vector<Block>& blocks, const Target& target,
   Outcome outcome = {.choice = {.pools = std::vector<int>(blocks.size())}};
   for (const int b : order) {
     const Block& block = blocks[b];
-    const auto has_room = [&](const Home& home) {
+    const auto has_room = [&](const PoolCandidate& candidate) {
       const auto fits = [&](const pack::Gap& claim) {
-        return loads[home.pool].Peak(claim.lower, claim.upper) + claim.window_upper -
+        return loads[candidate.pool].Peak(claim.lower, claim.upper) + claim.window_upper -
                    claim.window_lower <=
-               limits[home.pool];
+               limits[candidate.pool];
       };
-      return std::ranges::all_of(Claims(block, target.pools[home.pool], duration), fits);
+      return std::ranges::all_of(Claims(block, target.pools[candidate.pool], duration), fits);
     };
-    auto home = std::ranges::find_if(block.homes, has_room);
-    if (home == block.homes.end()) home = std::ranges::max_element(block.homes, {}, &Home::pool);
-    for (const pack::Gap& claim : Claims(block, target.pools[home->pool], duration)) {
-      loads[home->pool].Add(claim.lower, claim.upper, claim.window_upper - claim.window_lower);
+    auto candidate = std::ranges::find_if(block.candidates, has_room);
+    if (candidate == block.candidates.end()) candidate = std::ranges::max_element(block.candidates, {}, &PoolCandidate::pool);
+    for (const pack::Gap& claim : Claims(block, target.pools[candidate->pool], duration)) {
+      loads[candidate->pool].Add(claim.lower, claim.upper, claim.window_upper - claim.window_lower);
     }
-    outcome.choice.pools[b] = home->pool;
-    outcome.cycles += home->cycles;
+    outcome.choice.pools[b] = candidate->pool;
+    outcome.cycles += candidate->cycles;
   }
   for (size_t pool = 0; pool < loads.size(); ++pool) {
     outcome.choice.peaks.push_back(loads[pool].Peak(0, duration));

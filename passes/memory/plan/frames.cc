@@ -18,7 +18,7 @@
 #include "core/ir/views.h"
 #include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/choose_pools.h"
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/allocations.h"
 
 namespace sluice::memory {
 namespace {
@@ -33,16 +33,16 @@ ValueId IndexOf(const Op& loop) { return loop.regions[0].args[0]; }
 std::vector<int> ChoosePoolsWithTasks(std::vector<Block> blocks, const Target& target) {
   std::map<ValueId, std::pair<int64_t, int64_t>> lives;
   for (const Block& block : blocks) {
-    if (block.Owner() == nullptr) continue;
+    if (block.ParallelLoop() == nullptr) continue;
     auto& [from, to] =
-        lives.try_emplace(IndexOf(*block.Owner()), block.shape.lower, 0).first->second;
+        lives.try_emplace(IndexOf(*block.ParallelLoop()), block.shape.lower, 0).first->second;
     from = std::min(from, block.shape.lower);
     to = std::max(to, block.shape.upper);
   }
   for (Block& block : blocks) {
-    if (block.Owner() == nullptr || TasksOf(*block.Owner()) == 1) continue;
-    const auto [from, to] = lives[IndexOf(*block.Owner())];
-    block.shape = {.lower = from, .upper = to, .size = block.shape.size * TasksOf(*block.Owner())};
+    if (block.ParallelLoop() == nullptr || TasksOf(*block.ParallelLoop()) == 1) continue;
+    const auto [from, to] = lives[IndexOf(*block.ParallelLoop())];
+    block.shape = {.lower = from, .upper = to, .size = block.shape.size * TasksOf(*block.ParallelLoop())};
   }
   std::vector<int64_t> limits;
   for (const Pool& pool : target.pools) limits.push_back(pool.size);
@@ -50,21 +50,21 @@ std::vector<int> ChoosePoolsWithTasks(std::vector<Block> blocks, const Target& t
 }
 
 // A loop that comes with frames has been planned before.
-absl::Status CheckHasPlace(const Module& module, const Tenant& tenant) {
+absl::Status CheckHasPlace(const Module& module, const Allocation& allocation) {
   const Function& function = module.function;
-  if (tenant.attributes->Has(attr::kOffset) &&
-      FramesIn(function, *tenant.owner, function.TypeOf(tenant.value).pool) >= 0) {
+  if (allocation.attributes->Has(attr::kOffset) &&
+      FramesIn(function, *allocation.parallel_loop, function.TypeOf(allocation.value).pool) >= 0) {
     return absl::OkStatus();
   }
-  return ErrorAt(module, tenant.location,
-                 absl::StrCat(Label(function, tenant), " has no place in the frames of its loop; ",
+  return ErrorAt(module, allocation.location,
+                 absl::StrCat(Label(function, allocation), " has no place in the frames of its loop; ",
                               "give it a pool and an offset there, or leave the frames out"));
 }
 
 // Returns the `alloc` of the frames, which messages and reports name after their largest buffer.
 absl::StatusOr<Op> PackFrame(Module& module, const Pool& pool,
                              const std::vector<const Block*>& blocks, const Packer& packer) {
-  const Op& loop = *blocks.front()->Owner();
+  const Op& loop = *blocks.front()->ParallelLoop();
   SLUICE_ASSIGN_OR_RETURN(const PoolPlan plan, PlanPool(pool, blocks, packer));
   Record(plan.workspace, pool, module.function);
   int64_t align = pool.align;
@@ -85,7 +85,7 @@ absl::StatusOr<Op> PackFrame(Module& module, const Pool& pool,
   Op alloc = MakeAlloc(frames, loop.location);
   alloc.attributes.Set(
       attr::kName,
-      absl::StrCat(NameOf(module.function, largest.members.front().tenant->value),
+      absl::StrCat(NameOf(module.function, largest.members.front().allocation->value),
                    blocks.size() > 1 ? " and others" : "",
                    pool.scope == Pool::Scope::kProgram ? ", for each task" : ", for each block"));
   return alloc;
@@ -116,21 +116,21 @@ void AddFrames(Function& function, Region& region,
 
 absl::Status PlanFrames(Module& module, const PassContext& context, const Packer& packer) {
   const Target& target = context.target;
-  const std::vector<Tenant> tenants = TakeInventory(module, context.goals.io_in_pools);
-  if (std::ranges::none_of(tenants, &Tenant::owner)) return absl::OkStatus();
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, tenants));
+  const std::vector<Allocation> allocations = CollectAllocations(module, context.goals.io_in_pools);
+  if (std::ranges::none_of(allocations, &Allocation::parallel_loop)) return absl::OkStatus();
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, allocations));
   const std::vector<int> pools = ChoosePoolsWithTasks(blocks, target);
 
   std::map<std::pair<ValueId, int>, std::vector<const Block*>> contents;  // By loop and pool.
   for (size_t b = 0; b < blocks.size(); ++b) {
-    const Op* loop = blocks[b].Owner();
+    const Op* loop = blocks[b].ParallelLoop();
     if (loop == nullptr) continue;
     if (loop->views.empty()) {
       contents[{IndexOf(*loop), pools[b]}].push_back(&blocks[b]);
       continue;
     }
     for (const Member& member : blocks[b].members)
-      SLUICE_RETURN_IF_ERROR(CheckHasPlace(module, *member.tenant));
+      SLUICE_RETURN_IF_ERROR(CheckHasPlace(module, *member.allocation));
   }
 
   const Packer brief = {packer.name, packer.algorithm, packer.steps / kFrameStepsDivisor};

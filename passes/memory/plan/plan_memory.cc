@@ -25,8 +25,8 @@
 #include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/choose_pools.h"
 #include "passes/memory/plan/frames.h"
-#include "passes/memory/plan/homes.h"
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/pool_candidates.h"
+#include "passes/memory/plan/allocations.h"
 #include "passes/memory/plan/pool_plan.h"
 
 namespace sluice::memory {
@@ -102,7 +102,7 @@ absl::StatusOr<std::vector<PoolPlan>> PlanPools(const std::vector<Block>& blocks
       const int64_t excess = plans[p].Bytes() - target.pools[p].size;
       if (excess <= 0) continue;
       limits[p] = round + 1 == kMaxRounds ? -1 : std::min(limits[p], choice.peaks[p]) - excess;
-      can_improve |= std::ranges::any_of(chosen[p], [](auto* b) { return b->homes.size() > 1; });
+      can_improve |= std::ranges::any_of(chosen[p], [](auto* b) { return b->candidates.size() > 1; });
     }
     if (!can_improve) break;
     planned = std::move(chosen);
@@ -125,10 +125,10 @@ void Explain(const Module& module, int pool_index, const PoolPlan& plan, PassCon
     }
     context.remarks.push_back({module.function.location, std::move(text)});
     for (const Block* block : area->blocks) {
-      const Home& best = block->homes.front();
+      const PoolCandidate& best = block->candidates.front();
       if (best.pool == pool_index) continue;
       context.remarks.push_back(
-          {block->members.front().tenant->location,
+          {block->members.front().allocation->location,
            absl::StrCat(block->shape.id, " is in ", pool.name, ": ",
                         context.target.pools[best.pool].name, " has no room left for it")});
     }
@@ -163,9 +163,9 @@ absl::Status PlanMemory(Module& module, PassContext& context) {
   });
   AddDmaState(module.function, target);
   SLUICE_RETURN_IF_ERROR(PlanFrames(module, context, packer));
-  std::vector<Tenant> tenants = TakeInventory(module, context.goals.io_in_pools);
-  std::erase_if(tenants, [](const Tenant& tenant) { return tenant.owner != nullptr; });
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, tenants));
+  std::vector<Allocation> allocations = CollectAllocations(module, context.goals.io_in_pools);
+  std::erase_if(allocations, [](const Allocation& allocation) { return allocation.parallel_loop != nullptr; });
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, allocations));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<PoolPlan> plans, PlanPools(blocks, target, packer));
 
   std::vector<int64_t> lower_bounds;

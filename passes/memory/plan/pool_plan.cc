@@ -17,7 +17,7 @@
 #include "passes/memory/pack/problem.h"
 #include "passes/memory/pack/solve.h"
 #include "passes/memory/plan/blocks.h"
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/allocations.h"
 
 namespace sluice::memory {
 namespace {
@@ -53,7 +53,7 @@ pack::Solution LayOutConstants(const pack::Problem& problem, const pack::Goal& /
 }
 
 // The buffers of a workspace at the time when they add up to most.
-std::vector<const Tenant*> LiveAtPeak(const Area& workspace) {
+std::vector<const Allocation*> LiveAtPeak(const Area& workspace) {
   std::map<int64_t, int64_t> changes;
   for (const Block* block : workspace.blocks) {
     for (const pack::Gap& hold : pack::Holds(block->shape)) {
@@ -69,10 +69,10 @@ std::vector<const Tenant*> LiveAtPeak(const Area& workspace) {
     if (load > peak) peak_time = time;
     peak = std::max(peak, load);
   }
-  std::vector<const Tenant*> live;
+  std::vector<const Allocation*> live;
   for (const Block* block : workspace.blocks) {
-    for (const auto& [tenant, offset] : block->members) {
-      if (tenant->from <= peak_time && peak_time < tenant->to) live.push_back(tenant);
+    for (const auto& [allocation, offset] : block->members) {
+      if (allocation->from <= peak_time && peak_time < allocation->to) live.push_back(allocation);
     }
   }
   return live;
@@ -109,22 +109,22 @@ absl::StatusOr<PoolPlan> PlanPool(const Pool& pool, const std::vector<const Bloc
 
 void Record(const Area& area, const Pool& pool, Function& function) {
   for (size_t b = 0; b < area.blocks.size(); ++b) {
-    for (const auto& [tenant, offset] : area.blocks[b]->members) {
-      function.TypeOf(tenant->value).pool = pool.name;
-      tenant->attributes->Erase(attr::kPools);
-      tenant->attributes->Set(attr::kOffset, area.packing.offsets[b] + offset);
-      if (tenant->contents || tenant->owner != nullptr) continue;
-      tenant->attributes->Set(attr::kLive, std::vector<int64_t>{tenant->from, tenant->to});
+    for (const auto& [allocation, offset] : area.blocks[b]->members) {
+      function.TypeOf(allocation->value).pool = pool.name;
+      allocation->attributes->Erase(attr::kPools);
+      allocation->attributes->Set(attr::kOffset, area.packing.offsets[b] + offset);
+      if (allocation->contents || allocation->parallel_loop != nullptr) continue;
+      allocation->attributes->Set(attr::kLive, std::vector<int64_t>{allocation->from, allocation->to});
     }
   }
 }
 
 absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPlan& plan) {
-  std::vector<const Tenant*> live = LiveAtPeak(plan.workspace);
+  std::vector<const Allocation*> live = LiveAtPeak(plan.workspace);
   for (const Block* block : plan.constants.blocks) {
-    if (!pool.constants_apart) live.push_back(block->members.front().tenant);
+    if (!pool.constants_apart) live.push_back(block->members.front().allocation);
   }
-  std::ranges::stable_sort(live, {}, [](const Tenant* tenant) { return -tenant->bytes; });
+  std::ranges::stable_sort(live, {}, [](const Allocation* allocation) { return -allocation->bytes; });
 
   std::string text = absl::StrCat("pool ", pool.name, " is too small: it has ", pool.size,
                                   " bytes, and ", plan.Bytes(), " would do");

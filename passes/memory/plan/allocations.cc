@@ -1,4 +1,4 @@
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/allocations.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -18,22 +18,22 @@
 namespace sluice::memory {
 namespace {
 
-constexpr int kNoTenant = -1;
+constexpr int kNoAllocation = -1;
 constexpr int64_t kNotEnded = -1;
 // For a loop whose bounds are known only at run time.
 constexpr double kAssumedTrips = 16;
 constexpr double kMaxRuns = 1e30;
 
-class InventoryTaker {
+class AllocationCollector {
  public:
-  explicit InventoryTaker(Module& module)
+  explicit AllocationCollector(Module& module)
       : module_(module),
         needs_(PlacementNeedsOf(module)),
-        tenant_of_(module.function.values.size(), kNoTenant) {
+        allocation_of_(module.function.values.size(), kNoAllocation) {
     for (const Extern& callee : module.externs) view_params_[callee.name] = ViewParams(callee);
   }
 
-  std::vector<Tenant> Take(bool io_in_pools) && {
+  std::vector<Allocation> Collect(bool io_in_pools) && {
     Function& function = module_.function;
     for (Param& param : function.params) {
       if (!function.IsBuffer(param.value) || param.attributes.Has(attr::kState)) continue;
@@ -43,20 +43,20 @@ class InventoryTaker {
     }
     VisitRegion(function.body, 1);
     for (const Param& param : function.params) {
-      if (Tenant* tenant = Find(param.value)) SetParamLife(*tenant, param.mode);
+      if (Allocation* allocation = Find(param.value)) SetParamLife(*allocation, param.mode);
     }
-    return std::move(tenants_);
+    return std::move(allocations_);
   }
 
  private:
-  Tenant* Find(ValueId value) {
-    return tenant_of_[value] == kNoTenant ? nullptr : &tenants_[tenant_of_[value]];
+  Allocation* Find(ValueId value) {
+    return allocation_of_[value] == kNoAllocation ? nullptr : &allocations_[allocation_of_[value]];
   }
 
-  Tenant& Add(ValueId value, Attributes& attributes, Location location) {
-    tenant_of_[value] = static_cast<int>(tenants_.size());
-    return tenants_.emplace_back(
-        Tenant{.value = value,
+  Allocation& Add(ValueId value, Attributes& attributes, Location location) {
+    allocation_of_[value] = static_cast<int>(allocations_.size());
+    return allocations_.emplace_back(
+        Allocation{.value = value,
                .attributes = &attributes,
                .location = location,
                .bytes = BufferBytes(module_.function.TypeOf(value)).constant(),
@@ -73,13 +73,13 @@ class InventoryTaker {
     }
     for (const Op& op : region.ops) {
       if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) continue;
-      if (Tenant& tenant = *Find(op.results[0]); tenant.to == kNotEnded) tenant.to = time_;
+      if (Allocation& allocation = *Find(op.results[0]); allocation.to == kNotEnded) allocation.to = time_;
     }
   }
 
   void VisitOp(Op& op, double runs) {
     if (op.kind == OpKind::kAlloc) {
-      Add(op.results[0], op.attributes, op.location).owner = parallel_;
+      Add(op.results[0], op.attributes, op.location).parallel_loop = parallel_;
     } else if (op.kind == OpKind::kConstant) {
       Add(op.results[0], op.attributes, op.location).contents =
           module_.blobs[*op.attributes.Int(attr::kBlob)].bytes;
@@ -102,42 +102,42 @@ class InventoryTaker {
 
   void NoteUses(const Op& op, double runs) {
     for (int i = 0; i < std::ssize(op.views); ++i) {
-      Tenant* tenant = Find(op.views[i].buffer);
-      if (tenant == nullptr) continue;
+      Allocation* allocation = Find(op.views[i].buffer);
+      if (allocation == nullptr) continue;
       const ExternParam* param = op.kind == OpKind::kCall ? view_params_[op.name][i] : nullptr;
-      tenant->uses.push_back({&op, i, param, runs});
-      if (tenant->is_param) params_just_used_.push_back(tenant->value);
+      allocation->uses.push_back({&op, i, param, runs});
+      if (allocation->is_param) params_just_used_.push_back(allocation->value);
     }
   }
 
   // A parameter that a loop uses is live for the whole of the loop.
   void NoteParamUses(int64_t statement_start) {
     for (const ValueId param : std::exchange(params_just_used_, {})) {
-      Tenant& tenant = *Find(param);
-      if (tenant.to == kNotEnded) tenant.from = statement_start;
-      tenant.to = time_;
+      Allocation& allocation = *Find(param);
+      if (allocation.to == kNotEnded) allocation.from = statement_start;
+      allocation.to = time_;
     }
   }
 
   // The caller writes the inputs before the first op, and reads the outputs after the last.
-  void SetParamLife(Tenant& tenant, Mode mode) {
+  void SetParamLife(Allocation& allocation, Mode mode) {
     const int64_t end = std::max<int64_t>(time_, 1);
-    if (Reads(mode)) tenant.from = 0;
-    tenant.to = Writes(mode) ? end : std::max<int64_t>(tenant.to, 1);
+    if (Reads(mode)) allocation.from = 0;
+    allocation.to = Writes(mode) ? end : std::max<int64_t>(allocation.to, 1);
     // A parameter has no `free` to wait before, but a copy is over when its destination ends.
-    for (const Use& use : tenant.uses) {
+    for (const Use& use : allocation.uses) {
       if (use.op->kind != OpKind::kCopyAsync) continue;
-      const Tenant* destination = Find(use.op->views[1].buffer);
+      const Allocation* destination = Find(use.op->views[1].buffer);
       const bool ends = destination != nullptr && !destination->is_param;
-      tenant.to = std::max(tenant.to, ends ? destination->to : end);
+      allocation.to = std::max(allocation.to, ends ? destination->to : end);
     }
   }
 
   Module& module_;
   const std::vector<PlacementNeeds> needs_;
   std::map<std::string_view, std::vector<const ExternParam*>> view_params_;
-  std::vector<int> tenant_of_;
-  std::vector<Tenant> tenants_;
+  std::vector<int> allocation_of_;
+  std::vector<Allocation> allocations_;
   std::vector<ValueId> params_just_used_;
   const Op* parallel_ = nullptr;  // The outermost around the op that is being visited.
   int64_t time_ = 0;
@@ -145,16 +145,16 @@ class InventoryTaker {
 
 }  // namespace
 
-std::vector<Tenant> TakeInventory(Module& module, bool io_in_pools) {
-  return InventoryTaker(module).Take(io_in_pools);
+std::vector<Allocation> CollectAllocations(Module& module, bool io_in_pools) {
+  return AllocationCollector(module).Collect(io_in_pools);
 }
 
-std::string Label(const Function& function, const Tenant& tenant) {
+std::string Label(const Function& function, const Allocation& allocation) {
   constexpr size_t kMaxNameLength = 60;
-  std::string name = tenant.attributes->String(attr::kName);
-  if (name.empty()) return NameOf(function, tenant.value);
+  std::string name = allocation.attributes->String(attr::kName);
+  if (name.empty()) return NameOf(function, allocation.value);
   if (name.size() > kMaxNameLength) name = name.substr(0, kMaxNameLength) + "...";
-  return absl::StrCat(NameOf(function, tenant.value), " (\"", absl::CHexEscape(name), "\")");
+  return absl::StrCat(NameOf(function, allocation.value), " (\"", absl::CHexEscape(name), "\")");
 }
 
 }  // namespace sluice::memory

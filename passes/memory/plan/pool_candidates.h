@@ -1,7 +1,7 @@
 // The pools that a buffer may live in, and what each would cost.
 
-#ifndef PASSES_MEMORY_PLAN_HOMES_H_
-#define PASSES_MEMORY_PLAN_HOMES_H_
+#ifndef PASSES_MEMORY_PLAN_POOL_CANDIDATES_H_
+#define PASSES_MEMORY_PLAN_POOL_CANDIDATES_H_
 
 #include <vector>
 
@@ -9,19 +9,19 @@
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
 #include "core/target/target.h"
-#include "passes/memory/plan/inventory.h"
+#include "passes/memory/plan/allocations.h"
 
 namespace sluice::memory {
 
-struct Home {
+struct PoolCandidate {
   int pool = 0;       // An index into Target::pools.
   double cycles = 0;  // What the core would spend on the buffer there.
 };
 
 // The pools that the buffer's type or `pools`, its kernels and the access rights allow, in the
 // target's order. If there are none, the error says what rules each out.
-absl::StatusOr<std::vector<Home>> HomesOf(const Module& module, const Target& target,
-                                          const Tenant& tenant);
+absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module, const Target& target,
+                                          const Allocation& allocation);
 
 // Once every buffer has a pool: either the core or the DMA engine must reach both ends of each
 // copy.
@@ -29,4 +29,4 @@ absl::Status CheckCopiesArePossible(const Module& module, const Target& target);
 
 }  // namespace sluice::memory
 
-#endif  // PASSES_MEMORY_PLAN_HOMES_H_
+#endif  // PASSES_MEMORY_PLAN_POOL_CANDIDATES_H_

@@ -1,4 +1,4 @@
-#include "passes/planner/supply.h"
+#include "passes/planner/arrival.h"
 
 #include <algorithm>
 
@@ -11,17 +11,17 @@
 namespace sluice::planner {
 namespace {
 
-int64_t ConstantBytes(const Function& function, const Graph& graph, const Step& step,
+int64_t ConstantBytes(const Function& function, const Graph& graph, const Node& node,
                       const Pool& fast) {
   int64_t bytes = 0;
-  for (const View& view : step.op->views) {
+  for (const View& view : node.op->views) {
     const Buffer& buffer = graph.buffers[view.buffer];
     if (buffer.kind != Buffer::Kind::kConstant) continue;
     if (buffer.IsStaged()) {
-      bytes += buffer.first_use == step.position ? buffer.bytes : 0;
-    } else if (!IsLoopMark(*step.op)) {
+      bytes += buffer.first_use == node.position ? buffer.fast_bytes : 0;
+    } else if (!IsLoopMark(*node.op)) {
       const Expr part = ViewBytes(LayoutOf(function, view));
-      bytes += part.IsConstant() ? RoundUp(part.constant(), fast.align) : buffer.bytes;
+      bytes += part.IsConstant() ? RoundUp(part.constant(), fast.align) : buffer.fast_bytes;
     }
   }
   return bytes;
@@ -36,38 +36,38 @@ int64_t SharedCycles(const Module& module, const Op& call, const PassContext& co
 
 }  // namespace
 
-std::vector<StepSupply> ForeseeSupply(const Module& module, const Graph& graph,
+std::vector<NodeArrival> EstimateArrivals(const Module& module, const Graph& graph,
                                       const PassContext& context) {
-  std::vector<StepSupply> steps(graph.steps.size());
-  if (!context.goals.pipeline) return steps;
+  std::vector<NodeArrival> nodes(graph.nodes.size());
+  if (!context.goals.pipeline) return nodes;
   const DmaEngine& engine = context.target.dma_engines[0];
   int64_t core_time = 0;
   int64_t engine_time = 0;
-  StepSupply* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
-  for (size_t i = 0; i < steps.size(); ++i) {
-    StepSupply& step = steps[i];
-    const Op& op = *graph.steps[i].op;
-    if (graph.steps[i].runs > 1) {  // Nothing is prefetched within a loop.
+  NodeArrival* waiting = nullptr;  // The last call that waited, if the engine has been busy since.
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    NodeArrival& node = nodes[i];
+    const Op& op = *graph.nodes[i].op;
+    if (graph.nodes[i].runs > 1) {  // Nothing is prefetched within a loop.
       if (op.kind == OpKind::kCall) core_time += SharedCycles(module, op, context);
       waiting = nullptr;
       continue;
     }
-    step.constant_bytes =
-        ConstantBytes(module.function, graph, graph.steps[i], context.target.FastPool());
+    node.constant_bytes =
+        ConstantBytes(module.function, graph, graph.nodes[i], context.target.FastPool());
     if (op.kind != OpKind::kCall && !IsLoopMark(op)) continue;
-    if (step.constant_bytes > 0) {
+    if (node.constant_bytes > 0) {
       const int64_t earliest = core_time - PrefetchBytes(context) / engine.bytes_per_cycle;
       if (earliest > engine_time) waiting = nullptr;
-      engine_time = std::max(engine_time, earliest) + engine.Cycles(1, step.constant_bytes);
+      engine_time = std::max(engine_time, earliest) + engine.Cycles(1, node.constant_bytes);
     }
     const bool waits = engine_time > core_time;
-    step.supply = waits ? Supply::kLate : Supply::kAhead;
-    if (waits && waiting != nullptr) waiting->supply = Supply::kBottleneck;
-    if (waits) waiting = &step;
+    node.arrival = waits ? Arrival::kLate : Arrival::kAhead;
+    if (waits && waiting != nullptr) waiting->arrival = Arrival::kBottleneck;
+    if (waits) waiting = &node;
     core_time = std::max(core_time, engine_time);
     if (op.kind == OpKind::kCall) core_time += SharedCycles(module, op, context);
   }
-  return steps;
+  return nodes;
 }
 
 }  // namespace sluice::planner

@@ -1,7 +1,7 @@
 // The buffers of a program: when each is live, and what is done to it.
 
-#ifndef PASSES_MEMORY_PLAN_INVENTORY_H_
-#define PASSES_MEMORY_PLAN_INVENTORY_H_
+#ifndef PASSES_MEMORY_PLAN_ALLOCATIONS_H_
+#define PASSES_MEMORY_PLAN_ALLOCATIONS_H_
 
 #include <cstdint>
 #include <optional>
@@ -23,12 +23,12 @@ struct Use {
 };
 
 // A buffer that needs a place.
-struct Tenant {
+struct Allocation {
   ValueId value = -1;
   Attributes* attributes = nullptr;  // Of its op or parameter.
   Location location;
   bool is_param = false;
-  const Op* owner = nullptr;  // The outermost parallel loop around an `alloc`, if there is one.
+  const Op* parallel_loop = nullptr;  // The outermost parallel loop around an `alloc`, if there is one.
   std::optional<std::string_view> contents;  // Of a constant.
   int64_t bytes = 0;
   PlacementNeeds needs;
@@ -40,11 +40,11 @@ struct Tenant {
 
 // Every `alloc` and `constant`, and the parameters that live in a pool: those with an offset, and
 // with `io_in_pools` all of a static size. The result points into `module`.
-std::vector<Tenant> TakeInventory(Module& module, bool io_in_pools);
+std::vector<Allocation> CollectAllocations(Module& module, bool io_in_pools);
 
 // For messages: "%x", with the tensor's name if it has one.
-std::string Label(const Function& function, const Tenant& tenant);
+std::string Label(const Function& function, const Allocation& allocation);
 
 }  // namespace sluice::memory
 
-#endif  // PASSES_MEMORY_PLAN_INVENTORY_H_
+#endif  // PASSES_MEMORY_PLAN_ALLOCATIONS_H_
