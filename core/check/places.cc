@@ -275,7 +275,7 @@ bool Places::ShareBytes(ValueId a, ValueId b) const {
                     x.offset < y.offset + *y.bytes && y.offset < x.offset + *x.bytes);
 }
 
-bool Places::AreTangled(ValueId a, ValueId b) const {
+bool Places::AliasThroughSwizzle(ValueId a, ValueId b) const {
   const Function& function = module_->function;
   return a != b && (function.TypeOf(a).swizzle != 0 || function.TypeOf(b).swizzle != 0) &&
          ShareBytes(a, b);
@@ -334,7 +334,7 @@ absl::Status Places::CheckSwizzled(const Region& region, std::vector<ValueId> li
     if (op.kind == OpKind::kFree) std::erase(live, op.views[0].buffer);
     if (op.kind != OpKind::kAlloc || places_[op.results[0]].is_alone) continue;
     for (const ValueId other : live) {
-      if (!AreTangled(op.results[0], other)) continue;
+      if (!AliasThroughSwizzle(op.results[0], other)) continue;
       return BufferError(*module_, op.location, op.results[0], " lies over ",
                          NameOf(module_->function, other),
                          " while both are live, and one is swizzled");

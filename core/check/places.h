@@ -55,7 +55,7 @@ class Places {
   bool ShareBytes(ValueId a, ValueId b) const;
   // Whether they are two buffers that share bytes, of which one is swizzled. Any part of one is
   // then taken to meet any part of the other.
-  bool AreTangled(ValueId a, ValueId b) const;
+  bool AliasThroughSwizzle(ValueId a, ValueId b) const;
   // The innermost loop of this grid, if the checker is to look for missing barriers there; or null.
   const Op* BlockLoopOf(const Op& grid) const;
   // Whether the threads of a block can see each other's work on it.

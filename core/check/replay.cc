@@ -11,9 +11,9 @@
 #include "core/check/effort.h"
 #include "core/check/findings.h"
 #include "core/check/path.h"
-#include "core/check/running.h"
+#include "core/check/running_copies.h"
 #include "core/check/sharing.h"
-#include "core/check/touches.h"
+#include "core/check/collision_detector.h"
 #include "core/check/unsynchronised.h"
 #include "core/ir/ops.h"
 #include "core/ir/status_macros.h"
@@ -34,7 +34,7 @@ struct Byte {
 // A parallel loop that is running.
 struct ParallelLoop {
   const Op* op;
-  Touches touches;
+  CollisionDetector touches;
   // Its first read of the watched byte, and its first write.
   std::optional<Touch> watched[2];
 };
@@ -134,7 +134,7 @@ absl::Status Replayer::Fork(const Op& loop) {
   if (parallel_loops_.empty()) block_loop_ = places_.BlockLoopOf(loop);
   const auto [contested, is_new] = contested_.try_emplace(&loop);
   if (is_new) contested->second = ContestedBuffers(places_, loop);
-  parallel_loops_.push_back({&loop, Touches(places_, contested->second, effort_)});
+  parallel_loops_.push_back({&loop, CollisionDetector(places_, contested->second, effort_)});
   return absl::OkStatus();
 }
 

@@ -25,7 +25,7 @@ const Site* Unsynchronised::Against(const View& view, const ByteSet& bytes) {
   for (const auto& [key, accesses] : buffers_) {
     const auto [buffer, were_writes] = key;
     if (!(were_writes || Writes(view.mode)) || !places_.ShareBytes(buffer, view.buffer)) continue;
-    if (places_.AreTangled(buffer, view.buffer)) return &accesses.touches.back().site;
+    if (places_.AliasThroughSwizzle(buffer, view.buffer)) return &accesses.touches.back().site;
     if (!accesses.all.FirstOfAnother(bytes, kTouched + 1, effort_)) continue;
     for (const Touch& touch : accesses.touches) {
       if (touch.bytes.Overlaps(bytes, effort_)) return &touch.site;

@@ -16,8 +16,8 @@
 namespace sluice::graph {
 namespace {
 
-// Each step becomes an op, its output and a few constants.
-constexpr int64_t kMaxSteps = kMaxOps / 8;
+// Each instruction becomes an op, its output and a few constants.
+constexpr int64_t kMaxInstructions = kMaxOps / 8;
 constexpr size_t kMaxLoopDepth = 8;
 
 // A buffer has at least one dimension.
@@ -114,7 +114,7 @@ absl::Status Builder::KeepState(const Tensor& state, const Tensor& value) {
   // Another state may change before this one does.
   if (value.IsConstant() || IsParam(value)) {
     SLUICE_ASSIGN_OR_RETURN(next, NewTensor(state.element, BufferShape(state.shape)));
-    SLUICE_RETURN_IF_ERROR(Append(Step::Copy{value.Reshaped(next.shape), next}));
+    SLUICE_RETURN_IF_ERROR(Append(Instruction::Copy{value.Reshaped(next.shape), next}));
   }
   next_states_[state.buffer] = next.buffer;
   return absl::OkStatus();
@@ -183,21 +183,21 @@ Result Builder::Reshape(const Tensor& tensor, Shape shape) {
   return copy.Reshaped(std::move(shape));
 }
 
-absl::Status Builder::Append(Step::Action action) {
-  if (std::ssize(steps_) == kMaxSteps) {
-    return Invalid("the model needs more than ", kMaxSteps, " kernel calls, which is the limit");
+absl::Status Builder::Append(Instruction::Action action) {
+  if (std::ssize(instructions_) == kMaxInstructions) {
+    return Invalid("the model needs more than ", kMaxInstructions, " kernel calls, which is the limit");
   }
-  if (const auto* loop = std::get_if<Step::BeginLoop>(&action)) {
+  if (const auto* loop = std::get_if<Instruction::BeginLoop>(&action)) {
     if (open_loops_.size() == kMaxLoopDepth) return Invalid("loops nest too deeply");
     open_loops_.push_back(loop->trips);
   }
-  if (std::holds_alternative<Step::EndLoop>(action)) open_loops_.pop_back();
-  Step& step = steps_.emplace_back(Step{std::move(action), layer_});
-  for (const Tensor* tensor : step.Tensors()) {
+  if (std::holds_alternative<Instruction::EndLoop>(action)) open_loops_.pop_back();
+  Instruction& instruction = instructions_.emplace_back(Instruction{std::move(action), layer_});
+  for (const Tensor* tensor : instruction.Tensors()) {
     if (tensor->IsConstant() && used_constants_.insert(KeyOf(*tensor)).second) {
       SLUICE_RETURN_IF_ERROR(Reserve(tensor->Bytes()));
     }
-    if (InLoop() && !std::holds_alternative<Step::Copy>(step.action)) {
+    if (InLoop() && !std::holds_alternative<Instruction::Copy>(instruction.action)) {
       used_in_loops_.insert(tensor->buffer);
     }
   }
@@ -205,12 +205,12 @@ absl::Status Builder::Append(Step::Action action) {
 }
 
 absl::Status Builder::Attempt(absl::FunctionRef<absl::Status()> build) {
-  const size_t steps = steps_.size();
+  const size_t instructions = instructions_.size();
   const size_t loops = open_loops_.size();
   const int64_t macs = module_.layers.back().macs;
   absl::Status status = build();
   if (status.ok()) return status;
-  steps_.resize(steps);
+  instructions_.resize(instructions);
   open_loops_.resize(loops);
   module_.layers.back().macs = macs;
   return status;
@@ -251,8 +251,8 @@ Result Builder::Filled(ElementType element, Shape shape, int32_t value) {
 }
 
 void Builder::Finish() {
-  StoreStates(module_.function, next_states_, steps_);
-  EmitSteps(steps_, names_, module_);
+  StoreStates(module_.function, next_states_, instructions_);
+  EmitInstructions(instructions_, names_, module_);
   if (std::ranges::count(layer_names_, "") < std::ssize(layer_names_)) {
     module_.function.attributes.Set(attr::kLayerNames, std::move(layer_names_));
   }

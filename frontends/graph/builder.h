@@ -18,7 +18,7 @@
 #include "core/ir/ir.h"
 #include "core/tensor/formula.h"
 #include "core/tensor/tensor.h"
-#include "frontends/graph/steps.h"
+#include "frontends/graph/instructions.h"
 #include "frontends/graph/value.h"
 
 namespace sluice::graph {
@@ -74,12 +74,12 @@ class Builder {
   // Each element is the low bytes of `value`.
   Result Filled(ElementType element, Shape shape, int32_t value);
 
-  // For loops.h and custom.h, which add steps of other kinds.
+  // For loops.h and custom.h, which add instructions of other kinds.
   Result NewTensor(ElementType element, Shape shape);
-  absl::Status Append(Step::Action action);
+  absl::Status Append(Instruction::Action action);
   bool IsParam(const Tensor& tensor) const;
   bool InLoop() const { return !open_loops_.empty(); }
-  // If `build` fails, the steps that it added are dropped.
+  // If `build` fails, the instructions that it added are dropped.
   absl::Status Attempt(absl::FunctionRef<absl::Status()> build);
 
   void Finish();
@@ -94,7 +94,7 @@ class Builder {
   Rounding rounding_;
   int64_t reserved_ = 0;
   int32_t layer_ = -1;
-  std::vector<Step> steps_;
+  std::vector<Instruction> instructions_;
   std::vector<int64_t> open_loops_;  // The trips of each.
   std::deque<std::string> storage_;
   std::set<ConstantKey> used_constants_;

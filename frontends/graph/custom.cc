@@ -93,7 +93,7 @@ absl::StatusOr<std::vector<Tensor>> CallCustom(Builder& builder, const Extern& c
     }
     return Invalid("@", callee.name, " may take only arrays, and the start or the count of a tile");
   }
-  Step::Call call = {.callee = callee};
+  Instruction::Call call = {.callee = callee};
   call.callee.location = {};
   auto input = inputs.begin();
   auto output = outputs.begin();

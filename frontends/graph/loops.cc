@@ -7,10 +7,10 @@
 namespace sluice::graph {
 namespace {
 
-using Sequence = Step::Copy::Sequence;
+using Sequence = Instruction::Copy::Sequence;
 
 absl::Status Assign(Builder& builder, const Tensor& source, const Tensor& destination) {
-  return builder.Append(Step::Copy{WithRank(source, 1), WithRank(destination, 1)});
+  return builder.Append(Instruction::Copy{WithRank(source, 1), WithRank(destination, 1)});
 }
 
 Result CopyOf(Builder& builder, const Tensor& tensor) {
@@ -25,7 +25,7 @@ Result Trip::Read(const Tensor& sequence) {
   const Shape shape = {sequence.shape[0], sequence.shape[2]};
   if (trips_ == 1) return sequence.Reshaped(shape);
   SLUICE_ASSIGN_OR_RETURN(Tensor row, builder_.NewTensor(sequence.element, shape));
-  SLUICE_RETURN_IF_ERROR(builder_.Append(Step::Copy{sequence, row, Sequence::kSource}));
+  SLUICE_RETURN_IF_ERROR(builder_.Append(Instruction::Copy{sequence, row, Sequence::kSource}));
   return row;
 }
 
@@ -33,7 +33,7 @@ Result Trip::Write(const Tensor& row) {
   const Shape shape = {row.shape[0], trips_, row.shape[1]};
   if (trips_ == 1) return row.Reshaped(shape);
   SLUICE_ASSIGN_OR_RETURN(Tensor sequence, builder_.NewTensor(row.element, shape));
-  SLUICE_RETURN_IF_ERROR(builder_.Append(Step::Copy{row, sequence, Sequence::kDestination}));
+  SLUICE_RETURN_IF_ERROR(builder_.Append(Instruction::Copy{row, sequence, Sequence::kDestination}));
   return sequence;
 }
 
@@ -45,7 +45,7 @@ absl::Status Repeat(Builder& builder, int64_t trips, std::vector<Tensor>& carrie
     SLUICE_ASSIGN_OR_RETURN(tensor, CopyOf(builder, tensor));
   }
   const std::vector<Tensor> buffers = carried;
-  SLUICE_RETURN_IF_ERROR(builder.Append(Step::BeginLoop{trips}));
+  SLUICE_RETURN_IF_ERROR(builder.Append(Instruction::BeginLoop{trips}));
   SLUICE_RETURN_IF_ERROR(body(trip));
   for (size_t i = 0; i < carried.size(); ++i) {
     if (carried[i].element != buffers[i].element || carried[i].shape != buffers[i].shape) {
@@ -62,7 +62,7 @@ absl::Status Repeat(Builder& builder, int64_t trips, std::vector<Tensor>& carrie
     SLUICE_RETURN_IF_ERROR(Assign(builder, carried[i], buffers[i]));
   }
   carried = buffers;
-  return builder.Append(Step::EndLoop{});
+  return builder.Append(Instruction::EndLoop{});
 }
 
 Result ForLoop(Builder& builder, const Tensor& tensor) {

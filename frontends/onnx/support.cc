@@ -29,7 +29,7 @@ std::string Escaped(std::string_view name) {
 }
 
 // What Sluice lacks for the node, or "".
-std::string LackOf(const schema::Node& node) {
+std::string WhatIsUnsupported(const schema::Node& node) {
   const std::string op = Escaped(node.op());
   const OperatorSpec* spec = FindSpec(node);
   if (spec == nullptr)
@@ -71,7 +71,7 @@ absl::Status CheckSupport(const schema::Model& model, const Module& module) {
       return ErrorAt(module, {}, absl::StrCat("the model is damaged: ", wiring.status().message()));
     }
     for (const schema::Node* node : wiring->nodes()) {
-      const std::string lack = wiring->IsLive(*node) ? LackOf(*node) : "";
+      const std::string lack = wiring->IsLive(*node) ? WhatIsUnsupported(*node) : "";
       if (lack.empty()) continue;
       lacks[lack].push_back(node);
       calls_function |= functions.contains(node->op());

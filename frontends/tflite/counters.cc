@@ -48,9 +48,9 @@ std::vector<int> CountingOperators(const ModelFile& file) {
 }
 
 // One of the loop's two graphs.
-class Follower {
+class CounterEvaluator {
  public:
-  Follower(const Scope& outer, int graph)
+  CounterEvaluator(const Scope& outer, int graph)
       : outer_(outer), file_(outer.file().Graph(graph)), operators_(CountingOperators(file_)) {}
 
   // Returns the outputs that are known, and leaves all that is in `known`.
@@ -107,8 +107,8 @@ absl::StatusOr<Counters> FollowCounters(const Scope& outer, const schema::WhileO
       }
     }
   }
-  const Follower condition(outer, options.condition());
-  const Follower body(outer, options.body());
+  const CounterEvaluator condition(outer, options.condition());
+  const CounterEvaluator body(outer, options.body());
   Counters counters;
   for (const Tensor& value : initial) {
     counters.results.push_back(IsCounter(value) ? std::optional(value) : std::nullopt);

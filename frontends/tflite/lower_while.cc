@@ -153,7 +153,7 @@ class LoopBuilder {
   }
 
   // Defines the tensor, if it is a counter and has no value yet.
-  absl::Status Supply(int32_t tensor, graph::Trip& trip) {
+  absl::Status DefineCounter(int32_t tensor, graph::Trip& trip) {
     const auto traced = counters_.values.find(tensor);
     if (traced == counters_.values.end() || body_.IsDefined(tensor)) return absl::OkStatus();
     const Tensors& values = traced->second;
@@ -170,7 +170,7 @@ class LoopBuilder {
   }
 
   graph::Result ValueOf(int32_t tensor, graph::Trip& trip) {
-    SLUICE_RETURN_IF_ERROR(Supply(tensor, trip));
+    SLUICE_RETURN_IF_ERROR(DefineCounter(tensor, trip));
     return body_.StoredValueOf(tensor);
   }
 
@@ -190,7 +190,7 @@ class LoopBuilder {
       return body_.Define(outputs[0],
                           row.Reshaped({sequence.shape.begin() + 1, sequence.shape.end()}));
     }
-    for (const int32_t input : SpanOf(op.inputs())) SLUICE_RETURN_IF_ERROR(Supply(input, trip));
+    for (const int32_t input : SpanOf(op.inputs())) SLUICE_RETURN_IF_ERROR(DefineCounter(input, trip));
     return body_.LowerInner(index);
   }
 

@@ -20,7 +20,7 @@ constexpr int64_t kLargestExample = int64_t{1} << 60;
 ByteSet ExampleBytes(Proof& proof, const ViewAccess& access) {
   const auto value = [&](const Expr& expr) {
     const std::optional<int64_t> number = Evaluate(expr, [&](ValueId id) {
-      return proof.Example(proof.frames.Eval(Expr::Value(id), access.frame));
+      return proof.Example(proof.envs.Eval(Expr::Value(id), access.env));
     });
     return number < kLargestExample ? number.value_or(-1) : -1;
   };
@@ -42,11 +42,11 @@ ByteSet ExampleBytes(Proof& proof, const ViewAccess& access) {
 }
 
 // It is known to be, but saying so makes an example choose sizes that hold the point.
-Formula IsInBounds(Proof& proof, const Point& point, Frame* frame) {
+Formula IsInBounds(Proof& proof, const Point& point, Environment* env) {
   const std::vector<Expr>& shape = IndexedArray(proof.function, *point.view).shape;
   Formula inside = Formula::True();
   for (size_t d = 0; d < shape.size(); ++d) {
-    const Term size = proof.frames.Eval(shape[d], frame);
+    const Term size = proof.envs.Eval(shape[d], env);
     inside = proof.algebra.And(inside, proof.algebra.Less(point.indices[d], size));
   }
   return inside;
@@ -58,7 +58,7 @@ absl::Status ProveIndependent(Proof& proof, const Op& loop, std::span<const View
                               std::span<const ViewAccess> later) {
   Algebra& algebra = proof.algebra;
   for (const ViewAccess& second : later) {
-    const Point point = proof.geometry.AnyByteOf(proof.geometry.BoxOf(*second.view, second.frame));
+    const Point point = proof.geometry.AnyByteOf(proof.geometry.BoxOf(*second.view, second.env));
     for (const ViewAccess& first : earlier) {
       if (!proof.effort.Spend(2)) return absl::OkStatus();
       if (!(Writes(first.view->mode) || Writes(second.view->mode)) ||
@@ -67,19 +67,19 @@ absl::Status ProveIndependent(Proof& proof, const Op& loop, std::span<const View
       }
       const Formula in_order = algebra.Less(first.iteration, second.iteration);
       if (in_order.IsFalse()) continue;
-      const Box& box = proof.geometry.BoxOf(*first.view, first.frame);
+      const Box& box = proof.geometry.BoxOf(*first.view, first.env);
       const Formula meet =
           algebra.And(algebra.And(in_order, point.inside), proof.geometry.Contains(box, point));
       const Formula both_run = algebra.And(first.facts, second.facts);
       if (!proof.Possible(both_run, meet) ||
-          !proof.Possible(both_run, algebra.And(meet, IsInBounds(proof, point, second.frame)))) {
+          !proof.Possible(both_run, algebra.And(meet, IsInBounds(proof, point, second.env)))) {
         continue;
       }
       return proof.findings.Collision(
           loop,
-          {proof.ExampleSite(first.op, first.view, first.frame, /*with_parameters=*/false),
+          {proof.ExampleSite(first.op, first.view, first.env, /*with_parameters=*/false),
            ExampleBytes(proof, first)},
-          {proof.ExampleSite(second.op, second.view, second.frame), ExampleBytes(proof, second)});
+          {proof.ExampleSite(second.op, second.view, second.env), ExampleBytes(proof, second)});
     }
   }
   return absl::OkStatus();

@@ -13,15 +13,15 @@ bool IndexSameArray(const View& a, const View& b) { return a.buffer == b.buffer 
 
 }  // namespace
 
-const Box& Geometry::BoxOf(const View& view, Frame* frame) {
-  const auto [entry, is_new] = boxes_.try_emplace({&view, frame});
+const Box& Geometry::BoxOf(const View& view, Environment* env) {
+  const auto [entry, is_new] = boxes_.try_emplace({&view, env});
   Box& box = entry->second;
   if (!is_new) return box;
   algebra_.effort().Spend(kSideSteps * (1 + view.subscripts.size()));
   box.view = &view;
   for (const Subscript& subscript : view.subscripts) {
-    const Term start = frames_.Eval(subscript.start, frame);
-    const Term extent = frames_.Eval(subscript.extent.value_or(1), frame);
+    const Term start = envs_.Eval(subscript.start, env);
+    const Term extent = envs_.Eval(subscript.extent.value_or(1), env);
     box.sides.push_back({start, extent, start + (extent - 1) * subscript.step});
     box.nonempty = algebra_.And(box.nonempty, algebra_.Less(0, extent));
   }

@@ -9,7 +9,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "core/check/places.h"
-#include "core/check/proof/frames.h"
+#include "core/check/proof/environments.h"
 #include "core/check/solver/algebra.h"
 
 namespace sluice::check {
@@ -35,10 +35,10 @@ struct Point {
 
 class Geometry {
  public:
-  Geometry(const Places& places, Frames& frames, Algebra& algebra)
-      : places_(places), function_(places.module().function), frames_(frames), algebra_(algebra) {}
+  Geometry(const Places& places, Environments& envs, Algebra& algebra)
+      : places_(places), function_(places.module().function), envs_(envs), algebra_(algebra) {}
 
-  const Box& BoxOf(const View& view, Frame* frame);
+  const Box& BoxOf(const View& view, Environment* env);
   Point AnyByteOf(const Box& box);
   // The point's indices in the array that `view` selects from, which must share its space. Unless
   // that is the point's own array, one more follows, which is 0 if the byte lies in an element.
@@ -51,9 +51,9 @@ class Geometry {
 
   const Places& places_;
   const Function& function_;
-  Frames& frames_;
+  Environments& envs_;
   Algebra& algebra_;
-  absl::node_hash_map<std::pair<const View*, Frame*>, Box> boxes_;
+  absl::node_hash_map<std::pair<const View*, Environment*>, Box> boxes_;
   absl::node_hash_map<const View*, std::vector<int64_t>> strides_;
 };
 

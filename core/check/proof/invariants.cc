@@ -11,11 +11,11 @@ namespace {
 constexpr size_t kMaxLimits = 12;
 
 // The sizes of the buffers that the loop touches, and the outer scalars that it uses.
-std::vector<Term> LikelyLimits(Proof& proof, const Op& loop, Frame* parent) {
+std::vector<Term> LikelyLimits(Proof& proof, const Op& loop, Environment* parent) {
   std::vector<Term> limits = {0};
   const auto add = [&](const Expr& expr) {
     if (limits.size() == kMaxLimits) return;
-    const Term limit = proof.frames.Eval(expr, parent);
+    const Term limit = proof.envs.Eval(expr, parent);
     if (std::ranges::count(limits, limit) == 0) limits.push_back(limit);
   };
   const auto add_outer_scalars = [&](const Op& op) {
@@ -35,9 +35,9 @@ std::vector<Term> LikelyLimits(Proof& proof, const Op& loop, Frame* parent) {
 
 }  // namespace
 
-void FindInvariants(Proof& proof, const Op& loop, Frame* parent, Formula facts) {
+void FindInvariants(Proof& proof, const Op& loop, Environment* parent, Formula facts) {
   Algebra& algebra = proof.algebra;
-  const std::vector<int> positions = proof.frames.Opaque(parent, loop);
+  const std::vector<int> positions = proof.envs.Opaque(parent, loop);
   if (positions.empty()) return;
   std::vector<CarriedBound> bounds;
   for (const Term& limit : LikelyLimits(proof, loop, parent)) {
@@ -50,7 +50,7 @@ void FindInvariants(Proof& proof, const Op& loop, Frame* parent, Formula facts) 
   std::vector<Term> first;
   std::vector<Term> now;
   for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i) {
-    first.push_back(proof.frames.Eval(loop.scalars[i], parent));
+    first.push_back(proof.envs.Eval(loop.scalars[i], parent));
     now.push_back(algebra.Fresh());
   }
   // Returns how many it dropped.
@@ -60,14 +60,14 @@ void FindInvariants(Proof& proof, const Op& loop, Frame* parent, Formula facts) 
     });
   };
   drop_broken(facts, first);
-  const std::vector<Term> next = proof.frames.Step(parent, loop, now);
+  const std::vector<Term> next = proof.envs.NextValues(parent, loop, now);
   Formula given = facts;
   do {
     given = facts;
     for (const CarriedBound& bound : bounds)
       given = algebra.And(given, bound.Holds(now[bound.position], algebra));
   } while (drop_broken(given, next) > 0);
-  proof.frames.SetInvariants(parent, loop, facts, std::move(bounds));
+  proof.envs.SetInvariants(parent, loop, facts, std::move(bounds));
 }
 
 }  // namespace sluice::check

@@ -6,10 +6,10 @@
 namespace sluice::check {
 
 // Bounds the values that a loop carries by the run-time sizes around it, as in 0 <= %head <
-// %length, and tells `proof.frames`. It guesses bounds, then drops those that the first values
+// %length, and tells `proof.envs`. It guesses bounds, then drops those that the first values
 // break or that an iteration can break, given the rest, until all that remain hold by induction.
 // `facts` holds where the loop starts.
-void FindInvariants(Proof& proof, const Op& loop, Frame* parent, Formula facts);
+void FindInvariants(Proof& proof, const Op& loop, Environment* parent, Formula facts);
 
 }  // namespace sluice::check
 

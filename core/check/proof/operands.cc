@@ -14,7 +14,7 @@ class Operands {
       : proof_(proof),
         algebra_(proof.algebra),
         op_(*execution.op()),
-        frame_(execution.frame()),
+        frame_(execution.env()),
         facts_(execution.facts) {}
 
   absl::Status Prove() {
@@ -30,7 +30,7 @@ class Operands {
   }
 
  private:
-  Term Eval(const Expr& expr) { return proof_.frames.Eval(expr, frame_); }
+  Term Eval(const Expr& expr) { return proof_.envs.Eval(expr, frame_); }
   const Box& BoxOf(const View& view) { return proof_.geometry.BoxOf(view, frame_); }
   Site Example(const View& view) { return proof_.ExampleSite(&op_, &view, frame_); }
 
@@ -71,9 +71,9 @@ class Operands {
   bool IsOpaque(ValueId value) {
     const Outline::Definition& definition = proof_.outline[value];
     if (!definition.is_argument || definition.position == 0) return false;
-    Frame* frame = frame_;
-    while (frame->loop != definition.op) frame = frame->parent;
-    return std::ranges::count(proof_.frames.Opaque(frame->parent, *frame->loop),
+    Environment* env = frame_;
+    while (env->loop != definition.op) env = env->parent;
+    return std::ranges::count(proof_.envs.Opaque(env->parent, *env->loop),
                               definition.position - 1) > 0;
   }
 
@@ -155,7 +155,7 @@ class Operands {
   Proof& proof_;
   Algebra& algebra_;
   const Op& op_;
-  Frame* frame_;
+  Environment* frame_;
   Formula facts_;
 };
 

@@ -17,8 +17,8 @@ Proof::Proof(const Places& places, int64_t steps, int64_t unrolled_trips)
       algebra(effort),
       solver(algebra),
       outline(function),
-      frames(function, outline, algebra, unrolled_trips),
-      geometry(places, frames, algebra) {}
+      envs(function, outline, algebra, unrolled_trips),
+      geometry(places, envs, algebra) {}
 
 bool Proof::Possible(Formula a, Formula b) {
   const Answer answer = Ask(algebra.And(a, b), kQuestionSteps);
@@ -41,16 +41,16 @@ Answer Proof::Ask(Formula formula, int64_t steps) {
   return solver.Solve(algebra.And(formula, !ignore_details_), steps);
 }
 
-Site Proof::ExampleSite(const Op* op, const View* view, Frame* frame, bool with_parameters) {
+Site Proof::ExampleSite(const Op* op, const View* view, Environment* env, bool with_parameters) {
   Site site{op, view};
-  for (; frame->loop != nullptr; frame = frame->parent) {
-    const ValueId index = frame->loop->regions[0].args[0];
-    site.when.emplace_back(index, Example(frames.Eval(Expr::Value(index), frame)));
+  for (; env->loop != nullptr; env = env->parent) {
+    const ValueId index = env->loop->regions[0].args[0];
+    site.when.emplace_back(index, Example(envs.Eval(Expr::Value(index), env)));
   }
   for (auto param = function.params.rbegin(); with_parameters && param != function.params.rend();
        ++param) {
     if (function.IsBuffer(param->value)) continue;
-    const Term value = frames.Eval(Expr::Value(param->value), frame);
+    const Term value = envs.Eval(Expr::Value(param->value), env);
     if (!value.IsConstant() && solver.Involves(value.parts()[0].var)) {
       site.when.emplace_back(param->value, Example(value));
     }

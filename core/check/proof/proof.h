@@ -12,7 +12,7 @@
 #include "core/check/effort.h"
 #include "core/check/findings.h"
 #include "core/check/places.h"
-#include "core/check/proof/frames.h"
+#include "core/check/proof/environments.h"
 #include "core/check/proof/geometry.h"
 #include "core/check/proof/outline.h"
 #include "core/check/solver/algebra.h"
@@ -32,7 +32,7 @@ struct Proof {
   Formula Detail(Formula condition);
   // In the example behind the last Possible.
   int64_t Example(const Term& term) { return solver.ValueOf(term).value_or(0); }
-  Site ExampleSite(const Op* op, const View* view, Frame* frame, bool with_parameters = true);
+  Site ExampleSite(const Op* op, const View* view, Environment* env, bool with_parameters = true);
 
   const Places& places;
   const Function& function;
@@ -41,7 +41,7 @@ struct Proof {
   Algebra algebra;
   Solver solver;
   Outline outline;
-  Frames frames;
+  Environments envs;
   Geometry geometry;
 
  private:
@@ -56,7 +56,7 @@ struct Execution {
   struct Level {
     const Region* region;
     size_t index;
-    Frame* frame;
+    Environment* env;
 
     const Op& op() const { return region->ops[index]; }
   };
@@ -68,14 +68,14 @@ struct Execution {
     const Level& level = levels.back();
     return level.index < level.region->ops.size() ? &level.op() : nullptr;
   }
-  Frame* frame() const { return levels.back().frame; }
+  Environment* env() const { return levels.back().env; }
 };
 
 // An arbitrary execution of an op's view, within an iteration of a parallel loop.
 struct ViewAccess {
   const Op* op;
   const View* view;
-  Frame* frame;
+  Environment* env;
   Formula facts;
   Term iteration;
 };

@@ -61,12 +61,12 @@ class Prover {
 
   absl::Status Visit(Question question) {
     question_ = question;
-    Frame* root = proof_.frames.Root();
+    Environment* root = proof_.envs.Root();
     here_ = {};
     for (const Param& param : proof_.function.params) {
       if (!proof_.function.IsBuffer(param.value)) continue;
       for (const Expr& extent : proof_.function.TypeOf(param.value).array.shape) {
-        Assume(algebra_.LessEqual(0, proof_.frames.Eval(extent, root)));
+        Assume(algebra_.LessEqual(0, proof_.envs.Eval(extent, root)));
       }
     }
     const Region& body = proof_.function.body;
@@ -79,39 +79,39 @@ class Prover {
     return absl::OkStatus();
   }
 
-  absl::Status VisitRegion(const Region& region, Frame* frame) {
-    here_.levels.push_back({&region, 0, frame});
+  absl::Status VisitRegion(const Region& region, Environment* env) {
+    here_.levels.push_back({&region, 0, env});
     for (size_t i = 0; i < region.ops.size() && !here_.facts.IsFalse() && proof_.effort.Spend(1);
          ++i) {
       here_.levels.back().index = i;
       location_ = region.ops[i].location;
-      SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], frame));
+      SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], env));
     }
     here_.levels.pop_back();
     return absl::OkStatus();
   }
 
-  absl::Status VisitOp(const Op& op, Frame* frame) {
+  absl::Status VisitOp(const Op& op, Environment* env) {
     switch (op.kind) {
       case OpKind::kLet:
         // In program order, so that a long chain of them is never evaluated all at once.
-        if (question_ == Question::kOperands) proof_.frames.Eval(Expr::Value(op.results[0]), frame);
+        if (question_ == Question::kOperands) proof_.envs.Eval(Expr::Value(op.results[0]), env);
         return absl::OkStatus();
       case OpKind::kAbortIf:
-        Assume(!proof_.frames.Holds(op.scalars[0], frame));
+        Assume(!proof_.envs.Holds(op.scalars[0], env));
         return absl::OkStatus();
       case OpKind::kFor:
-        return VisitLoop(op, frame);
+        return VisitLoop(op, env);
       case OpKind::kParallel:
         SLUICE_RETURN_IF_ERROR(Ask(op));
-        return VisitLoop(op, frame);
+        return VisitLoop(op, env);
       case OpKind::kIf: {
         const Formula before = here_.facts;
-        const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
+        const Formula condition = proof_.envs.Holds(op.scalars[0], env);
         Formula after = Formula::False();
         for (const int branch : {0, 1}) {
           here_.facts = algebra_.And(before, branch == 0 ? condition : !condition);
-          SLUICE_RETURN_IF_ERROR(VisitRegion(op.regions[branch], frame));
+          SLUICE_RETURN_IF_ERROR(VisitRegion(op.regions[branch], env));
           if (proof_.outline.Inside(op).aborts) after = algebra_.Or(after, here_.facts);
         }
         here_.facts = proof_.outline.Inside(op).aborts ? after : before;
@@ -124,53 +124,53 @@ class Prover {
     }
   }
 
-  absl::Status VisitLoop(const Op& loop, Frame* parent) {
-    for (Frame* frame : IterationsOf(loop, parent)) {
-      SLUICE_RETURN_IF_ERROR(VisitIteration(frame));
+  absl::Status VisitLoop(const Op& loop, Environment* parent) {
+    for (Environment* env : IterationsOf(loop, parent)) {
+      SLUICE_RETURN_IF_ERROR(VisitIteration(env));
     }
     return absl::OkStatus();
   }
 
   // Each of them if the loop is unrolled, and otherwise an arbitrary one.
-  const std::vector<Frame*>& IterationsOf(const Op& loop, Frame* parent) {
+  const std::vector<Environment*>& IterationsOf(const Op& loop, Environment* parent) {
     const auto [entry, is_new] = iterations_.try_emplace({parent, &loop});
-    std::vector<Frame*>& all = entry->second;
+    std::vector<Environment*>& all = entry->second;
     if (!is_new) return all;
     if (strategy_.finds_invariants) FindInvariants(proof_, loop, parent, here_.facts);
-    const std::optional<int64_t> trips = proof_.frames.UnrolledTrips(parent, loop);
-    if (!trips) all.push_back(proof_.frames.AnyIteration(parent, loop));
+    const std::optional<int64_t> trips = proof_.envs.UnrolledTrips(parent, loop);
+    if (!trips) all.push_back(proof_.envs.AnyIteration(parent, loop));
     for (int64_t trip = 0; trip < trips.value_or(0); ++trip) {
-      all.push_back(proof_.frames.Iteration(parent, loop, trip));
+      all.push_back(proof_.envs.Iteration(parent, loop, trip));
     }
     return all;
   }
 
   // What an `abort_if` shows holds for the rest of its own iteration only.
-  absl::Status VisitIteration(Frame* frame) {
+  absl::Status VisitIteration(Environment* env) {
     if (proof_.effort.exhausted()) return absl::OkStatus();
     const Formula before = here_.facts;
-    Assume(proof_.frames.Runs(frame));
-    SLUICE_RETURN_IF_ERROR(VisitRegion(frame->loop->regions[0], frame));
+    Assume(proof_.envs.Runs(env));
+    SLUICE_RETURN_IF_ERROR(VisitRegion(env->loop->regions[0], env));
     here_.facts = before;
     return absl::OkStatus();
   }
 
   // An arbitrary iteration is compared with a second one, in which all that it loads and all the
   // loops inside it have variables of their own.
-  absl::Status AskAboutCollisions(const Op& loop, Frame* parent) {
+  absl::Status AskAboutCollisions(const Op& loop, Environment* parent) {
     const absl::flat_hash_set<ValueId> contested = ContestedBuffers(proof_.places, loop);
-    const auto collect = [&](Frame* frame, std::vector<ViewAccess>& accesses) {
-      collection_.emplace(Collection{contested, frame->iteration, accesses});
-      const absl::Status status = VisitIteration(frame);
+    const auto collect = [&](Environment* env, std::vector<ViewAccess>& accesses) {
+      collection_.emplace(Collection{contested, env->iteration, accesses});
+      const absl::Status status = VisitIteration(env);
       collection_.reset();
       return status;
     };
     std::vector<ViewAccess> earlier;
-    for (Frame* frame : IterationsOf(loop, parent)) SLUICE_RETURN_IF_ERROR(collect(frame, earlier));
-    const bool is_unrolled = proof_.frames.UnrolledTrips(parent, loop).has_value();
+    for (Environment* env : IterationsOf(loop, parent)) SLUICE_RETURN_IF_ERROR(collect(env, earlier));
+    const bool is_unrolled = proof_.envs.UnrolledTrips(parent, loop).has_value();
     std::vector<ViewAccess> later;
     if (!is_unrolled)
-      SLUICE_RETURN_IF_ERROR(collect(proof_.frames.AnyIteration(parent, loop), later));
+      SLUICE_RETURN_IF_ERROR(collect(proof_.envs.AnyIteration(parent, loop), later));
     location_ = loop.location;
     return ProveIndependent(proof_, loop, earlier, is_unrolled ? earlier : later);
   }
@@ -180,7 +180,7 @@ class Prover {
       if (!collection_->contested.contains(view.buffer)) continue;
       proof_.effort.Spend(kAccessSteps);
       collection_->accesses.push_back(
-          {&op, &view, here_.frame(), here_.facts, collection_->iteration});
+          {&op, &view, here_.env(), here_.facts, collection_->iteration});
     }
   }
 
@@ -190,7 +190,7 @@ class Prover {
       return absl::OkStatus();
     }
     if (question_ == Question::kCollisions) {
-      return op.kind == OpKind::kParallel ? AskAboutCollisions(op, here_.frame())
+      return op.kind == OpKind::kParallel ? AskAboutCollisions(op, here_.env())
                                           : absl::OkStatus();
     }
     if (question_ == Question::kOperands) return ProveOperands(proof_, here_);
@@ -209,7 +209,7 @@ class Prover {
   Question question_ = Question::kOperands;
   Execution here_;
   Location location_;
-  absl::node_hash_map<std::pair<Frame*, const Op*>, std::vector<Frame*>> iterations_;
+  absl::node_hash_map<std::pair<Environment*, const Op*>, std::vector<Environment*>> iterations_;
   std::optional<Collection> collection_;  // While it is set, a visit asks nothing.
 };
 

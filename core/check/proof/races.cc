@@ -25,7 +25,7 @@ constexpr int64_t kMaxUnrolledGroups = 4 * kMaxStages;
 // For each age, the condition under which the copy is still running at that age. Its age is the
 // number of groups committed after its own, and `wait q, n` retires the ages from n up. After the
 // copy, `commit` and `if %c { commit }`, this is {0: !%c, 1: %c}; `wait q, 1` leaves {0: !%c}.
-using Running = std::map<int64_t, Formula>;
+using RunningByAge = std::map<int64_t, Formula>;
 
 // Null unless the execution is in a grid whose barriers are checked.
 const Op* BlockLoopAround(const Places& places, const Execution& execution) {
@@ -52,15 +52,15 @@ class RaceProof {
   absl::Status Prove();
 
  private:
-  absl::Status Ops(const Region& region, size_t from, Frame* frame, Running& running);
-  absl::Status Step(const Op& op, Frame* frame, Running& running);
+  absl::Status VisitOps(const Region& region, size_t from, Environment* env, RunningByAge& running);
+  absl::Status VisitOp(const Op& op, Environment* env, RunningByAge& running);
   // Enters a `for` at this iteration, or an `if`.
-  absl::Status Enter(const Op& op, Frame* frame, const Term& iteration, Running& running);
-  absl::Status Branch(const Op& op, Frame* frame, Running& running);
-  absl::Status Loop(const Op& loop, Frame* parent, Term iteration, Running& running);
-  absl::Status Access(const Op& op, Frame* frame, const Running& running);
-  void Commit(Running& running);
-  void Wait(const Op& wait, Running& running);
+  absl::Status Enter(const Op& op, Environment* env, const Term& iteration, RunningByAge& running);
+  absl::Status Branch(const Op& op, Environment* env, RunningByAge& running);
+  absl::Status Loop(const Op& loop, Environment* parent, Term iteration, RunningByAge& running);
+  absl::Status Access(const Op& op, Environment* env, const RunningByAge& running);
+  void Commit(RunningByAge& running);
+  void Wait(const Op& wait, RunningByAge& running);
 
   // An attempt that ignores waits is only a shortcut, so a hard question ends the attempt and not
   // the proof.
@@ -70,11 +70,11 @@ class RaceProof {
                          : proof_.Possible(a, b);
   }
   bool Matters(const Op& op);
-  Running Where(const Running& running, Formula condition);
-  void Add(const Running& more, Running& running);
-  Formula AtAll(const Running& running);
+  RunningByAge Where(const RunningByAge& running, Formula condition);
+  void Add(const RunningByAge& more, RunningByAge& running);
+  Formula AtAnyAge(const RunningByAge& running);
   // Drops the cases in which no wait has retired it, unless one is possible.
-  bool RuleOutRunning(Running& running);
+  bool RuleOutRunning(RunningByAge& running);
   // Describes the copy in the example that the solver has just found.
   RunningCopy Example(const Point& point);
 
@@ -96,15 +96,15 @@ absl::Status RaceProof::Prove() {
   const std::vector<View>& views = start_.op()->views;
   for (auto view = views.rbegin(); view != views.rend(); ++view) {
     if (!proof_.places.IsSharedByThreads(view->buffer)) continue;
-    points_.push_back(proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(*view, start_.frame())));
+    points_.push_back(proof_.geometry.AnyByteOf(proof_.geometry.BoxOf(*view, start_.env())));
   }
   if (points_.empty()) return absl::OkStatus();
-  Running running = is_async_ ? Where({{kUncommitted, start_.facts}},
-                                      proof_.geometry.BoxOf(views[0], start_.frame()).nonempty)
-                              : Running{{kAwaitsBarrier, start_.facts}};
+  RunningByAge running = is_async_ ? Where({{kUncommitted, start_.facts}},
+                                      proof_.geometry.BoxOf(views[0], start_.env()).nonempty)
+                              : RunningByAge{{kAwaitsBarrier, start_.facts}};
   for (size_t depth = start_.levels.size(); depth-- > 0 && !running.empty();) {
     const Execution::Level& level = start_.levels[depth];
-    SLUICE_RETURN_IF_ERROR(Ops(*level.region, level.index + 1, level.frame, running));
+    SLUICE_RETURN_IF_ERROR(VisitOps(*level.region, level.index + 1, level.env, running));
     if (depth == 0) break;
     for (const Point& point : points_) {
       if (proof_.outline[point.view->buffer].region != level.region ||
@@ -115,26 +115,26 @@ absl::Status RaceProof::Prove() {
     }
     const Execution::Level& outer = start_.levels[depth - 1];
     if (outer.op().kind == OpKind::kParallel && !RuleOutRunning(running)) {
-      const Site end = proof_.ExampleSite(&outer.op(), nullptr, level.frame);
+      const Site end = proof_.ExampleSite(&outer.op(), nullptr, level.env);
       return proof_.findings.EndOfIteration(end, Example(points_[0]));
     }
     if (&outer.op() == block_loop_) return absl::OkStatus();
     if (!IsLoop(outer.op())) continue;
-    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration + 1, running));
+    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.env, level.env->iteration + 1, running));
   }
   if (RuleOutRunning(running)) return absl::OkStatus();
-  const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.frames.Root());
+  const Site exit = proof_.ExampleSite(nullptr, nullptr, proof_.envs.Root());
   return proof_.findings.Return(exit, Example(points_[0]));
 }
 
-absl::Status RaceProof::Ops(const Region& region, size_t from, Frame* frame, Running& running) {
+absl::Status RaceProof::VisitOps(const Region& region, size_t from, Environment* env, RunningByAge& running) {
   for (size_t i = from; i < region.ops.size() && !running.empty() && proof_.effort.Spend(1); ++i) {
-    SLUICE_RETURN_IF_ERROR(Step(region.ops[i], frame, running));
+    SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], env, running));
   }
   return absl::OkStatus();
 }
 
-absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
+absl::Status RaceProof::VisitOp(const Op& op, Environment* env, RunningByAge& running) {
   switch (op.kind) {
     case OpKind::kCommit:
       if (QueueOf(op) == queue_) Commit(running);
@@ -147,42 +147,42 @@ absl::Status RaceProof::Step(const Op& op, Frame* frame, Running& running) {
       return absl::OkStatus();
     case OpKind::kIf:
     case OpKind::kFor:
-      return Enter(op, frame, 0, running);
+      return Enter(op, env, 0, running);
     case OpKind::kParallel: {
       // A block runs such a loop in turn.
-      if (RuleOutRunning(running)) return Enter(op, frame, 0, running);
-      const Site start = proof_.ExampleSite(&op, nullptr, frame);
+      if (RuleOutRunning(running)) return Enter(op, env, 0, running);
+      const Site start = proof_.ExampleSite(&op, nullptr, env);
       return proof_.findings.StartOfLoop(start, Example(points_[0]));
     }
     case OpKind::kAbortIf: {
-      const Formula aborts = proof_.frames.Holds(op.scalars[0], frame);
-      if (!Possible(AtAll(running), aborts)) return absl::OkStatus();
-      const Site exit = proof_.ExampleSite(&op, nullptr, frame);
+      const Formula aborts = proof_.envs.Holds(op.scalars[0], env);
+      if (!Possible(AtAnyAge(running), aborts)) return absl::OkStatus();
+      const Site exit = proof_.ExampleSite(&op, nullptr, env);
       return proof_.findings.Return(exit, Example(points_[0]));
     }
     default:
-      return Access(op, frame, running);
+      return Access(op, env, running);
   }
 }
 
-absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration, Running& running) {
+absl::Status RaceProof::Enter(const Op& op, Environment* env, const Term& iteration, RunningByAge& running) {
   if (running.empty() || !Matters(op)) return absl::OkStatus();
   const bool is_single = running.size() == 1;
   const Formula common = is_single ? running.begin()->second : Formula::True();
-  Running inside = running;
+  RunningByAge inside = running;
   if (is_single) inside.begin()->second = Formula::True();
   const Formula outer_context = std::exchange(context_, algebra_.And(context_, common));
   const int64_t changes = changes_;
-  SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf ? Branch(op, frame, inside)
-                                                : Loop(op, frame, iteration, inside));
+  SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf ? Branch(op, env, inside)
+                                                : Loop(op, env, iteration, inside));
   context_ = outer_context;
   if (changes_ == changes) return absl::OkStatus();
   // Most programs are safe even if no wait under a guard ever runs.
   const bool only_waits = iteration == 0 && !proof_.outline.Inside(op).commits[queue_];
-  Running after;
-  for (const auto& [newer, when] : inside) {
-    Add({{newer, only_waits && newer != kAwaitsBarrier
-                     ? algebra_.And(running.find(newer)->second, proof_.Detail(when))
+  RunningByAge after;
+  for (const auto& [age, when] : inside) {
+    Add({{age, only_waits && age != kAwaitsBarrier
+                     ? algebra_.And(running.find(age)->second, proof_.Detail(when))
                      : algebra_.And(common, when)}},
         after);
   }
@@ -190,12 +190,12 @@ absl::Status RaceProof::Enter(const Op& op, Frame* frame, const Term& iteration,
   return absl::OkStatus();
 }
 
-absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
-  const Formula condition = proof_.frames.Holds(op.scalars[0], frame);
-  Running after;
+absl::Status RaceProof::Branch(const Op& op, Environment* env, RunningByAge& running) {
+  const Formula condition = proof_.envs.Holds(op.scalars[0], env);
+  RunningByAge after;
   for (const int branch : {0, 1}) {
-    Running inside = Where(running, branch == 0 ? condition : !condition);
-    SLUICE_RETURN_IF_ERROR(Ops(op.regions[branch], 0, frame, inside));
+    RunningByAge inside = Where(running, branch == 0 ? condition : !condition);
+    SLUICE_RETURN_IF_ERROR(VisitOps(op.regions[branch], 0, env, inside));
     Add(inside, after);
   }
   running = std::move(after);
@@ -205,23 +205,23 @@ absl::Status RaceProof::Branch(const Op& op, Frame* frame, Running& running) {
 // Takes iterations one by one while they can age or retire the copy. It only gets older, and an
 // older one retires no later, so one arbitrary iteration at the age it has by then stands for the
 // rest.
-absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Running& running) {
-  Frames& frames = proof_.frames;
+absl::Status RaceProof::Loop(const Op& loop, Environment* parent, Term iteration, RunningByAge& running) {
+  Environments& envs = proof_.envs;
   const Outline::Contents& contents = proof_.outline.Inside(loop);
   const bool may_age = running.begin()->first != kAwaitsBarrier;
   int64_t left =
       may_age && contents.commits[queue_] ? std::min(largest_wait_, kMaxUnrolledGroups) + 1 : 0;
   if (contents.waits[queue_]) left += may_age && block_loop_ != nullptr ? 2 : 1;
   if (contents.nested[queue_]) left += contents.period;
-  const std::optional<int64_t> trips = frames.UnrolledTrips(parent, loop);
+  const std::optional<int64_t> trips = envs.UnrolledTrips(parent, loop);
   if (trips) left = *trips + 1;
-  Running after;
+  RunningByAge after;
   for (; left > 0 && !running.empty() && !proof_.effort.exhausted(); --left) {
-    Frame* frame = frames.Iteration(parent, loop, iteration);
-    Add(Where(running, frames.EndsAt(frame)), after);
-    running = Where(running, frames.Runs(frame));
+    Environment* env = envs.Iteration(parent, loop, iteration);
+    Add(Where(running, envs.EndsAt(env)), after);
+    running = Where(running, envs.Runs(env));
     const int64_t changes = changes_;
-    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, frame, running));
+    SLUICE_RETURN_IF_ERROR(VisitOps(loop.regions[0], 0, env, running));
     iteration = iteration + 1;
     if (!contents.nested[queue_]) {
       if (changes_ == changes && !trips) break;
@@ -232,15 +232,15 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
     }
   }
   if (!running.empty()) {
-    Frame* later = frames.AnyIteration(parent, loop);
+    Environment* later = envs.AnyIteration(parent, loop);
     const Formula is_later = algebra_.LessEqual(iteration, later->iteration);
-    Running inside = Where(running, algebra_.And(is_later, frames.Runs(later)));
+    RunningByAge inside = Where(running, algebra_.And(is_later, envs.Runs(later)));
     const int64_t changes = changes_;
-    SLUICE_RETURN_IF_ERROR(Ops(loop.regions[0], 0, later, inside));
+    SLUICE_RETURN_IF_ERROR(VisitOps(loop.regions[0], 0, later, inside));
     if (changes_ != changes) {
-      Add(Where(inside, frames.EndsAt(frames.Iteration(parent, loop, later->iteration + 1))),
+      Add(Where(inside, envs.EndsAt(envs.Iteration(parent, loop, later->iteration + 1))),
           after);
-      running = Where(running, frames.EndsAt(frames.Iteration(parent, loop, iteration)));
+      running = Where(running, envs.EndsAt(envs.Iteration(parent, loop, iteration)));
     }
     Add(running, after);
   }
@@ -248,7 +248,7 @@ absl::Status RaceProof::Loop(const Op& loop, Frame* parent, Term iteration, Runn
   return absl::OkStatus();
 }
 
-absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& running) {
+absl::Status RaceProof::Access(const Op& op, Environment* env, const RunningByAge& running) {
   const bool frees = op.kind == OpKind::kFree;
   const auto awaits = running.find(kAwaitsBarrier);  // It is the last, if it is there.
   for (const View& view : op.views) {
@@ -259,44 +259,44 @@ absl::Status RaceProof::Access(const Op& op, Frame* frame, const Running& runnin
       }
       if (frees && view.buffer != point.view->buffer) continue;
       const Formula touches =
-          frees || proof_.places.AreTangled(view.buffer, point.view->buffer)
+          frees || proof_.places.AliasThroughSwizzle(view.buffer, point.view->buffer)
               ? Formula::True()
-              : proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point);
+              : proof_.geometry.Contains(proof_.geometry.BoxOf(view, env), point);
       if (touches.IsFalse()) continue;
       const Formula meets = algebra_.And(point.inside, touches);
-      if (awaits != running.begin() && Possible(AtAll(Running(running.begin(), awaits)), meets)) {
-        const Site access = proof_.ExampleSite(&op, &view, frame);
+      if (awaits != running.begin() && Possible(AtAnyAge(RunningByAge(running.begin(), awaits)), meets)) {
+        const Site access = proof_.ExampleSite(&op, &view, env);
         return proof_.findings.Race(access, Example(point));
       }
-      if (frees || awaits == running.end() || !Possible(AtAll({*awaits}), meets)) continue;
-      const Site access = proof_.ExampleSite(&op, &view, frame);
+      if (frees || awaits == running.end() || !Possible(AtAnyAge({*awaits}), meets)) continue;
+      const Site access = proof_.ExampleSite(&op, &view, env);
       return proof_.findings.MissingBarrier(Example(point).start, access);
     }
   }
   return absl::OkStatus();
 }
 
-void RaceProof::Commit(Running& running) {
+void RaceProof::Commit(RunningByAge& running) {
   if (running.begin()->first >= largest_wait_) return;
   ++changes_;
-  Running older;
-  for (const auto& [newer, when] : running) {
-    Add({{newer < largest_wait_ ? newer + 1 : newer, when}}, older);
+  RunningByAge older;
+  for (const auto& [age, when] : running) {
+    Add({{age < largest_wait_ ? age + 1 : age, when}}, older);
   }
   running = std::move(older);
 }
 
-void RaceProof::Wait(const Op& wait, Running& running) {
+void RaceProof::Wait(const Op& wait, RunningByAge& running) {
   const auto first = running.lower_bound(WaitCount(wait));
   const auto end = running.lower_bound(kAwaitsBarrier);
-  const Running retired(first, end);
+  const RunningByAge retired(first, end);
   running.erase(first, end);
   if (!retired.empty()) ++changes_;
-  for (const auto& [newer, when] : running) {
-    if (newer != kAwaitsBarrier)
-      missed_waits_.push_back({{&wait, newer}, algebra_.And(context_, when)});
+  for (const auto& [age, when] : running) {
+    if (age != kAwaitsBarrier)
+      missed_waits_.push_back({{&wait, age}, algebra_.And(context_, when)});
   }
-  for (const auto& [newer, when] : retired) {
+  for (const auto& [age, when] : retired) {
     if (block_loop_ != nullptr) Add({{kAwaitsBarrier, when}}, running);
   }
   proof_.effort.Spend(10 * running.size());
@@ -315,37 +315,37 @@ bool RaceProof::Matters(const Op& op) {
   });
 }
 
-Running RaceProof::Where(const Running& running, Formula condition) {
-  Running narrower;
-  for (const auto& [newer, when] : running) Add({{newer, algebra_.And(when, condition)}}, narrower);
+RunningByAge RaceProof::Where(const RunningByAge& running, Formula condition) {
+  RunningByAge narrower;
+  for (const auto& [age, when] : running) Add({{age, algebra_.And(when, condition)}}, narrower);
   return narrower;
 }
 
-void RaceProof::Add(const Running& more, Running& running) {
+void RaceProof::Add(const RunningByAge& more, RunningByAge& running) {
   proof_.effort.Spend(10 * more.size());
-  for (const auto& [newer, when] : more) {
+  for (const auto& [age, when] : more) {
     if (when.IsFalse()) continue;
-    Formula& all = running.try_emplace(newer, Formula::False()).first->second;
+    Formula& all = running.try_emplace(age, Formula::False()).first->second;
     all = algebra_.Or(all, when);
   }
 }
 
-Formula RaceProof::AtAll(const Running& running) {
+Formula RaceProof::AtAnyAge(const RunningByAge& running) {
   Formula any = Formula::False();
-  for (const auto& [newer, when] : running) any = algebra_.Or(any, when);
+  for (const auto& [age, when] : running) any = algebra_.Or(any, when);
   return algebra_.And(context_, any);
 }
 
-bool RaceProof::RuleOutRunning(Running& running) {
+bool RaceProof::RuleOutRunning(RunningByAge& running) {
   const auto end = running.lower_bound(kAwaitsBarrier);
-  if (running.begin() != end && Possible(AtAll(Running(running.begin(), end)))) return false;
+  if (running.begin() != end && Possible(AtAnyAge(RunningByAge(running.begin(), end)))) return false;
   running.erase(running.begin(), end);
   return true;
 }
 
 RunningCopy RaceProof::Example(const Point& point) {
   RunningCopy copy{
-      proof_.ExampleSite(start_.op(), point.view, start_.frame(), /*with_parameters=*/false)};
+      proof_.ExampleSite(start_.op(), point.view, start_.env(), /*with_parameters=*/false)};
   for (const auto& [wait, when] : missed_waits_) {
     if (proof_.solver.Holds(when) == true) copy.wait = wait;
   }

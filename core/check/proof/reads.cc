@@ -19,18 +19,18 @@ constexpr int kMaxInversionDepth = 4;
 constexpr int64_t kShortPeriod = 8;
 constexpr int64_t kShortcutSteps = 3'000'000;
 
-// Invariant: `open` is the condition under which no write between here and the read has covered the
-// byte. Going back past `if %c { fill }` makes it `open && !%c`. The read is proved once that is
+// Invariant: `uncovered` is the condition under which no write between here and the read has covered the
+// byte. Going back past `if %c { fill }` makes it `uncovered && !%c`. The read is proved once that is
 // impossible.
 class ReadProof {
  public:
   ReadProof(Proof& proof, const Execution& read, const View& view)
       : proof_(proof),
         algebra_(proof.algebra),
-        frames_(proof.frames),
+        envs_(proof.envs),
         read_(read),
         buffer_(view.buffer),
-        point_(proof.geometry.AnyByteOf(proof.geometry.BoxOf(view, read.frame()))) {}
+        point_(proof.geometry.AnyByteOf(proof.geometry.BoxOf(view, read.env()))) {}
 
   absl::Status Prove();
 
@@ -42,57 +42,57 @@ class ReadProof {
     std::vector<Term> candidates;
   };
 
-  absl::Status Ops(const Region& region, Frame* frame, Formula& open);
-  absl::Status Step(const Op& op, Frame* frame, Formula& open) {
-    SLUICE_RETURN_IF_ERROR(Access(op, frame, open));
-    return op.regions.empty() ? absl::OkStatus() : Enter(op, frame, std::nullopt, open);
+  absl::Status VisitOps(const Region& region, Environment* env, Formula& uncovered);
+  absl::Status VisitOp(const Op& op, Environment* env, Formula& uncovered) {
+    SLUICE_RETURN_IF_ERROR(Access(op, env, uncovered));
+    return op.regions.empty() ? absl::OkStatus() : Enter(op, env, std::nullopt, uncovered);
   }
   // Enters an `if`, or the iterations of a loop before `end`, which is by default all of them.
-  absl::Status Enter(const Op& op, Frame* frame, const std::optional<Term>& end, Formula& open);
-  absl::Status Branch(const Op& op, Frame* frame, Formula& open);
-  absl::Status Loop(const Op& loop, Frame* parent, Term end, Formula& open);
+  absl::Status Enter(const Op& op, Environment* env, const std::optional<Term>& end, Formula& uncovered);
+  absl::Status Branch(const Op& op, Environment* env, Formula& uncovered);
+  absl::Status Loop(const Op& loop, Environment* parent, Term end, Formula& uncovered);
   // Asks only the iterations that a subscript points to, and the first, whether they cover the
   // byte.
-  absl::Status Candidates(const Op& loop, Frame* parent, const Term& end, Formula& open);
-  absl::Status Access(const Op& op, Frame* frame, Formula& open);
-  void FindCandidates(const Region& region, Frame* frame, Search& search);
+  absl::Status Candidates(const Op& loop, Environment* parent, const Term& end, Formula& uncovered);
+  absl::Status Access(const Op& op, Environment* env, Formula& uncovered);
+  void FindCandidates(const Region& region, Environment* env, Search& search);
   void Invert(const Term& start, Term index, Search& search, int depth);
-  bool Spoils(const Op& op);
-  Site ExampleRead() { return proof_.ExampleSite(read_.op(), point_.view, read_.frame()); }
+  bool Clobbers(const Op& op);
+  Site ExampleRead() { return proof_.ExampleSite(read_.op(), point_.view, read_.env()); }
 
   Proof& proof_;
   Algebra& algebra_;
-  Frames& frames_;
+  Environments& envs_;
   const Execution& read_;
   ValueId buffer_;
   Point point_;
   // While this is set, the walk only asks which writes cover the byte, not what clobbers it.
   bool covers_only_ = false;
-  // What has been factored out of `open` inside the current blocks.
+  // What has been factored out of `uncovered` inside the current blocks.
   Formula context_ = Formula::True();
   const Op* covering_loop_ = nullptr;  // The nearest that writes the buffer.
 };
 
 absl::Status ReadProof::Prove() {
   const Place& place = proof_.places[buffer_];
-  Formula open = algebra_.And(read_.facts, point_.inside);
+  Formula uncovered = algebra_.And(read_.facts, point_.inside);
   for (size_t depth = read_.levels.size(); depth-- > 0;) {
     const Execution::Level& level = read_.levels[depth];
     const bool begins_here =
         place.op == nullptr ? depth == 0 : proof_.outline[buffer_].region == level.region;
     for (size_t i = level.index; i-- > 0 && &level.region->ops[i] != place.op;) {
       if (!proof_.effort.Spend(1)) return absl::OkStatus();
-      const Formula before = open;
-      SLUICE_RETURN_IF_ERROR(Step(level.region->ops[i], level.frame, open));
-      if (open != before && proof_.RuledOut(open)) return absl::OkStatus();
+      const Formula before = uncovered;
+      SLUICE_RETURN_IF_ERROR(VisitOp(level.region->ops[i], level.env, uncovered));
+      if (uncovered != before && proof_.RuledOut(uncovered)) return absl::OkStatus();
     }
     if (begins_here) break;
     const Execution::Level& outer = read_.levels[depth - 1];
     // Other iterations of a parallel loop are proved not to write the byte.
     if (outer.op().kind != OpKind::kFor) continue;
-    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.frame, level.frame->iteration, open));
+    SLUICE_RETURN_IF_ERROR(Enter(outer.op(), outer.env, level.env->iteration, uncovered));
   }
-  if (place.starts_written || !proof_.Possible(open)) return absl::OkStatus();
+  if (place.starts_written || !proof_.Possible(uncovered)) return absl::OkStatus();
   absl::Status error = proof_.findings.Unwritten(ExampleRead());
   if (covering_loop_ == nullptr) return error;
   return WithNote(error, proof_.places.module(), covering_loop_->location,
@@ -100,78 +100,78 @@ absl::Status ReadProof::Prove() {
                   "bytes, `fill` the buffer before it");
 }
 
-absl::Status ReadProof::Ops(const Region& region, Frame* frame, Formula& open) {
-  for (size_t i = region.ops.size(); i-- > 0 && !open.IsFalse() && proof_.effort.Spend(1);) {
-    SLUICE_RETURN_IF_ERROR(Step(region.ops[i], frame, open));
+absl::Status ReadProof::VisitOps(const Region& region, Environment* env, Formula& uncovered) {
+  for (size_t i = region.ops.size(); i-- > 0 && !uncovered.IsFalse() && proof_.effort.Spend(1);) {
+    SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], env, uncovered));
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Enter(const Op& op, Frame* frame, const std::optional<Term>& end,
-                              Formula& open) {
+absl::Status ReadProof::Enter(const Op& op, Environment* env, const std::optional<Term>& end,
+                              Formula& uncovered) {
   const bool covers = proof_.outline.Inside(op).covered.contains(buffer_);
-  if (!covers && !Spoils(op)) return absl::OkStatus();
-  const Formula outer_context = std::exchange(context_, algebra_.And(context_, open));
+  if (!covers && !Clobbers(op)) return absl::OkStatus();
+  const Formula outer_context = std::exchange(context_, algebra_.And(context_, uncovered));
   Formula inside = Formula::True();
   SLUICE_RETURN_IF_ERROR(op.kind == OpKind::kIf
-                             ? Branch(op, frame, inside)
-                             : Loop(op, frame, end ? *end : frames_.Trips(frame, op), inside));
+                             ? Branch(op, env, inside)
+                             : Loop(op, env, end ? *end : envs_.Trips(env, op), inside));
   context_ = outer_context;
-  if (covers) open = algebra_.And(open, inside);
+  if (covers) uncovered = algebra_.And(uncovered, inside);
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Branch(const Op& op, Frame* frame, Formula& open) {
-  Formula then = frames_.Holds(op.scalars[0], frame);
+absl::Status ReadProof::Branch(const Op& op, Environment* env, Formula& uncovered) {
+  Formula then = envs_.Holds(op.scalars[0], env);
   Formula otherwise = !then;
-  SLUICE_RETURN_IF_ERROR(Ops(op.regions[0], frame, then));
-  SLUICE_RETURN_IF_ERROR(Ops(op.regions[1], frame, otherwise));
-  open = algebra_.Or(then, otherwise);
+  SLUICE_RETURN_IF_ERROR(VisitOps(op.regions[0], env, then));
+  SLUICE_RETURN_IF_ERROR(VisitOps(op.regions[1], env, otherwise));
+  uncovered = algebra_.Or(then, otherwise);
   return absl::OkStatus();
 }
 
 // The latest iterations are taken one by one. Of the others, any may clobber the byte, but only those
 // that a subscript points to, and the first, are asked whether they cover it.
-absl::Status ReadProof::Loop(const Op& loop, Frame* parent, Term end, Formula& open) {
+absl::Status ReadProof::Loop(const Op& loop, Environment* parent, Term end, Formula& uncovered) {
   const Region& body = loop.regions[0];
   const Outline::Contents& contents = proof_.outline.Inside(loop);
   const bool covers = contents.covered.contains(buffer_);
   if (covers && covering_loop_ == nullptr) covering_loop_ = &loop;
-  if (covers && contents.period > kShortPeriod && !covers_only_ && !Spoils(loop)) {
-    Formula left = open;
+  if (covers && contents.period > kShortPeriod && !covers_only_ && !Clobbers(loop)) {
+    Formula left = uncovered;
     SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, left));
-    if (proof_.RuledOut(algebra_.And(context_, left), kShortcutSteps)) open = Formula::False();
+    if (proof_.RuledOut(algebra_.And(context_, left), kShortcutSteps)) uncovered = Formula::False();
   }
   Formula before = Formula::False();
   const int64_t latest =
-      frames_.UnrolledTrips(parent, loop).value_or(covers ? contents.period : -1) + 1;
-  for (int64_t count = 0; count < latest && !open.IsFalse() && !proof_.effort.exhausted();
+      envs_.UnrolledTrips(parent, loop).value_or(covers ? contents.period : -1) + 1;
+  for (int64_t count = 0; count < latest && !uncovered.IsFalse() && !proof_.effort.exhausted();
        ++count) {
     const Formula is_start = algebra_.LessEqual(end, 0);
-    before = algebra_.Or(before, algebra_.And(open, is_start));
+    before = algebra_.Or(before, algebra_.And(uncovered, is_start));
     end = end - 1;
-    Frame* frame = frames_.Iteration(parent, loop, end);
-    open = algebra_.And(algebra_.And(open, !is_start), frames_.Runs(frame));
-    const Formula at_end = open;
-    SLUICE_RETURN_IF_ERROR(Ops(body, frame, open));
-    if (open != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, open))) {
-      open = Formula::False();
+    Environment* env = envs_.Iteration(parent, loop, end);
+    uncovered = algebra_.And(algebra_.And(uncovered, !is_start), envs_.Runs(env));
+    const Formula at_end = uncovered;
+    SLUICE_RETURN_IF_ERROR(VisitOps(body, env, uncovered));
+    if (uncovered != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, uncovered))) {
+      uncovered = Formula::False();
     }
   }
-  if (!open.IsFalse() && Spoils(loop)) {
-    Frame* frame = frames_.AnyIteration(parent, loop);
-    Formula inside = algebra_.And(open, frames_.Runs(frame));
-    inside = algebra_.And(inside, algebra_.Less(frame->iteration, end));
-    SLUICE_RETURN_IF_ERROR(Ops(body, frame, inside));
+  if (!uncovered.IsFalse() && Clobbers(loop)) {
+    Environment* env = envs_.AnyIteration(parent, loop);
+    Formula inside = algebra_.And(uncovered, envs_.Runs(env));
+    inside = algebra_.And(inside, algebra_.Less(env->iteration, end));
+    SLUICE_RETURN_IF_ERROR(VisitOps(body, env, inside));
   }
-  if (!open.IsFalse() && covers) SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, open));
-  open = algebra_.Or(before, open);
+  if (!uncovered.IsFalse() && covers) SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, uncovered));
+  uncovered = algebra_.Or(before, uncovered);
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Candidates(const Op& loop, Frame* parent, const Term& end, Formula& open) {
+absl::Status ReadProof::Candidates(const Op& loop, Environment* parent, const Term& end, Formula& uncovered) {
   const Region& body = loop.regions[0];
-  Frame* any = frames_.AnyIteration(parent, loop);
+  Environment* any = envs_.AnyIteration(parent, loop);
   Search search{.candidates = {0}};
   if (!any->iteration.IsConstant()) {
     search.iteration = any->iteration.parts()[0].var;
@@ -180,47 +180,47 @@ absl::Status ReadProof::Candidates(const Op& loop, Frame* parent, const Term& en
   const bool was_covers_only = std::exchange(covers_only_, true);
   for (const Term& candidate : search.candidates) {
     Formula misses = Formula::True();
-    SLUICE_RETURN_IF_ERROR(Ops(body, frames_.Iteration(parent, loop, candidate), misses));
+    SLUICE_RETURN_IF_ERROR(VisitOps(body, envs_.Iteration(parent, loop, candidate), misses));
     const Formula is_earlier = algebra_.LessEqual(0, candidate);
     const Formula ran = algebra_.And(is_earlier, algebra_.Less(candidate, end));
-    open = algebra_.And(open, algebra_.Or(!ran, misses));
+    uncovered = algebra_.And(uncovered, algebra_.Or(!ran, misses));
   }
   covers_only_ = was_covers_only;
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Access(const Op& op, Frame* frame, Formula& open) {
+absl::Status ReadProof::Access(const Op& op, Environment* env, Formula& uncovered) {
   if (op.kind == OpKind::kFree) return absl::OkStatus();
   for (const View& view : op.views) {
     if (!Writes(view.mode) || !proof_.places.ShareBytes(view.buffer, buffer_)) continue;
     const bool spoils = view.buffer != buffer_ || view.mode == Mode::kScratch;
     if (spoils ? covers_only_ : view.mode != Mode::kOut) continue;
-    const Formula hits = proof_.geometry.Contains(proof_.geometry.BoxOf(view, frame), point_);
+    const Formula hits = proof_.geometry.Contains(proof_.geometry.BoxOf(view, env), point_);
     if (!spoils) {
-      open = algebra_.And(open, !hits);
-    } else if (proof_.Possible(algebra_.And(context_, open), hits)) {
+      uncovered = algebra_.And(uncovered, !hits);
+    } else if (proof_.Possible(algebra_.And(context_, uncovered), hits)) {
       const Site read = ExampleRead();
       return proof_.findings.Overwritten(
-          read, proof_.ExampleSite(&op, &view, frame, /*with_parameters=*/false));
+          read, proof_.ExampleSite(&op, &view, env, /*with_parameters=*/false));
     }
   }
   return absl::OkStatus();
 }
 
-void ReadProof::FindCandidates(const Region& region, Frame* frame, Search& search) {
+void ReadProof::FindCandidates(const Region& region, Environment* env, Search& search) {
   for (const Op& op : region.ops) {
     if (!proof_.effort.Spend(1)) return;
     for (const View& view : op.views) {
       if (view.buffer != buffer_ || view.mode != Mode::kOut) continue;
       const std::vector<Term> indices = proof_.geometry.IndicesIn(view, point_);
-      const Box& box = proof_.geometry.BoxOf(view, frame);
+      const Box& box = proof_.geometry.BoxOf(view, env);
       for (size_t d = 0; d < box.sides.size(); ++d) {
         Invert(box.sides[d].start, indices[d], search, 0);
       }
     }
     if (op.regions.empty() || !proof_.outline.Inside(op).covered.contains(buffer_)) continue;
-    Frame* inner = IsLoop(op) ? frames_.AnyIteration(frame, op) : frame;
-    if (inner != frame && !inner->iteration.IsConstant()) {
+    Environment* inner = IsLoop(op) ? envs_.AnyIteration(env, op) : env;
+    if (inner != env && !inner->iteration.IsConstant()) {
       search.inner_iterations.push_back(inner->iteration.parts()[0].var);
     }
     for (const Region& body : op.regions) FindCandidates(body, inner, search);
@@ -265,7 +265,7 @@ void ReadProof::Invert(const Term& start, Term index, Search& search, int depth)
   if (std::ranges::count(search.candidates, candidate) == 0) search.candidates.push_back(candidate);
 }
 
-bool ReadProof::Spoils(const Op& op) {
+bool ReadProof::Clobbers(const Op& op) {
   if (covers_only_) return false;
   const Outline::Contents& contents = proof_.outline.Inside(op);
   if (contents.scratch.contains(buffer_)) return true;

@@ -13,20 +13,20 @@ constexpr int kRoundsBeforeWidening = 8;
 
 }  // namespace
 
-Recurrences::Recurrences(std::vector<Term> first, Step step, Algebra& algebra) {
+Recurrences::Recurrences(std::vector<Term> first, Transfer transfer, Algebra& algebra) {
   for (Term& term : first) {
     const Range range = algebra.RangeOf(term);
     values_.push_back({std::move(term), range});
   }
-  FindForms(step, algebra);
-  FindCycles(step, algebra);
-  FindRanges(step, algebra);
+  FindForms(transfer, algebra);
+  FindCycles(transfer, algebra);
+  FindRanges(transfer, algebra);
 }
 
-void Recurrences::FindForms(Step step, Algebra& algebra) {
+void Recurrences::FindForms(Transfer transfer, Algebra& algebra) {
   std::vector<Term> now;
   for (size_t i = 0; i < values_.size(); ++i) now.push_back(algebra.Fresh());
-  const std::vector<Term> next = step(now);
+  const std::vector<Term> next = transfer(now);
   for (size_t i = 0; i < values_.size() && algebra.effort().Spend(values_.size()); ++i) {
     Recurrence& value = values_[i];
     value.increment = algebra.RangeOf(next[i] - now[i]);
@@ -52,7 +52,7 @@ void Recurrences::FindForms(Step step, Algebra& algebra) {
 }
 
 // Steps each value by itself for as long as it stays a constant, as a ring's index does.
-void Recurrences::FindCycles(Step step, Algebra& algebra) {
+void Recurrences::FindCycles(Transfer transfer, Algebra& algebra) {
   for (size_t i = 0; i < values_.size() && algebra.effort().Spend(values_.size()); ++i) {
     if (HasClosedForm(i) || !values_[i].first.IsConstant()) continue;
     std::vector<Term> now;
@@ -61,20 +61,20 @@ void Recurrences::FindCycles(Step step, Algebra& algebra) {
     now[i] = values_[i].first;
     do {
       cycle.push_back(now[i]);
-      now[i] = step(now)[i];
+      now[i] = transfer(now)[i];
     } while (now[i].IsConstant() && now[i] != cycle[0] && now[i] != cycle.back() &&
              cycle.size() < kMaxStages);
     if (now[i] == cycle[0]) values_[i].cycle = std::move(cycle);
   }
 }
 
-void Recurrences::FindRanges(Step step, Algebra& algebra) {
+void Recurrences::FindRanges(Transfer transfer, Algebra& algebra) {
   const int patience = std::min<int>(values_.size(), kRoundsBeforeWidening);
   bool changed = true;
   for (int round = 0; changed && !algebra.effort().exhausted(); ++round) {
     std::vector<Term> now;
     for (const Recurrence& value : values_) now.push_back(algebra.Fresh(value.range));
-    const std::vector<Term> next = step(now);
+    const std::vector<Term> next = transfer(now);
     changed = false;
     for (size_t i = 0; i < values_.size(); ++i) {
       Range& range = values_[i].range;

@@ -15,9 +15,9 @@ namespace sluice::check {
 class Recurrences {
  public:
   // Gives what an arbitrary iteration yields when it receives these values.
-  using Step = absl::FunctionRef<std::vector<Term>(std::span<const Term>)>;
+  using Transfer = absl::FunctionRef<std::vector<Term>(std::span<const Term>)>;
 
-  Recurrences(std::vector<Term> first, Step step, Algebra& algebra);
+  Recurrences(std::vector<Term> first, Transfer transfer, Algebra& algebra);
 
   bool HasClosedForm(int position) const;
   // Without a closed form this is a new variable, within the bounds that hold by induction.
@@ -32,9 +32,9 @@ class Recurrences {
     std::vector<Term> cycle;  // The values that it repeats, if it does.
   };
 
-  void FindForms(Step step, Algebra& algebra);
-  void FindCycles(Step step, Algebra& algebra);
-  void FindRanges(Step step, Algebra& algebra);
+  void FindForms(Transfer transfer, Algebra& algebra);
+  void FindCycles(Transfer transfer, Algebra& algebra);
+  void FindRanges(Transfer transfer, Algebra& algebra);
 
   std::vector<Recurrence> values_;
 };

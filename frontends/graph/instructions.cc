@@ -1,4 +1,4 @@
-#include "frontends/graph/steps.h"
+#include "frontends/graph/instructions.h"
 
 #include <algorithm>
 #include <optional>
@@ -13,7 +13,7 @@
 namespace sluice::graph {
 namespace {
 
-using Sequence = Step::Copy::Sequence;
+using Sequence = Instruction::Copy::Sequence;
 
 struct Uses {
   int64_t count = 0;
@@ -21,13 +21,13 @@ struct Uses {
   int64_t last = -1;  // The end of the outermost loop, for a use in one.
 };
 
-std::map<ValueId, Uses> FindUses(std::vector<Step>& steps) {
+std::map<ValueId, Uses> FindUses(std::vector<Instruction>& instructions) {
   std::map<ValueId, Uses> uses;
   std::vector<ValueId> pending;
-  for (int64_t i = 0, depth = 0; i < std::ssize(steps); ++i) {
-    depth += std::holds_alternative<Step::BeginLoop>(steps[i].action) ? 1 : 0;
-    depth -= std::holds_alternative<Step::EndLoop>(steps[i].action) ? 1 : 0;
-    for (const Tensor* tensor : steps[i].Tensors()) {
+  for (int64_t i = 0, depth = 0; i < std::ssize(instructions); ++i) {
+    depth += std::holds_alternative<Instruction::BeginLoop>(instructions[i].action) ? 1 : 0;
+    depth -= std::holds_alternative<Instruction::EndLoop>(instructions[i].action) ? 1 : 0;
+    for (const Tensor* tensor : instructions[i].Tensors()) {
       pending.push_back(tensor->buffer);
       if (uses[tensor->buffer].count++ == 0) uses[tensor->buffer].first = i;
     }
@@ -37,26 +37,26 @@ std::map<ValueId, Uses> FindUses(std::vector<Step>& steps) {
   return uses;
 }
 
-class StepEmitter {
+class InstructionEmitter {
  public:
-  StepEmitter(const std::map<ValueId, std::string>& names, Module& module)
+  InstructionEmitter(const std::map<ValueId, std::string>& names, Module& module)
       : names_(names), module_(module) {
     for (const Param& param : module.function.params) defined_.insert(param.value);
   }
 
-  void Emit(Step& step) {
-    layer_ = step.layer;
-    const auto* copy = std::get_if<Step::Copy>(&step.action);
+  void Emit(Instruction& instruction) {
+    layer_ = instruction.layer;
+    const auto* copy = std::get_if<Instruction::Copy>(&instruction.action);
     if (copy != nullptr && copy->sequence == Sequence::kDestination) {
       Define(copy->destination.buffer, blocks_[blocks_.size() - 2]);
     }
-    for (Tensor* tensor : step.Tensors()) {
+    for (Tensor* tensor : instruction.Tensors()) {
       if (tensor->IsConstant()) tensor->buffer = BufferOf(*tensor);
     }
-    for (const Tensor* tensor : step.Tensors()) {
+    for (const Tensor* tensor : instruction.Tensors()) {
       if (!tensor->IsConstant()) Define(tensor->buffer, blocks_.back());
     }
-    std::visit([&](auto& action) { Emit(action); }, step.action);
+    std::visit([&](auto& action) { Emit(action); }, instruction.action);
   }
 
   std::vector<Op> TakeOps() { return std::move(blocks_[0].ops); }
@@ -96,7 +96,7 @@ class StepEmitter {
 
   void Emit(tensor::AnyOperator& op) { EmitterOf(blocks_.back()).Emit(op); }
 
-  void Emit(Step::Copy& copy) {
+  void Emit(Instruction::Copy& copy) {
     tensor::Emitter emitter = EmitterOf(blocks_.back());
     View source = emitter.In(copy.source);
     View destination = emitter.Out(copy.destination);
@@ -107,7 +107,7 @@ class StepEmitter {
     emitter.Append(MakeCopy(std::move(source), std::move(destination), location()));
   }
 
-  void Emit(Step::Call& call) {
+  void Emit(Instruction::Call& call) {
     tensor::Emitter emitter = EmitterOf(blocks_.back());
     std::vector<View> views;
     for (const Tensor& array : call.arrays) views.push_back(emitter.In(array));
@@ -116,11 +116,11 @@ class StepEmitter {
     if (call.callee.returns_scalar) emitter.Append(MakeAbortIf(emitter.ResultOfCall(), location()));
   }
 
-  void Emit(Step::BeginLoop& loop) {
+  void Emit(Instruction::BeginLoop& loop) {
     blocks_.push_back({.index = module_.function.AddScalar("t"), .trips = loop.trips});
   }
 
-  void Emit(Step::EndLoop&) {
+  void Emit(Instruction::EndLoop&) {
     Block body = std::move(blocks_.back());
     blocks_.pop_back();
     blocks_.back().ops.push_back(
@@ -137,7 +137,7 @@ class StepEmitter {
 
 }  // namespace
 
-std::vector<Tensor*> Step::Tensors() {
+std::vector<Tensor*> Instruction::Tensors() {
   std::vector<Tensor*> tensors;
   if (auto* op = std::get_if<tensor::AnyOperator>(&action)) {
     tensors = tensor::InputsOf(*op);
@@ -151,14 +151,14 @@ std::vector<Tensor*> Step::Tensors() {
 }
 
 void StoreStates(const Function& function, const std::map<ValueId, ValueId>& next,
-                 std::vector<Step>& steps) {
-  std::map<ValueId, Uses> uses = FindUses(steps);
+                 std::vector<Instruction>& instructions) {
+  std::map<ValueId, Uses> uses = FindUses(instructions);
   std::map<ValueId, int> states_of;
   for (const auto& [state, value] : next) ++states_of[value];
-  std::multimap<int64_t, Step> stores;  // By the step that each follows.
+  std::multimap<int64_t, Instruction> stores;  // By the instruction that each follows.
   for (const auto& [state, value] : next) {
     const int64_t written = uses[value].first;
-    auto* writer = std::get_if<tensor::AnyOperator>(&steps[written].action);
+    auto* writer = std::get_if<tensor::AnyOperator>(&instructions[written].action);
     if (writer != nullptr && uses[value].count == 1 && states_of[value] == 1 &&
         uses[state].last < written && function.TypeOf(value).pool.empty()) {
       tensor::OutputOf(*writer).buffer = state;
@@ -168,23 +168,23 @@ void StoreStates(const Function& function, const std::map<ValueId, ValueId>& nex
     const Shape shape = *StaticShape(array.shape);
     const int64_t after = std::max(uses[state].last, uses[value].last);
     stores.emplace(after,
-                   Step{Step::Copy{{value, array.element, shape}, {state, array.element, shape}},
-                        steps[after].layer});
+                   Instruction{Instruction::Copy{{value, array.element, shape}, {state, array.element, shape}},
+                        instructions[after].layer});
   }
-  std::vector<Step> all;
-  for (int64_t i = 0; i < std::ssize(steps); ++i) {
-    all.push_back(std::move(steps[i]));
+  std::vector<Instruction> all;
+  for (int64_t i = 0; i < std::ssize(instructions); ++i) {
+    all.push_back(std::move(instructions[i]));
     for (auto [store, end] = stores.equal_range(i); store != end; ++store) {
       all.push_back(std::move(store->second));
     }
   }
-  steps = std::move(all);
+  instructions = std::move(all);
 }
 
-void EmitSteps(std::vector<Step>& steps, const std::map<ValueId, std::string>& names,
+void EmitInstructions(std::vector<Instruction>& instructions, const std::map<ValueId, std::string>& names,
                Module& module) {
-  StepEmitter emitter(names, module);
-  for (Step& step : steps) emitter.Emit(step);
+  InstructionEmitter emitter(names, module);
+  for (Instruction& instruction : instructions) emitter.Emit(instruction);
   module.function.body.ops = emitter.TakeOps();
 }
 

@@ -1,7 +1,7 @@
 // The copies that a replay has started and no wait has retired.
 
-#ifndef CORE_CHECK_RUNNING_H_
-#define CORE_CHECK_RUNNING_H_
+#ifndef CORE_CHECK_RUNNING_COPIES_H_
+#define CORE_CHECK_RUNNING_COPIES_H_
 
 #include <cstdint>
 #include <deque>
@@ -75,4 +75,4 @@ class RunningCopies {
 
 }  // namespace sluice::check
 
-#endif  // CORE_CHECK_RUNNING_H_
+#endif  // CORE_CHECK_RUNNING_COPIES_H_

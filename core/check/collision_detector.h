@@ -1,7 +1,7 @@
 // Which iteration first read, and first wrote, each byte, in one replay of a parallel loop.
 
-#ifndef CORE_CHECK_TOUCHES_H_
-#define CORE_CHECK_TOUCHES_H_
+#ifndef CORE_CHECK_COLLISION_DETECTOR_H_
+#define CORE_CHECK_COLLISION_DETECTOR_H_
 
 #include <cstdint>
 #include <optional>
@@ -15,9 +15,9 @@
 
 namespace sluice::check {
 
-class Touches {
+class CollisionDetector {
  public:
-  Touches(const Places& places, const absl::flat_hash_set<ValueId>& contested, Effort& effort)
+  CollisionDetector(const Places& places, const absl::flat_hash_set<ValueId>& contested, Effort& effort)
       : places_(places), contested_(contested), effort_(effort) {}
 
   void NextIteration() { ++iteration_; }
@@ -44,4 +44,4 @@ class Touches {
 
 }  // namespace sluice::check
 
-#endif  // CORE_CHECK_TOUCHES_H_
+#endif  // CORE_CHECK_COLLISION_DETECTOR_H_

@@ -1,8 +1,8 @@
 // The values of a program's scalars, as terms over its parameters, the data it loads, and the
 // numbers of its iterations.
 
-#ifndef CORE_CHECK_PROOF_FRAMES_H_
-#define CORE_CHECK_PROOF_FRAMES_H_
+#ifndef CORE_CHECK_PROOF_ENVIRONMENTS_H_
+#define CORE_CHECK_PROOF_ENVIRONMENTS_H_
 
 #include <cstdint>
 #include <deque>
@@ -22,8 +22,8 @@
 namespace sluice::check {
 
 // The scalars of one iteration of a loop, which need not run, or of the function's body.
-struct Frame {
-  Frame* parent = nullptr;
+struct Environment {
+  Environment* parent = nullptr;
   const Op* loop = nullptr;
   Term iteration;  // From 0.
   absl::flat_hash_map<ValueId, Term> values;
@@ -42,35 +42,35 @@ struct CarriedBound {
   }
 };
 
-class Frames {
+class Environments {
  public:
   // Loops with a constant number of trips, up to `unrolled_trips`, are to be taken one trip at a
   // time.
-  Frames(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips);
+  Environments(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips);
 
-  Frame* Root() { return &frames_.front(); }
-  Frame* Iteration(Frame* parent, const Op& loop, const Term& iteration);
-  // A frame whose iteration is a new variable.
-  Frame* AnyIteration(Frame* parent, const Op& loop);
+  Environment* Root() { return &envs_.front(); }
+  Environment* Iteration(Environment* parent, const Op& loop, const Term& iteration);
+  // An environment whose iteration is a new variable.
+  Environment* AnyIteration(Environment* parent, const Op& loop);
 
-  Term Eval(const Expr& expr, Frame* frame);
-  Formula Holds(const Expr& expr, Frame* frame) { return algebra_.NonZero(Eval(expr, frame)); }
-  Term Trips(Frame* parent, const Op& loop);
+  Term Eval(const Expr& expr, Environment* env);
+  Formula Holds(const Expr& expr, Environment* env) { return algebra_.NonZero(Eval(expr, env)); }
+  Term Trips(Environment* parent, const Op& loop);
   // The trips of such a loop.
-  std::optional<int64_t> UnrolledTrips(Frame* parent, const Op& loop);
+  std::optional<int64_t> UnrolledTrips(Environment* parent, const Op& loop);
 
   // The loop runs this iteration.
-  Formula Runs(Frame* frame);
+  Formula Runs(Environment* env);
   // The loop ends instead of running this iteration, given that it has come so far.
-  Formula EndsAt(Frame* frame);
+  Formula EndsAt(Environment* env);
 
   // The positions of the carried values that have neither a closed form nor a finite expansion.
-  std::vector<int> Opaque(Frame* parent, const Op& loop);
+  std::vector<int> Opaque(Environment* parent, const Op& loop);
   // What an arbitrary iteration yields when it receives these values.
-  std::vector<Term> Step(Frame* parent, const Op& loop, std::span<const Term> carried);
+  std::vector<Term> NextValues(Environment* parent, const Op& loop, std::span<const Term> carried);
   // Wherever `facts` holds, so do these in every iteration. It must come before the loop is
   // entered.
-  void SetInvariants(Frame* parent, const Op& loop, Formula facts,
+  void SetInvariants(Environment* parent, const Op& loop, Formula facts,
                      std::vector<CarriedBound> bounds);
 
  private:
@@ -79,28 +79,28 @@ class Frames {
     std::vector<CarriedBound> bounds;
   };
 
-  Term ValueOf(ValueId value, Frame* frame);
-  Term Compute(ValueId value, Frame* frame);
+  Term ValueOf(ValueId value, Environment* env);
+  Term Compute(ValueId value, Environment* env);
   Term Combine(Expr::Kind kind, const Term& a, const Term& b);
-  Term Carried(Frame* frame, int position);
+  Term Carried(Environment* env, int position);
   // The first value in the first iteration, and otherwise what the one before yields.
-  Term Received(Frame* frame, int position);
-  Formula IsShortOfBound(Frame* frame);
+  Term Received(Environment* env, int position);
+  Formula IsShortOfBound(Environment* env);
   // Ties such a value to what it equals. The solver sees that only in questions about the value.
   void Link(const Term& value, Formula when, const Term& equal);
-  const Recurrences& RecurrencesOf(Frame* parent, const Op& loop);
+  const Recurrences& RecurrencesOf(Environment* parent, const Op& loop);
 
   const Function& function_;
   Outline& outline_;
   Algebra& algebra_;
   int64_t unrolled_trips_;
-  std::deque<Frame> frames_;
-  absl::flat_hash_map<std::tuple<Frame*, const Op*, Term>, Frame*> iterations_;
-  absl::node_hash_map<std::pair<Frame*, const Op*>, Recurrences> recurrences_;
-  absl::flat_hash_map<std::pair<Frame*, const Op*>, Invariants> invariants_;
+  std::deque<Environment> envs_;
+  absl::flat_hash_map<std::tuple<Environment*, const Op*, Term>, Environment*> iterations_;
+  absl::node_hash_map<std::pair<Environment*, const Op*>, Recurrences> recurrences_;
+  absl::flat_hash_map<std::pair<Environment*, const Op*>, Invariants> invariants_;
   int depth_ = 0;
 };
 
 }  // namespace sluice::check
 
-#endif  // CORE_CHECK_PROOF_FRAMES_H_
+#endif  // CORE_CHECK_PROOF_ENVIRONMENTS_H_

@@ -1,7 +1,7 @@
 // What a Builder has collected, and the ops that it stands for.
 
-#ifndef FRONTENDS_GRAPH_STEPS_H_
-#define FRONTENDS_GRAPH_STEPS_H_
+#ifndef FRONTENDS_GRAPH_INSTRUCTIONS_H_
+#define FRONTENDS_GRAPH_INSTRUCTIONS_H_
 
 #include <cstdint>
 #include <map>
@@ -16,7 +16,7 @@
 
 namespace sluice::graph {
 
-struct Step {
+struct Instruction {
   // Of a whole tensor. Or one side is [outer, trips, inner], and the other is its part for the
   // current trip of the innermost loop.
   struct Copy {
@@ -54,12 +54,12 @@ inline ConstantKey KeyOf(const Tensor& constant) {
 // Writes each state's next value into it, as soon as nothing needs the old one. `next` maps the one
 // buffer to the other. Where it can, the operator that computes the value writes it there.
 void StoreStates(const Function& function, const std::map<ValueId, ValueId>& next,
-                 std::vector<Step>& steps);
+                 std::vector<Instruction>& instructions);
 
 // Gives the function its body. A buffer is defined at its first use, and named as `names` says.
-void EmitSteps(std::vector<Step>& steps, const std::map<ValueId, std::string>& names,
+void EmitInstructions(std::vector<Instruction>& instructions, const std::map<ValueId, std::string>& names,
                Module& module);
 
 }  // namespace sluice::graph
 
-#endif  // FRONTENDS_GRAPH_STEPS_H_
+#endif  // FRONTENDS_GRAPH_INSTRUCTIONS_H_

@@ -1,4 +1,4 @@
-#include "core/check/running.h"
+#include "core/check/running_copies.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "core/check/proof/frames.h"
+#include "core/check/proof/environments.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -25,12 +25,12 @@ Range RangeOfElement(ElementType element) {
 
 }  // namespace
 
-Frames::Frames(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips)
+Environments::Environments(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips)
     : function_(function),
       outline_(outline),
       algebra_(algebra),
       unrolled_trips_(unrolled_trips),
-      frames_(1) {
+      envs_(1) {
   for (const Param& param : function.params) {
     if (!function.IsBuffer(param.value)) continue;
     for (const Expr& extent : function.TypeOf(param.value).array.shape) {
@@ -41,32 +41,32 @@ Frames::Frames(const Function& function, Outline& outline, Algebra& algebra, int
   }
 }
 
-Frame* Frames::Iteration(Frame* parent, const Op& loop, const Term& iteration) {
-  Frame*& frame = iterations_[{parent, &loop, iteration}];
-  algebra_.effort().Spend(frame == nullptr ? kFrameSteps : 1);
-  if (frame == nullptr) frame = &frames_.emplace_back(Frame{parent, &loop, iteration});
-  return frame;
+Environment* Environments::Iteration(Environment* parent, const Op& loop, const Term& iteration) {
+  Environment*& env = iterations_[{parent, &loop, iteration}];
+  algebra_.effort().Spend(env == nullptr ? kFrameSteps : 1);
+  if (env == nullptr) env = &envs_.emplace_back(Environment{parent, &loop, iteration});
+  return env;
 }
 
-Frame* Frames::AnyIteration(Frame* parent, const Op& loop) {
+Environment* Environments::AnyIteration(Environment* parent, const Op& loop) {
   const Range trips = algebra_.RangeOf(Trips(parent, loop));
   const int64_t last = trips.HasHigh() ? std::max<int64_t>(trips.high - 1, 0) : Range::kUnbounded;
   return Iteration(parent, loop, last == 0 ? Term(0) : algebra_.Fresh({0, last}));
 }
 
-Term Frames::Eval(const Expr& expr, Frame* frame) {
+Term Environments::Eval(const Expr& expr, Environment* env) {
   if (expr.IsConstant()) return expr.constant();
   if (!algebra_.effort().Spend(2) || depth_ > kMaxDepth) return algebra_.Fresh();
   ++depth_;
   const std::span<const Expr> operands = expr.operands();
   Term value;
   if (expr.kind() == Expr::Kind::kValue) {
-    value = ValueOf(expr.value(), frame);
+    value = ValueOf(expr.value(), env);
   } else {
-    const Term a = Eval(operands[0], frame);
-    const Term b = Eval(operands[1], frame);
+    const Term a = Eval(operands[0], env);
+    const Term b = Eval(operands[1], env);
     if (expr.kind() == Expr::Kind::kSelect) {
-      const Term otherwise = Eval(operands[2], frame);
+      const Term otherwise = Eval(operands[2], env);
       value = algebra_.Select(algebra_.NonZero(a), b, otherwise);
     } else {
       value = Combine(expr.kind(), a, b);
@@ -80,7 +80,7 @@ Term Frames::Eval(const Expr& expr, Frame* frame) {
   return value;
 }
 
-Term Frames::Combine(Expr::Kind kind, const Term& a, const Term& b) {
+Term Environments::Combine(Expr::Kind kind, const Term& a, const Term& b) {
   auto flag = [&](Formula formula) { return algebra_.Select(formula, 1, 0); };
   switch (kind) {
     case Expr::Kind::kAdd:
@@ -113,102 +113,102 @@ Term Frames::Combine(Expr::Kind kind, const Term& a, const Term& b) {
   }
 }
 
-Term Frames::Trips(Frame* parent, const Op& loop) {
+Term Environments::Trips(Environment* parent, const Op& loop) {
   const int64_t size = std::abs(LoopStep(loop));
   const Term lower = Eval(loop.scalars[0], parent);
   const Term distance = (Eval(loop.scalars[1], parent) - lower) * (LoopStep(loop) > 0 ? 1 : -1);
   return algebra_.Max(algebra_.Div(distance + (size - 1), size), 0);
 }
 
-std::optional<int64_t> Frames::UnrolledTrips(Frame* parent, const Op& loop) {
+std::optional<int64_t> Environments::UnrolledTrips(Environment* parent, const Op& loop) {
   const Term trips = Trips(parent, loop);
   if (!trips.IsConstant() || trips.constant() > unrolled_trips_) return std::nullopt;
   return trips.constant();
 }
 
-Formula Frames::Runs(Frame* frame) {
-  if (!std::exchange(frame->linked_to_previous, true)) {
-    for (const int position : Opaque(frame->parent, *frame->loop)) {
-      const Term value = ValueOf(frame->loop->regions[0].args[position + 1], frame);
-      Link(value, Formula::True(), Received(frame, position));
+Formula Environments::Runs(Environment* env) {
+  if (!std::exchange(env->linked_to_previous, true)) {
+    for (const int position : Opaque(env->parent, *env->loop)) {
+      const Term value = ValueOf(env->loop->regions[0].args[position + 1], env);
+      Link(value, Formula::True(), Received(env, position));
     }
   }
-  const Formula has_begun = algebra_.LessEqual(0, frame->iteration);
-  return algebra_.And(has_begun, IsShortOfBound(frame));
+  const Formula has_begun = algebra_.LessEqual(0, env->iteration);
+  return algebra_.And(has_begun, IsShortOfBound(env));
 }
 
-Formula Frames::EndsAt(Frame* frame) {
-  const Formula ends = !IsShortOfBound(frame);
-  if (ends.IsFalse() || std::exchange(frame->linked_to_results, true)) return ends;
-  for (const int position : Opaque(frame->parent, *frame->loop)) {
-    const Term result = ValueOf(frame->loop->results[position], frame->parent);
-    const Formula is_end = algebra_.Equal(frame->iteration, Trips(frame->parent, *frame->loop));
-    Link(result, is_end, Received(frame, position));
+Formula Environments::EndsAt(Environment* env) {
+  const Formula ends = !IsShortOfBound(env);
+  if (ends.IsFalse() || std::exchange(env->linked_to_results, true)) return ends;
+  for (const int position : Opaque(env->parent, *env->loop)) {
+    const Term result = ValueOf(env->loop->results[position], env->parent);
+    const Formula is_end = algebra_.Equal(env->iteration, Trips(env->parent, *env->loop));
+    Link(result, is_end, Received(env, position));
   }
   return ends;
 }
 
-void Frames::Link(const Term& value, Formula when, const Term& equal) {
+void Environments::Link(const Term& value, Formula when, const Term& equal) {
   if (value == equal || value.parts().size() != 1 || value != Term::Of(value.parts()[0].var)) {
     return;
   }
   algebra_.Define(value, algebra_.Or(!when, algebra_.Equal(value, equal)));
 }
 
-Formula Frames::IsShortOfBound(Frame* frame) {
-  const Op& loop = *frame->loop;
-  const Term index = ValueOf(loop.regions[0].args[0], frame);
-  const Term upper = Eval(loop.scalars[1], frame->parent);
+Formula Environments::IsShortOfBound(Environment* env) {
+  const Op& loop = *env->loop;
+  const Term index = ValueOf(loop.regions[0].args[0], env);
+  const Term upper = Eval(loop.scalars[1], env->parent);
   return LoopStep(loop) > 0 ? algebra_.Less(index, upper) : algebra_.Less(upper, index);
 }
 
-Term Frames::ValueOf(ValueId value, Frame* frame) {
-  while (frame->loop != outline_[value].loop) frame = frame->parent;
-  if (const auto known = frame->values.find(value); known != frame->values.end()) {
+Term Environments::ValueOf(ValueId value, Environment* env) {
+  while (env->loop != outline_[value].loop) env = env->parent;
+  if (const auto known = env->values.find(value); known != env->values.end()) {
     return known->second;
   }
   algebra_.effort().Spend(kValueSteps);
-  const Term term = Compute(value, frame);
-  return frame->values.try_emplace(value, term).first->second;
+  const Term term = Compute(value, env);
+  return env->values.try_emplace(value, term).first->second;
 }
 
-Term Frames::Compute(ValueId value, Frame* frame) {
+Term Environments::Compute(ValueId value, Environment* env) {
   const Outline::Definition& definition = outline_[value];
   if (definition.op == nullptr) return algebra_.Fresh();
   const Op& op = *definition.op;
   const int position = definition.position;
   switch (op.kind) {
     case OpKind::kLet:
-      return Eval(op.scalars[0], frame);
+      return Eval(op.scalars[0], env);
     case OpKind::kLoad:
       return algebra_.Fresh(RangeOfElement(IndexedArray(function_, op.views[0]).element));
     case OpKind::kIf: {
-      const Formula condition = Holds(op.scalars[0], frame);
-      const Term then = Eval(op.regions[0].yields[position], frame);
-      return algebra_.Select(condition, then, Eval(op.regions[1].yields[position], frame));
+      const Formula condition = Holds(op.scalars[0], env);
+      const Term then = Eval(op.regions[0].yields[position], env);
+      return algebra_.Select(condition, then, Eval(op.regions[1].yields[position], env));
     }
     case OpKind::kFor:
     case OpKind::kParallel:
       if (!definition.is_argument) {
-        return ValueOf(op.regions[0].args[position + 1], Iteration(frame, op, Trips(frame, op)));
+        return ValueOf(op.regions[0].args[position + 1], Iteration(env, op, Trips(env, op)));
       }
-      if (position > 0) return Carried(frame, position - 1);
-      return Eval(op.scalars[0], frame->parent) + frame->iteration * LoopStep(op);
+      if (position > 0) return Carried(env, position - 1);
+      return Eval(op.scalars[0], env->parent) + env->iteration * LoopStep(op);
     default:
       return algebra_.Fresh();
   }
 }
 
-Term Frames::Carried(Frame* frame, int position) {
-  const Op& loop = *frame->loop;
-  const Term& iteration = frame->iteration;
+Term Environments::Carried(Environment* env, int position) {
+  const Op& loop = *env->loop;
+  const Term& iteration = env->iteration;
   if (!outline_.IsRecurrent(loop.regions[0].args[position + 1]) ||
       (iteration.IsConstant() &&
        iteration.constant() <= std::max(kExactIterations, unrolled_trips_))) {
-    return Received(frame, position);
+    return Received(env, position);
   }
-  Term value = RecurrencesOf(frame->parent, loop).At(position, iteration, algebra_);
-  if (const auto found = invariants_.find({frame->parent, &loop}); found != invariants_.end()) {
+  Term value = RecurrencesOf(env->parent, loop).At(position, iteration, algebra_);
+  if (const auto found = invariants_.find({env->parent, &loop}); found != invariants_.end()) {
     for (const CarriedBound& bound : found->second.bounds) {
       if (bound.position == position)
         algebra_.Define(value, algebra_.Or(!found->second.facts, bound.Holds(value, algebra_)));
@@ -217,16 +217,16 @@ Term Frames::Carried(Frame* frame, int position) {
   return value;
 }
 
-Term Frames::Received(Frame* frame, int position) {
-  const Op& loop = *frame->loop;
-  Term first = Eval(loop.scalars[kLoopBounds + position], frame->parent);
-  const Formula is_first = algebra_.LessEqual(frame->iteration, 0);
+Term Environments::Received(Environment* env, int position) {
+  const Op& loop = *env->loop;
+  Term first = Eval(loop.scalars[kLoopBounds + position], env->parent);
+  const Formula is_first = algebra_.LessEqual(env->iteration, 0);
   if (is_first == Formula::True()) return first;
-  Frame* before = Iteration(frame->parent, loop, frame->iteration - 1);
+  Environment* before = Iteration(env->parent, loop, env->iteration - 1);
   return algebra_.Select(is_first, first, Eval(loop.regions[0].yields[position], before));
 }
 
-std::vector<int> Frames::Opaque(Frame* parent, const Op& loop) {
+std::vector<int> Environments::Opaque(Environment* parent, const Op& loop) {
   std::vector<int> positions;
   for (int position = 0; position < loop.results.size() && algebra_.effort().Spend(5); ++position) {
     if (outline_.IsRecurrent(loop.regions[0].args[position + 1]) &&
@@ -237,21 +237,21 @@ std::vector<int> Frames::Opaque(Frame* parent, const Op& loop) {
   return positions;
 }
 
-std::vector<Term> Frames::Step(Frame* parent, const Op& loop, std::span<const Term> carried) {
+std::vector<Term> Environments::NextValues(Environment* parent, const Op& loop, std::span<const Term> carried) {
   const Region& body = loop.regions[0];
-  Frame* frame = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
-  for (size_t i = 0; i < carried.size(); ++i) frame->values[body.args[i + 1]] = carried[i];
+  Environment* env = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
+  for (size_t i = 0; i < carried.size(); ++i) env->values[body.args[i + 1]] = carried[i];
   std::vector<Term> next;
-  for (const Expr& yield : body.yields) next.push_back(Eval(yield, frame));
+  for (const Expr& yield : body.yields) next.push_back(Eval(yield, env));
   return next;
 }
 
-void Frames::SetInvariants(Frame* parent, const Op& loop, Formula facts,
+void Environments::SetInvariants(Environment* parent, const Op& loop, Formula facts,
                            std::vector<CarriedBound> bounds) {
   invariants_[{parent, &loop}] = {facts, std::move(bounds)};
 }
 
-const Recurrences& Frames::RecurrencesOf(Frame* parent, const Op& loop) {
+const Recurrences& Environments::RecurrencesOf(Environment* parent, const Op& loop) {
   if (const auto known = recurrences_.find({parent, &loop}); known != recurrences_.end()) {
     return known->second;
   }
@@ -259,7 +259,7 @@ const Recurrences& Frames::RecurrencesOf(Frame* parent, const Op& loop) {
   for (size_t i = kLoopBounds; i < loop.scalars.size(); ++i) {
     first.push_back(Eval(loop.scalars[i], parent));
   }
-  auto step = [&](std::span<const Term> carried) { return Step(parent, loop, carried); };
+  auto step = [&](std::span<const Term> carried) { return NextValues(parent, loop, carried); };
   Recurrences found(std::move(first), step, algebra_);
   return recurrences_.try_emplace({parent, &loop}, std::move(found)).first->second;
 }

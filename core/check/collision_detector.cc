@@ -1,8 +1,8 @@
-#include "core/check/touches.h"
+#include "core/check/collision_detector.h"
 
 namespace sluice::check {
 
-std::optional<Touches::Collision> Touches::Add(const View& view, const ByteSet& bytes) {
+std::optional<CollisionDetector::Collision> CollisionDetector::Add(const View& view, const ByteSet& bytes) {
   if (!contested_.contains(view.buffer)) return std::nullopt;
   Space& space = spaces_[places_[view.buffer].space];
   if (const auto at = space.writers.FirstOfAnother(bytes, iteration_, effort_)) {
