@@ -32,9 +32,9 @@ FormulaConstants::Element NarrowestFor(const std::vector<int32_t>& table) {
                                                                      : FormulaConstants::kWord;
 }
 
-class Scheduler {
+class FormulaScheduler {
  public:
-  explicit Scheduler(const Formula& op)
+  explicit FormulaScheduler(const Formula& op)
       : terms_(op.terms), varies_(tensor::VaryingTerms(op)), step_of_(op.terms.size(), -1) {}
 
   // The pass that computes `goal`, after those of the reductions before it.
@@ -94,7 +94,7 @@ Schedule ScheduleOf(const Formula& op) {
       .output = OperandOf(op.output),
       .table = NarrowestFor(op.table)};
   std::ranges::transform(op.inputs, c.inputs, OperandOf);
-  Scheduler scheduler(op);
+  FormulaScheduler scheduler(op);
   const auto last = static_cast<int32_t>(op.terms.size() - 1);
   for (int32_t i = 0; i <= last; ++i) {
     if (IsReduction(op.terms[i].code)) c.passes[c.pass_count++] = scheduler.AddPass(i);

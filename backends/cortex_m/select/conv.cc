@@ -232,7 +232,7 @@ bool EmitConv(const Conv& op, Family family, portable::Destination to) {
                            op.weights.shape[3] * r.InputBytes() % 4 != 0 &&
                            MethodOf(op, depth, r, family).pixels == 2;
   if (stages_rows && depth > kMaxRowDepth) return false;
-  EmitCall(IsPointwise(op) ? AsOneRow(op) : LaidDown(op).value_or(op), channels, family, to);
+  EmitCall(IsPointwise(op) ? AsOneRow(op) : TransposedToRow(op).value_or(op), channels, family, to);
   return true;
 }
 

@@ -167,7 +167,7 @@ bool EmitDepthwise(const Depthwise& op, Family family, portable::Destination to)
     std::string weights;
     return EmitConv(AsConv(op, weights), family, to);
   }
-  for (const std::optional<Depthwise>& form : {LaidDown(op), std::optional(op)}) {
+  for (const std::optional<Depthwise>& form : {TransposedToRow(op), std::optional(op)}) {
     if (!form || !Suits(*form, family)) continue;
     EmitCall(*form, family, to);
     return true;

@@ -58,7 +58,7 @@ tensor::Tensor AsRows(const tensor::Tensor& image);
 // A filter over images one pixel wide, as one over images one pixel high, whose taps are
 // neighbours.
 template <typename Filter>
-std::optional<Filter> LaidDown(Filter op) {
+std::optional<Filter> TransposedToRow(Filter op) {
   if (op.input.shape[2] != 1 || op.weights.shape[2] != 1 || IsPadded(op.columns)) {
     return std::nullopt;
   }

@@ -8,7 +8,7 @@ sluice_library(
     hdrs = glob(
         ["*.h"],
         exclude = [
-            "across.h",
+            "lane_reductions.h",
             "blocks.h",
             "hvx.h",
             "requantise.h",

@@ -1,6 +1,6 @@
 #include "backends/hexagon/kernels/arg_max.h"
 
-#include "backends/hexagon/kernels/across.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
 #include "backends/hexagon/kernels/table.h"
 
@@ -51,7 +51,7 @@ Vector ShortRows(const ArgMaxRowsConstants& k, const uint8_t* input, const Vecto
 }
 
 // For each lane, the largest byte so far, and the two bytes of the step that first gave it.
-struct Leaders {
+struct RunningMaxima {
   void Offer(Vector bytes, int32_t step, int32_t steps) {
     const Mask ahead = Q6_Q_vcmp_gt_VbVb(bytes, largest);
     largest = Q6_Vb_vmax_VbVb(bytes, largest);
@@ -69,16 +69,16 @@ Vector LargerWords(Vector a, Vector b) { return Q6_Vw_vmax_VwVw(a, b); }
 // The index, in every word. `lanes` has each lane's number, complemented.
 Vector LongRow(int32_t count, const uint8_t* input, Vector lanes) {
   const int32_t last = (count - 1) / kVectorBytes;
-  Leaders leaders;
+  RunningMaxima maxima;
   ROLLED
-  for (int32_t i = 0; i < last; ++i) leaders.Offer(Load(input + i * kVectorBytes), i, last + 1);
-  leaders.Offer(
+  for (int32_t i = 0; i < last; ++i) maxima.Offer(Load(input + i * kVectorBytes), i, last + 1);
+  maxima.Offer(
       OrLowest(FirstLanes(count - last * kVectorBytes), Load(input + last * kVectorBytes)), last,
       last + 1);
 
   // A key's low three bytes are twice the index, complemented but for the last bit.
-  const Vector planes[] = {Q6_Vb_vadd_VbVb(lanes, lanes), Q6_V_vnot_V(leaders.low),
-                           Q6_V_vnot_V(leaders.high), leaders.largest};
+  const Vector planes[] = {Q6_Vb_vadd_VbVb(lanes, lanes), Q6_V_vnot_V(maxima.low),
+                           Q6_V_vnot_V(maxima.high), maxima.largest};
   const auto [words] = JoinPlanes(planes);
   const Vector keys = LargerWords(LargerWords(words[0], words[1]), LargerWords(words[2], words[3]));
   const Vector key = ReduceRuns(keys, 4, kVectorBytes, LargerWords);
@@ -113,11 +113,11 @@ extern "C" void hvx_arg_max_columns(const ArgMaxColumnsConstants& k,
   for (; output < end; input += k.count * columns, output += columns * k.index_bytes) {
     ROLLED
     for (int32_t x = 0; x < columns; x += kVectorBytes) {
-      Leaders leaders;
+      RunningMaxima maxima;
       ROLLED
       for (int32_t i = 0; i < k.count; ++i)
-        leaders.Offer(Load(input + i * columns + x), i, k.count);
-      const VectorPair halves = Q6_W_vshuff_VVR(leaders.high, leaders.low, -1);
+        maxima.Offer(Load(input + i * columns + x), i, k.count);
+      const VectorPair halves = Q6_W_vshuff_VVR(maxima.high, maxima.low, -1);
       uint8_t* to = output + x * k.index_bytes;
       StoreIndices(to, Q6_V_lo_W(halves), kHalfLanes, k.index_bytes, end);
       if (x + kHalfLanes >= columns) break;

@@ -32,8 +32,8 @@ struct Requantisation {
   int32_t max;
 };
 
-// A convolution's geometry, and the band of its input that is staged at a time.
-struct BandConstants {
+// A convolution's geometry, and the patch of its input that is staged at a time.
+struct PatchConstants {
   // A `flat` image is one pixel wide, and its blocks run down the rows. 1x1 layers become flat.
   int32_t flat;
   int32_t width;
@@ -45,13 +45,13 @@ struct BandConstants {
   int32_t pad_left;
 
   int32_t pad_value;  // As staged.
-  int32_t band_rows;  // Of output.
+  int32_t patch_rows;  // Of output.
   int32_t pixel_pitch;
   int32_t row_pitch;
-  // Each run of pixels that is staged starts on a vector: in the input, and in the band.
+  // Each run of pixels that is staged starts on a vector: in the input, and in the patch.
   int32_t aligned_input;
-  int32_t aligned_band;
-  // Above 0, the input has 16 bits. The band is its high bytes, and the low ones are this far on.
+  int32_t aligned_patch;
+  // Above 0, the input has 16 bits. The patch is its high bytes, and the low ones are this far on.
   int32_t plane_pitch;
 };
 

@@ -9,7 +9,7 @@ namespace sluice::hexagon {
 namespace {
 
 // Stages what `rows` rows of output need, from input row `first` on.
-void StageBand(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
+void StagePatch(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                int32_t first, int32_t rows) {
   const int32_t staged_rows = StagedRows(k, rows);
   if (k.pointwise != 0) return StagePixels(k, to, input + first * InputPixelBytes(k), rows);
@@ -44,16 +44,16 @@ void PrefetchRanges(const ConvConstants& k, const uint8_t* words) {
 }
 
 // Prefetches what no block will: the first words of the first block, or else all `rows`.
-void PrefetchBand(const ConvConstants& k, const uint8_t* band, int32_t rows) {
+void PrefetchPatch(const ConvConstants& k, const uint8_t* patch, int32_t rows) {
   if (k.prefetch_lines == 0) {
     const uint32_t bytes = (Copies(k) - 1) * k.copy_pitch + StagedRows(k, rows) * k.row_pitch;
-    PrefetchLines(band, bytes / kL1LineBytes + 1);
-    if (Planes(k) > 1) PrefetchLines(band + k.plane_pitch, bytes / kL1LineBytes + 1);
+    PrefetchLines(patch, bytes / kL1LineBytes + 1);
+    if (Planes(k) > 1) PrefetchLines(patch + k.plane_pitch, bytes / kL1LineBytes + 1);
     return;
   }
   ROLLED
   for (int32_t y = 0; y < (k.unroll_rows != 0 ? k.filter_rows : 1); ++y) {
-    PrefetchRanges(k, band + y * k.filter_row_pitch);
+    PrefetchRanges(k, patch + y * k.filter_row_pitch);
   }
 }
 
@@ -121,7 +121,7 @@ class Block {
     UNROLLED
     for (int32_t i = 0; i < kMaxConvColumns / 2; ++i) column_sums_[i] = 0;
     weights_ = weights;
-    Forget(weights_);
+    PreventHoisting(weights_);
     Accumulate(window + k_.plane_pitch, next);
   }
 
@@ -349,17 +349,17 @@ void Convolve(const ConvConstants& k, const uint8_t* input, int32_t input_rows,
               uint8_t* output, int32_t images, int32_t channels, int32_t output_image_pitch,
               int32_t output_pixel_pitch, uint8_t* scratch, int32_t first_row, int32_t rows) {
   if (k.one_chunk != 0) channels = output_pixel_pitch = k.group_bytes / k.group_pixels;
-  uint8_t* const band = scratch + k.band_offset;
+  uint8_t* const patch = scratch + k.patch_offset;
   const int32_t top = Min(first_row * k.row_stride - k.pad_top, 0);
   const int32_t block_pixels = k.groups * k.group_pixels;
   ROLLED
   for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
     ROLLED
-    for (int32_t y = 0; y < rows; y += k.band_rows) {
-      const int32_t band_rows = Min(k.band_rows, rows - y);
-      StageBand(k, band, input, input_rows, top + y * k.row_stride, band_rows);
-      PrefetchBand(k, band, band_rows);
-      const int32_t lines = k.flat != 0 ? 1 : band_rows;
+    for (int32_t y = 0; y < rows; y += k.patch_rows) {
+      const int32_t patch_rows = Min(k.patch_rows, rows - y);
+      StagePatch(k, patch, input, input_rows, top + y * k.row_stride, patch_rows);
+      PrefetchPatch(k, patch, patch_rows);
+      const int32_t lines = k.flat != 0 ? 1 : patch_rows;
       const Vector* chunk = weights;
       const Vector* head = heads;
       ROLLED
@@ -371,14 +371,14 @@ void Convolve(const ConvConstants& k, const uint8_t* input, int32_t input_rows,
         ROLLED
         for (int32_t line = 0; line < lines; ++line) {
           KeepDmaGoing();
-          const uint8_t* window = band + line * k.row_stride * k.row_pitch;
-          const uint8_t* next_line = line + 1 < lines ? window + k.row_stride * k.row_pitch : band;
+          const uint8_t* window = patch + line * k.row_stride * k.row_pitch;
+          const uint8_t* next_line = line + 1 < lines ? window + k.row_stride * k.row_pitch : patch;
           uint8_t* to = output + (y + line) * k.output_width * output_pixel_pitch + c;
-          int32_t pixels = k.flat != 0 ? band_rows : k.output_width;
+          int32_t pixels = k.flat != 0 ? patch_rows : k.output_width;
           AS_WRITTEN
           do {
-            Forget(chunk);
-            if (heads != nullptr) Forget(head);
+            PreventHoisting(chunk);
+            if (heads != nullptr) PreventHoisting(head);
             const uint8_t* next =
                 pixels > block_pixels ? window + k.groups * k.group_pitch : next_line;
             ComputeBlock(k, window, next, {chunk, heads != nullptr ? head : chunk}, to, destination,
@@ -422,25 +422,25 @@ void StagePart(const ConvConstants& k, uint8_t* to, const uint8_t* from, int32_t
 // Calls compute(window, next window, chunk, first pixel, index of the chunk) for each block.
 template <typename Compute>
 void ForEachBlock(const ConvConstants& k, const Part& part, bool resumes, const Compute& compute) {
-  uint8_t* const band = part.scratch + k.band_offset;
-  const uint8_t* band_sums = part.sums;
+  uint8_t* const patch = part.scratch + k.patch_offset;
+  const uint8_t* patch_sums = part.sums;
   ROLLED
   for (int32_t y = 0; y < part.pixels;
-       y += k.band_rows, band_sums += k.band_rows / k.groups * part.block_pitch) {
-    const int32_t end = Min(y + k.band_rows, part.pixels);
-    StagePart(k, band, part.input + y * part.input_pitch, part.input_pitch, end - y);
-    PrefetchBand(k, band, end - y);
+       y += k.patch_rows, patch_sums += k.patch_rows / k.groups * part.block_pitch) {
+    const int32_t end = Min(y + k.patch_rows, part.pixels);
+    StagePart(k, patch, part.input + y * part.input_pitch, part.input_pitch, end - y);
+    PrefetchPatch(k, patch, end - y);
     const Vector* chunk = part.weights;
     ROLLED
     for (int32_t c = 0; c < part.chunks; ++c, chunk += k.chunk_bytes / kVectorBytes) {
       KeepDmaGoing();
-      const uint8_t* window = band;
-      const uint8_t* sums = band_sums + c * SumBytes(k);
+      const uint8_t* window = patch;
+      const uint8_t* sums = patch_sums + c * SumBytes(k);
       int32_t pixel = y;
       AS_WRITTEN
       do {
-        Forget(chunk);
-        const uint8_t* next = pixel + k.groups < end ? window + k.groups * k.group_pitch : band;
+        PreventHoisting(chunk);
+        const uint8_t* next = pixel + k.groups < end ? window + k.groups * k.group_pitch : patch;
         compute(window, next, Chunk{chunk, chunk, reinterpret_cast<const Vector*>(sums), resumes},
                 pixel, c);
         window = next;

@@ -1,7 +1,7 @@
 // Convolution and fully connected layers, on dense NHWC tensors.
 //
 // Output channels lie in the lanes, and activations are the scalar operands of vrmpy, which makes
-// 256 MACs a packet. Scalar loads from VTCM are slow, so each band of input is first staged, padded
+// 256 MACs a packet. Scalar loads from VTCM are slow, so each patch of input is first staged, padded
 // and made unsigned, in a small scratch buffer that stays in the cache. The vector operand must be
 // unsigned too, so weights have 128 added, and that much of each window's sum is taken off again.
 //
@@ -36,12 +36,12 @@ inline constexpr int32_t kMaxConvGroups = 8;
 inline constexpr int32_t kMaxConvColumns = 10;  // groups + overlap - 1
 inline constexpr int32_t kMaxConvSums = 24;
 
-struct ConvConstants : BandConstants {
+struct ConvConstants : PatchConstants {
   int32_t pointwise;  // Flat, and each output takes one pixel of input, its own.
-  // Where the band starts in the scratch buffer. A block that cannot be stored whole goes before
+  // Where the patch starts in the scratch buffer. A block that cannot be stored whole goes before
   // it.
-  int32_t band_offset;
-  // Words are loaded aligned. So if groups start between words, the band is followed by a copy for
+  int32_t patch_offset;
+  // Words are loaded aligned. So if groups start between words, the patch is followed by a copy for
   // each multiple of `shift` below 4, which starts that many bytes into it.
   int32_t shift;
   int32_t copy_pitch;
@@ -57,9 +57,9 @@ struct ConvConstants : BandConstants {
   int32_t overlap;
   int32_t loop_words;  // Of a run, for each trip of its loop.
   int32_t unroll_rows;
-  // Staging takes the band out of L1. So each stretch of straight-line code prefetches for the
+  // Staging takes the patch out of L1. So each stretch of straight-line code prefetches for the
   // next: for each filter row, this many lines of each range. A range is a column, or if the
-  // columns leave no gaps, a copy of the band. With no lines, the band is prefetched whole once it
+  // columns leave no gaps, a copy of the patch. With no lines, the patch is prefetched whole once it
   // is staged.
   int32_t prefetch_lines;
   int32_t prefetch_ranges;

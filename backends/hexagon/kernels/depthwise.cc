@@ -58,7 +58,7 @@ class Tables {
  public:
   Tables(const DepthwiseConstants& k, const uint8_t* first) : k_(k), first_(first) {}
 
-  void Forget() { hexagon::Forget(first_); }
+  void PreventHoisting() { hexagon::PreventHoisting(first_); }
 
   Vector Bias(int32_t j) const { return At(0, j); }
   Vector Weights(int32_t y, int32_t x, int32_t j) const {
@@ -135,7 +135,7 @@ class Strip {
     int32_t row = 0;
     AS_WRITTEN
     do {
-      tables.Forget();
+      tables.PreventHoisting();
       UNROLLED
       for (int32_t y = 0; y < span; ++y) {
         window[y] = y < kept ? window[y + fresh] : Inputs(tile_.top + row * k_.row_stride + y, 0);
@@ -169,7 +169,7 @@ class Strip {
     int32_t row = 0;
     AS_WRITTEN
     do {
-      tables.Forget();
+      tables.PreventHoisting();
       Quad sums[kMaxBlockRows];
       UNROLLED
       for (int32_t i = 0; i < 4 * k_.block_rows; ++i) {
@@ -185,7 +185,7 @@ class Strip {
         UNROLLED
         for (int32_t y = 0; y < BlockSpan(k_); ++y) {
           AddRow(tables, top + y, y, sums);
-          tables.Forget();
+          tables.PreventHoisting();
         }
       }
       UNROLLED

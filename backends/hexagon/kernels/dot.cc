@@ -126,7 +126,7 @@ void Rows(const DotConstants& k, const DotCorrections* corrections, const uint8_
       KeepDmaGoing();
       Vector words[3 * kMaxDotGroups];
       AlignCorrections(stored, bit, block_bits, words);
-      Forget(input);
+      PreventHoisting(input);
       StorePart(output + first, Block(k, corrections, input, constants, words),
                 Min(outputs - first, block_outputs));
     }
@@ -161,7 +161,7 @@ void hvx_dot_sums(const DotConstants& k, const uint8_t* input, intptr_t /*rows*/
     AS_WRITTEN
     for (int32_t first = 0; first < bytes; first += k.groups * group_bytes) {
       KeepDmaGoing();
-      Forget(input);
+      PreventHoisting(input);
       const Vector* biases = constants;
       Vector sums[kMaxDotGroups];
       SumBlock(k, input, constants, sums);

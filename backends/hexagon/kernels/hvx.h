@@ -36,7 +36,7 @@ const T* OpaqueOffset(const T* pointer, int32_t count) {
 
 // In a loop, keeps what is loaded or computed from `pointer` from being hoisted, and so spilled.
 template <typename T>
-void Forget(const T*& pointer) {
+void PreventHoisting(const T*& pointer) {
   pointer = OpaqueOffset(pointer, 0);
 }
 

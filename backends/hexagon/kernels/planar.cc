@@ -63,7 +63,7 @@ void Split(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const 
 }
 
 // Fills the input's planes for `rows` rows of output, from input row `first` on.
-void SplitBand(const PlanarConstants& k, const uint8_t* input, int32_t input_rows, int32_t first,
+void SplitPatch(const PlanarConstants& k, const uint8_t* input, int32_t input_rows, int32_t first,
                int32_t rows, const uint8_t* control, uint8_t* scratch) {
   uint8_t* planes = scratch + k.planes_offset;
   if (k.flat != 0) return Split(k, input + first * k.channels, rows, control, planes);
@@ -104,7 +104,7 @@ void Convolve(const PlanarConstants& k, const uint8_t* planes, const Word* const
   }
   AS_WRITTEN
   do {
-    if (k.words > kWordsInRegisters) Forget(weights);
+    if (k.words > kWordsInRegisters) PreventHoisting(weights);
     Vector sums[kMaxPlanarVectors][kPlaneChannels];
     UNROLLED
     for (int32_t i = 0; i < k.words; ++i) {
@@ -189,10 +189,10 @@ extern "C" void hvx_planar_v3(const PlanarConstants& k, const uint8_t* input, in
   ROLLED
   for (; images > 0; --images, input += input_image_pitch, output += output_image_pitch) {
     ROLLED
-    for (int32_t y = 0; y < rows; y += k.band_rows) {
-      const int32_t band_rows = Min(k.band_rows, rows - y);
-      const int32_t lanes = (band_rows - 1) * k.row_lanes + k.output_width;
-      SplitBand(k, input, input_rows, top + y * k.row_stride, band_rows, weights, scratch);
+    for (int32_t y = 0; y < rows; y += k.patch_rows) {
+      const int32_t patch_rows = Min(k.patch_rows, rows - y);
+      const int32_t lanes = (patch_rows - 1) * k.row_lanes + k.output_width;
+      SplitPatch(k, input, input_rows, top + y * k.row_stride, patch_rows, weights, scratch);
       const Word* constants = first_constants;
       ROLLED
       for (int32_t plane = 0; plane < k.merge.planes; ++plane) {
@@ -201,13 +201,13 @@ extern "C" void hvx_planar_v3(const PlanarConstants& k, const uint8_t* input, in
           PrefetchToL1(k, constants);
           if (plane + 1 < k.merge.planes) PrefetchToL2(k, constants + PlaneWords(k));
         }
-        Forget(planes);
+        PreventHoisting(planes);
         Convolve(k, planes, constants, lanes, scratch + plane * k.merge.plane_pitch);
         constants += PlaneWords(k);
       }
       cold = k.weights_stay == 0;
       ROLLED
-      for (int32_t line = 0; line < (one_line ? 1 : band_rows); ++line) {
+      for (int32_t line = 0; line < (one_line ? 1 : patch_rows); ++line) {
         Merge(k, scratch + line * k.row_lanes * 4, one_line ? lanes : k.output_width,
               weights + kVectorBytes, output + (y + line) * row_bytes, output + rows * row_bytes,
               scratch + k.planes_offset);

@@ -1,6 +1,6 @@
 // Convolution with pixels in the lanes, for layers whose output channels are too few to fill them.
 //
-// A band of input is split into planes: lane x of plane j is word j of what lies under output pixel
+// A patch of input is split into planes: lane x of plane j is word j of what lies under output pixel
 // x. Each word of the window is then one load from a plane, and weights are the scalar operands of
 // vrmpy. Rows follow each other in a plane with their padding between them, for which lanes compute
 // garbage. With a row stride, each phase of the rows has a part of every plane. Results go to
@@ -35,12 +35,12 @@ struct Transposition {
 };
 
 // The offset in the planes of each word of the window follows, in rising order.
-struct PlanarConstants : BandConstants {
+struct PlanarConstants : PatchConstants {
   Transposition split;
   Transposition merge;
   int32_t phases;
   int32_t phase_pitch;
-  // Where the input's planes start in the scratch buffer. The band, and later the output's planes,
+  // Where the input's planes start in the scratch buffer. The patch, and later the output's planes,
   // lie before them.
   int32_t planes_offset;
 
@@ -48,7 +48,7 @@ struct PlanarConstants : BandConstants {
   int32_t row_lanes;  // From one row to the next, in the planes.
   int32_t vectors;    // Of pixels, in a block.
   int32_t words;
-  int32_t weights_stay;  // In L1, from one band to the next.
+  int32_t weights_stay;  // In L1, from one patch to the next.
   Requantisation requantisation;
 };
 

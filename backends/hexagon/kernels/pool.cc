@@ -1,6 +1,6 @@
 #include "backends/hexagon/kernels/pool.h"
 
-#include "backends/hexagon/kernels/across.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
 #include "backends/hexagon/kernels/requantise.h"
 #include "backends/hexagon/kernels/requantise_wide.h"
@@ -10,7 +10,7 @@ namespace sluice::hexagon {
 namespace {
 
 // The part of a window that is not padding.
-struct Patch {
+struct Area {
   const uint8_t* first;
   int32_t rows;
   int32_t columns;
@@ -36,19 +36,19 @@ void Repeat(int32_t count, bool varies, const Body& body) {
 
 // Visits rows `begin` to `end`, which are not empty.
 template <typename Visit>
-void Scan(const Patch& patch, int32_t begin, int32_t end, const Visit& visit) {
-  Repeat(end - begin, patch.rows_vary, [&](int32_t y) {
-    const uint8_t* row = patch.first + (begin + y) * patch.row_stride;
-    Repeat(patch.columns, patch.columns_vary,
-           [&](int32_t x) { visit(Load(row + x * patch.column_stride, patch.aligned)); });
+void Scan(const Area& area, int32_t begin, int32_t end, const Visit& visit) {
+  Repeat(end - begin, area.rows_vary, [&](int32_t y) {
+    const uint8_t* row = area.first + (begin + y) * area.row_stride;
+    Repeat(area.columns, area.columns_vary,
+           [&](int32_t x) { visit(Load(row + x * area.column_stride, area.aligned)); });
   });
 }
 
 Vector Lowest() { return Q6_Vb_vsplat_R(INT8_MIN); }
 
-Vector Largest(const Patch& patch) {
+Vector Largest(const Area& area) {
   Vector largest = Lowest();
-  Scan(patch, 0, patch.rows, [&](Vector bytes) { largest = Q6_Vb_vmax_VbVb(largest, bytes); });
+  Scan(area, 0, area.rows, [&](Vector bytes) { largest = Q6_Vb_vmax_VbVb(largest, bytes); });
   return largest;
 }
 
@@ -58,43 +58,43 @@ Mask LanesBelow(int32_t count) {
 }
 
 // `inside` in the lanes where column x of the window is not padding, and `outside` in the others.
-// The patch has the window's whole width, and starts at `first_column`, which may be negative.
-Vector MaskColumn(const PoolConstants& k, const Patch& patch, int32_t first_column, int32_t x,
+// The area has the window's whole width, and starts at `first_column`, which may be negative.
+Vector MaskColumn(const PoolConstants& k, const Area& area, int32_t first_column, int32_t x,
                   Vector inside, Vector outside) {
   const PoolConstants::Slide& slide = k.columns;
-  const int32_t start = (first_column + x) * patch.column_stride;
+  const int32_t start = (first_column + x) * area.column_stride;
   if (x < slide.pad_before) inside = Q6_V_vmux_QVV(LanesBelow(-start), outside, inside);
   if (x < slide.size - slide.pad_after) return inside;
-  return Q6_V_vmux_QVV(LanesBelow(k.width * patch.column_stride - start), inside, outside);
+  return Q6_V_vmux_QVV(LanesBelow(k.width * area.column_stride - start), inside, outside);
 }
 
-// Visits each load of such a patch, with its column.
+// Visits each load of such an area, with its column.
 template <typename Visit>
-void ScanColumns(const Patch& patch, int32_t columns, const Visit& visit) {
-  Repeat(patch.rows, patch.rows_vary, [&](int32_t y) {
-    const uint8_t* row = patch.first + y * patch.row_stride;
+void ScanColumns(const Area& area, int32_t columns, const Visit& visit) {
+  Repeat(area.rows, area.rows_vary, [&](int32_t y) {
+    const uint8_t* row = area.first + y * area.row_stride;
     UNROLLED
-    for (int32_t x = 0; x < columns; ++x) visit(x, Load(row + x * patch.column_stride));
+    for (int32_t x = 0; x < columns; ++x) visit(x, Load(row + x * area.column_stride));
   });
 }
 
-Vector LargestMasked(const PoolConstants& k, const Patch& patch, int32_t first_column) {
+Vector LargestMasked(const PoolConstants& k, const Area& area, int32_t first_column) {
   const PoolConstants::Slide& slide = k.columns;
   Vector columns[kMaxMaskedWidth];
   UNROLLED
   for (int32_t x = 0; x < slide.size; ++x) columns[x] = Lowest();
-  ScanColumns(patch, slide.size,
+  ScanColumns(area, slide.size,
               [&](int32_t x, Vector bytes) { columns[x] = Q6_Vb_vmax_VbVb(columns[x], bytes); });
   Vector largest = Lowest();
   UNROLLED
   for (int32_t x = 0; x < slide.size; ++x) {
-    largest = Q6_Vb_vmax_VbVb(largest, MaskColumn(k, patch, first_column, x, columns[x], Lowest()));
+    largest = Q6_Vb_vmax_VbVb(largest, MaskColumn(k, area, first_column, x, columns[x], Lowest()));
   }
   return Clamp(k.arithmetic.requantisation, largest);
 }
 
-// Of `first` and the patch. 16 bits hold the sums of `first` and `band` rows.
-Words SumsOf(const Patch& patch, int32_t most_rows, int32_t band, Vector first) {
+// Of `first` and the area. 16 bits hold the sums of `first` and `batch_rows` rows.
+Words SumsOf(const Area& area, int32_t most_rows, int32_t batch_rows, Vector first) {
   const Vector zero = Q6_V_vzero();
   const Vector ones = Q6_Vb_vsplat_R(1);
   VectorPair even = Q6_W_vcombine_VV(zero, zero);
@@ -103,13 +103,13 @@ Words SumsOf(const Patch& patch, int32_t most_rows, int32_t band, Vector first) 
   ROLLED
   do {
     VectorPair sums = Q6_Wh_vsxt_Vb(first);
-    Scan(patch, row, most_rows <= band ? patch.rows : Min(row + band, patch.rows),
+    Scan(area, row, most_rows <= batch_rows ? area.rows : Min(row + batch_rows, area.rows),
          [&](Vector bytes) { sums = Q6_Wh_vmpyacc_WhVbVb(sums, bytes, ones); });
     even = Q6_Ww_vaddacc_WwVhVh(even, Q6_V_lo_W(sums), zero);
     odd = Q6_Ww_vaddacc_WwVhVh(odd, Q6_V_hi_W(sums), zero);
     first = zero;
-    row += band;
-  } while (most_rows > band && row < patch.rows);
+    row += batch_rows;
+  } while (most_rows > batch_rows && row < area.rows);
   return {{Q6_V_lo_W(even), Q6_V_lo_W(odd), Q6_V_hi_W(even), Q6_V_hi_W(odd)}};
 }
 
@@ -121,22 +121,22 @@ Vector Quotient(Vector sums, Vector multipliers) {
 }
 
 // Padding gets a weight of 0, and each lane looks up the multiplier for its own count.
-Vector AverageMasked(const PoolConstants& k, const Patch& patch, int32_t first_column,
+Vector AverageMasked(const PoolConstants& k, const Area& area, int32_t first_column,
                      const Vector* table) {
   const Vector zero = Q6_V_vzero();
   Vector weights[kMaxMaskedWidth];
   Vector counts = zero;
   UNROLLED
   for (int32_t x = 0; x < k.columns.size; ++x) {
-    weights[x] = MaskColumn(k, patch, first_column, x, Q6_Vb_vsplat_R(1), zero);
+    weights[x] = MaskColumn(k, area, first_column, x, Q6_Vb_vsplat_R(1), zero);
     counts = Q6_Vb_vadd_VbVb(counts, weights[x]);
   }
   VectorPair sums = Q6_W_vcombine_VV(zero, zero);
-  ScanColumns(patch, k.columns.size, [&](int32_t x, Vector bytes) {
+  ScanColumns(area, k.columns.size, [&](int32_t x, Vector bytes) {
     sums = Q6_Wh_vmpyacc_WhVbVb(sums, bytes, weights[x]);
   });
   // No byte's product carries into the next.
-  counts = Q6_Vh_vmpyi_VhRb(counts, patch.rows * 0x01010101);
+  counts = Q6_Vh_vmpyi_VhRb(counts, area.rows * 0x01010101);
   Vector planes[4];
   UNROLLED
   for (int32_t j = 0; j < 4; ++j)
@@ -162,16 +162,16 @@ Vector Mean(const PoolArithmetic& k, Words sums, int32_t count, int32_t multipli
   return FinishInterleaved(r, sums.words);
 }
 
-Vector WideLargest(const Patch& patch) {
+Vector WideLargest(const Area& area) {
   Vector largest = Q6_Vh_vsplat_R(INT16_MIN);
-  Scan(patch, 0, patch.rows, [&](Vector halves) { largest = Q6_Vh_vmax_VhVh(largest, halves); });
+  Scan(area, 0, area.rows, [&](Vector halves) { largest = Q6_Vh_vmax_VhVh(largest, halves); });
   return largest;
 }
 
-Vector WideAverage(const Patch& patch, int32_t count, int32_t multiplier) {
+Vector WideAverage(const Area& area, int32_t count, int32_t multiplier) {
   const Vector zero = Q6_V_vzero();
   VectorPair sums = Q6_W_vcombine_VV(zero, zero);
-  Scan(patch, 0, patch.rows,
+  Scan(area, 0, area.rows,
        [&](Vector halves) { sums = Q6_Ww_vaddacc_WwVhVh(sums, halves, zero); });
   const auto doubled = [&](Vector words) {
     return Q6_Vw_vasr_VwR(Quotient(words, Q6_V_vsplat_R(multiplier)), 31 - __builtin_clz(count));
@@ -181,24 +181,24 @@ Vector WideAverage(const Patch& patch, int32_t count, int32_t multiplier) {
 
 bool IsPadded(const PoolConstants::Slide& slide) { return slide.pad_before + slide.pad_after > 0; }
 
-Vector Reduce(const PoolConstants& k, const Patch& patch, int32_t first_column,
+Vector Reduce(const PoolConstants& k, const Area& area, int32_t first_column,
               const Vector* table) {
   const bool is_max = k.arithmetic.kind == PoolArithmetic::kMax;
   if (k.masked != 0) {
-    return is_max ? LargestMasked(k, patch, first_column)
-                  : AverageMasked(k, patch, first_column, table + 1);
+    return is_max ? LargestMasked(k, area, first_column)
+                  : AverageMasked(k, area, first_column, table + 1);
   }
   const Requantisation& r = k.arithmetic.requantisation;
-  if (is_max) return Clamp(r, Largest(patch));
-  if (k.arithmetic.kind == PoolArithmetic::kWideMax) return ClampHalves(r, WideLargest(patch));
-  const int32_t count = patch.rows * patch.columns;
+  if (is_max) return Clamp(r, Largest(area));
+  if (k.arithmetic.kind == PoolArithmetic::kWideMax) return ClampHalves(r, WideLargest(area));
+  const int32_t count = area.rows * area.columns;
   const int32_t multiplier = IsPadded(k.rows) || IsPadded(k.columns)
                                  ? reinterpret_cast<const int32_t*>(&k + 1)[count - 1]
                                  : r.multiplier;
   if (k.arithmetic.kind == PoolArithmetic::kWideAverage) {
-    return ClampHalves(r, WideAverage(patch, count, multiplier));
+    return ClampHalves(r, WideAverage(area, count, multiplier));
   }
-  const Words sums = SumsOf(patch, k.rows.size, kShortSumTerms / k.columns.size, Q6_V_vzero());
+  const Words sums = SumsOf(area, k.rows.size, kShortSumTerms / k.columns.size, Q6_V_vzero());
   return Mean(k.arithmetic, sums, count, multiplier);
 }
 
@@ -214,20 +214,20 @@ Range Inside(const PoolConstants::Slide& slide, int32_t start, int32_t extent) {
 }
 
 // Writes one row of the output. `row` has the rows of its windows, and all the input's columns.
-void PoolRow(const PoolConstants& k, const Patch& row, int32_t channels, const Vector* table,
+void PoolRow(const PoolConstants& k, const Area& row, int32_t channels, const Vector* table,
              uint8_t* output, const uint8_t* end) {
   const PoolConstants::Slide& slide = k.columns;
   const auto pool = [&](int32_t x, Range columns, bool at_edge) {
-    Patch patch = row;
-    patch.first += columns.first * row.column_stride;
-    patch.columns = columns.count;
-    patch.columns_vary = at_edge;
+    Area area = row;
+    area.first += columns.first * row.column_stride;
+    area.columns = columns.count;
+    area.columns_vary = at_edge;
     int32_t c = 0;
     ROLLED
     do {
-      const Vector result = Reduce(k, patch, columns.first, table);
+      const Vector result = Reduce(k, area, columns.first, table);
       StoreBefore(output + x * channels + c, Permute(result, table[0], k.network), end);
-      patch.first += kVectorBytes;
+      area.first += kVectorBytes;
       c += kVectorBytes;
     } while (k.pixels == 1 && c < channels);
   };
@@ -259,14 +259,14 @@ Words Fold(const Words& sums, int32_t distance) {
 Vector PoolWhole(const WholePoolConstants& k, const uint8_t* image) {
   const Requantisation& r = k.arithmetic.requantisation;
   const int32_t step = k.pixels * k.channels;
-  const Patch patch = {image, k.count / k.pixels, 1, step, 0, k.aligned != 0};
+  const Area area = {image, k.count / k.pixels, 1, step, 0, k.aligned != 0};
   const int32_t rest = k.count % k.pixels * k.channels;
   const auto last = [&](Vector neutral) -> Vector {
     if (rest == 0) return neutral;
-    return Q6_V_vmux_QVV(FirstLanes(rest), Load(image + patch.rows * step, patch.aligned), neutral);
+    return Q6_V_vmux_QVV(FirstLanes(rest), Load(image + area.rows * step, area.aligned), neutral);
   };
   if (k.arithmetic.kind == PoolArithmetic::kMax) {
-    Vector largest = Q6_Vb_vmax_VbVb(Largest(patch), last(Lowest()));
+    Vector largest = Q6_Vb_vmax_VbVb(Largest(area), last(Lowest()));
     UNROLLED
     for (int32_t apart = 1; apart < kVectorBytes; apart *= 2) {
       if (apart < k.pixels)
@@ -274,7 +274,7 @@ Vector PoolWhole(const WholePoolConstants& k, const uint8_t* image) {
     }
     return Clamp(r, largest);
   }
-  Words sums = SumsOf(patch, patch.rows, kShortSumTerms - 1, last(Q6_V_vzero()));
+  Words sums = SumsOf(area, area.rows, kShortSumTerms - 1, last(Q6_V_vzero()));
   UNROLLED
   for (int32_t apart = 1; apart < kVectorBytes; apart *= 2) {
     if (apart < k.pixels) sums = Fold(sums, apart * k.channels);

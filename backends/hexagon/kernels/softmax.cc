@@ -1,6 +1,6 @@
 #include "backends/hexagon/kernels/softmax.h"
 
-#include "backends/hexagon/kernels/across.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
 #include "backends/hexagon/kernels/requantise.h"
 #include "backends/hexagon/kernels/table.h"

@@ -1,4 +1,4 @@
-// Copies input into a band: padded, and made unsigned. These functions write whole vectors, in
+// Copies input into a patch: padded, and made unsigned. These functions write whole vectors, in
 // rising order, so each store overwrites the overrun of the one before.
 
 #ifndef BACKENDS_HEXAGON_KERNELS_STAGING_H_
@@ -11,11 +11,11 @@ namespace sluice::hexagon {
 
 inline int32_t VectorsOf(uint32_t bytes) { return (bytes + kVectorBytes - 1) / kVectorBytes; }
 
-inline int32_t Planes(const BandConstants& k) { return k.plane_pitch != 0 ? 2 : 1; }
-inline int32_t InputPixelBytes(const BandConstants& k) { return k.channels * Planes(k); }
+inline int32_t Planes(const PatchConstants& k) { return k.plane_pitch != 0 ? 2 : 1; }
+inline int32_t InputPixelBytes(const PatchConstants& k) { return k.channels * Planes(k); }
 
 // `bytes` are those of a plane.
-inline void StageBytes(const BandConstants& k, uint8_t* to, const uint8_t* from, int32_t bytes) {
+inline void StageBytes(const PatchConstants& k, uint8_t* to, const uint8_t* from, int32_t bytes) {
   ROLLED
   for (int32_t n = VectorsOf(bytes); n > 0;
        --n, to += kVectorBytes, from += Planes(k) * kVectorBytes) {
@@ -23,14 +23,14 @@ inline void StageBytes(const BandConstants& k, uint8_t* to, const uint8_t* from,
     if (Planes(k) > 1) {
       const VectorPair dealt =
           Q6_W_vdeal_VVR(Load(from + kVectorBytes, k.aligned_input != 0), high, -1);
-      Store(to + k.plane_pitch, Q6_V_lo_W(dealt), k.aligned_band != 0);
+      Store(to + k.plane_pitch, Q6_V_lo_W(dealt), k.aligned_patch != 0);
       high = Q6_V_hi_W(dealt);
     }
-    Store(to, Q6_V_vxor_VV(high, Q6_Vb_vsplat_R(0x80)), k.aligned_band != 0);
+    Store(to, Q6_V_vxor_VV(high, Q6_Vb_vsplat_R(0x80)), k.aligned_patch != 0);
   }
 }
 
-inline void StagePadding(const BandConstants& k, uint8_t* to, int32_t bytes, bool aligned = false) {
+inline void StagePadding(const PatchConstants& k, uint8_t* to, int32_t bytes, bool aligned = false) {
   ROLLED
   for (int32_t n = VectorsOf(bytes); n > 0; --n, to += kVectorBytes) {
     Store(to, Q6_Vb_vsplat_R(k.pad_value), aligned);
@@ -38,7 +38,7 @@ inline void StagePadding(const BandConstants& k, uint8_t* to, int32_t bytes, boo
   }
 }
 
-inline void StagePixels(const BandConstants& k, uint8_t* to, const uint8_t* from, int32_t pixels) {
+inline void StagePixels(const PatchConstants& k, uint8_t* to, const uint8_t* from, int32_t pixels) {
   if (k.pixel_pitch == k.channels) return StageBytes(k, to, from, pixels * k.channels);
   ROLLED
   for (int32_t x = 0; x < pixels; ++x) {
@@ -47,7 +47,7 @@ inline void StagePixels(const BandConstants& k, uint8_t* to, const uint8_t* from
 }
 
 // Stages `pixels` of a flat image from `first` on. Those outside the view are padding.
-inline void StageColumn(const BandConstants& k, uint8_t* to, const uint8_t* input,
+inline void StageColumn(const PatchConstants& k, uint8_t* to, const uint8_t* input,
                         int32_t input_rows, int32_t first, int32_t pixels) {
   const int32_t before = Min(Max(-first, 0), pixels);
   const int32_t after = Min(Max(first + pixels - input_rows, 0), pixels - before);
@@ -58,7 +58,7 @@ inline void StageColumn(const BandConstants& k, uint8_t* to, const uint8_t* inpu
 }
 
 // Stages every `step`-th row from `first` to before `end`. Rows outside the view are padding.
-inline void StageRows(const BandConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
+inline void StageRows(const PatchConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
                       int32_t first, int32_t end, int32_t step) {
   const int32_t left = k.pad_left * k.pixel_pitch;
   const int32_t right = left + k.width * k.pixel_pitch;
@@ -68,9 +68,9 @@ inline void StageRows(const BandConstants& k, uint8_t* to, const uint8_t* input,
     if (static_cast<uint32_t>(y) < static_cast<uint32_t>(input_rows)) {
       StagePixels(k, to + left, input + y * k.width * InputPixelBytes(k), k.width);
       StagePadding(k, to + right, k.row_pitch - right + left,
-                   k.aligned_band != 0 && (right - left) % kVectorBytes == 0);
+                   k.aligned_patch != 0 && (right - left) % kVectorBytes == 0);
     } else {
-      StagePadding(k, to + left, k.row_pitch, k.aligned_band != 0);
+      StagePadding(k, to + left, k.row_pitch, k.aligned_patch != 0);
     }
   }
 }

@@ -289,7 +289,7 @@ bool ConvSelector::EmitDense(Conv conv, Emitter& emitter) {
   const bool is_wide = conv.output.element == ElementType::kI16;
   if (is_wide && conv.weights.Elements() / conv.weights.shape[0] > kMaxWideWindow) return false;
   std::string row_weights;
-  const std::optional<Conv> stood = pointwise ? std::nullopt : StoodOnEnd(conv, row_weights);
+  const std::optional<Conv> stood = pointwise ? std::nullopt : TransposedToColumn(conv, row_weights);
   const ConvBlocking blocking = ChooseBlocking(stood.value_or(conv), context_, emitter.memory());
   if (is_wide) return EmitCall(stood.value_or(conv), blocking, emitter);
   if (const auto planar =

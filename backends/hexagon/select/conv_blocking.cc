@@ -12,11 +12,11 @@
 namespace sluice::hexagon {
 namespace {
 
-// Bands are about this large. One that is prefetched whole must stay in its thread's share of
+// Patches are about this large. One that is prefetched whole must stay in its thread's share of
 // L1.
-constexpr int64_t kBandBytes = 16384;
-constexpr int64_t kWholeBandBytes = 8192;
-constexpr int64_t kSmallBandBytes = 4096;  // To save memory.
+constexpr int64_t kPatchBytes = 16384;
+constexpr int64_t kWholePatchBytes = 8192;
+constexpr int64_t kSmallPatchBytes = 4096;  // To save memory.
 // Multiplies in straight-line code: enough to hide the ends of a loop's body, yet small.
 constexpr int64_t kUnrolledMultiplies = 192;
 constexpr int64_t kMaxVectors = 8;
@@ -29,10 +29,10 @@ bool IsLong(const ConvConstants& k) {
   return k.wide == WideScaling::kLong || k.wide == WideScaling::kProduct;
 }
 
-class Chooser {
+class BlockingChooser {
  public:
   // With more than one of `parts`, `conv` has the input channels of one.
-  Chooser(const tensor::Conv& conv, int64_t parts, const PassContext& context, const Memory& memory)
+  BlockingChooser(const tensor::Conv& conv, int64_t parts, const PassContext& context, const Memory& memory)
       : conv_(conv),
         outputs_(conv.output.shape[3]),
         parts_(parts),
@@ -42,7 +42,7 @@ class Chooser {
         along_(flat_ ? conv.rows : conv.columns),
         taps_(conv.weights.shape[flat_ ? 1 : 2]) {
     ConvConstants& k = base_;
-    static_cast<BandConstants&>(k) = GeometryOf(conv, flat_);
+    static_cast<PatchConstants&>(k) = GeometryOf(conv, flat_);
     k.pointwise = IsPointwise(conv);
     k.filter_rows = flat_ ? 1 : conv.weights.shape[1];
     k.weight_offset = conv.weight_zero_point + 128;
@@ -125,7 +125,7 @@ class Chooser {
     k.unroll_rows = k.row_runs == 1 && int64_t{k.filter_rows} * k.run_words <= most;
   }
 
-  // Aligned accesses stage a band three times as fast.
+  // Aligned accesses stage a patch three times as fast.
   void LayOutRows(ConvConstants& k) const {
     const int64_t run_bytes = (k.pointwise != 0 ? k.groups * k.group_pixels : k.width) * k.channels;
     const int64_t left = k.pad_left * k.pixel_pitch;
@@ -133,15 +133,15 @@ class Chooser {
     const bool images_align =
         conv_.input.shape[0] == 1 || conv_.input.Bytes() / conv_.input.shape[0] % kVectorBytes == 0;
     k.aligned_input = parts_ == 1 && dense && run_bytes % kVectorBytes == 0 && images_align;
-    k.aligned_band = k.pointwise != 0 ? dense
+    k.aligned_patch = k.pointwise != 0 ? dense
                                       : k.aligned_input != 0 && k.shift == 4 && left % 4 == 0 &&
                                             (flat_ || run_bytes >= 2 * kVectorBytes);
     const int64_t row_bytes = (k.pad_left + k.width + conv_.columns.pad_after) * k.pixel_pitch;
     k.row_pitch =
-        flat_ ? k.pixel_pitch : RoundUp(row_bytes, k.aligned_band != 0 ? kVectorBytes : 4);
+        flat_ ? k.pixel_pitch : RoundUp(row_bytes, k.aligned_patch != 0 ? kVectorBytes : 4);
     k.filter_row_pitch = flat_ ? 0 : conv_.rows.dilation * k.row_pitch;
-    k.band_offset = RoundUp(k.groups * k.vectors * ResultBytes(k) + kVectorBytes, kVectorBytes) +
-                    (k.aligned_band != 0 ? RoundUp(left, kVectorBytes) - left : 0);
+    k.patch_offset = RoundUp(k.groups * k.vectors * ResultBytes(k) + kVectorBytes, kVectorBytes) +
+                    (k.aligned_patch != 0 ? RoundUp(left, kVectorBytes) - left : 0);
   }
 
   static void PrefetchAhead(ConvConstants& k) {
@@ -153,7 +153,7 @@ class Chooser {
     // What a range's start is a multiple of, in a line.
     int64_t alignment = kL1LineBytes;
     for (const int32_t step :
-         {k.band_offset, k.flat != 0 ? 0 : k.row_pitch,
+         {k.patch_offset, k.flat != 0 ? 0 : k.row_pitch,
           k.group_pitch * (k.prefetch_columns != 0 ? 1 : k.groups),
           k.row_runs > 1 ? k.run_pitch : 0, k.loop_words < k.run_words ? k.loop_words * 4 : 0}) {
       alignment = std::gcd(alignment, step);
@@ -161,39 +161,39 @@ class Chooser {
     k.prefetch_lines = DivideUp(bytes + kL1LineBytes - alignment, kL1LineBytes);
   }
 
-  void LayOutBand(ConvBlocking& blocking) const {
+  void LayOutPatch(ConvBlocking& blocking) const {
     ConvConstants& k = blocking.constants;
     const bool saves_memory = context_.goals.optimize_memory;
-    const int64_t room = saves_memory            ? kSmallBandBytes
-                         : k.prefetch_lines == 0 ? kWholeBandBytes / memory_.threads
-                                                 : kBandBytes;
+    const int64_t room = saves_memory            ? kSmallPatchBytes
+                         : k.prefetch_lines == 0 ? kWholePatchBytes / memory_.threads
+                                                 : kPatchBytes;
     const int64_t rows = conv_.output.shape[1];
     const int64_t granule = flat_ ? k.groups * k.group_pixels : 1;
     int64_t fitting = (room / AllCopies(k) / k.row_pitch - k.row_span) / k.row_stride + 1;
-    // Each band stages its first window anew, which along a signal can be very long.
+    // Each patch stages its first window anew, which along a signal can be very long.
     if (flat_ && k.prefetch_lines != 0 && !saves_memory) {
       fitting = std::max<int64_t>(fitting, 2 * int64_t{k.row_span} / k.row_stride);
     }
     const bool skips_rows = !flat_ && k.row_stride > k.row_span;
     const int64_t most = skips_rows ? 1 : std::max<int64_t>(fitting / granule, 1);
     const int64_t units = DivideUp(rows, granule);
-    k.band_rows = DivideUp(units, DivideUp(units, most)) * granule;
+    k.patch_rows = DivideUp(units, DivideUp(units, most)) * granule;
     // The last block of a row may reach a block past it, and staging overruns by a vector.
-    const int64_t band_bytes = BandBytes(k);
-    k.copy_pitch = k.shift == 4 ? 0 : RoundUp(band_bytes, kVectorBytes);
-    blocking.scratch_bytes = k.band_offset + (Copies(k) - 1) * int64_t{k.copy_pitch} + band_bytes +
+    const int64_t patch_bytes = PatchBytes(k);
+    k.copy_pitch = k.shift == 4 ? 0 : RoundUp(patch_bytes, kVectorBytes);
+    blocking.scratch_bytes = k.patch_offset + (Copies(k) - 1) * int64_t{k.copy_pitch} + patch_bytes +
                              k.row_pitch + Columns(k) * int64_t{k.group_pitch} + 2 * kVectorBytes;
     if (k.wide == WideScaling::kNone) return;
-    const int64_t plane_pitch = RoundUp(blocking.scratch_bytes - k.band_offset, kVectorBytes);
+    const int64_t plane_pitch = RoundUp(blocking.scratch_bytes - k.patch_offset, kVectorBytes);
     k.plane_pitch = plane_pitch;
     blocking.scratch_bytes += plane_pitch;
   }
 
-  // Of the band, in all its planes.
+  // Of the patch, in all its planes.
   static int64_t AllCopies(const ConvConstants& k) { return Copies(k) * ActivationBytes(k.wide); }
 
-  static int64_t BandBytes(const ConvConstants& k) {
-    return ((k.band_rows - int64_t{1}) * k.row_stride + k.row_span) * k.row_pitch;
+  static int64_t PatchBytes(const ConvConstants& k) {
+    return ((k.patch_rows - int64_t{1}) * k.row_stride + k.row_span) * k.row_pitch;
   }
 
   static Estimate BlockCycles(const ConvConstants& k) {
@@ -220,13 +220,13 @@ class Chooser {
   }
 
   static Estimate StagingCycles(const ConvConstants& k) {
-    const int64_t rows = BandBytes(k) / k.row_pitch;
+    const int64_t rows = PatchBytes(k) / k.row_pitch;
     const Estimate data = k.pixel_pitch != k.channels
                               ? rows * k.width * (StagingOf(k, k.channels) + kConvStagedPixel)
                           : k.flat != 0 ? StagingOf(k, rows * k.channels)
                                         : rows * StagingOf(k, k.width * k.channels);
     const Estimate copying = (Copies(k) - 1.0) * k.copy_pitch / kVectorBytes * kConvCopiedVector;
-    const double lines = k.prefetch_lines == 0 ? Copies(k) * BandBytes(k) / kL1LineBytes
+    const double lines = k.prefetch_lines == 0 ? Copies(k) * PatchBytes(k) / kL1LineBytes
                                                : (k.unroll_rows != 0 ? k.filter_rows : 1) *
                                                      k.prefetch_lines * k.prefetch_ranges;
     return ActivationBytes(k.wide) * (data + copying + lines * kConvPrefetchedLine) + kConvBand +
@@ -237,7 +237,7 @@ class Chooser {
     Unroll(k);
     LayOutRows(k);
     k.double_loads = k.spare_lane != 0 && k.run_words % 2 == 0 &&
-                     (k.group_pitch | k.row_pitch | k.run_pitch | k.band_offset) % 8 == 0;
+                     (k.group_pitch | k.row_pitch | k.run_pitch | k.patch_offset) % 8 == 0;
     Weigh(k);
     PrefetchAhead(k);
     Weigh(k);
@@ -249,14 +249,14 @@ class Chooser {
     ConvConstants& k = blocking.constants;
     const int64_t words = int64_t{k.filter_rows} * k.row_runs * k.run_words * k.overlap;
     const int64_t chunk_bytes = (words * k.vectors + HeadVectors(k)) * kVectorBytes;
-    LayOutBand(blocking);
-    if (k.prefetch_lines == 0 && AllCopies(k) * BandBytes(k) > memory_.L1Room()) return;
+    LayOutPatch(blocking);
+    if (k.prefetch_lines == 0 && AllCopies(k) * PatchBytes(k) > memory_.L1Room()) return;
     const int64_t images = conv_.output.shape[0];
     const int64_t lines = images * (k.flat != 0 ? 1 : conv_.output.shape[1]);
     const double blocks =
         lines * DivideUp(LinePixels(), k.groups * k.group_pixels) * blocking.chunks;
     const Estimate staging =
-        images * DivideUp(conv_.output.shape[1], k.band_rows) * StagingCycles(k);
+        images * DivideUp(conv_.output.shape[1], k.patch_rows) * StagingCycles(k);
     blocking.work = blocks * BlockCycles(k) + staging;
     if (parts_ * blocking.work.Cycles() >= best_.cost * memory_.threads ||
         chunk_bytes > std::numeric_limits<int32_t>::max()) {
@@ -266,7 +266,7 @@ class Chooser {
     const Traffic traffic = TrafficOf(blocking, staging);
     blocking.cost = parts_ * LayerCost(traffic, memory_) + (parts_ - 1) * kPartCycles;
     if (blocking.cost >= best_.cost) return;
-    blocking.cycles = SharedCycles(traffic, memory_) + CrowdingCycles(traffic, memory_);
+    blocking.cycles = SharedCycles(traffic, memory_) + CapacityPenalty(traffic, memory_);
     best_ = blocking;
   }
 
@@ -304,7 +304,7 @@ class Chooser {
 
 ConvBlocking ChooseBlocking(const tensor::Conv& conv, const PassContext& context,
                             const Memory& memory) {
-  return Chooser(conv, 1, context, memory).Run();
+  return BlockingChooser(conv, 1, context, memory).Run();
 }
 
 ConvParts ChooseParts(const tensor::Conv& conv, const PassContext& context, const Memory& memory) {
@@ -315,7 +315,7 @@ ConvParts ChooseParts(const tensor::Conv& conv, const PassContext& context, cons
     if (DivideUp(channels, each) != count) continue;
     tensor::Conv part = conv;
     part.input.shape[3] = part.weights.shape[3] = each;
-    const ConvBlocking blocking = Chooser(part, count, context, memory).Run();
+    const ConvBlocking blocking = BlockingChooser(part, count, context, memory).Run();
     if (blocking.cost < best.blocking.cost) best = {count, blocking};
   }
   return best;

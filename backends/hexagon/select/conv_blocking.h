@@ -19,7 +19,7 @@ struct ConvBlocking {
   int64_t chunks = 0;
   int64_t scratch_bytes = 0;
   Estimate work;
-  double cycles = 0;                                      // Its SharedCycles and CrowdingCycles.
+  double cycles = 0;                                      // Its SharedCycles and CapacityPenalty.
   double cost = std::numeric_limits<double>::infinity();  // Its LayerCost.
 };
 

@@ -206,9 +206,9 @@ double StripStartCycles(const Depthwise& depthwise, const DepthwiseConstants& k)
 }
 
 // Estimates a layout as the tiler will run it, with tiles copied through the fast pool.
-class Streamer {
+class TilingEstimator {
  public:
-  Streamer(const Depthwise& depthwise, const DepthwiseLayout& layout, const Memory& memory)
+  TilingEstimator(const Depthwise& depthwise, const DepthwiseLayout& layout, const Memory& memory)
       : depthwise_(depthwise),
         layout_(layout),
         k_(layout.constants),
@@ -348,14 +348,14 @@ std::optional<DepthwiseLayout> ChooseDepthwiseLayout(const Depthwise& depthwise,
   DepthwiseLayout best = LayOutRows(depthwise, k, kMaxPhaseTableBytes);
   if (memory.engine == nullptr) return best;
 
-  double least = Streamer(depthwise, best, memory).Best().cycles / kMargin;
+  double least = TilingEstimator(depthwise, best, memory).Best().cycles / kMargin;
   const bool keeps_rows = kGroupShares * SmallestTileBytes(depthwise, best) <= memory.room;
   for (const std::optional<DepthwiseLayout>& layout :
        {std::optional(LayOutRows(depthwise, k, 0)),
         LayOutColumns(depthwise, k, kMaxPhaseTableBytes), LayOutColumns(depthwise, k, 0),
         LayOutChannels(depthwise, k)}) {
     if (!layout || (keeps_rows && layout->cut != DepthwiseCut::kRows)) continue;
-    const Streamer::Tiling tiling = Streamer(depthwise, *layout, memory).Best();
+    const TilingEstimator::Tiling tiling = TilingEstimator(depthwise, *layout, memory).Best();
     if (tiling.cycles >= least) continue;
     least = tiling.cycles;
     best = *layout;

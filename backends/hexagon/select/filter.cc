@@ -25,8 +25,8 @@ bool IsPointwise(const tensor::Conv& conv) {
          IsPointwise(conv.weights.shape[2], conv.columns);
 }
 
-BandConstants GeometryOf(const tensor::Conv& conv, bool flat) {
-  BandConstants k{};
+PatchConstants GeometryOf(const tensor::Conv& conv, bool flat) {
+  PatchConstants k{};
   k.flat = flat;
   k.width = conv.input.shape[2];
   k.channels = conv.input.shape[3];
@@ -39,8 +39,8 @@ BandConstants GeometryOf(const tensor::Conv& conv, bool flat) {
   return k;
 }
 
-Estimate StagingOf(const BandConstants& k, int64_t bytes) {
-  const int unaligned = (k.aligned_input == 0 ? 1 : 0) + (k.aligned_band == 0 ? 1 : 0);
+Estimate StagingOf(const PatchConstants& k, int64_t bytes) {
+  const int unaligned = (k.aligned_input == 0 ? 1 : 0) + (k.aligned_patch == 0 ? 1 : 0);
   return DivideUp(bytes, kVectorBytes) * (kStagedVector + unaligned * kStagedUnaligned);
 }
 

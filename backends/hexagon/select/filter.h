@@ -19,11 +19,11 @@ bool IsFlat(const tensor::Conv& conv);
 // Whether each output takes one pixel of input, its own.
 bool IsPointwise(const tensor::Conv& conv);
 
-// All but the band's own layout.
-BandConstants GeometryOf(const tensor::Conv& conv, bool flat);
+// All but the patch's own layout.
+PatchConstants GeometryOf(const tensor::Conv& conv, bool flat);
 
 // Of one run of pixels.
-Estimate StagingOf(const BandConstants& k, int64_t bytes);
+Estimate StagingOf(const PatchConstants& k, int64_t bytes);
 
 // Each output's bias, less what its weights make of inputs that are all `zero`. For a 16-bit input,
 // whose bias comes in later, it counts as 0.

@@ -22,7 +22,7 @@ using tensor::Volume;
 
 constexpr int64_t kMaxTerms = 16;
 // How far the last block of a row may read items that are not there.
-constexpr int64_t kMaxPhantomBytes = 512;
+constexpr int64_t kMaxOverreadBytes = 512;
 
 struct Dimension {
   int64_t extent;
@@ -42,7 +42,7 @@ struct Blocking {
   size_t dimension;
   int64_t item_bytes;
   int64_t items;
-  int64_t phantom_bytes;  // Negative if the dimension runs backwards.
+  int64_t overread_bytes;  // Negative if the dimension runs backwards.
   Estimate work;
   Routing routing;
 };
@@ -111,7 +111,7 @@ std::optional<Blocking> BestBlocking(const Walk& walk, int64_t bytes) {
     for (int64_t items = most; items > 0; --items) {
       const bool even = items == 1 || (d > 0 && extent % items == 0);
       const int64_t phantom = even ? 0 : (items - 1) * step.bytes;
-      if (!even && (step.planes != 0 || std::abs(phantom) > kMaxPhantomBytes)) continue;
+      if (!even && (step.planes != 0 || std::abs(phantom) > kMaxOverreadBytes)) continue;
       const int64_t rows = bytes / item_bytes / extent;
       const auto work = [&](int64_t terms) {
         return rows * (kGatherRow + DivideUp(extent, items) * (kGatherBlock + terms * kGatherTerm));
@@ -168,8 +168,8 @@ bool EmitRearrange(const Rearrange& op, Emitter& emitter) {
   declared[1] = kDynamic;
   ExternParam input = BytesParam(Mode::kIn, declared, walk.windows);
   input.strided = true;
-  input.underread = std::max<int64_t>(-blocking->phantom_bytes, 0);
-  input.overread = std::max<int64_t>(blocking->phantom_bytes, 0) + kVectorBytes;
+  input.underread = std::max<int64_t>(-blocking->overread_bytes, 0);
+  input.overread = std::max<int64_t>(blocking->overread_bytes, 0) + kVectorBytes;
   const auto [controls, table] = emitter.Vectors("controls", blocking->routing.controls);
   const tensor::Tensor output = AsBytes(op.output, {rows, bytes / rows});
   ExternParam to = BytesParam(Mode::kOut, output.shape, {Window()});

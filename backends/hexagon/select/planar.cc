@@ -89,7 +89,7 @@ void EmitPlanar(const tensor::Conv& conv, const PlanarLayout& layout, const Targ
   Extern callee =
       DeclareKernel("hvx_planar_v3", FieldsOf(k, offsets),
                     {input, weights.param, output, scratch, TileParam(attr::kTileStart, 1)});
-  callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.band_rows});
+  callee.attributes.Set(attr::kGranules, std::vector<int64_t>{1, k.patch_rows});
   const tensor::Tensor rows = AsRows(conv.output);
   emitter.Call(std::move(callee),
                {emitter.In(AsRows(conv.input)), weights.view, emitter.Out(rows), planes}, {0},

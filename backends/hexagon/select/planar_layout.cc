@@ -20,7 +20,7 @@ constexpr int64_t kMaxScratchBytes = 32768;
 constexpr int64_t kFastPoolShare = 3;
 // The planes take room from tensors and tiles. If they take a fraction f of the fast pool, the
 // cycles are multiplied by 1 + this * f^2.
-constexpr double kCrowding = 3;
+constexpr double kPlanesPenalty = 3;
 constexpr int64_t kMaxRowPhases = 4;
 
 // Covers the bytes that a row of the window needs with words that the planes hold.
@@ -67,15 +67,15 @@ Estimate TranspositionCycles(const Transposition& t) {
                                     kPlanarTransposedPacket;
 }
 
-class Chooser {
+class LayoutChooser {
  public:
-  Chooser(const tensor::Conv& conv, bool flat, const Memory& memory, double rival_cycles)
+  LayoutChooser(const tensor::Conv& conv, bool flat, const Memory& memory, double rival_cycles)
       : conv_(conv),
         memory_(memory),
         fast_pool_bytes_(memory.room / memory.threads),
         best_score_(rival_cycles) {
     PlanarConstants& k = base_.constants;
-    static_cast<BandConstants&>(k) = GeometryOf(conv, flat);
+    static_cast<PatchConstants&>(k) = GeometryOf(conv, flat);
     const int64_t pixel_bytes = conv.columns.stride * k.channels;
     base_.row_words = RowWords(conv, pixel_bytes);
     int64_t planes = 0;
@@ -107,24 +107,24 @@ class Chooser {
     PlanarConstants k = base_.constants;
     for (k.vectors = kMinVectors; k.vectors <= kMaxPlanarVectors; ++k.vectors) {
       if (k.vectors * k.words * kPlaneChannels > kMaxMultiplies) break;
-      TryBands(k);
+      TryPatches(k);
     }
     return best_;
   }
 
  private:
-  void TryBands(PlanarConstants k) {
+  void TryPatches(PlanarConstants k) {
     const int64_t step = k.flat != 0 ? k.vectors * kWordLanes : 1;
     const int64_t most = std::min(fast_pool_bytes_ / kFastPoolShare, kMaxScratchBytes);
-    for (k.band_rows = step; k.band_rows < conv_.output.shape[1] + step; k.band_rows += step) {
+    for (k.patch_rows = step; k.patch_rows < conv_.output.shape[1] + step; k.patch_rows += step) {
       const int64_t scratch_bytes = LayOutScratch(k);
       if (scratch_bytes > most) return;
       const Estimate work = Cycles(k);
       const double share = static_cast<double>(scratch_bytes) / fast_pool_bytes_;
       const tensor::Shape& shape = conv_.output.shape;
       const double cycles = SharedCycles(work.Cycles(), std::array{shape[0], shape[1]},
-                                         std::array<int64_t, 2>{1, k.band_rows}, memory_);
-      const double score = cycles * (1 + kCrowding * share * share);
+                                         std::array<int64_t, 2>{1, k.patch_rows}, memory_);
+      const double score = cycles * (1 + kPlanesPenalty * share * share);
       if (score >= best_score_) continue;
       best_score_ = score;
       best_ = base_;
@@ -149,24 +149,24 @@ class Chooser {
 
   // Returns its size.
   static int64_t LayOutScratch(PlanarConstants& k) {
-    const int64_t vectors = PhaseVectors(k, k.band_rows, 0);
+    const int64_t vectors = PhaseVectors(k, k.patch_rows, 0);
     const int64_t split_bytes = k.phases * vectors * kVectorBytes * k.split.planes;
     if (split_bytes > kMaxScratchBytes) return split_bytes;
     k.phase_pitch = vectors * kVectorBytes;
     k.split.plane_pitch = k.phases * k.phase_pitch;
-    k.merge.plane_pitch = Blocks(k, k.band_rows) * k.vectors * kVectorBytes;
-    const int64_t band = k.flat != 0 ? 0
-                                     : PhaseRows(k, k.band_rows, 0) * k.row_pitch +
+    k.merge.plane_pitch = Blocks(k, k.patch_rows) * k.vectors * kVectorBytes;
+    const int64_t patch = k.flat != 0 ? 0
+                                     : PhaseRows(k, k.patch_rows, 0) * k.row_pitch +
                                            k.pad_left * k.channels + kVectorBytes;
     k.planes_offset =
-        RoundUp(std::max<int64_t>(band, k.merge.planes * k.merge.plane_pitch), kVectorBytes);
-    // Splitting reads the band in groups of 32 pixels, and the last block reads past its plane.
+        RoundUp(std::max<int64_t>(patch, k.merge.planes * k.merge.plane_pitch), kVectorBytes);
+    // Splitting reads the patch in groups of 32 pixels, and the last block reads past its plane.
     return std::max({(vectors * kWordLanes + 1) * k.split.pixel_bytes + kVectorBytes,
                      k.planes_offset + split_bytes + (k.vectors + 1) * kVectorBytes,
                      int64_t{k.planes_offset} + k.merge.words * kVectorBytes});
   }
 
-  static Estimate BandCycles(const PlanarConstants& k, int64_t rows) {
+  static Estimate PatchCycles(const PlanarConstants& k, int64_t rows) {
     if (rows == 0) return {};
     Estimate cycles = kPlanarBand;
     for (int64_t phase = 0; phase < k.phases; ++phase) {
@@ -188,9 +188,9 @@ class Chooser {
   Estimate Cycles(const PlanarConstants& k) const {
     const tensor::Shape& shape = conv_.output.shape;
     const int64_t weight_bytes = k.merge.planes * PlaneWords(k) * 4;
-    const int64_t whole_bands = shape[1] / k.band_rows;
+    const int64_t whole_patches = shape[1] / k.patch_rows;
     return shape[0] *
-               (whole_bands * BandCycles(k, k.band_rows) + BandCycles(k, shape[1] % k.band_rows)) +
+               (whole_patches * PatchCycles(k, k.patch_rows) + PatchCycles(k, shape[1] % k.patch_rows)) +
            DivideUp(weight_bytes, kVectorBytes) * kPlanarWeightLine;
   }
 
@@ -214,7 +214,7 @@ std::optional<PlanarLayout> ChoosePlanarLayout(const tensor::Conv& conv, bool fl
       conv.rows.stride > kMaxRowPhases) {
     return std::nullopt;
   }
-  return Chooser(conv, flat, memory, rival_cycles).Run();
+  return LayoutChooser(conv, flat, memory, rival_cycles).Run();
 }
 
 }  // namespace sluice::hexagon

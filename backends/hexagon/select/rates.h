@@ -8,7 +8,7 @@
 
 namespace sluice::hexagon {
 
-// Staging a band, for the convolution and planar kernels
+// Staging a patch, for the convolution and planar kernels
 inline constexpr Rate kStagedVector = {"staged.vector", 1.14};
 inline constexpr Rate kStagedUnaligned = {"staged.unaligned", 2.22};
 inline constexpr Rate kStagedRow = {"staged.row", 8.68};
@@ -29,7 +29,7 @@ inline constexpr Rate kConvStagedPixel = {"conv.staged_pixel", 1};
 inline constexpr Rate kConvCopiedVector = {"conv.copied_vector", 4.18};
 inline constexpr Rate kConvPrefetch = {"conv.prefetch", 0.76};
 inline constexpr Rate kConvPrefetchedLine = {"conv.prefetched_line", 1.79};
-inline constexpr Rate kConvBand = {"conv.band", 21};
+inline constexpr Rate kConvBand = {"conv.band", 21};  // For each patch.
 
 // hvx_pack
 inline constexpr Rate kPackCall = {"pack.call", 28.1};
@@ -45,7 +45,7 @@ inline constexpr Rate kPlanarPlane = {"planar.plane", 10.9};
 inline constexpr Rate kPlanarTransposition = {"planar.transposition", 1.34};
 inline constexpr Rate kPlanarTransposedPacket = {"planar.transposed_packet", 1.26};
 inline constexpr Rate kPlanarMergedRow = {"planar.merged_row", 4.49};
-inline constexpr Rate kPlanarBand = {"planar.band", 22.6};
+inline constexpr Rate kPlanarBand = {"planar.band", 22.6};  // For each patch.
 inline constexpr Rate kPlanarWeightLine = {"planar.weight_line", 12.3};
 
 // hvx_depthwise_v3

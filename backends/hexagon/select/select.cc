@@ -24,7 +24,7 @@ namespace {
 
 template <typename Op, typename Emit>
 bool EmitEitherWay(const Emit& emit, const Op& op, Emitter& emitter) {
-  const std::optional<Op> laid = LaidDown(op, emitter.context());
+  const std::optional<Op> laid = TransposedToRow(op, emitter.context());
   return (laid && emit(*laid, emitter)) || emit(op, emitter);
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kMinVectorPixels = 4;
 
 // Returns false, having changed nothing, if they are better as they are.
-bool LayDown(tensor::Tensor& input, tensor::Tensor& output, const PassContext& context) {
+bool TransposeToRow(tensor::Tensor& input, tensor::Tensor& output, const PassContext& context) {
   const int64_t image_bytes = (input.Bytes() + output.Bytes()) / input.shape[0];
   if (input.shape[2] != 1 || output.shape[2] != 1 || output.shape[1] < kMinVectorPixels ||
       output.shape[3] * kMinVectorPixels > kVectorBytes || context.goals.optimize_memory ||
@@ -25,7 +25,7 @@ bool LayDown(tensor::Tensor& input, tensor::Tensor& output, const PassContext& c
 
 }  // namespace
 
-std::optional<tensor::Conv> StoodOnEnd(tensor::Conv conv, std::string& weights) {
+std::optional<tensor::Conv> TransposedToColumn(tensor::Conv conv, std::string& weights) {
   const tensor::Shape shape = conv.weights.shape;
   const int64_t row = conv.rows.pad_before / conv.rows.dilation;
   if (conv.input.shape[1] != 1 || conv.output.shape[1] != 1 || row >= shape[1] ||
@@ -44,22 +44,22 @@ std::optional<tensor::Conv> StoodOnEnd(tensor::Conv conv, std::string& weights) 
   return conv;
 }
 
-std::optional<tensor::Depthwise> LaidDown(tensor::Depthwise op, const PassContext& context) {
-  if (op.weights.shape[2] != 1 || !LayDown(op.input, op.output, context)) return std::nullopt;
+std::optional<tensor::Depthwise> TransposedToRow(tensor::Depthwise op, const PassContext& context) {
+  if (op.weights.shape[2] != 1 || !TransposeToRow(op.input, op.output, context)) return std::nullopt;
   std::swap(op.weights.shape[1], op.weights.shape[2]);
   std::swap(op.rows, op.columns);
   return op;
 }
 
-std::optional<tensor::Pool> LaidDown(tensor::Pool op, const PassContext& context) {
-  if (!LayDown(op.input, op.output, context)) return std::nullopt;
+std::optional<tensor::Pool> TransposedToRow(tensor::Pool op, const PassContext& context) {
+  if (!TransposeToRow(op.input, op.output, context)) return std::nullopt;
   std::swap(op.height, op.width);
   std::swap(op.rows, op.columns);
   return op;
 }
 
-std::optional<tensor::Resize> LaidDown(tensor::Resize op, const PassContext& context) {
-  if (!LayDown(op.input, op.output, context)) return std::nullopt;
+std::optional<tensor::Resize> TransposedToRow(tensor::Resize op, const PassContext& context) {
+  if (!TransposeToRow(op.input, op.output, context)) return std::nullopt;
   std::swap(op.rows, op.columns);
   return op;
 }

@@ -16,7 +16,7 @@ namespace sluice::hexagon {
 namespace {
 
 // The fraction at which cycles count if they are expected to be hidden, in case they are not.
-constexpr double kHiddenShare = 0.125;
+constexpr double kHiddenWeight = 0.125;
 // The cache must hold a few tensors at once.
 constexpr int64_t kCachedTensors = 4;
 
@@ -64,7 +64,7 @@ double TiledCycles(const Traffic& t, int64_t chunks, int64_t versions, const Mem
 }
 
 // If the layer takes all the threads.
-double CrowdingOnAll(const Traffic& traffic, const Memory& memory) {
+double PenaltyOnAllThreads(const Traffic& traffic, const Memory& memory) {
   const double constants = static_cast<double>(traffic.chunks) * traffic.chunk_bytes;
   if (memory.engine == nullptr ||
       3 * constants + traffic.input_bytes + traffic.output_bytes <= memory.room) {
@@ -120,12 +120,12 @@ double SharedCycles(const Traffic& traffic, const Memory& memory) {
   return least;
 }
 
-double CrowdingCycles(const Traffic& traffic, const Memory& memory) {
-  double least = CrowdingOnAll(traffic, memory);
+double CapacityPenalty(const Traffic& traffic, const Memory& memory) {
+  double least = PenaltyOnAllThreads(traffic, memory);
   // Fewer threads leave each more room.
   for (Memory fewer = memory; least > 0 && (fewer.threads /= 2) > 0;) {
     least = std::min(least, SharedCycles(traffic, fewer) - SharedCycles(traffic, memory) +
-                                CrowdingOnAll(traffic, fewer));
+                                PenaltyOnAllThreads(traffic, fewer));
   }
   return least;
 }
@@ -135,8 +135,8 @@ double LayerCost(const Traffic& traffic, const Memory& memory) {
   const double compute = SharedCycles(traffic, memory);
   // Compute is weighted a little above the capacity penalty, since the estimates are optimistic for
   // the blocks that lower that penalty.
-  return std::max(compute, load * traffic.chunks) + kHiddenShare * (compute + load) +
-         CrowdingCycles(traffic, memory);
+  return std::max(compute, load * traffic.chunks) + kHiddenWeight * (compute + load) +
+         CapacityPenalty(traffic, memory);
 }
 
 }  // namespace sluice::hexagon

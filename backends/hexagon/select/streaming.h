@@ -53,9 +53,9 @@ struct Traffic {
 double SharedCycles(const Traffic& traffic, const Memory& memory);
 
 // The cycles that the layer loses because the fast pool is no larger.
-double CrowdingCycles(const Traffic& traffic, const Memory& memory);
+double CapacityPenalty(const Traffic& traffic, const Memory& memory);
 
-// In cycles, for comparing ways to run a layer. It includes CrowdingCycles.
+// In cycles, for comparing ways to run a layer. It includes CapacityPenalty.
 double LayerCost(const Traffic& traffic, const Memory& memory);
 
 }  // namespace sluice::hexagon

@@ -1,7 +1,7 @@
 // Reductions across the lanes of a vector.
 
-#ifndef BACKENDS_HEXAGON_KERNELS_ACROSS_H_
-#define BACKENDS_HEXAGON_KERNELS_ACROSS_H_
+#ifndef BACKENDS_HEXAGON_KERNELS_LANE_REDUCTIONS_H_
+#define BACKENDS_HEXAGON_KERNELS_LANE_REDUCTIONS_H_
 
 #include "backends/hexagon/kernels/hvx.h"
 #include "backends/hexagon/kernels/rows.h"
@@ -34,4 +34,4 @@ Vector ReduceRuns(Vector value, int32_t element_bytes, int32_t run_bytes, const 
 
 }  // namespace sluice::hexagon
 
-#endif  // BACKENDS_HEXAGON_KERNELS_ACROSS_H_
+#endif  // BACKENDS_HEXAGON_KERNELS_LANE_REDUCTIONS_H_
