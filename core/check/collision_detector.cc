@@ -2,7 +2,8 @@
 
 namespace sluice::check {
 
-std::optional<CollisionDetector::Collision> CollisionDetector::Add(const View& view, const ByteSet& bytes) {
+std::optional<CollisionDetector::Collision> CollisionDetector::Add(const View& view,
+                                                                   const ByteSet& bytes) {
   if (!contested_.contains(view.buffer)) return std::nullopt;
   Space& space = spaces_[places_[view.buffer].space];
   if (const auto at = space.writers.FirstOfAnother(bytes, iteration_, effort_)) {

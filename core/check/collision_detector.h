@@ -17,7 +17,8 @@ namespace sluice::check {
 
 class CollisionDetector {
  public:
-  CollisionDetector(const Places& places, const absl::flat_hash_set<ValueId>& contested, Effort& effort)
+  CollisionDetector(const Places& places, const absl::flat_hash_set<ValueId>& contested,
+                    Effort& effort)
       : places_(places), contested_(contested), effort_(effort) {}
 
   void NextIteration() { ++iteration_; }

@@ -185,7 +185,8 @@ Result Builder::Reshape(const Tensor& tensor, Shape shape) {
 
 absl::Status Builder::Append(Instruction::Action action) {
   if (std::ssize(instructions_) == kMaxInstructions) {
-    return Invalid("the model needs more than ", kMaxInstructions, " kernel calls, which is the limit");
+    return Invalid("the model needs more than ", kMaxInstructions,
+                   " kernel calls, which is the limit");
   }
   if (const auto* loop = std::get_if<Instruction::BeginLoop>(&action)) {
     if (open_loops_.size() == kMaxLoopDepth) return Invalid("loops nest too deeply");

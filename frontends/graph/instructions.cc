@@ -167,9 +167,9 @@ void StoreStates(const Function& function, const std::map<ValueId, ValueId>& nex
     const ArrayType& array = function.TypeOf(state).array;
     const Shape shape = *StaticShape(array.shape);
     const int64_t after = std::max(uses[state].last, uses[value].last);
-    stores.emplace(after,
-                   Instruction{Instruction::Copy{{value, array.element, shape}, {state, array.element, shape}},
-                        instructions[after].layer});
+    stores.emplace(after, Instruction{Instruction::Copy{{value, array.element, shape},
+                                                        {state, array.element, shape}},
+                                      instructions[after].layer});
   }
   std::vector<Instruction> all;
   for (int64_t i = 0; i < std::ssize(instructions); ++i) {
@@ -181,8 +181,8 @@ void StoreStates(const Function& function, const std::map<ValueId, ValueId>& nex
   instructions = std::move(all);
 }
 
-void EmitInstructions(std::vector<Instruction>& instructions, const std::map<ValueId, std::string>& names,
-               Module& module) {
+void EmitInstructions(std::vector<Instruction>& instructions,
+                      const std::map<ValueId, std::string>& names, Module& module) {
   InstructionEmitter emitter(names, module);
   for (Instruction& instruction : instructions) emitter.Emit(instruction);
   module.function.body.ops = emitter.TakeOps();

@@ -57,8 +57,8 @@ void StoreStates(const Function& function, const std::map<ValueId, ValueId>& nex
                  std::vector<Instruction>& instructions);
 
 // Gives the function its body. A buffer is defined at its first use, and named as `names` says.
-void EmitInstructions(std::vector<Instruction>& instructions, const std::map<ValueId, std::string>& names,
-               Module& module);
+void EmitInstructions(std::vector<Instruction>& instructions,
+                      const std::map<ValueId, std::string>& names, Module& module);
 
 }  // namespace sluice::graph
 

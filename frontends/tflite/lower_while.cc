@@ -190,7 +190,8 @@ class LoopBuilder {
       return body_.Define(outputs[0],
                           row.Reshaped({sequence.shape.begin() + 1, sequence.shape.end()}));
     }
-    for (const int32_t input : SpanOf(op.inputs())) SLUICE_RETURN_IF_ERROR(DefineCounter(input, trip));
+    for (const int32_t input : SpanOf(op.inputs()))
+      SLUICE_RETURN_IF_ERROR(DefineCounter(input, trip));
     return body_.LowerInner(index);
   }
 

@@ -148,7 +148,8 @@ class Expander {
       if (taken.size() == 1 && IsCopy(taken[0])) op = Op(std::move(taken[0]));
     }
     // A skipped copy still commits its group, so that waits count the same groups either way.
-    if (!stage_run.runs.IsConstant() && op.kind != OpKind::kCommit) op = Guard(std::move(op), stage_run.runs);
+    if (!stage_run.runs.IsConstant() && op.kind != OpKind::kCommit)
+      op = Guard(std::move(op), stage_run.runs);
     for (size_t i = 0; i < op.results.size(); ++i) {
       history_[item.op.results[i]][0] = Expr::Value(op.results[i]);
     }

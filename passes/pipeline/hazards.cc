@@ -282,8 +282,8 @@ class HazardWalker {
   // Follows copies that started in iteration `start`, or before the loop, to the loop's end.
   // Returns those that may still be running, each with what must be true of the trip count for
   // that.
-  RunningAccesses FollowToLoopExit(const Op& loop, const Expr& trips, const std::optional<Expr>& start,
-                  RunningAccesses running) {
+  RunningAccesses FollowToLoopExit(const Op& loop, const Expr& trips,
+                                   const std::optional<Expr>& start, RunningAccesses running) {
     const bool was_starting = std::exchange(starting_, false);
     const std::set<int64_t> committed = QueuesCommittedIn(loop);
     int64_t horizon = 0;  // The most iterations after which a slot is used again.

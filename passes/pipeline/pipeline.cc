@@ -41,7 +41,8 @@ bool IsExpandable(const Op& op) { return HasPins(op) && !Obstacle(op); }
 absl::Status CheckSchedule(const Module& module, const Op& loop, const Surroundings& surroundings) {
   const std::vector<Op>& ops = loop.regions[0].ops;
   for (const Op& op : ops) {
-    if (op.attributes.Has(attr::kStage) || StartsOrEndsBuffer(op) || op.kind == OpKind::kLet) continue;
+    if (op.attributes.Has(attr::kStage) || StartsOrEndsBuffer(op) || op.kind == OpKind::kLet)
+      continue;
     return ErrorAt(module, op.location,
                    "this op has no stage, though others in its loop do; run schedule first");
   }
@@ -236,7 +237,8 @@ class Pipeliner {
           pending.buffers.push_back(std::move(buffer));
         } else {
           const ValueId id = buffer.results[0];
-          if (buffer.kind == OpKind::kAlloc && function_.TypeOf(id).slots) pending.locals.insert(id);
+          if (buffer.kind == OpKind::kAlloc && function_.TypeOf(id).slots)
+            pending.locals.insert(id);
           append(std::move(buffer), std::nullopt, 0);
         }
       }

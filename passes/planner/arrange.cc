@@ -78,7 +78,8 @@ class Arranger {
   // The offsets to try for the new tensor: both ends of each gap, and that of an operand which it
   // may replace in place. For 30 bytes in a height of 100, with [40, 60) taken, they are 0, 10, 60
   // and 70. An operand that it slides over blocks only the distances that its Overlay rules out.
-  std::vector<int64_t> CandidateOffsets(const Layout& layout, const Lifetime& tensor, Sweep sweep) const {
+  std::vector<int64_t> CandidateOffsets(const Layout& layout, const Lifetime& tensor,
+                                        Sweep sweep) const {
     // The offsets strictly between the two bounds, with at most one exception.
     struct Forbidden {
       int64_t after;

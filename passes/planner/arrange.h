@@ -17,8 +17,8 @@ struct Lifetime {
   ValueId id = -1;
   int64_t bytes = 0;
   int64_t align = 1;
-  std::vector<Overlay> overlays;  // Over the operands that end where it is computed.
-  bool has_bands = false;         // So it can slide over those, and not only take their place.
+  std::vector<Overlay> overlays;     // Over the operands that end where it is computed.
+  bool has_bands = false;            // So it can slide over those, and not only take their place.
   std::vector<ValueId> freed_after;  // The tensors that end before the next starts.
 };
 

@@ -37,7 +37,7 @@ int64_t SharedCycles(const Module& module, const Op& call, const PassContext& co
 }  // namespace
 
 std::vector<NodeArrival> EstimateArrivals(const Module& module, const Graph& graph,
-                                      const PassContext& context) {
+                                          const PassContext& context) {
   std::vector<NodeArrival> nodes(graph.nodes.size());
   if (!context.goals.pipeline) return nodes;
   const DmaEngine& engine = context.target.dma_engines[0];

@@ -23,7 +23,7 @@ inline int64_t PrefetchBytes(const PassContext& context) { return context.FastPo
 
 // By node. It simulates the engine, fetching only constants, beside the core. The target streams.
 std::vector<NodeArrival> EstimateArrivals(const Module& module, const Graph& graph,
-                                      const PassContext& context);
+                                          const PassContext& context);
 
 }  // namespace sluice::planner
 

@@ -66,7 +66,7 @@ const std::optional<CallPlan>& BlockWays::PlanOf(const Member& member) {
   const auto [entry, is_new] = plans_.try_emplace({member.node, member.band});
   if (is_new) {
     entry->second = PlanWithTiling(TilingOf(member, 1), module_, *graph_.nodes[member.node].op,
-                             graph_.buffers, Arrival::kLate, context_);
+                                   graph_.buffers, Arrival::kLate, context_);
     if (entry->second && !CopiesNothing(*entry->second)) entry->second.reset();
   }
   return entry->second;
@@ -89,7 +89,8 @@ void BlockWays::AddGroups(Span span) {
     for (const Local& local : group->locals) {
       if (graph_.buffers[local.buffer].in_block) way.bytes -= graph_.buffers[local.buffer].size;
     }
-    way.bytes -= MostShared(graph_, OverDyingOperands(SlideOf(graph_, *group), span), /*in_bands=*/true);
+    way.bytes -=
+        MostShared(graph_, OverDyingOperands(SlideOf(graph_, *group), span), /*in_bands=*/true);
     if (way.bytes >= apart && band_rows > 1) break;
     ways.push_back(way);
   }

@@ -55,7 +55,7 @@ class BlockWays {
   std::vector<Slide> slides_;     // By node.
   std::vector<int64_t> started_;  // The bytes of the tensors that start before each node.
   std::vector<int64_t> ended_;    // And of those that end before it.
-  std::vector<std::vector<std::vector<Way>>> ways_;               // By first node, and size less 1.
+  std::vector<std::vector<std::vector<Way>>> ways_;  // By first node, and size less 1.
   std::map<std::pair<int, int64_t>, std::optional<CallPlan>> plans_;  // By node and band.
 };
 

@@ -23,7 +23,7 @@ struct Buffer {
   std::vector<int> users;   // The graph's nodes, in order.
   int64_t size = 0;         // 0 if it is known only at run time.
   int64_t align = 1;        // That suits its kernels, and any pool.
-  int64_t fast_bytes = 0;     // Its size, rounded up to the fast pool's alignment.
+  int64_t fast_bytes = 0;   // Its size, rounded up to the fast pool's alignment.
   double runs = 0;          // Of the most frequent call that takes it; above 1 in a time loop.
   bool is_filled = false;   // A `fill` writes it, which is slow in the fast pool.
   bool is_input = false;    // It is live from the start.

@@ -44,7 +44,6 @@ struct Graph {
   std::vector<ValueId> BuffersOf(Span span) const;
 };
 
-
 // The result points into `module`.
 Graph ReadGraph(const Module& module, const PassContext& context);
 

@@ -112,7 +112,8 @@ bool Pricer::IsEven(const Window& window, int64_t extent, const CallPlan& plan) 
 
 // How the kernel gets this operand: in place if its pool, alignment and layout allow, and otherwise
 // through a tile, inside the innermost loop that cuts it. Nothing if it cannot take such tiles.
-std::optional<Route> Pricer::RouteOf(size_t index, const CallPlan& plan, const Routing& routing) const {
+std::optional<Route> Pricer::RouteOf(size_t index, const CallPlan& plan,
+                                     const Routing& routing) const {
   const Operand& operand = operands_[index];
   const bool wants_fast = operand.may_be_fast && std::ranges::count(routing.outside, index) == 0;
   const ExternParam& param = *operand.param;
@@ -247,7 +248,8 @@ std::optional<CallPlan> Pricer::Price(CallPlan plan, const Routing& routing) con
   double core = work + fixed_cycles_ * trips.back();
   double hoisted = 0;
   double engine = 0;
-  double fill_drain = 0;  // The first loads and the last stores, which nothing in the loop can hide.
+  double fill_drain =
+      0;  // The first loads and the last stores, which nothing in the loop can hide.
   double discount = 0;
   double other = plan.share.tasks > 1 ? SharingCycles(target_) : 0;
   for (size_t i = 0; i < operands_.size(); ++i) {

@@ -104,7 +104,8 @@ struct Extension {
 
 class OrderSearch {
  public:
-  explicit OrderSearch(const OrderProblem& problem) : problem_(problem), next_(problem.nodes.size()) {
+  explicit OrderSearch(const OrderProblem& problem)
+      : problem_(problem), next_(problem.nodes.size()) {
     Prefix start = {.done = NodeSet(problem.nodes.size()), .usage = InitialUsage(problem)};
     // Peaks below this are all as good, which leaves the live bytes to rank prefixes by.
     start.usage.peak = std::max(start.usage.peak, UnavoidablePeak(problem));

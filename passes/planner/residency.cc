@@ -11,9 +11,9 @@
 #include "core/ir/ops.h"
 #include "core/ir/views.h"
 #include "core/target/cache.h"
+#include "passes/planner/arrival.h"
 #include "passes/planner/partition.h"
 #include "passes/planner/streamed_ways.h"
-#include "passes/planner/arrival.h"
 
 namespace sluice::planner {
 namespace {
@@ -79,7 +79,8 @@ struct Outcome {
 
 class SegmentChooser {
  public:
-  SegmentChooser(const Module& module, Graph& graph, const GroupFinder& finder, const PassContext& context)
+  SegmentChooser(const Module& module, Graph& graph, const GroupFinder& finder,
+                 const PassContext& context)
       : module_(module),
         context_(context),
         graph_(graph),
@@ -108,7 +109,8 @@ class SegmentChooser {
     for (const Span span : spans_) {
       const StreamedWays::Way* way = Best(span)->way;
       const Segment& segment = outcome.segments.emplace_back(
-          way == nullptr ? Segment{span} : ways_.ToSegment(span, arrivals_[span.first].arrival, *way));
+          way == nullptr ? Segment{span}
+                         : ways_.ToSegment(span, arrivals_[span.first].arrival, *way));
       if (segment.group) {
         outcome.remarks.push_back(ExplainGroup(module_, graph_, finder_, *segment.group,
                                                [&](Span wider) { return EstimateOf(wider); }));
@@ -325,8 +327,8 @@ class SegmentChooser {
   }
 
   // Lowers the main pool's capacity and chooses groups again, for as long as the plan fits and
-  // stays within kPeakSlowdown of the fastest. Groups are chosen given the residents, so a few tensors
-  // at the peak are also tried as residents.
+  // stays within kPeakSlowdown of the fastest. Groups are chosen given the residents, so a few
+  // tensors at the peak are also tried as residents.
   void LowerMainPeak() {
     const Estimate fastest = Total();
     for (int round = 0; round < kPeakRounds && fastest.excess == 0; ++round) {
@@ -386,7 +388,8 @@ class SegmentChooser {
       if (!buffer.IsStaged() || buffer.users.front() != node) continue;
       const bool hidden =
           buffer.kind == Buffer::Kind::kConstant && arrivals_[node].arrival == Arrival::kAhead;
-      cycles += engine.issue_cycles + engine.Cycles(1, buffer.fast_bytes) * (hidden ? kHiddenWeight : 1);
+      cycles +=
+          engine.issue_cycles + engine.Cycles(1, buffer.fast_bytes) * (hidden ? kHiddenWeight : 1);
     }
     return static_cast<int64_t>(cycles);
   }

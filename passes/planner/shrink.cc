@@ -40,7 +40,8 @@ bool IsSequential(const Op& op) {
 std::optional<Remark> WhyNotShrinkable(const Function& function, const Target& target) {
   const bool has_one_pool = &target.FastPool() == &target.MainPool();
   for (const Param& param : function.params) {
-    if (HasPlaceOrPools(param.attributes)) return Remark{param.location, "this parameter has a place"};
+    if (HasPlaceOrPools(param.attributes))
+      return Remark{param.location, "this parameter has a place"};
   }
   std::optional<Remark> reason;
   Walk(function.body, [&](const Op& op) {
@@ -97,7 +98,7 @@ void EndBuffersAfterLastUse(Module& module, PassContext& context) {
 
 // Returns why not, if it leaves the module as it was.
 std::optional<Remark> TryOneBlock(Module& module, BlockGoal goal, int64_t whole_peak,
-                              PassContext& context) {
+                                  PassContext& context) {
   if (auto reason = WhyTilerIsNeeded(module, context.target)) return reason;
   const std::optional<int64_t> size = PlanBlock(module, goal, context);
   if (!size) return Remark{module.function.location, "that would not lower the peak"};

@@ -85,7 +85,8 @@ CycleCounts SharedWork(const Group& group, std::span<const CycleCounts> members,
   for (const CycleCounts& member : members) shared += member;
   shared.core = 0;
   shared.engine = shared.hoisted;
-  shared.fill_drain = shared.hoisted + (shared.fill_drain - shared.hoisted) * static_cast<double>(group.Tasks());
+  shared.fill_drain =
+      shared.hoisted + (shared.fill_drain - shared.hoisted) * static_cast<double>(group.Tasks());
   for (const Slab& slab : group.slabs) {
     const Range ticks = TicksOf(group, slab);
     double core =

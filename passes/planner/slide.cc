@@ -219,8 +219,8 @@ int64_t SharedBytes(const Graph& graph, const Slide& slide, const Overlay& overl
   const int64_t operand = graph.buffers[overlay.operand].size;
   const int64_t most = std::min(result, operand);
   if (overlay.in_place) return most;
-  return std::clamp<int64_t>(
-      std::max(overlay.max_forward + result, operand - overlay.min_backward), 0, most);
+  return std::clamp<int64_t>(std::max(overlay.max_forward + result, operand - overlay.min_backward),
+                             0, most);
 }
 
 Slide SlideOf(const Module& module, const Graph& graph, int node, const PassContext& context) {

@@ -19,8 +19,8 @@ namespace sluice::planner {
 // result's offset less the operand's.
 struct Overlay {
   ValueId operand = -1;
-  bool in_place = false;       // At distance 0, with the call as it is.
-  int64_t max_forward = 0;    // At this or less, with the bands in rising order.
+  bool in_place = false;     // At distance 0, with the call as it is.
+  int64_t max_forward = 0;   // At this or less, with the bands in rising order.
   int64_t min_backward = 0;  // At this or more, in falling order.
 };
 

@@ -67,14 +67,15 @@ const std::vector<StreamedWays::Way>& StreamedWays::Of(Span span, Arrival arriva
   return ways;
 }
 
-const std::optional<CallPlan>& StreamedWays::PlanOf(const Member& member, int64_t stages, Arrival arrival,
-                                                const std::vector<ValueId>& inner) {
+const std::optional<CallPlan>& StreamedWays::PlanOf(const Member& member, int64_t stages,
+                                                    Arrival arrival,
+                                                    const std::vector<ValueId>& inner) {
   const auto [entry, is_new] =
       band_plans_.try_emplace({member.node, member.band, stages, arrival,
                                ResidentsOf({member.node, member.node + 1}, inner)});
   if (is_new) {
     entry->second = PlanWithTiling(TilingOf(member, stages), module_, *graph_.nodes[member.node].op,
-                             graph_.buffers, arrival, context_, inner);
+                                   graph_.buffers, arrival, context_, inner);
   }
   return entry->second;
 }

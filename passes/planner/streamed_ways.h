@@ -25,7 +25,7 @@ class StreamedWays {
     int64_t cycles = 0;
     double engine_cycles = 0;
     const CallPlan* plan = nullptr;  // Of a call on its own.
-    int64_t band_rows = 0;       // Of a group's bands.
+    int64_t band_rows = 0;           // Of a group's bands.
     int64_t stages = 1;
     bool has_slabs = false;
   };
@@ -49,7 +49,7 @@ class StreamedWays {
                            const std::vector<ValueId>& inner);
   std::optional<int64_t> InnerBytes(const Group& group, const std::vector<ValueId>& inner) const;
   const std::optional<CallPlan>& PlanOf(const Member& member, int64_t stages, Arrival arrival,
-                                    const std::vector<ValueId>& inner);
+                                        const std::vector<ValueId>& inner);
   Residents ResidentsOf(Span span, const std::vector<ValueId>& inner) const;
 
   const Module& module_;
@@ -60,7 +60,8 @@ class StreamedWays {
   std::map<std::tuple<Span, Arrival, Residents>, std::pair<std::vector<Way>, std::vector<CallPlan>>>
       ways_;
   // By node, band and stages.
-  std::map<std::tuple<int, int64_t, int64_t, Arrival, Residents>, std::optional<CallPlan>> band_plans_;
+  std::map<std::tuple<int, int64_t, int64_t, Arrival, Residents>, std::optional<CallPlan>>
+      band_plans_;
 };
 
 }  // namespace sluice::planner

@@ -73,7 +73,7 @@ Share Unshared(const Op& call) {
 class PlanEnumerator {
  public:
   PlanEnumerator(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-             Arrival arrival, const PassContext& context)
+                 Arrival arrival, const PassContext& context)
       : context_(context),
         pricer_(module, call, buffers, arrival, context),
         shares_{Unshared(call)} {
@@ -181,14 +181,16 @@ class PlanEnumerator {
 
 }  // namespace
 
-std::vector<CallPlan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-                           Arrival arrival, const PassContext& context) {
+std::vector<CallPlan> PlansFor(const Module& module, const Op& call,
+                               const std::vector<Buffer>& buffers, Arrival arrival,
+                               const PassContext& context) {
   return PlanEnumerator(module, call, buffers, arrival, context).Run();
 }
 
 std::optional<CallPlan> PlanWithTiling(const CallPlan& tiling, const Module& module, const Op& call,
-                             const std::vector<Buffer>& buffers, Arrival arrival,
-                             const PassContext& context, std::span<const ValueId> also_resident) {
+                                       const std::vector<Buffer>& buffers, Arrival arrival,
+                                       const PassContext& context,
+                                       std::span<const ValueId> also_resident) {
   return Pricer(module, call, buffers, arrival, context, also_resident)
       .Price({tiling.tile, tiling.loops, Unshared(call), tiling.stages});
 }

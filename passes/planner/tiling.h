@@ -31,9 +31,10 @@ struct Route {
 struct CycleCounts {
   double core = 0;
   double engine = 0;
-  double fill_drain = 0;  // The first loads and the last stores, which nothing in the loop can hide.
-  double call = 0;  // One tile's compute, which no copy can hide.
-  double other = 0;  // Forks and cache misses, less what prefetch saves.
+  double fill_drain =
+      0;               // The first loads and the last stores, which nothing in the loop can hide.
+  double call = 0;     // One tile's compute, which no copy can hide.
+  double other = 0;    // Forks and cache misses, less what prefetch saves.
   double hoisted = 0;  // The part of `engine`, and of `fill_drain`, that is outside all loops.
 
   void operator+=(const CycleCounts& more);
@@ -47,10 +48,10 @@ struct CallPlan {
   bool backward = false;      // The loops count down.
   std::vector<Route> routes;  // One for each view.
   CycleCounts work;
-  int64_t call_cycles = 0;  // Of one tile.
-  int64_t cycles = 0;       // Of the whole, with the copies that are not hidden.
-  int64_t fast_bytes = 0;   // For tiles; resident tensors come on top.
-  int64_t hoisted_bytes = 0;   // The part of those that is outside all loops.
+  int64_t call_cycles = 0;    // Of one tile.
+  int64_t cycles = 0;         // Of the whole, with the copies that are not hidden.
+  int64_t fast_bytes = 0;     // For tiles; resident tensors come on top.
+  int64_t hoisted_bytes = 0;  // The part of those that is outside all loops.
 };
 
 // When the call's constants arrive, given prefetch.
@@ -62,15 +63,16 @@ enum class Arrival : uint8_t {
 };
 
 // The plans that no other beats in both cycles and bytes, smallest first. There is at least one.
-std::vector<CallPlan> PlansFor(const Module& module, const Op& call, const std::vector<Buffer>& buffers,
-                           Arrival arrival, const PassContext& context);
+std::vector<CallPlan> PlansFor(const Module& module, const Op& call,
+                               const std::vector<Buffer>& buffers, Arrival arrival,
+                               const PassContext& context);
 
 // The plan with the tile, loops and stages of `tiling`, if the kernel can take such tiles. The
 // buffers `also_resident` count as being in the fast pool.
 std::optional<CallPlan> PlanWithTiling(const CallPlan& tiling, const Module& module, const Op& call,
-                             const std::vector<Buffer>& buffers, Arrival arrival,
-                             const PassContext& context,
-                             std::span<const ValueId> also_resident = {});
+                                       const std::vector<Buffer>& buffers, Arrival arrival,
+                                       const PassContext& context,
+                                       std::span<const ValueId> also_resident = {});
 
 // How long the work takes in a loop of so many stages; 0 stands for no loop. With one stage, core
 // and engine add up. With two, the slower decides.

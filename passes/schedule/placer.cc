@@ -76,7 +76,8 @@ std::optional<Dependence> Placer::PlaceLate(const std::vector<bool>& first) {
   return std::nullopt;
 }
 
-bool Placer::Propagate(std::span<const int32_t> moved, std::vector<std::pair<int32_t, int64_t>>& log) {
+bool Placer::Propagate(std::span<const int32_t> moved,
+                       std::vector<std::pair<int32_t, int64_t>>& log) {
   for (std::set<int32_t, std::greater<>> open(moved.begin(), moved.end()); !open.empty();) {
     const Slot& slot = slots_[open.extract(open.begin()).value()];
     steps_ += slot.before.size();

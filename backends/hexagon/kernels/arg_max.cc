@@ -1,7 +1,7 @@
 #include "backends/hexagon/kernels/arg_max.h"
 
-#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/table.h"
 
 namespace sluice::hexagon {
@@ -72,9 +72,8 @@ Vector LongRow(int32_t count, const uint8_t* input, Vector lanes) {
   RunningMaxima maxima;
   ROLLED
   for (int32_t i = 0; i < last; ++i) maxima.Offer(Load(input + i * kVectorBytes), i, last + 1);
-  maxima.Offer(
-      OrLowest(FirstLanes(count - last * kVectorBytes), Load(input + last * kVectorBytes)), last,
-      last + 1);
+  maxima.Offer(OrLowest(FirstLanes(count - last * kVectorBytes), Load(input + last * kVectorBytes)),
+               last, last + 1);
 
   // A key's low three bytes are twice the index, complemented but for the last bit.
   const Vector planes[] = {Q6_Vb_vadd_VbVb(lanes, lanes), Q6_V_vnot_V(maxima.low),
@@ -115,8 +114,7 @@ extern "C" void hvx_arg_max_columns(const ArgMaxColumnsConstants& k,
     for (int32_t x = 0; x < columns; x += kVectorBytes) {
       RunningMaxima maxima;
       ROLLED
-      for (int32_t i = 0; i < k.count; ++i)
-        maxima.Offer(Load(input + i * columns + x), i, k.count);
+      for (int32_t i = 0; i < k.count; ++i) maxima.Offer(Load(input + i * columns + x), i, k.count);
       const VectorPair halves = Q6_W_vshuff_VVR(maxima.high, maxima.low, -1);
       uint8_t* to = output + x * k.index_bytes;
       StoreIndices(to, Q6_V_lo_W(halves), kHalfLanes, k.index_bytes, end);

@@ -44,7 +44,7 @@ struct PatchConstants {
   int32_t pad_top;
   int32_t pad_left;
 
-  int32_t pad_value;  // As staged.
+  int32_t pad_value;   // As staged.
   int32_t patch_rows;  // Of output.
   int32_t pixel_pitch;
   int32_t row_pitch;

@@ -10,7 +10,7 @@ namespace {
 
 // Stages what `rows` rows of output need, from input row `first` on.
 void StagePatch(const ConvConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
-               int32_t first, int32_t rows) {
+                int32_t first, int32_t rows) {
   const int32_t staged_rows = StagedRows(k, rows);
   if (k.pointwise != 0) return StagePixels(k, to, input + first * InputPixelBytes(k), rows);
   if (k.flat != 0) return StageColumn(k, to, input, input_rows, first, staged_rows);

@@ -1,9 +1,10 @@
 // Convolution and fully connected layers, on dense NHWC tensors.
 //
 // Output channels lie in the lanes, and activations are the scalar operands of vrmpy, which makes
-// 256 MACs a packet. Scalar loads from VTCM are slow, so each patch of input is first staged, padded
-// and made unsigned, in a small scratch buffer that stays in the cache. The vector operand must be
-// unsigned too, so weights have 128 added, and that much of each window's sum is taken off again.
+// 256 MACs a packet. Scalar loads from VTCM are slow, so each patch of input is first staged,
+// padded and made unsigned, in a small scratch buffer that stays in the cache. The vector operand
+// must be unsigned too, so weights have 128 added, and that much of each window's sum is taken off
+// again.
 //
 // A group is one or more neighbouring output pixels that share the lanes; more than one fills them
 // when channels are few. A block is the groups that are computed at once. A chunk is the output
@@ -59,8 +60,8 @@ struct ConvConstants : PatchConstants {
   int32_t unroll_rows;
   // Staging takes the patch out of L1. So each stretch of straight-line code prefetches for the
   // next: for each filter row, this many lines of each range. A range is a column, or if the
-  // columns leave no gaps, a copy of the patch. With no lines, the patch is prefetched whole once it
-  // is staged.
+  // columns leave no gaps, a copy of the patch. With no lines, the patch is prefetched whole once
+  // it is staged.
   int32_t prefetch_lines;
   int32_t prefetch_ranges;
   int32_t prefetch_columns;

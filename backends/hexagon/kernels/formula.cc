@@ -1,7 +1,7 @@
 #include "backends/hexagon/kernels/formula.h"
 
-#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/terms.h"
 #include "backends/portable/kernels/common.h"
 #include "backends/portable/kernels/interpreter.h"

@@ -64,7 +64,7 @@ void Split(const PlanarConstants& k, const uint8_t* from, int32_t pixels, const 
 
 // Fills the input's planes for `rows` rows of output, from input row `first` on.
 void SplitPatch(const PlanarConstants& k, const uint8_t* input, int32_t input_rows, int32_t first,
-               int32_t rows, const uint8_t* control, uint8_t* scratch) {
+                int32_t rows, const uint8_t* control, uint8_t* scratch) {
   uint8_t* planes = scratch + k.planes_offset;
   if (k.flat != 0) return Split(k, input + first * k.channels, rows, control, planes);
   const int32_t end = first + (rows - 1) * k.row_stride + k.row_span;

@@ -1,10 +1,10 @@
 // Convolution with pixels in the lanes, for layers whose output channels are too few to fill them.
 //
-// A patch of input is split into planes: lane x of plane j is word j of what lies under output pixel
-// x. Each word of the window is then one load from a plane, and weights are the scalar operands of
-// vrmpy. Rows follow each other in a plane with their padding between them, for which lanes compute
-// garbage. With a row stride, each phase of the rows has a part of every plane. Results go to
-// planes of four channels each, which are then merged into pixels.
+// A patch of input is split into planes: lane x of plane j is word j of what lies under output
+// pixel x. Each word of the window is then one load from a plane, and weights are the scalar
+// operands of vrmpy. Rows follow each other in a plane with their padding between them, for which
+// lanes compute garbage. With a row stride, each phase of the rows has a part of every plane.
+// Results go to planes of four channels each, which are then merged into pixels.
 //
 // The weights start with the controls of two permutations, for splitting and for merging. Each
 // plane of output then has four biases, multipliers and shifts, and four weights for each word.

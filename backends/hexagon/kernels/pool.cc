@@ -1,7 +1,7 @@
 #include "backends/hexagon/kernels/pool.h"
 
-#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/requantise.h"
 #include "backends/hexagon/kernels/requantise_wide.h"
 #include "backends/hexagon/kernels/table.h"
@@ -171,8 +171,7 @@ Vector WideLargest(const Area& area) {
 Vector WideAverage(const Area& area, int32_t count, int32_t multiplier) {
   const Vector zero = Q6_V_vzero();
   VectorPair sums = Q6_W_vcombine_VV(zero, zero);
-  Scan(area, 0, area.rows,
-       [&](Vector halves) { sums = Q6_Ww_vaddacc_WwVhVh(sums, halves, zero); });
+  Scan(area, 0, area.rows, [&](Vector halves) { sums = Q6_Ww_vaddacc_WwVhVh(sums, halves, zero); });
   const auto doubled = [&](Vector words) {
     return Q6_Vw_vasr_VwR(Quotient(words, Q6_V_vsplat_R(multiplier)), 31 - __builtin_clz(count));
   };
@@ -181,8 +180,7 @@ Vector WideAverage(const Area& area, int32_t count, int32_t multiplier) {
 
 bool IsPadded(const PoolConstants::Slide& slide) { return slide.pad_before + slide.pad_after > 0; }
 
-Vector Reduce(const PoolConstants& k, const Area& area, int32_t first_column,
-              const Vector* table) {
+Vector Reduce(const PoolConstants& k, const Area& area, int32_t first_column, const Vector* table) {
   const bool is_max = k.arithmetic.kind == PoolArithmetic::kMax;
   if (k.masked != 0) {
     return is_max ? LargestMasked(k, area, first_column)

@@ -1,7 +1,7 @@
 #include "backends/hexagon/kernels/softmax.h"
 
-#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/hvx.h"
+#include "backends/hexagon/kernels/lane_reductions.h"
 #include "backends/hexagon/kernels/requantise.h"
 #include "backends/hexagon/kernels/table.h"
 

@@ -30,7 +30,8 @@ inline void StageBytes(const PatchConstants& k, uint8_t* to, const uint8_t* from
   }
 }
 
-inline void StagePadding(const PatchConstants& k, uint8_t* to, int32_t bytes, bool aligned = false) {
+inline void StagePadding(const PatchConstants& k, uint8_t* to, int32_t bytes,
+                         bool aligned = false) {
   ROLLED
   for (int32_t n = VectorsOf(bytes); n > 0; --n, to += kVectorBytes) {
     Store(to, Q6_Vb_vsplat_R(k.pad_value), aligned);
@@ -58,8 +59,8 @@ inline void StageColumn(const PatchConstants& k, uint8_t* to, const uint8_t* inp
 }
 
 // Stages every `step`-th row from `first` to before `end`. Rows outside the view are padding.
-inline void StageRows(const PatchConstants& k, uint8_t* to, const uint8_t* input, int32_t input_rows,
-                      int32_t first, int32_t end, int32_t step) {
+inline void StageRows(const PatchConstants& k, uint8_t* to, const uint8_t* input,
+                      int32_t input_rows, int32_t first, int32_t end, int32_t step) {
   const int32_t left = k.pad_left * k.pixel_pitch;
   const int32_t right = left + k.width * k.pixel_pitch;
   StagePadding(k, to, left);

@@ -289,9 +289,11 @@ bool ConvSelector::EmitDense(Conv conv, Emitter& emitter) {
   const bool is_wide = conv.output.element == ElementType::kI16;
   if (is_wide && conv.weights.Elements() / conv.weights.shape[0] > kMaxWideWindow) return false;
   std::string row_weights;
-  const std::optional<Conv> stood = pointwise ? std::nullopt : TransposedToColumn(conv, row_weights);
-  const ConvBlocking blocking = ChooseBlocking(stood.value_or(conv), context_, emitter.memory());
-  if (is_wide) return EmitCall(stood.value_or(conv), blocking, emitter);
+  const std::optional<Conv> as_column =
+      pointwise ? std::nullopt : TransposedToColumn(conv, row_weights);
+  const ConvBlocking blocking =
+      ChooseBlocking(as_column.value_or(conv), context_, emitter.memory());
+  if (is_wide) return EmitCall(as_column.value_or(conv), blocking, emitter);
   if (const auto planar =
           ChoosePlanarLayout(conv, pointwise, blocking.cycles, context_, emitter.memory())) {
     EmitPlanar(conv, *planar, context_.target, emitter);
@@ -310,7 +312,7 @@ bool ConvSelector::EmitDense(Conv conv, Emitter& emitter) {
     EmitParts(conv, parts, emitter);
     return true;
   }
-  return EmitCall(stood.value_or(conv), blocking, emitter);
+  return EmitCall(as_column.value_or(conv), blocking, emitter);
 }
 
 bool ConvSelector::EmitCall(const Conv& conv, ConvBlocking blocking, Emitter& emitter) {

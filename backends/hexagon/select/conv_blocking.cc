@@ -32,7 +32,8 @@ bool IsLong(const ConvConstants& k) {
 class BlockingChooser {
  public:
   // With more than one of `parts`, `conv` has the input channels of one.
-  BlockingChooser(const tensor::Conv& conv, int64_t parts, const PassContext& context, const Memory& memory)
+  BlockingChooser(const tensor::Conv& conv, int64_t parts, const PassContext& context,
+                  const Memory& memory)
       : conv_(conv),
         outputs_(conv.output.shape[3]),
         parts_(parts),
@@ -134,14 +135,14 @@ class BlockingChooser {
         conv_.input.shape[0] == 1 || conv_.input.Bytes() / conv_.input.shape[0] % kVectorBytes == 0;
     k.aligned_input = parts_ == 1 && dense && run_bytes % kVectorBytes == 0 && images_align;
     k.aligned_patch = k.pointwise != 0 ? dense
-                                      : k.aligned_input != 0 && k.shift == 4 && left % 4 == 0 &&
-                                            (flat_ || run_bytes >= 2 * kVectorBytes);
+                                       : k.aligned_input != 0 && k.shift == 4 && left % 4 == 0 &&
+                                             (flat_ || run_bytes >= 2 * kVectorBytes);
     const int64_t row_bytes = (k.pad_left + k.width + conv_.columns.pad_after) * k.pixel_pitch;
     k.row_pitch =
         flat_ ? k.pixel_pitch : RoundUp(row_bytes, k.aligned_patch != 0 ? kVectorBytes : 4);
     k.filter_row_pitch = flat_ ? 0 : conv_.rows.dilation * k.row_pitch;
     k.patch_offset = RoundUp(k.groups * k.vectors * ResultBytes(k) + kVectorBytes, kVectorBytes) +
-                    (k.aligned_patch != 0 ? RoundUp(left, kVectorBytes) - left : 0);
+                     (k.aligned_patch != 0 ? RoundUp(left, kVectorBytes) - left : 0);
   }
 
   static void PrefetchAhead(ConvConstants& k) {
@@ -181,8 +182,9 @@ class BlockingChooser {
     // The last block of a row may reach a block past it, and staging overruns by a vector.
     const int64_t patch_bytes = PatchBytes(k);
     k.copy_pitch = k.shift == 4 ? 0 : RoundUp(patch_bytes, kVectorBytes);
-    blocking.scratch_bytes = k.patch_offset + (Copies(k) - 1) * int64_t{k.copy_pitch} + patch_bytes +
-                             k.row_pitch + Columns(k) * int64_t{k.group_pitch} + 2 * kVectorBytes;
+    blocking.scratch_bytes = k.patch_offset + (Copies(k) - 1) * int64_t{k.copy_pitch} +
+                             patch_bytes + k.row_pitch + Columns(k) * int64_t{k.group_pitch} +
+                             2 * kVectorBytes;
     if (k.wide == WideScaling::kNone) return;
     const int64_t plane_pitch = RoundUp(blocking.scratch_bytes - k.patch_offset, kVectorBytes);
     k.plane_pitch = plane_pitch;

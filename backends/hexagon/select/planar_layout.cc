@@ -156,8 +156,8 @@ class LayoutChooser {
     k.split.plane_pitch = k.phases * k.phase_pitch;
     k.merge.plane_pitch = Blocks(k, k.patch_rows) * k.vectors * kVectorBytes;
     const int64_t patch = k.flat != 0 ? 0
-                                     : PhaseRows(k, k.patch_rows, 0) * k.row_pitch +
-                                           k.pad_left * k.channels + kVectorBytes;
+                                      : PhaseRows(k, k.patch_rows, 0) * k.row_pitch +
+                                            k.pad_left * k.channels + kVectorBytes;
     k.planes_offset =
         RoundUp(std::max<int64_t>(patch, k.merge.planes * k.merge.plane_pitch), kVectorBytes);
     // Splitting reads the patch in groups of 32 pixels, and the last block reads past its plane.
@@ -189,8 +189,8 @@ class LayoutChooser {
     const tensor::Shape& shape = conv_.output.shape;
     const int64_t weight_bytes = k.merge.planes * PlaneWords(k) * 4;
     const int64_t whole_patches = shape[1] / k.patch_rows;
-    return shape[0] *
-               (whole_patches * PatchCycles(k, k.patch_rows) + PatchCycles(k, shape[1] % k.patch_rows)) +
+    return shape[0] * (whole_patches * PatchCycles(k, k.patch_rows) +
+                       PatchCycles(k, shape[1] % k.patch_rows)) +
            DivideUp(weight_bytes, kVectorBytes) * kPlanarWeightLine;
   }
 

@@ -24,8 +24,8 @@ namespace {
 
 template <typename Op, typename Emit>
 bool EmitEitherWay(const Emit& emit, const Op& op, Emitter& emitter) {
-  const std::optional<Op> laid = TransposedToRow(op, emitter.context());
-  return (laid && emit(*laid, emitter)) || emit(op, emitter);
+  const std::optional<Op> as_row = TransposedToRow(op, emitter.context());
+  return (as_row && emit(*as_row, emitter)) || emit(op, emitter);
 }
 
 // Each overload returns false, having emitted no call, if no HVX kernel suits the operator.

@@ -45,7 +45,8 @@ std::optional<tensor::Conv> TransposedToColumn(tensor::Conv conv, std::string& w
 }
 
 std::optional<tensor::Depthwise> TransposedToRow(tensor::Depthwise op, const PassContext& context) {
-  if (op.weights.shape[2] != 1 || !TransposeToRow(op.input, op.output, context)) return std::nullopt;
+  if (op.weights.shape[2] != 1 || !TransposeToRow(op.input, op.output, context))
+    return std::nullopt;
   std::swap(op.weights.shape[1], op.weights.shape[2]);
   std::swap(op.rows, op.columns);
   return op;

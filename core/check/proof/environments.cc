@@ -25,7 +25,8 @@ Range RangeOfElement(ElementType element) {
 
 }  // namespace
 
-Environments::Environments(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips)
+Environments::Environments(const Function& function, Outline& outline, Algebra& algebra,
+                           int64_t unrolled_trips)
     : function_(function),
       outline_(outline),
       algebra_(algebra),
@@ -237,7 +238,8 @@ std::vector<int> Environments::Opaque(Environment* parent, const Op& loop) {
   return positions;
 }
 
-std::vector<Term> Environments::NextValues(Environment* parent, const Op& loop, std::span<const Term> carried) {
+std::vector<Term> Environments::NextValues(Environment* parent, const Op& loop,
+                                           std::span<const Term> carried) {
   const Region& body = loop.regions[0];
   Environment* env = Iteration(parent, loop, algebra_.Fresh({.low = 0}));
   for (size_t i = 0; i < carried.size(); ++i) env->values[body.args[i + 1]] = carried[i];
@@ -247,7 +249,7 @@ std::vector<Term> Environments::NextValues(Environment* parent, const Op& loop, 
 }
 
 void Environments::SetInvariants(Environment* parent, const Op& loop, Formula facts,
-                           std::vector<CarriedBound> bounds) {
+                                 std::vector<CarriedBound> bounds) {
   invariants_[{parent, &loop}] = {facts, std::move(bounds)};
 }
 

@@ -46,7 +46,8 @@ class Environments {
  public:
   // Loops with a constant number of trips, up to `unrolled_trips`, are to be taken one trip at a
   // time.
-  Environments(const Function& function, Outline& outline, Algebra& algebra, int64_t unrolled_trips);
+  Environments(const Function& function, Outline& outline, Algebra& algebra,
+               int64_t unrolled_trips);
 
   Environment* Root() { return &envs_.front(); }
   Environment* Iteration(Environment* parent, const Op& loop, const Term& iteration);

@@ -166,7 +166,8 @@ class Prover {
       return status;
     };
     std::vector<ViewAccess> earlier;
-    for (Environment* env : IterationsOf(loop, parent)) SLUICE_RETURN_IF_ERROR(collect(env, earlier));
+    for (Environment* env : IterationsOf(loop, parent))
+      SLUICE_RETURN_IF_ERROR(collect(env, earlier));
     const bool is_unrolled = proof_.envs.UnrolledTrips(parent, loop).has_value();
     std::vector<ViewAccess> later;
     if (!is_unrolled)
@@ -190,8 +191,7 @@ class Prover {
       return absl::OkStatus();
     }
     if (question_ == Question::kCollisions) {
-      return op.kind == OpKind::kParallel ? AskAboutCollisions(op, here_.env())
-                                          : absl::OkStatus();
+      return op.kind == OpKind::kParallel ? AskAboutCollisions(op, here_.env()) : absl::OkStatus();
     }
     if (question_ == Question::kOperands) return ProveOperands(proof_, here_);
     if (question_ == Question::kRaces) return ProveNoRace(proof_, here_);

@@ -100,8 +100,8 @@ absl::Status RaceProof::Prove() {
   }
   if (points_.empty()) return absl::OkStatus();
   RunningByAge running = is_async_ ? Where({{kUncommitted, start_.facts}},
-                                      proof_.geometry.BoxOf(views[0], start_.env()).nonempty)
-                              : RunningByAge{{kAwaitsBarrier, start_.facts}};
+                                           proof_.geometry.BoxOf(views[0], start_.env()).nonempty)
+                                   : RunningByAge{{kAwaitsBarrier, start_.facts}};
   for (size_t depth = start_.levels.size(); depth-- > 0 && !running.empty();) {
     const Execution::Level& level = start_.levels[depth];
     SLUICE_RETURN_IF_ERROR(VisitOps(*level.region, level.index + 1, level.env, running));
@@ -127,7 +127,8 @@ absl::Status RaceProof::Prove() {
   return proof_.findings.Return(exit, Example(points_[0]));
 }
 
-absl::Status RaceProof::VisitOps(const Region& region, size_t from, Environment* env, RunningByAge& running) {
+absl::Status RaceProof::VisitOps(const Region& region, size_t from, Environment* env,
+                                 RunningByAge& running) {
   for (size_t i = from; i < region.ops.size() && !running.empty() && proof_.effort.Spend(1); ++i) {
     SLUICE_RETURN_IF_ERROR(VisitOp(region.ops[i], env, running));
   }
@@ -165,7 +166,8 @@ absl::Status RaceProof::VisitOp(const Op& op, Environment* env, RunningByAge& ru
   }
 }
 
-absl::Status RaceProof::Enter(const Op& op, Environment* env, const Term& iteration, RunningByAge& running) {
+absl::Status RaceProof::Enter(const Op& op, Environment* env, const Term& iteration,
+                              RunningByAge& running) {
   if (running.empty() || !Matters(op)) return absl::OkStatus();
   const bool is_single = running.size() == 1;
   const Formula common = is_single ? running.begin()->second : Formula::True();
@@ -182,8 +184,8 @@ absl::Status RaceProof::Enter(const Op& op, Environment* env, const Term& iterat
   RunningByAge after;
   for (const auto& [age, when] : inside) {
     Add({{age, only_waits && age != kAwaitsBarrier
-                     ? algebra_.And(running.find(age)->second, proof_.Detail(when))
-                     : algebra_.And(common, when)}},
+                   ? algebra_.And(running.find(age)->second, proof_.Detail(when))
+                   : algebra_.And(common, when)}},
         after);
   }
   running = std::move(after);
@@ -205,7 +207,8 @@ absl::Status RaceProof::Branch(const Op& op, Environment* env, RunningByAge& run
 // Takes iterations one by one while they can age or retire the copy. It only gets older, and an
 // older one retires no later, so one arbitrary iteration at the age it has by then stands for the
 // rest.
-absl::Status RaceProof::Loop(const Op& loop, Environment* parent, Term iteration, RunningByAge& running) {
+absl::Status RaceProof::Loop(const Op& loop, Environment* parent, Term iteration,
+                             RunningByAge& running) {
   Environments& envs = proof_.envs;
   const Outline::Contents& contents = proof_.outline.Inside(loop);
   const bool may_age = running.begin()->first != kAwaitsBarrier;
@@ -238,8 +241,7 @@ absl::Status RaceProof::Loop(const Op& loop, Environment* parent, Term iteration
     const int64_t changes = changes_;
     SLUICE_RETURN_IF_ERROR(VisitOps(loop.regions[0], 0, later, inside));
     if (changes_ != changes) {
-      Add(Where(inside, envs.EndsAt(envs.Iteration(parent, loop, later->iteration + 1))),
-          after);
+      Add(Where(inside, envs.EndsAt(envs.Iteration(parent, loop, later->iteration + 1))), after);
       running = Where(running, envs.EndsAt(envs.Iteration(parent, loop, iteration)));
     }
     Add(running, after);
@@ -264,7 +266,8 @@ absl::Status RaceProof::Access(const Op& op, Environment* env, const RunningByAg
               : proof_.geometry.Contains(proof_.geometry.BoxOf(view, env), point);
       if (touches.IsFalse()) continue;
       const Formula meets = algebra_.And(point.inside, touches);
-      if (awaits != running.begin() && Possible(AtAnyAge(RunningByAge(running.begin(), awaits)), meets)) {
+      if (awaits != running.begin() &&
+          Possible(AtAnyAge(RunningByAge(running.begin(), awaits)), meets)) {
         const Site access = proof_.ExampleSite(&op, &view, env);
         return proof_.findings.Race(access, Example(point));
       }
@@ -338,7 +341,8 @@ Formula RaceProof::AtAnyAge(const RunningByAge& running) {
 
 bool RaceProof::RuleOutRunning(RunningByAge& running) {
   const auto end = running.lower_bound(kAwaitsBarrier);
-  if (running.begin() != end && Possible(AtAnyAge(RunningByAge(running.begin(), end)))) return false;
+  if (running.begin() != end && Possible(AtAnyAge(RunningByAge(running.begin(), end))))
+    return false;
   running.erase(running.begin(), end);
   return true;
 }

@@ -19,9 +19,9 @@ constexpr int kMaxInversionDepth = 4;
 constexpr int64_t kShortPeriod = 8;
 constexpr int64_t kShortcutSteps = 3'000'000;
 
-// Invariant: `uncovered` is the condition under which no write between here and the read has covered the
-// byte. Going back past `if %c { fill }` makes it `uncovered && !%c`. The read is proved once that is
-// impossible.
+// Invariant: `uncovered` is the condition under which no write between here and the read has
+// covered the byte. Going back past `if %c { fill }` makes it `uncovered && !%c`. The read is
+// proved once that is impossible.
 class ReadProof {
  public:
   ReadProof(Proof& proof, const Execution& read, const View& view)
@@ -48,7 +48,8 @@ class ReadProof {
     return op.regions.empty() ? absl::OkStatus() : Enter(op, env, std::nullopt, uncovered);
   }
   // Enters an `if`, or the iterations of a loop before `end`, which is by default all of them.
-  absl::Status Enter(const Op& op, Environment* env, const std::optional<Term>& end, Formula& uncovered);
+  absl::Status Enter(const Op& op, Environment* env, const std::optional<Term>& end,
+                     Formula& uncovered);
   absl::Status Branch(const Op& op, Environment* env, Formula& uncovered);
   absl::Status Loop(const Op& loop, Environment* parent, Term end, Formula& uncovered);
   // Asks only the iterations that a subscript points to, and the first, whether they cover the
@@ -130,8 +131,8 @@ absl::Status ReadProof::Branch(const Op& op, Environment* env, Formula& uncovere
   return absl::OkStatus();
 }
 
-// The latest iterations are taken one by one. Of the others, any may clobber the byte, but only those
-// that a subscript points to, and the first, are asked whether they cover it.
+// The latest iterations are taken one by one. Of the others, any may clobber the byte, but only
+// those that a subscript points to, and the first, are asked whether they cover it.
 absl::Status ReadProof::Loop(const Op& loop, Environment* parent, Term end, Formula& uncovered) {
   const Region& body = loop.regions[0];
   const Outline::Contents& contents = proof_.outline.Inside(loop);
@@ -154,7 +155,8 @@ absl::Status ReadProof::Loop(const Op& loop, Environment* parent, Term end, Form
     uncovered = algebra_.And(algebra_.And(uncovered, !is_start), envs_.Runs(env));
     const Formula at_end = uncovered;
     SLUICE_RETURN_IF_ERROR(VisitOps(body, env, uncovered));
-    if (uncovered != at_end && !covers_only_ && proof_.RuledOut(algebra_.And(context_, uncovered))) {
+    if (uncovered != at_end && !covers_only_ &&
+        proof_.RuledOut(algebra_.And(context_, uncovered))) {
       uncovered = Formula::False();
     }
   }
@@ -164,12 +166,14 @@ absl::Status ReadProof::Loop(const Op& loop, Environment* parent, Term end, Form
     inside = algebra_.And(inside, algebra_.Less(env->iteration, end));
     SLUICE_RETURN_IF_ERROR(VisitOps(body, env, inside));
   }
-  if (!uncovered.IsFalse() && covers) SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, uncovered));
+  if (!uncovered.IsFalse() && covers)
+    SLUICE_RETURN_IF_ERROR(Candidates(loop, parent, end, uncovered));
   uncovered = algebra_.Or(before, uncovered);
   return absl::OkStatus();
 }
 
-absl::Status ReadProof::Candidates(const Op& loop, Environment* parent, const Term& end, Formula& uncovered) {
+absl::Status ReadProof::Candidates(const Op& loop, Environment* parent, const Term& end,
+                                   Formula& uncovered) {
   const Region& body = loop.regions[0];
   Environment* any = envs_.AnyIteration(parent, loop);
   Search search{.candidates = {0}};

@@ -40,7 +40,8 @@ Search::Verdict Search::Fit(int64_t capacity, int64_t& steps) {
   while (steps > 0) {
     Shuffle();
     ++restarts_;
-    const Verdict verdict = SearchDepthFirst(capacity, kFailuresPerRestart * Luby(restarts_), steps);
+    const Verdict verdict =
+        SearchDepthFirst(capacity, kFailuresPerRestart * Luby(restarts_), steps);
     if (verdict != Verdict::kUnknown) return verdict;
   }
   return Verdict::kUnknown;
@@ -98,7 +99,8 @@ int Search::PushTasks(Span span, int next, int origin) {
   }
   // The part most likely to fail goes first.
   const auto activity = [&](const Task& task) {
-    return *std::max_element(activity_.begin() + task.span.first, activity_.begin() + task.span.end);
+    return *std::max_element(activity_.begin() + task.span.first,
+                             activity_.begin() + task.span.end);
   };
   std::stable_sort(tasks_.begin() + static_cast<ptrdiff_t>(first_new), tasks_.end(),
                    [&](const Task& a, const Task& b) { return activity(a) < activity(b); });

@@ -57,12 +57,12 @@ class AllocationCollector {
     allocation_of_[value] = static_cast<int>(allocations_.size());
     return allocations_.emplace_back(
         Allocation{.value = value,
-               .attributes = &attributes,
-               .location = location,
-               .bytes = BufferBytes(module_.function.TypeOf(value)).constant(),
-               .needs = needs_[value],
-               .from = time_,
-               .to = kNotEnded});
+                   .attributes = &attributes,
+                   .location = location,
+                   .bytes = BufferBytes(module_.function.TypeOf(value)).constant(),
+                   .needs = needs_[value],
+                   .from = time_,
+                   .to = kNotEnded});
   }
 
   void VisitRegion(Region& region, double runs) {
@@ -73,7 +73,8 @@ class AllocationCollector {
     }
     for (const Op& op : region.ops) {
       if (op.kind != OpKind::kAlloc && op.kind != OpKind::kConstant) continue;
-      if (Allocation& allocation = *Find(op.results[0]); allocation.to == kNotEnded) allocation.to = time_;
+      if (Allocation& allocation = *Find(op.results[0]); allocation.to == kNotEnded)
+        allocation.to = time_;
     }
   }
 

@@ -28,7 +28,8 @@ struct Allocation {
   Attributes* attributes = nullptr;  // Of its op or parameter.
   Location location;
   bool is_param = false;
-  const Op* parallel_loop = nullptr;  // The outermost parallel loop around an `alloc`, if there is one.
+  const Op* parallel_loop =
+      nullptr;  // The outermost parallel loop around an `alloc`, if there is one.
   std::optional<std::string_view> contents;  // Of a constant.
   int64_t bytes = 0;
   PlacementNeeds needs;

@@ -18,8 +18,8 @@
 #include "core/ir/diagnostic.h"
 #include "core/ir/ir.h"
 #include "core/ir/status_macros.h"
-#include "passes/memory/plan/pool_candidates.h"
 #include "passes/memory/plan/allocations.h"
+#include "passes/memory/plan/pool_candidates.h"
 
 namespace sluice::memory {
 namespace {
@@ -41,10 +41,12 @@ BlockKey KeyOf(const Allocation& allocation, const std::vector<PoolCandidate>& c
   std::vector<int> pools;
   for (const PoolCandidate& candidate : candidates) pools.push_back(candidate.pool);
   const std::optional<int64_t> offset = allocation.attributes->Int(attr::kOffset);
-  if (allocation.contents) return {BlockKey::Kind::kConstant, "", pools, offset, *allocation.contents};
+  if (allocation.contents)
+    return {BlockKey::Kind::kConstant, "", pools, offset, *allocation.contents};
   // What the program placed itself stays as it is, overlaps included: those are for the checker.
   if (offset) {
-    const ValueId parallel_loop = allocation.parallel_loop == nullptr ? -1 : allocation.parallel_loop->regions[0].args[0];
+    const ValueId parallel_loop =
+        allocation.parallel_loop == nullptr ? -1 : allocation.parallel_loop->regions[0].args[0];
     return {.kind = BlockKey::Kind::kPlaced, .pools = pools, .parallel_loop = parallel_loop};
   }
   std::string tie = allocation.attributes->String(attr::kTie);
@@ -117,7 +119,8 @@ pack::Buffer ShapeOf(const Function& function, const std::vector<Member>& member
 
 // Checks an `offset` or `tie_offset` that the program gives, and returns the place in the block.
 absl::StatusOr<int64_t> OffsetInBlock(const Module& module, const Target& target,
-                                      const Allocation& allocation, const std::vector<PoolCandidate>& candidates) {
+                                      const Allocation& allocation,
+                                      const std::vector<PoolCandidate>& candidates) {
   const Attributes& attributes = *allocation.attributes;
   const bool placed = attributes.Has(attr::kOffset);
   if (!placed && (allocation.contents || !attributes.Has(attr::kTie))) return 0;
@@ -125,12 +128,13 @@ absl::StatusOr<int64_t> OffsetInBlock(const Module& module, const Target& target
   const int64_t offset = attributes.Int(name).value_or(0);
   const auto error = [&](const auto&... parts) {
     return ErrorAt(module, allocation.location,
-                   absl::StrCat("the ", name, " ", offset, " of ", Label(module.function, allocation),
-                                " ", parts...));
+                   absl::StrCat("the ", name, " ", offset, " of ",
+                                Label(module.function, allocation), " ", parts...));
   };
   if (placed && candidates.size() > 1) return error("needs a pool to be in");
   int64_t align = allocation.needs.align;
-  for (const PoolCandidate& candidate : candidates) align = std::max(align, target.pools[candidate.pool].align);
+  for (const PoolCandidate& candidate : candidates)
+    align = std::max(align, target.pools[candidate.pool].align);
   if (offset % align != 0) return error("is not a multiple of its alignment, ", align);
   if (placed && offset < allocation.needs.underread) {
     return error("leaves no room for the ", allocation.needs.underread, " bytes read before it");
@@ -145,8 +149,10 @@ absl::StatusOr<std::vector<Block>> FormBlocks(const Module& module, const Target
   std::vector<Block> blocks;
   std::map<BlockKey, size_t> shared;
   for (const Allocation& allocation : allocations) {
-    SLUICE_ASSIGN_OR_RETURN(const std::vector<PoolCandidate> candidates, CandidatePools(module, target, allocation));
-    SLUICE_ASSIGN_OR_RETURN(const int64_t offset, OffsetInBlock(module, target, allocation, candidates));
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<PoolCandidate> candidates,
+                            CandidatePools(module, target, allocation));
+    SLUICE_ASSIGN_OR_RETURN(const int64_t offset,
+                            OffsetInBlock(module, target, allocation, candidates));
     BlockKey key = KeyOf(allocation, candidates);
     const size_t index = key.kind == BlockKey::Kind::kAlone
                              ? blocks.size()

@@ -11,8 +11,8 @@
 #include "core/ir/ir.h"
 #include "core/pass/packing.h"
 #include "core/target/target.h"
-#include "passes/memory/plan/pool_candidates.h"
 #include "passes/memory/plan/allocations.h"
+#include "passes/memory/plan/pool_candidates.h"
 
 namespace sluice::memory {
 
@@ -24,7 +24,7 @@ struct Member {
 struct Block {
   std::vector<Member> members;
   std::vector<PoolCandidate> candidates;  // The cheapest first.
-  pack::Buffer shape;       // Before its pool's alignment.
+  pack::Buffer shape;                     // Before its pool's alignment.
 
   const Op* ParallelLoop() const { return members.front().allocation->parallel_loop; }
   bool IsConstant() const { return members.front().allocation->contents.has_value(); }

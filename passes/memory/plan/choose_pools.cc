@@ -19,7 +19,9 @@ namespace {
 // The order in which blocks choose their pools: the highest first.
 using Rank = double (*)(const Block&);
 
-double Saving(const Block& block) { return block.candidates.back().cycles - block.candidates[0].cycles; }
+double Saving(const Block& block) {
+  return block.candidates.back().cycles - block.candidates[0].cycles;
+}
 double Size(const Block& block) { return static_cast<double>(block.shape.size); }
 double SavingPerByte(const Block& block) { return Saving(block) / std::max(Size(block), 1.0); }
 
@@ -44,8 +46,9 @@ Outcome ChooseInOrder(const std::vector<Block>& blocks, const Target& target,
                       const std::vector<int64_t>& limits, Rank rank) {
   std::vector<int> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](int b) { return std::pair(blocks[b].candidates.size() > 1, -rank(blocks[b])); });
+  std::ranges::stable_sort(order, {}, [&](int b) {
+    return std::pair(blocks[b].candidates.size() > 1, -rank(blocks[b]));
+  });
   int64_t duration = 1;
   for (const Block& block : blocks) duration = std::max(duration, block.shape.upper);
   std::vector<LoadProfile> loads(target.pools.size(), LoadProfile(duration));
@@ -62,7 +65,8 @@ Outcome ChooseInOrder(const std::vector<Block>& blocks, const Target& target,
       return std::ranges::all_of(Claims(block, target.pools[candidate.pool], duration), fits);
     };
     auto candidate = std::ranges::find_if(block.candidates, has_room);
-    if (candidate == block.candidates.end()) candidate = std::ranges::max_element(block.candidates, {}, &PoolCandidate::pool);
+    if (candidate == block.candidates.end())
+      candidate = std::ranges::max_element(block.candidates, {}, &PoolCandidate::pool);
     for (const pack::Gap& claim : Claims(block, target.pools[candidate->pool], duration)) {
       loads[candidate->pool].Add(claim.lower, claim.upper, claim.window_upper - claim.window_lower);
     }

@@ -16,9 +16,9 @@
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
+#include "passes/memory/plan/allocations.h"
 #include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/choose_pools.h"
-#include "passes/memory/plan/allocations.h"
 
 namespace sluice::memory {
 namespace {
@@ -42,7 +42,8 @@ std::vector<int> ChoosePoolsWithTasks(std::vector<Block> blocks, const Target& t
   for (Block& block : blocks) {
     if (block.ParallelLoop() == nullptr || TasksOf(*block.ParallelLoop()) == 1) continue;
     const auto [from, to] = lives[IndexOf(*block.ParallelLoop())];
-    block.shape = {.lower = from, .upper = to, .size = block.shape.size * TasksOf(*block.ParallelLoop())};
+    block.shape = {
+        .lower = from, .upper = to, .size = block.shape.size * TasksOf(*block.ParallelLoop())};
   }
   std::vector<int64_t> limits;
   for (const Pool& pool : target.pools) limits.push_back(pool.size);
@@ -56,9 +57,10 @@ absl::Status CheckHasPlace(const Module& module, const Allocation& allocation) {
       FramesIn(function, *allocation.parallel_loop, function.TypeOf(allocation.value).pool) >= 0) {
     return absl::OkStatus();
   }
-  return ErrorAt(module, allocation.location,
-                 absl::StrCat(Label(function, allocation), " has no place in the frames of its loop; ",
-                              "give it a pool and an offset there, or leave the frames out"));
+  return ErrorAt(
+      module, allocation.location,
+      absl::StrCat(Label(function, allocation), " has no place in the frames of its loop; ",
+                   "give it a pool and an offset there, or leave the frames out"));
 }
 
 // Returns the `alloc` of the frames, which messages and reports name after their largest buffer.

@@ -22,11 +22,11 @@
 #include "core/ir/status_macros.h"
 #include "core/ir/views.h"
 #include "passes/memory/pack/algorithms.h"
+#include "passes/memory/plan/allocations.h"
 #include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/choose_pools.h"
 #include "passes/memory/plan/frames.h"
 #include "passes/memory/plan/pool_candidates.h"
-#include "passes/memory/plan/allocations.h"
 #include "passes/memory/plan/pool_plan.h"
 
 namespace sluice::memory {
@@ -102,7 +102,8 @@ absl::StatusOr<std::vector<PoolPlan>> PlanPools(const std::vector<Block>& blocks
       const int64_t excess = plans[p].Bytes() - target.pools[p].size;
       if (excess <= 0) continue;
       limits[p] = round + 1 == kMaxRounds ? -1 : std::min(limits[p], choice.peaks[p]) - excess;
-      can_improve |= std::ranges::any_of(chosen[p], [](auto* b) { return b->candidates.size() > 1; });
+      can_improve |=
+          std::ranges::any_of(chosen[p], [](auto* b) { return b->candidates.size() > 1; });
     }
     if (!can_improve) break;
     planned = std::move(chosen);
@@ -164,7 +165,8 @@ absl::Status PlanMemory(Module& module, PassContext& context) {
   AddDmaState(module.function, target);
   SLUICE_RETURN_IF_ERROR(PlanFrames(module, context, packer));
   std::vector<Allocation> allocations = CollectAllocations(module, context.goals.io_in_pools);
-  std::erase_if(allocations, [](const Allocation& allocation) { return allocation.parallel_loop != nullptr; });
+  std::erase_if(allocations,
+                [](const Allocation& allocation) { return allocation.parallel_loop != nullptr; });
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Block> blocks, FormBlocks(module, target, allocations));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<PoolPlan> plans, PlanPools(blocks, target, packer));
 

@@ -47,17 +47,20 @@ bool CanCopy(const Function& function, const Target& target, const Op& copy, Acc
 
 std::optional<Objection> WhyNotInScope(const Function& function, const Allocation& allocation,
                                        const Pool& pool) {
-  if (function.TypeOf(allocation.value).pool == pool.name) return std::nullopt;  // That is verified.
+  if (function.TypeOf(allocation.value).pool == pool.name)
+    return std::nullopt;  // That is verified.
   if (pool.scope == Pool::Scope::kThread) {
     return Objection{allocation.location, "the buffer's type must name it"};
   }
-  if ((allocation.parallel_loop != nullptr) == (pool.scope == Pool::Scope::kBlock)) return std::nullopt;
-  return Objection{allocation.location, allocation.parallel_loop == nullptr ? "it exists only inside a grid"
-                                                            : "the buffer is one block's own"};
+  if ((allocation.parallel_loop != nullptr) == (pool.scope == Pool::Scope::kBlock))
+    return std::nullopt;
+  return Objection{allocation.location, allocation.parallel_loop == nullptr
+                                            ? "it exists only inside a grid"
+                                            : "the buffer is one block's own"};
 }
 
 std::optional<Objection> WhyNotIn(const Function& function, const Target& target,
-                                const Allocation& allocation, const Pool& pool) {
+                                  const Allocation& allocation, const Pool& pool) {
   if (allocation.contents && !pool.holds_constants) {
     return Objection{allocation.location, "it holds no constants"};
   }
@@ -110,7 +113,8 @@ double BytesTouched(const Function& function, const Allocation& allocation, cons
   return std::min(bytes, whole);
 }
 
-double CyclesIn(const Function& function, const Target& target, const Allocation& allocation, int index) {
+double CyclesIn(const Function& function, const Target& target, const Allocation& allocation,
+                int index) {
   const Pool& pool = target.pools[index];
   // Between pools that state the same cost, the target's order decides.
   constexpr double kTieBreak = 1e-3;
@@ -134,7 +138,8 @@ double CyclesIn(const Function& function, const Target& target, const Allocation
 // The pools that the program names for the buffer; empty for any.
 std::vector<std::string> NamedPools(const Function& function, const Target& target,
                                     const Allocation& allocation) {
-  if (const std::string& pool = function.TypeOf(allocation.value).pool; !pool.empty()) return {pool};
+  if (const std::string& pool = function.TypeOf(allocation.value).pool; !pool.empty())
+    return {pool};
   if (allocation.is_param) return {target.MainPool().name};
   const std::span<const std::string> pools = allocation.attributes->Strings(attr::kPools);
   return {pools.begin(), pools.end()};
@@ -142,8 +147,9 @@ std::vector<std::string> NamedPools(const Function& function, const Target& targ
 
 }  // namespace
 
-absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module, const Target& target,
-                                          const Allocation& allocation) {
+absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module,
+                                                          const Target& target,
+                                                          const Allocation& allocation) {
   const Function& function = module.function;
   const std::vector<std::string> named = NamedPools(function, target, allocation);
   for (const std::string& name : named) {
@@ -166,8 +172,8 @@ absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module, 
     }
   }
   if (!candidates.empty()) return candidates;
-  absl::Status error =
-      ErrorAt(module, allocation.location, absl::StrCat("no pool can hold ", Label(function, allocation)));
+  absl::Status error = ErrorAt(module, allocation.location,
+                               absl::StrCat("no pool can hold ", Label(function, allocation)));
   for (const Objection& note : objections)
     error = WithNote(error, module, note.location, note.text);
   return error;

@@ -20,8 +20,9 @@ struct PoolCandidate {
 
 // The pools that the buffer's type or `pools`, its kernels and the access rights allow, in the
 // target's order. If there are none, the error says what rules each out.
-absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module, const Target& target,
-                                          const Allocation& allocation);
+absl::StatusOr<std::vector<PoolCandidate>> CandidatePools(const Module& module,
+                                                          const Target& target,
+                                                          const Allocation& allocation);
 
 // Once every buffer has a pool: either the core or the DMA engine must reach both ends of each
 // copy.

@@ -16,8 +16,8 @@
 #include "core/ir/status_macros.h"
 #include "passes/memory/pack/problem.h"
 #include "passes/memory/pack/solve.h"
-#include "passes/memory/plan/blocks.h"
 #include "passes/memory/plan/allocations.h"
+#include "passes/memory/plan/blocks.h"
 
 namespace sluice::memory {
 namespace {
@@ -114,7 +114,8 @@ void Record(const Area& area, const Pool& pool, Function& function) {
       allocation->attributes->Erase(attr::kPools);
       allocation->attributes->Set(attr::kOffset, area.packing.offsets[b] + offset);
       if (allocation->contents || allocation->parallel_loop != nullptr) continue;
-      allocation->attributes->Set(attr::kLive, std::vector<int64_t>{allocation->from, allocation->to});
+      allocation->attributes->Set(attr::kLive,
+                                  std::vector<int64_t>{allocation->from, allocation->to});
     }
   }
 }
@@ -124,7 +125,8 @@ absl::Status OverflowError(const Module& module, const Pool& pool, const PoolPla
   for (const Block* block : plan.constants.blocks) {
     if (!pool.constants_apart) live.push_back(block->members.front().allocation);
   }
-  std::ranges::stable_sort(live, {}, [](const Allocation* allocation) { return -allocation->bytes; });
+  std::ranges::stable_sort(live, {},
+                           [](const Allocation* allocation) { return -allocation->bytes; });
 
   std::string text = absl::StrCat("pool ", pool.name, " is too small: it has ", pool.size,
                                   " bytes, and ", plan.Bytes(), " would do");
