@@ -27,7 +27,7 @@ sluice_library(
     name = "for_tests",
     testonly = True,
     textual_hdrs = ["check.h"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//passes:__subpackages__"],
     deps = [":check"],
 )
 
@@ -77,11 +77,11 @@ sluice_library(
 sluice_library(
     name = "replay",
     srcs = [
+        "collision_detector.cc",
+        "collision_detector.h",
         "replay.cc",
         "running_copies.cc",
         "running_copies.h",
-        "collision_detector.cc",
-        "collision_detector.h",
         "unsynchronised.cc",
         "unsynchronised.h",
     ],

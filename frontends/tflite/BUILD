@@ -51,7 +51,10 @@ sluice_library(
         "import.cc",
     ],
     hdrs = ["import.h"],
-    visibility = ["//:__subpackages__"],
+    visibility = [
+        "//backends/portable:__pkg__",
+        "//tools/driver:__pkg__",
+    ],
     deps = [
         ":lowering",
         "//core/ir",

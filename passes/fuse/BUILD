@@ -15,7 +15,7 @@ sluice_library(
     visibility = [
         "//backends/portable:__pkg__",
         "//frontends:__subpackages__",
-        "//plugins:__subpackages__",
+        "//plugins/fuse:__pkg__",
     ],
     deps = [
         "//core/ir",

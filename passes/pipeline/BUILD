@@ -29,8 +29,8 @@ sluice_library(
     ],
     visibility = [
         "//passes/planner:__pkg__",
-        "//plugins:__subpackages__",
-        "//tools:__subpackages__",
+        "//plugins/pipeline:__pkg__",
+        "//tools/random_programs:__pkg__",
     ],
     deps = [
         "//core/analysis",

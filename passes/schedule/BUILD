@@ -17,8 +17,8 @@ sluice_library(
     visibility = [
         "//passes/pipeline:__pkg__",
         "//passes/planner:__pkg__",
-        "//plugins:__subpackages__",
-        "//tools:__subpackages__",
+        "//plugins/schedule:__pkg__",
+        "//tools/random_programs:__pkg__",
     ],
     deps = [
         "//core/analysis",

@@ -2,11 +2,6 @@ load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
 load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
 
-package(default_visibility = [
-    "//backends/cuda:__subpackages__",
-    "//plugins/cuda:__pkg__",
-])
-
 exports_files(
     ["driver_api.h"],
     visibility = ["//backends/cuda:__pkg__"],
@@ -19,6 +14,7 @@ sluice_library(
         "emulated.h",
         "shapes.h",
     ],
+    visibility = ["//backends/cuda:__subpackages__"],
 )
 
 HEADERS = glob(["*.h"]) + ["//plugins/api:sluice_plugin.h"]
@@ -56,16 +52,19 @@ sluice_embed(
     name = "gpu_bitcode",
     src = ":for_gpu",
     symbol = "CudaGpuBitcode",
+    visibility = ["//plugins/cuda:__pkg__"],
 )
 
 sluice_embed(
     name = "host_bitcode",
     src = ":for_host",
     symbol = "CudaHostBitcode",
+    visibility = ["//plugins/cuda:__pkg__"],
 )
 
 sluice_embed(
     name = "prelude",
     src = "prelude.cuh",
     symbol = "CudaPrelude",
+    visibility = ["//plugins/cuda:__pkg__"],
 )

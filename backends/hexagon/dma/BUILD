@@ -5,8 +5,8 @@ sluice_library(
     srcs = ["lower_dma.cc"],
     hdrs = ["lower_dma.h"],
     visibility = [
-        "//backends/hexagon:__subpackages__",
-        "//plugins:__subpackages__",
+        "//backends/hexagon/sim:__pkg__",
+        "//plugins/hexagon:__pkg__",
     ],
     deps = [
         "//backends/hexagon/runtime:ring",

@@ -39,5 +39,5 @@ sluice_embed(
     name = "bitcode",
     src = ":kernels",
     symbol = "HexagonKernelBitcode",
-    visibility = ["//plugins:__subpackages__"],
+    visibility = ["//plugins/hexagon:__pkg__"],
 )

@@ -2,14 +2,10 @@ load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
 load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
 
-package(default_visibility = [
-    "//backends/hexagon:__subpackages__",
-    "//plugins:__subpackages__",
-])
-
 sluice_library(
     name = "ring",
     hdrs = ["ring.h"],
+    visibility = ["//backends/hexagon/dma:__pkg__"],
 )
 
 sluice_bitcode(
@@ -35,4 +31,5 @@ sluice_embed(
     name = "bitcode",
     src = ":runtime",
     symbol = "HexagonRuntimeBitcode",
+    visibility = ["//plugins/hexagon:__pkg__"],
 )

@@ -16,7 +16,7 @@ sluice_library(
         exclude = ["select.h"],
     ),
     hdrs = ["select.h"],
-    visibility = ["//plugins:__subpackages__"],
+    visibility = ["//plugins/hexagon:__pkg__"],
     deps = [
         "//backends/hexagon/kernels:constants",
         "//backends/portable:select",

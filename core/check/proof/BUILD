@@ -10,7 +10,7 @@ sluice_library(
         exclude = ["prove.h"],
     ),
     hdrs = ["prove.h"],
-    visibility = ["//core/check:__subpackages__"],
+    visibility = ["//core/check:__pkg__"],
     deps = [
         "//core/check:common",
         "//core/check:effort",

@@ -14,7 +14,7 @@ sluice_library(
         "solver.h",
         "term.h",
     ],
-    visibility = ["//core/check:__subpackages__"],
+    visibility = ["//core/check/proof:__pkg__"],
     deps = [
         "//core/check:effort",
         "//core/ir",

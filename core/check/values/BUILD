@@ -41,6 +41,6 @@ sluice_library(
     name = "for_tests",
     testonly = True,
     textual_hdrs = ["against.h"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//passes:__subpackages__"],
     deps = [":values"],
 )

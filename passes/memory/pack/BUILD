@@ -1,12 +1,6 @@
 load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:fuzz.bzl", "sluice_fuzzer")
 
-package(default_visibility = [
-    "//passes/memory:__subpackages__",
-    "//plugins:__subpackages__",
-    "//tools:__subpackages__",
-])
-
 # What is needed to run and check any algorithm.
 sluice_library(
     name = "solve",
@@ -21,6 +15,10 @@ sluice_library(
         "sections.h",
         "solve.h",
         "validate.h",
+    ],
+    visibility = [
+        "//passes/memory/plan:__pkg__",
+        "//tools/cli:__pkg__",
     ],
     deps = [
         "//core/ir",
@@ -53,6 +51,10 @@ sluice_library(
         "skyline.h",
         "untangle.h",
     ],
+    visibility = [
+        "//passes/memory/plan:__pkg__",
+        "//plugins/memory:__pkg__",
+    ],
     deps = [
         ":solve",
         "//core/pass:packing",
@@ -68,6 +70,7 @@ sluice_library(
         "records.h",
     ],
     hdrs = ["csv.h"],
+    visibility = ["//tools/cli:__pkg__"],
     deps = [
         ":solve",
         "//core/ir",
@@ -81,7 +84,6 @@ sluice_library(
     testonly = True,
     srcs = ["small_problems.cc"],
     hdrs = ["small_problems.h"],
-    visibility = ["//visibility:private"],
     deps = [
         ":algorithms",
         "//core/pass:packing",
