@@ -18,7 +18,7 @@
 #include "core/ir/ir.h"
 #include "core/tensor/formula.h"
 #include "core/tensor/tensor.h"
-#include "frontends/graph/steps.h"
+#include "frontends/graph/instructions.h"
 #include "frontends/graph/value.h"
 
 namespace sluice::graph {
@@ -41,7 +41,7 @@ class Builder {
   // Inputs come before outputs. `attributes` go on the parameter.
   Tensor AddInput(ElementType element, Shape shape, Attributes attributes);
   absl::Status AddOutput(const Tensor& tensor, Attributes attributes);
-  // A variable, as a run finds it. After a reset, it holds the constant `initial`.
+  // A variable's value at the start of a run. After a reset, it holds the constant `initial`.
   Result AddState(const Tensor& initial, std::string name);
   // Gives it its value for the next run. This comes once, after every read of it and every output.
   absl::Status KeepState(const Tensor& state, const Tensor& value);
@@ -74,12 +74,12 @@ class Builder {
   // Each element is the low bytes of `value`.
   Result Filled(ElementType element, Shape shape, int32_t value);
 
-  // For loops.h and custom.h, which add steps of other kinds.
+  // For loops.h and custom.h, which add instructions of other kinds.
   Result NewTensor(ElementType element, Shape shape);
-  absl::Status Append(Step::Action action);
+  absl::Status Append(Instruction::Action action);
   bool IsParam(const Tensor& tensor) const;
   bool InLoop() const { return !open_loops_.empty(); }
-  // If `build` fails, the steps that it added are dropped.
+  // If `build` fails, the instructions that it added are dropped.
   absl::Status Attempt(absl::FunctionRef<absl::Status()> build);
 
   void Finish();
@@ -94,11 +94,11 @@ class Builder {
   Rounding rounding_;
   int64_t reserved_ = 0;
   int32_t layer_ = -1;
-  std::vector<Step> steps_;
+  std::vector<Instruction> instructions_;
   std::vector<int64_t> open_loops_;  // The trips of each.
   std::deque<std::string> storage_;
   std::set<ConstantKey> used_constants_;
-  std::set<ValueId> used_in_loops_;  // By kernels, which no tiler will bring the caller's tensors.
+  std::set<ValueId> used_in_loops_;  // By kernels, so an output among them must be copied out.
   std::map<ValueId, ValueId> next_states_;
   std::map<ValueId, std::string> names_;
   std::vector<std::string> layer_names_;

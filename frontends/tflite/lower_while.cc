@@ -153,7 +153,7 @@ class LoopBuilder {
   }
 
   // Defines the tensor, if it is a counter and has no value yet.
-  absl::Status Supply(int32_t tensor, graph::Trip& trip) {
+  absl::Status DefineCounter(int32_t tensor, graph::Trip& trip) {
     const auto traced = counters_.values.find(tensor);
     if (traced == counters_.values.end() || body_.IsDefined(tensor)) return absl::OkStatus();
     const Tensors& values = traced->second;
@@ -170,7 +170,7 @@ class LoopBuilder {
   }
 
   graph::Result ValueOf(int32_t tensor, graph::Trip& trip) {
-    SLUICE_RETURN_IF_ERROR(Supply(tensor, trip));
+    SLUICE_RETURN_IF_ERROR(DefineCounter(tensor, trip));
     return body_.StoredValueOf(tensor);
   }
 
@@ -190,7 +190,8 @@ class LoopBuilder {
       return body_.Define(outputs[0],
                           row.Reshaped({sequence.shape.begin() + 1, sequence.shape.end()}));
     }
-    for (const int32_t input : SpanOf(op.inputs())) SLUICE_RETURN_IF_ERROR(Supply(input, trip));
+    for (const int32_t input : SpanOf(op.inputs()))
+      SLUICE_RETURN_IF_ERROR(DefineCounter(input, trip));
     return body_.LowerInner(index);
   }
 
@@ -221,7 +222,7 @@ class LoopBuilder {
   const Counters& counters_;
   Tensors values_;  // The loop's operands, which become its results.
   std::map<int32_t, int> writers_;
-  std::map<int32_t, int> reads_;     // But those of rows.
+  std::map<int32_t, int> reads_;     // Not counting the reads of rows.
   std::set<int> row_reads_;          // Operators.
   std::set<int> skipped_;            // Those that write lists.
   std::map<size_t, int32_t> lists_;  // For the position of each, the tensor that is its next row.

@@ -1,4 +1,4 @@
-// Places the tensors in one block, laying results over the operands that their steps consume.
+// Places the tensors in one block, laying results over the operands that their nodes consume.
 
 #ifndef PASSES_PLANNER_ARRANGE_H_
 #define PASSES_PLANNER_ARRANGE_H_
@@ -17,9 +17,9 @@ struct Lifetime {
   ValueId id = -1;
   int64_t bytes = 0;
   int64_t align = 1;
-  std::vector<Overlay> overlays;  // Over the operands that end where it is computed.
-  bool has_bands = false;         // So it can slide over those, and not only take their place.
-  std::vector<ValueId> then_end;  // The tensors that end before the next starts.
+  std::vector<Overlay> overlays;     // Over the operands that end where it is computed.
+  bool has_bands = false;            // So it can slide over those, and not only take their place.
+  std::vector<ValueId> freed_after;  // The tensors that end before the next starts.
 };
 
 enum class Sweep : uint8_t { kWhole, kForward, kBackward };
@@ -29,7 +29,7 @@ struct Placement {
   Sweep sweep = Sweep::kWhole;
 };
 
-// It has few results that slide.
+// Among those that fit, the search prefers the one with the fewest sliding results.
 struct Arrangement {
   std::vector<Placement> placements;  // In the order of the tensors.
   int64_t height = 0;

@@ -16,7 +16,7 @@ constexpr int64_t kMaxRows = 1200;
 constexpr int64_t kMaxTicks = 4096;
 // Calls that have no rows of their own are taken to have at most this many.
 constexpr int64_t kAssumedRows = 128;
-// The terms of a pace stay below this, so that a tick times either fits 32 bits.
+// A pace's numerator and denominator stay below this, so that a tick times either fits 32 bits.
 constexpr int64_t kMaxPaceTerm = 1 << 18;
 // A tensor stays whole if its ring would have to move more bands than this to make room for one.
 constexpr int64_t kMaxHistoryBands = 8;
@@ -65,9 +65,9 @@ Pace Times(Pace pace, int64_t bands, int64_t ticks) {
 
 // Works out a group's bands, then its timetable, then what its rings must hold. Paces only need to
 // be near the truth: delays and rings are measured band by band.
-class Scheduler {
+class GroupScheduler {
  public:
-  Scheduler(const Graph& graph, Span span, const std::vector<Member>& members)
+  GroupScheduler(const Graph& graph, Span span, const std::vector<Member>& members)
       : graph_(graph),
         group_{.span = span, .members = members, .links = LinksOf(members)},
         members_(group_.members),
@@ -83,7 +83,7 @@ class Scheduler {
   }
 
  private:
-  // A ring turns by multiples of this, so that it starts on a row for each call that uses it.
+  // A ring shifts by multiples of this, so that it starts on a row for each call that uses it.
   int64_t UnitOf(ValueId buffer) const {
     int64_t unit = 1;
     for (const Link& link : links_) {
@@ -174,7 +174,10 @@ class Scheduler {
     });
   }
 
-  // The last calls start as soon as they can, and the others as late as lets them.
+  // Sets each member's delay, so that every band runs no earlier than the bands whose rows it
+  // reads. Where a filter of three rows follows a call with bands of one, its band 0 needs that
+  // call's band 1, so their link's lag is 1. A forward pass gives each member its earliest start. A
+  // backward pass then delays the writers as far as their readers allow, which keeps rings short.
   bool SetDelays() {
     for (Link& link : links_) {
       const Member& reader = members_[link.reader];
@@ -213,8 +216,8 @@ class Scheduler {
       const Buffer& buffer = graph_.buffers[id];
       const bool is_link = std::ranges::count(links_, id, &Link::buffer) > 0;
       if (!is_link && !(buffer.scratch && buffer.users.size() == 1)) continue;
-      const auto first = std::ranges::find(members_, buffer.users.front(), &Member::step);
-      const auto last = std::ranges::find(members_, buffer.users.back(), &Member::step);
+      const auto first = std::ranges::find(members_, buffer.users.front(), &Member::node);
+      const auto last = std::ranges::find(members_, buffer.users.back(), &Member::node);
       Local local = {.buffer = id,
                      .first = static_cast<int>(first - members_.begin()),
                      .last = static_cast<int>(last - members_.begin()),
@@ -253,8 +256,8 @@ class Scheduler {
            ring.history <= kMaxHistoryBands * ring.band_bytes;
   }
 
-  // First fit, largest first. Two locals may share bytes if a tick is done with one before the
-  // other.
+  // First fit, largest first. Two locals may share bytes if neither outlasts a tick, and their
+  // members do not overlap.
   void PackLocals() {
     std::vector<Local*> order;
     for (Local& local : group_.locals) {
@@ -303,13 +306,13 @@ const Local* Group::FindLocal(ValueId buffer) const {
 
 GroupFinder::GroupFinder(const Module& module, const Graph& graph)
     : module_(module), graph_(graph) {
-  for (const Step& step : graph.steps) calls_.push_back(BandedCallOf(module, *step.op));
+  for (const Node& node : graph.nodes) calls_.push_back(BandedCallOf(module, *node.op));
 }
 
-// Whether the step after `span` can join it. Bands of different calls interleave, so two of them
+// Whether the node after `span` can join it. Bands of different calls interleave, so two of them
 // may share a buffer only to read it, as scratch, or as one's result and the other's rows.
 std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
-  const Op& op = *graph_.steps[span.end].op;
+  const Op& op = *graph_.nodes[span.end].op;
   const std::optional<BandedCall>& banded = calls_[span.end];
   const std::string name = op.kind == OpKind::kCall ? "@" + op.name : std::string(OpName(op));
   if (!banded && op.kind != OpKind::kFill) return name + " cannot be cut into bands";
@@ -318,7 +321,7 @@ std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
     const Buffer& buffer = graph_.buffers[view.buffer];
     for (auto user = std::ranges::lower_bound(buffer.users, span.first); *user < span.end; ++user) {
       if (banded && !calls_[*user]) continue;
-      const std::vector<View>& earlier = graph_.steps[*user].op->views;
+      const std::vector<View>& earlier = graph_.nodes[*user].op->views;
       for (size_t e = 0; e < earlier.size(); ++e) {
         const Mode mode = earlier[e].mode;
         const bool is_shared = mode == view.mode && (mode == Mode::kIn || mode == Mode::kScratch);
@@ -338,15 +341,15 @@ std::optional<std::string> GroupFinder::WhyNotNext(Span span) const {
 
 int GroupFinder::LongestRun(int first) const {
   Span span = {first, first};
-  while (span.end < std::ssize(calls_) && span.size() < kMaxGroupSteps && !WhyNotNext(span)) {
+  while (span.end < std::ssize(calls_) && span.size() < kMaxGroupNodes && !WhyNotNext(span)) {
     ++span.end;
   }
   return span.size();
 }
 
 std::optional<std::string> GroupFinder::Obstacle(Span span) const {
-  if (span.size() > kMaxGroupSteps)
-    return absl::StrCat("the limit is ", kMaxGroupSteps, " calls and fills");
+  if (span.size() > kMaxGroupNodes)
+    return absl::StrCat("the limit is ", kMaxGroupNodes, " calls and fills");
   for (int end = span.first; end < span.end; ++end) {
     if (auto reason = WhyNotNext({span.first, end})) return reason;
   }
@@ -356,8 +359,8 @@ std::optional<std::string> GroupFinder::Obstacle(Span span) const {
 
 std::vector<Member> GroupFinder::MembersOf(Span span) const {
   std::vector<Member> members;
-  for (int step = span.first; step < span.end; ++step) {
-    if (calls_[step]) members.push_back({.step = step, .banded = &*calls_[step]});
+  for (int node = span.first; node < span.end; ++node) {
+    if (calls_[node]) members.push_back({.node = node, .banded = &*calls_[node]});
   }
   return members;
 }
@@ -379,7 +382,7 @@ std::vector<int64_t> GroupFinder::BandHeights(Span span, int64_t threads) const 
 }
 
 std::optional<Group> GroupFinder::Schedule(Span span, int64_t height) const {
-  return Scheduler(graph_, span, MembersOf(span)).Run(height);
+  return GroupScheduler(graph_, span, MembersOf(span)).Run(height);
 }
 
 }  // namespace sluice::planner

@@ -28,7 +28,7 @@
 
 namespace sluice::planner {
 
-inline constexpr int kMaxGroupSteps = 20;
+inline constexpr int kMaxGroupNodes = 20;
 
 // So many bands in so many ticks.
 struct Pace {
@@ -37,7 +37,7 @@ struct Pace {
 };
 
 struct Member {
-  int step = 0;
+  int node = 0;
   const BandedCall* banded = nullptr;
   int64_t band = 1;  // In points.
   // The first band is shorter by this, so that a filter's bands end where its input's rows run out.
@@ -59,7 +59,10 @@ struct Member {
 
 // A buffer that nothing outside the group uses: one call's scratch, or a ring. A ring holds its
 // writer's newest band, after the `history` bytes before that which readers still need. Kernels
-// take rows in order, so the ring turns by moving those bytes to its start.
+// take consecutive rows, so it does not wrap round: before each band, the history is shifted to its
+// start. With bands of one row, read by a filter of three:
+//
+//   rows 3 4 5   =>   shift: 4 5 _   =>   write: 4 5 6
 struct Local {
   ValueId buffer = -1;
   bool is_ring = false;
@@ -90,7 +93,7 @@ using Slab = std::vector<Range>;
 
 struct Group {
   Span span;
-  std::vector<Member> members;  // Its other steps are fills, which go before the first tick.
+  std::vector<Member> members;  // Its other nodes are fills, which go before the first tick.
   std::vector<Link> links;      // In the order of their readers.
   std::vector<Local> locals;
   std::vector<ValueId> whole_links;  // Tensors that pass between members, and are not rings.
@@ -110,12 +113,12 @@ class GroupFinder {
   // Both outlive it, and it outlives its groups.
   GroupFinder(const Module& module, const Graph& graph);
 
-  // The most steps from `first` on that nothing keeps apart.
+  // The most nodes from `first` on that may be one group, going by their operands alone.
   int LongestRun(int first) const;
-  // Why the steps cannot be one group, if they cannot.
+  // Why the nodes cannot be one group, if they cannot.
   std::optional<std::string> Obstacle(Span span) const;
   // The heights of band that are worth trying, in rows of the tallest image, lowest first. Empty if
-  // the steps, which are within the longest run, do not depend on each other.
+  // the nodes, which are within the longest run, do not depend on each other.
   std::vector<int64_t> BandHeights(Span span, int64_t threads = 1) const;
   // Nothing if the calls cannot keep pace in such bands.
   std::optional<Group> Schedule(Span span, int64_t height) const;
@@ -126,7 +129,7 @@ class GroupFinder {
 
   const Module& module_;
   const Graph& graph_;
-  std::vector<std::optional<BandedCall>> calls_;  // By step.
+  std::vector<std::optional<BandedCall>> calls_;  // By node.
 };
 
 }  // namespace sluice::planner

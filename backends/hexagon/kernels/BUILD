@@ -8,7 +8,7 @@ sluice_library(
     hdrs = glob(
         ["*.h"],
         exclude = [
-            "across.h",
+            "lane_reductions.h",
             "blocks.h",
             "hvx.h",
             "requantise.h",
@@ -39,5 +39,5 @@ sluice_embed(
     name = "bitcode",
     src = ":kernels",
     symbol = "HexagonKernelBitcode",
-    visibility = ["//plugins:__subpackages__"],
+    visibility = ["//plugins/hexagon:__pkg__"],
 )

@@ -24,8 +24,8 @@ namespace {
 
 template <typename Op, typename Emit>
 bool EmitEitherWay(const Emit& emit, const Op& op, Emitter& emitter) {
-  const std::optional<Op> laid = LaidDown(op, emitter.context());
-  return (laid && emit(*laid, emitter)) || emit(op, emitter);
+  const std::optional<Op> as_row = TransposedToRow(op, emitter.context());
+  return (as_row && emit(*as_row, emitter)) || emit(op, emitter);
 }
 
 // Each overload returns false, having emitted no call, if no HVX kernel suits the operator.
@@ -118,7 +118,7 @@ absl::Status Select(Module& module, PassContext& context) {
         has_floats |= HasQuantisedForm(op);
         EmitBest(op, layer, selector, context);
       }));
-  // That it could not be quantised is no fault of the program's.
+  // The estimate is only for a warning, so its failure is ignored.
   if (has_floats && SelectAsIfQuantised(quantised, context).ok()) {
     WarnOfFloats(module, quantised, context);
   }

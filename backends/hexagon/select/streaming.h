@@ -1,5 +1,5 @@
-// Foresees what the tiler will make of a layer, so that kernels and blocks can be chosen to suit
-// the size of the fast pool.
+// Predicts how the planner will tile a layer, so that kernels and blocks can be chosen to suit the
+// size of the fast pool.
 
 #ifndef BACKENDS_HEXAGON_SELECT_STREAMING_H_
 #define BACKENDS_HEXAGON_SELECT_STREAMING_H_
@@ -53,9 +53,9 @@ struct Traffic {
 double SharedCycles(const Traffic& traffic, const Memory& memory);
 
 // The cycles that the layer loses because the fast pool is no larger.
-double CrowdingCycles(const Traffic& traffic, const Memory& memory);
+double CapacityPenalty(const Traffic& traffic, const Memory& memory);
 
-// In cycles, for comparing ways to run a layer. It includes CrowdingCycles.
+// In cycles, for comparing ways to run a layer. It includes CapacityPenalty.
 double LayerCost(const Traffic& traffic, const Memory& memory);
 
 }  // namespace sluice::hexagon
