@@ -42,6 +42,7 @@ sluice_library(
     ],
     hdrs = [
         "emit.h",
+        "filter_shapes.h",
         "kernel_call.h",
         "kernels_option.h",
         "running_sums.h",

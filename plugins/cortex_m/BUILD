@@ -12,6 +12,7 @@ sluice_plugin(
         "//backends/cortex_m/runtime:bitcode",
         "//backends/cortex_m/select",
         "//backends/portable:bitcode",
+        "//backends/portable:select",
         "//passes/dma:application",
         "//plugins/sdk",
         "//third_party:absl",

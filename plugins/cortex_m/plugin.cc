@@ -1,6 +1,5 @@
 #include "plugins/sdk/plugin.h"
 
-#include <string>
 #include <utility>
 
 #include "absl/strings/string_view.h"
@@ -11,6 +10,7 @@
 #include "backends/cortex_m/runtime/bitcode.h"
 #include "backends/cortex_m/select/select.h"
 #include "backends/portable/bitcode.h"
+#include "backends/portable/kernels_option.h"
 #include "passes/dma/application.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
@@ -20,8 +20,7 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
       .lower_dma = cortex_m::LowerDma,
       .bitcode = portable::Bitcode(),
       .run = cortex_m::Run,
-      .options = {{std::string(cortex_m::kKernelsOption),
-                   "tuned (the default), or portable for the kernels that run on any CPU."}},
+      .options = {{portable::kKernelsOption, portable::KernelsHelp()}},
       .backend_options = {{"qemu_board", "The board that `sluice run` emulates."}}};
   for (const absl::string_view bitcode :
        {DspKernelBitcode(), HeliumKernelBitcode(), CortexMRuntimeBitcode()}) {

@@ -19,7 +19,7 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
                      .select = cpu::Select,
                      .bitcode = portable::Bitcode(),
                      .run = cpu::Run,
-                     .options = {{portable::kKernelsOption, portable::kKernelsHelp}},
+                     .options = {{portable::kKernelsOption, portable::KernelsHelp()}},
                      .backend_options = {{std::string(cpu::kFamilyOption),
                                           "The kernels' instructions: avx2, vnni or neon."}},
                      .times_runs = true};

@@ -3,7 +3,7 @@ load("//tools/bazel:plugin.bzl", "sluice_plugin")
 sluice_plugin(
     name = "hexagon",
     srcs = ["plugin.cc"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//plugins:__pkg__"],
     deps = [
         "//backends/hexagon/dma",
         "//backends/hexagon/kernels:bitcode",
@@ -12,6 +12,7 @@ sluice_plugin(
         "//backends/hexagon/sim",
         "//backends/hexagon/sim:core_model",
         "//backends/portable:bitcode",
+        "//backends/portable:select",
         "//plugins/sdk",
         "//third_party:absl",
     ],

@@ -10,6 +10,7 @@
 #include "backends/hexagon/select/select.h"
 #include "backends/hexagon/sim/core_model.h"
 #include "backends/hexagon/sim/simulator.h"
+#include "backends/portable/kernels_option.h"
 #include "backends/portable/bitcode.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
@@ -21,8 +22,7 @@ void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   for (const absl::string_view bitcode : {HexagonKernelBitcode(), HexagonRuntimeBitcode()}) {
     backend.bitcode.emplace_back(bitcode.data(), bitcode.size());
   }
-  backend.options[std::string(hexagon::kKernelsOption)] =
-      "hvx (the default), or portable for the kernels that run on any CPU.";
+  backend.options[portable::kKernelsOption] = portable::KernelsHelp("hvx");
   backend.options[std::string(hexagon::kEstimatesOption)] =
       "Any value adds a remark with the terms of each kernel's estimate. Not stable.";
   backend.backend_options = hexagon::sim::CoreOptions();

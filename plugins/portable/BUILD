@@ -3,7 +3,7 @@ load("//tools/bazel:plugin.bzl", "sluice_plugin")
 sluice_plugin(
     name = "portable",
     srcs = ["plugin.cc"],
-    visibility = ["//:__subpackages__"],
+    visibility = ["//plugins:__pkg__"],
     deps = [
         "//backends/arithmetic:builtins_32",
         "//backends/arithmetic:builtins_64",

@@ -158,9 +158,9 @@ class Lowerer {
     start.goals.optimize_memory = true;
     absl::StatusOr<Lowered> shrunk = Fit(steps, start);
     // Without tiles, tensors may leave the fast pool, and overflow another than the one at fault.
-    const bool blames_another = absl::IsResourceExhausted(shrunk.status()) &&
+    const bool overflows_another_pool = absl::IsResourceExhausted(shrunk.status()) &&
                                 OverflowedPool(shrunk.status()) != OverflowedPool(lowered.status());
-    return blames_another ? lowered : shrunk;
+    return overflows_another_pool ? lowered : shrunk;
   }
 
   // Tries ever smaller budgets for as long as the fast pool may be what overflows; they would only
@@ -233,7 +233,7 @@ class Lowerer {
 };
 
 // From select on. If the tuned kernels do not fit, it may take the portable ones.
-absl::StatusOr<Lowered> FitAnyKernels(std::span<const Step> steps, const Attempt& start,
+absl::StatusOr<Lowered> FitWithTunedOrPortableKernels(std::span<const Step> steps, const Attempt& start,
                                       Lowerer& lowerer, const Registry& passes,
                                       const Target& target, PassManager& manager) {
   const size_t kept = manager.records().size();
@@ -276,7 +276,7 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
     if (rehearsal.ok()) start.goals.threads = rehearsal->goals.threads;
   }
   SLUICE_ASSIGN_OR_RETURN(Lowered lowered,
-                          FitAnyKernels({select, end}, start, lowerer, passes, target, manager));
+                          FitWithTunedOrPortableKernels({select, end}, start, lowerer, passes, target, manager));
   lowered.goals.threads = options.goals.threads;
   return lowered;
 }

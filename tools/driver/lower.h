@@ -35,7 +35,7 @@ struct Lowered {
   // If it fitted only with the portable kernels, why not with the tuned ones.
   std::string tuned_shortfall;
   std::string threads_shortfall;  // If it fitted only with fewer threads, why not with all.
-  // For reports: the program as the pipeliner found it, and as the planner left it.
+  // For reports: the program as the pipeliner found it, and as plan-memory left it.
   Module scheduled;
   Module planned;
   ValueProof::Result proof;  // With LowerOptions::check.

@@ -7,6 +7,7 @@
 
 #include "backends/cortex_m/kernels/constants.h"
 #include "backends/cortex_m/select/filter.h"
+#include "backends/portable/filter_shapes.h"
 #include "core/ir/integers.h"
 
 namespace sluice::cortex_m {
@@ -110,20 +111,6 @@ void PackForHelium(const Weights& weights, const ConvConstants& c, std::span<con
   pass({1, 3}, /*forwards=*/false);
 }
 
-bool IsPointwise(const Conv& op) {
-  return op.weights.shape[1] * op.weights.shape[2] == 1 && !IsPadded(op.rows) &&
-         !IsPadded(op.columns) && op.input.shape[1] == op.output.shape[1] &&
-         op.input.shape[2] == op.output.shape[2];
-}
-
-Conv AsOneRow(Conv op) {
-  for (Tensor* image : {&op.input, &op.output}) {
-    image->shape = {1, 1, image->Elements() / image->shape[3], image->shape[3]};
-  }
-  op.rows = op.columns = {};
-  return op;
-}
-
 // How a family runs a layer.
 struct Method {
   int32_t pixels;
@@ -139,17 +126,17 @@ Method MethodOf(const Conv& op, int64_t depth, const Requantisation& r, Family f
   if (r.form == Form::kHalvesInLongs) {
     const bool is_helium = family == Family::kHelium;
     const auto padded = static_cast<int32_t>(RoundUp(depth, is_helium ? kOctet : 4));
-    return {1, padded, kQuad, IsPointwise(op) ? 0 : padded * bytes + kVectorBytes,
+    return {1, padded, kQuad, portable::IsPointwise(op) ? 0 : padded * bytes + kVectorBytes,
             40 + padded * (is_helium ? 0.35 : 2)};
   }
   if (family == Family::kHelium) {
     const auto padded = static_cast<int32_t>(RoundUp(depth, kVectorBytes / bytes));
     const int32_t pixels = is_one_pixel ? 1 : 2;
-    const bool stages = !IsPointwise(op) || padded != depth;
+    const bool stages = !portable::IsPointwise(op) || padded != depth;
     return {pixels, padded, kOctet, stages ? bytes * pixels * padded + kVectorBytes : 0,
             3 + padded * r.InputBytes() / (is_one_pixel ? 6.4 : 8)};
   }
-  const bool is_in_place = is_one_pixel && IsPointwise(op);
+  const bool is_in_place = is_one_pixel && portable::IsPointwise(op);
   const auto padded = static_cast<int32_t>(RoundUp(depth, is_in_place ? 4 : 2));
   if (is_in_place) return {1, padded, kQuad, 0, 12 + 1.3 * padded};
   return {2, padded, kQuad, int64_t{4} * padded, 12.0 + padded};
@@ -163,16 +150,16 @@ void EmitCall(const Conv& op, const ChannelTable& channels, Family family,
   const Method method = MethodOf(op, weights.depth(), r, family);
   const std::vector<int64_t> order =
       ChannelOrder(op, method.block == kOctet && r.form != Form::kBytesToSums);
-  const bool is_padded = IsPadded(op.rows) || IsPadded(op.columns);
+  const bool is_padded = portable::IsPadded(op.rows) || portable::IsPadded(op.columns);
   const ConvConstants c = {
-      .rows = ConstantsOf(op.rows, op.weights.shape[1]),
-      .columns = ConstantsOf(op.columns, op.weights.shape[2]),
+      .rows = portable::SlideConstantsOf(op.rows, op.weights.shape[1]),
+      .columns = portable::SlideConstantsOf(op.columns, op.weights.shape[2]),
       .groups = static_cast<int32_t>(op.Groups()),
       .channels = static_cast<int32_t>(op.weights.shape[3]),
       .depth = method.depth,
       .tail = static_cast<int32_t>(outputs / op.Groups() % method.block),
       .pixels = method.pixels,
-      .is_pointwise = IsPointwise(op),
+      .is_pointwise = portable::IsPointwise(op),
       .is_padded = is_padded,
       .zero_point = is_padded ? op.input_zero_point : 0,
       .weight_zero_point = op.weight_zero_point,
@@ -195,7 +182,7 @@ void EmitCall(const Conv& op, const ChannelTable& channels, Family family,
   const int64_t block = c.groups == 1 ? method.block : outputs;
   axes[3] = DivideUp(outputs, block);
   portable::KernelCall call(to, stages ? "staged_conv" : "direct_conv", c, axes);
-  AddInputRows(op, call);
+  portable::AddInputRows(op, call);
   const int64_t quads = std::ssize(order) / kQuad;
   for (auto [hint, bytes] : {std::pair("weights", packed), {"table", tensor::BytesOf(table)}}) {
     const int64_t words = std::ssize(bytes) / 4;
@@ -221,7 +208,7 @@ bool EmitConv(const Conv& op, Family family, portable::Destination to) {
   if (!IsOrdinary(op) || depth > kMaxDepth) return false;
   // A single output, or thin groups, would be mostly padding.
   if (op.output.shape[3] == 1 &&
-      (family == Family::kDsp || (IsPointwise(op) && depth < kVectorBytes))) {
+      (family == Family::kDsp || (portable::IsPointwise(op) && depth < kVectorBytes))) {
     return false;
   }
   if (op.Groups() > 1 && (op.output.shape[3] / op.Groups() < kQuad - 1 || depth < kMinGroupDepth))
@@ -232,7 +219,7 @@ bool EmitConv(const Conv& op, Family family, portable::Destination to) {
                            op.weights.shape[3] * r.InputBytes() % 4 != 0 &&
                            MethodOf(op, depth, r, family).pixels == 2;
   if (stages_rows && depth > kMaxRowDepth) return false;
-  EmitCall(IsPointwise(op) ? AsOneRow(op) : TransposedToRow(op).value_or(op), channels, family, to);
+  EmitCall(portable::WithLongRows(op), channels, family, to);
   return true;
 }
 

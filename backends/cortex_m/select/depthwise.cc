@@ -11,6 +11,7 @@
 #include "backends/cortex_m/kernels/dsp/depthwise.h"
 #include "backends/cortex_m/select/conv.h"
 #include "backends/cortex_m/select/filter.h"
+#include "backends/portable/filter_shapes.h"
 #include "core/ir/integers.h"
 
 namespace sluice::cortex_m {
@@ -106,7 +107,7 @@ std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
 }
 
 int32_t PhasesOf(const Depthwise& op) {
-  return op.columns.stride == 1 ? ConstantsOf(op.columns, op.weights.shape[2]).dilation : 1;
+  return op.columns.stride == 1 ? portable::SlideConstantsOf(op.columns, op.weights.shape[2]).dilation : 1;
 }
 
 bool Suits(const Depthwise& op, Family family) {
@@ -136,12 +137,12 @@ bool Suits(const Depthwise& op, Family family) {
 void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
   const ChannelTable table(op, family);
   const bool is_helium = family == Family::kHelium;
-  DepthwiseConstants c = {.rows = ConstantsOf(op.rows, op.weights.shape[1]),
-                          .columns = ConstantsOf(op.columns, op.weights.shape[2]),
+  DepthwiseConstants c = {.rows = portable::SlideConstantsOf(op.rows, op.weights.shape[1]),
+                          .columns = portable::SlideConstantsOf(op.columns, op.weights.shape[2]),
                           .width = static_cast<int32_t>(op.input.shape[2]),
                           .channels = static_cast<int32_t>(op.input.shape[3]),
                           .multiplier = static_cast<int32_t>(op.Multiplier()),
-                          .pads_rows = IsPadded(op.rows),
+                          .pads_rows = portable::IsPadded(op.rows),
                           .zero_point = op.input_zero_point,
                           .weight_zero_point = op.weight_zero_point,
                           .phases = is_helium ? 1 : PhasesOf(op),
@@ -153,9 +154,9 @@ void EmitCall(const Depthwise& op, Family family, portable::Destination to) {
   const tensor::Shape words = {std::ssize(packed) / 4};
   const tensor::Shape& shape = op.output.shape;
   portable::KernelCall call(to, "depthwise_conv", c, {shape[0], shape[1], shape[2]});
-  AddInputRows(op, call);
+  portable::AddInputRows(op, call);
   call.Array(to.emitter.Constant("weights", ElementType::kI32, words, std::move(packed)), Mode::kIn)
-      .Image(AsRows(op.output), Mode::kOut, {{0, 0}, {1, 1}, {2, 2, shape[3], shape[3]}})
+      .Image(portable::AsRows(op.output), Mode::kOut, {{0, 0}, {1, 1}, {2, 2, shape[3], shape[3]}})
       .TileStarts({1, 2})
       .Emit(op.output.Elements() * (is_helium ? 2 + Taps(op) * 3 / 4 : 16 + Taps(op) * 3 / 2));
 }
@@ -167,7 +168,7 @@ bool EmitDepthwise(const Depthwise& op, Family family, portable::Destination to)
     std::string weights;
     return EmitConv(AsConv(op, weights), family, to);
   }
-  for (const std::optional<Depthwise>& form : {TransposedToRow(op), std::optional(op)}) {
+  for (const std::optional<Depthwise>& form : {portable::TransposedToRow(op), std::optional(op)}) {
     if (!form || !Suits(*form, family)) continue;
     EmitCall(*form, family, to);
     return true;

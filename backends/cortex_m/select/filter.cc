@@ -117,25 +117,4 @@ bool IsOrdinary(const tensor::Filter& op) {
   return op.input.element != ElementType::kF32 && bytes <= kMaxBufferBytes;
 }
 
-bool IsPadded(const tensor::Slide& slide) { return slide.pad_before + slide.pad_after > 0; }
-
-SlideConstants ConstantsOf(const tensor::Slide& slide, int64_t size) {
-  return {static_cast<int32_t>(size), static_cast<int32_t>(slide.stride),
-          static_cast<int32_t>(size == 1 ? 1 : slide.dilation),
-          static_cast<int32_t>(slide.pad_before)};
-}
-
-tensor::Tensor AsRows(const tensor::Tensor& image) {
-  return image.Reshaped({image.shape[0], image.shape[1], image.shape[2] * image.shape[3]});
-}
-
-void AddInputRows(const tensor::Filter& op, portable::KernelCall& call) {
-  const int64_t channels = op.input.shape[3];
-  call.Image(AsRows(op.input), Mode::kIn,
-             {{.dimension = 0, .axis = 0},
-              {1, 1, op.rows.stride, op.rows.Span(op.weights.shape[1]), op.rows.pad_before},
-              {2, 2, op.columns.stride * channels, op.columns.Span(op.weights.shape[2]) * channels,
-               op.columns.pad_before * channels}});
-}
-
 }  // namespace sluice::cortex_m

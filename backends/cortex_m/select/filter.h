@@ -4,14 +4,11 @@
 #define BACKENDS_CORTEX_M_SELECT_FILTER_H_
 
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "backends/cortex_m/kernels/constants.h"
 #include "backends/cortex_m/select/family.h"
-#include "backends/portable/kernel_call.h"
 #include "core/tensor/tensor.h"
 
 namespace sluice::cortex_m {
@@ -47,27 +44,6 @@ class ChannelTable {
 // Whether it is quantised, and the kernels' 32-bit arithmetic covers its
 // strides, dilations and padding.
 bool IsOrdinary(const tensor::Filter& op);
-
-bool IsPadded(const tensor::Slide& slide);
-SlideConstants ConstantsOf(const tensor::Slide& slide, int64_t size);
-
-// Adds the input as [images, rows, elements of a row], cut on the axes 0, 1 and 2.
-void AddInputRows(const tensor::Filter& op, portable::KernelCall& call);
-tensor::Tensor AsRows(const tensor::Tensor& image);
-
-// A filter over images one pixel wide, as one over images one pixel high, whose taps are
-// neighbours.
-template <typename Filter>
-std::optional<Filter> TransposedToRow(Filter op) {
-  if (op.input.shape[2] != 1 || op.weights.shape[2] != 1 || IsPadded(op.columns)) {
-    return std::nullopt;
-  }
-  for (tensor::Tensor* tensor : {&op.input, &op.weights, &op.output}) {
-    std::swap(tensor->shape[1], tensor->shape[2]);
-  }
-  op.columns = std::exchange(op.rows, {});
-  return op;
-}
 
 }  // namespace sluice::cortex_m
 

@@ -12,6 +12,8 @@
 #include "backends/portable/kernels/constants.h"
 #include "backends/portable/running_sums.h"
 #include "backends/portable/select.h"
+#include "backends/portable/kernels_option.h"
+#include "core/ir/status_macros.h"
 #include "core/tensor/formula.h"
 
 namespace sluice::cortex_m {
@@ -89,13 +91,8 @@ struct Selector {
 }  // namespace
 
 absl::Status Select(Module& module, PassContext& context) {
-  const auto option = context.options.find(std::string(kKernelsOption));
-  const std::string kernels = option == context.options.end() ? "tuned" : option->second;
-  if (kernels != "tuned" && kernels != "portable") {
-    return absl::InvalidArgumentError("select.kernels is 'tuned' or 'portable', not '" + kernels +
-                                      "'");
-  }
-  const Family family = kernels == "tuned" ? FamilyOf(context.target) : Family::kPortable;
+  SLUICE_ASSIGN_OR_RETURN(const bool is_tuned, portable::WantsTunedKernels(context));
+  const Family family = is_tuned ? FamilyOf(context.target) : Family::kPortable;
   if (family == Family::kPortable) return portable::Select(module, context);
   const std::vector<std::string> pools = portable::ScalarPools(context.target);
   return portable::SelectAnyWith(

@@ -8,16 +8,11 @@
 #ifndef BACKENDS_CORTEX_M_SELECT_SELECT_H_
 #define BACKENDS_CORTEX_M_SELECT_SELECT_H_
 
-#include <string_view>
-
 #include "absl/status/status.h"
 #include "core/ir/ir.h"
 #include "core/pass/pass.h"
 
 namespace sluice::cortex_m {
-
-// "tuned", the default, or "portable" for every operator.
-inline constexpr std::string_view kKernelsOption = "kernels";
 
 absl::Status Select(Module& module, PassContext& context);
 

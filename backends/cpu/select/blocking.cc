@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/ir/integers.h"
+#include "backends/portable/filter_shapes.h"
 #include "core/ir/limits.h"
 
 namespace sluice::cpu {
@@ -34,11 +35,6 @@ constexpr int64_t kMaxRowReach = 1 << 20;
 constexpr int32_t kUnsignedOffset = 128;
 
 int32_t Int32(int64_t value) { return static_cast<int32_t>(value); }
-
-portable::SlideConstants ConstantsOf(const tensor::Slide& slide, int64_t size) {
-  return {Int32(size), Int32(slide.stride), Int32(size == 1 ? 1 : slide.dilation),
-          Int32(slide.pad_before)};
-}
 
 Form FormOf(const tensor::Filter& op, const Family& family) {
   if (op.input.element == ElementType::kF32) {
@@ -84,8 +80,8 @@ class Chooser {
     c_.form = form;
     c_.weight_zero_point = op.weight_zero_point;
     c_.is_depthwise = is_depthwise;
-    c_.rows = ConstantsOf(op.rows, op.weights.shape[1]);
-    c_.columns = ConstantsOf(op.columns, op.weights.shape[2]);
+    c_.rows = portable::SlideConstantsOf(op.rows, op.weights.shape[1]);
+    c_.columns = portable::SlideConstantsOf(op.columns, op.weights.shape[2]);
     c_.channels = Int32(op.input.shape[3]);
   }
 

@@ -10,6 +10,7 @@
 #include "backends/cpu/select/layout.h"
 #include "backends/portable/emit.h"
 #include "core/ir/integers.h"
+#include "backends/portable/filter_shapes.h"
 #include "core/ir/limits.h"
 
 namespace sluice::cpu {
@@ -17,27 +18,6 @@ namespace {
 
 using tensor::Filter;
 using tensor::Tensor;
-
-bool IsPadded(const tensor::Slide& slide) { return slide.pad_before + slide.pad_after > 0; }
-
-// Register blocks lie along rows, so this makes those as long as it can.
-Filter WithLongRows(Filter op) {
-  const bool is_pointwise = op.weights.shape[1] * op.weights.shape[2] == 1 && !IsPadded(op.rows) &&
-                            !IsPadded(op.columns) && op.input.shape[1] == op.output.shape[1] &&
-                            op.input.shape[2] == op.output.shape[2];
-  if (is_pointwise) {
-    for (Tensor* image : {&op.input, &op.output}) {
-      image->shape = {1, 1, image->Elements() / image->shape[3], image->shape[3]};
-    }
-    op.rows = op.columns = {};
-  } else if (op.input.shape[2] == 1 && op.weights.shape[2] == 1 && !IsPadded(op.columns)) {
-    for (Tensor* tensor : {&op.input, &op.weights, &op.output}) {
-      std::swap(tensor->shape[1], tensor->shape[2]);
-    }
-    op.columns = std::exchange(op.rows, {});
-  }
-  return op;
-}
 
 // `weights` is packed, and has a row for each image if they have their own.
 void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
@@ -58,13 +38,9 @@ void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
   const auto parts = [&](int64_t bytes, int64_t axis) {
     return Window{0, axis, bytes / axes[axis], bytes / axes[axis]};
   };
-  const tensor::Shape& input = op.input.shape;
-  portable::KernelCall(to, "filter", c, axes)
-      .Image(op.input.Reshaped({input[0], input[1], input[2] * input[3]}), Mode::kIn,
-             {{0, 0},
-              {1, 1, op.rows.stride, op.rows.Span(c.rows.size), op.rows.pad_before},
-              {2, 2, op.columns.stride * input[3], op.columns.Span(c.columns.size) * input[3],
-               op.columns.pad_before * input[3]}})
+  portable::KernelCall call(to, "filter", c, axes);
+  portable::AddInputRows(op, call);
+  call
       .Array(weights, Mode::kIn, {parts(weights.Bytes(), c.image_weight_bytes == 0 ? 3 : 0)})
       .Array(to.emitter.Constant("table", ElementType::kI8, {table_bytes}, std::move(table)),
              Mode::kIn, {parts(table_bytes, 3)})
@@ -79,7 +55,7 @@ void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
 bool EmitWithConstantWeights(const Filter& given, bool is_depthwise, const Selection& selection,
                              int64_t multiplier = 1) {
   const auto& [family, saves_memory, to] = selection;
-  Filter op = WithLongRows(given);
+  Filter op = portable::WithLongRows(given);
   const std::optional<Blocking> blocking = ChooseBlocking(op, is_depthwise, family, saves_memory);
   if (!blocking) return false;
   const int64_t elements = op.input.Elements() / multiplier;

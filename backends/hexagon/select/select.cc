@@ -17,6 +17,7 @@
 #include "backends/hexagon/select/signals.h"
 #include "backends/hexagon/select/softmax.h"
 #include "backends/portable/select.h"
+#include "backends/portable/kernels_option.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::hexagon {
@@ -98,13 +99,8 @@ absl::Status SelectAsIfQuantised(Module& module, PassContext context) {
 }  // namespace
 
 absl::Status Select(Module& module, PassContext& context) {
-  const auto option = context.options.find(std::string(kKernelsOption));
-  const std::string kernels = option == context.options.end() ? "hvx" : option->second;
-  if (kernels != "hvx" && kernels != "portable") {
-    return absl::InvalidArgumentError("select.kernels is 'hvx' or 'portable', not '" + kernels +
-                                      "'");
-  }
-  if (kernels == "portable") {
+  SLUICE_ASSIGN_OR_RETURN(const bool is_tuned, portable::WantsTunedKernels(context, "hvx"));
+  if (!is_tuned) {
     return portable::SelectAnyWith(
         module, [&](const tensor::AnyOperator& op, tensor::Emitter& layer) {
           portable::EmitKernel(op, portable::ScalarPools(context.target), layer);

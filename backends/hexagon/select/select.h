@@ -15,8 +15,6 @@
 
 namespace sluice::hexagon {
 
-// "hvx", the default, or "portable" for every operator.
-inline constexpr std::string_view kKernelsOption = "kernels";
 // If it is set, each call leaves the remark that `./dev refit` reads:
 //   hvx_lookup should take 25 cycles a call (1 lookup.call) and 72 in all (8 lookup.vector)
 inline constexpr std::string_view kEstimatesOption = "estimates";
