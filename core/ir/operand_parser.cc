@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/ir/grid.h"
@@ -34,6 +35,23 @@ constexpr Operator kOperators[] = {
     {"==", 3, Kind::kEqual},     {"!=", 3, Kind::kNotEqual},  {"+", 4, Kind::kAdd},
     {"-", 4, Kind::kSub},        {"*", 5, Kind::kMul},        {"/", 5, Kind::kDiv},
     {"mod", 5, Kind::kMod}};
+
+// Capitals keep it apart from every keyword, now and later.
+bool IsConstantName(const Token& token) {
+  return token.kind == Token::Kind::kWord && absl::ascii_isupper(token.text[0]) &&
+         std::ranges::all_of(token.text, [](char c) {
+           return absl::ascii_isupper(c) || absl::ascii_isdigit(c) || c == '_';
+         });
+}
+
+bool IsAtFunction(const Lexer& lexer) {
+  return lexer.At("min") || lexer.At("max") || lexer.At("select");
+}
+
+bool IsAtInteger(const Lexer& lexer) {
+  return lexer.At(Token::Kind::kNumber) || IsConstantName(lexer.Peek()) || lexer.At("-") ||
+         lexer.At("(") || IsAtFunction(lexer);
+}
 
 template <typename T>
 std::optional<std::vector<T>> AsListOf(const std::vector<Attribute>& items) {
@@ -80,6 +98,13 @@ ValueId OperandParser::Define(const Token& name, std::optional<BufferType> buffe
 
 void OperandParser::DefineView(const Token& name, View view) { Bind(name, std::move(view)); }
 
+Token OperandParser::ExpectConstantName() {
+  if (!IsConstantName(lexer_.Peek())) lexer_.FailExpected("a name in capitals, such as TILE_ROWS");
+  return lexer_.Take();
+}
+
+void OperandParser::DefineConstant(const Token& name, int64_t value) { Bind(name, Expr(value)); }
+
 void OperandParser::LeaveScope(size_t mark) {
   for (; scope_.size() > mark; scope_.pop_back()) names_.erase(scope_.back());
 }
@@ -124,6 +149,15 @@ Expr OperandParser::Combine(Kind kind, std::vector<Expr> operands, Location loca
   return expr;
 }
 
+int64_t OperandParser::ParseInteger(std::string_view what) {
+  const Location location = lexer_.Peek().location;
+  if (!IsAtInteger(lexer_)) lexer_.FailExpected(what);
+  const Expr expr = ParseExpr();
+  if (expr.IsConstant()) return expr.constant();
+  lexer_.Fail(location, "this must be known when compiling, and fit 64 bits");
+  return 0;
+}
+
 Expr OperandParser::ParseBinary(int binding) {
   if (binding > kTightestBinding) return ParseUnary();
   Expr left = ParseBinary(binding + 1);
@@ -157,12 +191,19 @@ Expr OperandParser::ParseUnary() {
 
 Expr OperandParser::ParsePrimary() {
   if (lexer_.At(Token::Kind::kValue)) return ParseUse<Expr>().value_or(0);
+  if (IsConstantName(lexer_.Peek())) {
+    const Token name = lexer_.Take();
+    if (const auto found = names_.find(name.text); found != names_.end())
+      return std::get<Expr>(found->second);
+    lexer_.Fail(name.location, std::string(name.text) + " is not defined by a 'const' line above");
+    return 0;
+  }
   if (lexer_.Accept("(")) {
     Expr inner = ParseExpr();
     lexer_.Expect(")");
     return inner;
   }
-  if (!lexer_.At("min") && !lexer_.At("max") && !lexer_.At("select")) {
+  if (!IsAtFunction(lexer_)) {
     lexer_.FailExpected("an expression");
     return 0;
   }
@@ -213,16 +254,16 @@ BufferType OperandParser::ParseBufferType() {
   // Without a number after it, `swizzle` is the name of a pool.
   const auto is_at_swizzle = [&] {
     Lexer ahead = lexer_;
-    return ahead.Accept("swizzle") && ahead.At(Token::Kind::kNumber);
+    return ahead.Accept("swizzle") && IsAtInteger(ahead);
   };
   while (lexer_.At(Token::Kind::kWord)) {
     if (lexer_.Accept("align")) {
-      type.align = lexer_.ExpectInteger("an alignment");
+      type.align = ParseInteger("an alignment");
     } else if (lexer_.Accept("slots")) {
       type.slots = true;
     } else if (is_at_swizzle()) {
       lexer_.Take();
-      type.swizzle = lexer_.ExpectInteger("the bytes of a row");
+      type.swizzle = ParseInteger("the bytes of a row");
     } else if (type.pool.empty()) {
       type.pool = lexer_.Take().text;
     } else {
@@ -242,7 +283,7 @@ Subscript OperandParser::ParseSubscript(const Expr& extent) {
   if (!counted && !lexer_.Accept(":")) return subscript;
   const bool open = !counted && (lexer_.At(",") || lexer_.At("]") || lexer_.At("by"));
   const Expr bound = open ? extent : ParseExpr();
-  if (lexer_.Accept("by")) subscript.step = lexer_.ExpectInteger("a step");
+  if (lexer_.Accept("by")) subscript.step = ParseInteger("a step");
   if (subscript.step < 1 || subscript.step > kMaxBufferBytes) {
     lexer_.Fail(location, StrCat("a subscript's step must be from 1 to ", kMaxBufferBytes));
     subscript.step = 1;
@@ -299,7 +340,7 @@ Attribute OperandParser::ParseLiteral() {
   const std::string text(ahead.Peek().text);
   double value = 0;
   if (text.find_first_of(".ein") == std::string::npos || !absl::SimpleAtod(text, &value)) {
-    return lexer_.ExpectInteger("a number or a string in quotes");
+    return ParseInteger("a number or a string in quotes");
   }
   lexer_.Accept("-");
   lexer_.Take();

@@ -22,6 +22,8 @@ class OperandParser {
   OperandParser(Lexer& lexer, Function& function) : lexer_(lexer), function_(function) {}
 
   Expr ParseExpr() { return ParseBinary(1); }
+  // An expression of numbers and named constants. `what` is for the error: "an alignment".
+  int64_t ParseInteger(std::string_view what);
   View ParseView(Mode mode);
   BufferType ParseBufferType();
   ElementType ParseElementType();
@@ -33,6 +35,8 @@ class OperandParser {
   Token ExpectName();
   ValueId Define(const Token& name, std::optional<BufferType> buffer = std::nullopt);
   void DefineView(const Token& name, View view);
+  Token ExpectConstantName();
+  void DefineConstant(const Token& name, int64_t value);
   size_t ScopeMark() const { return scope_.size(); }
   void LeaveScope(size_t mark);
 

@@ -24,15 +24,20 @@ using absl::StrCat;
 
 class Parser {
  public:
-  Parser(std::string_view text, Module& module)
-      : module_(module), lexer_(text, module), operands_(lexer_, module.function) {}
+  Parser(std::string_view text, Module& module, NamedConstants* constants)
+      : module_(module),
+        constants_(constants),
+        lexer_(text, module),
+        operands_(lexer_, module.function) {}
 
   absl::Status Parse(bool needs_function) {
     lexer_.SkipNewlines();
     if (lexer_.At("version")) ParseVersion();
     while (!lexer_.At(Token::Kind::kEnd)) {
       const Location location = Here();
-      if (lexer_.Accept("extern")) {
+      if (lexer_.Accept("const")) {
+        ParseConstant(location);
+      } else if (lexer_.Accept("extern")) {
         ParseExtern(location);
       } else if (lexer_.Accept("func")) {
         ParseFunction(location);
@@ -41,17 +46,22 @@ class Parser {
       } else if (lexer_.Accept("layer")) {
         ParseLayer(location);
       } else {
-        lexer_.FailExpected("'extern', 'func', 'blob' or 'layer'");
+        lexer_.FailExpected("'const', 'extern', 'func', 'blob' or 'layer'");
       }
       lexer_.ExpectEndOfLine();
     }
     if (needs_function && module_.function.name.empty())
       lexer_.Fail(Here(), "the file has no 'func'");
-    return lexer_.status();
+    SLUICE_RETURN_IF_ERROR(lexer_.status());
+    return CheckVersion(syntax_need_);
   }
 
-  // The file's own, if it states one.
-  int64_t version() const { return version_; }
+  absl::Status CheckVersion(const VersionNeed& need) const {
+    if (need.version <= version_) return absl::OkStatus();
+    return ErrorAt(module_, need.location,
+                   StrCat(need.feature, " needs version ", need.version,
+                          " of the format, and this file says that it is in version ", version_));
+  }
 
  private:
   Location Here() const { return lexer_.Peek().location; }
@@ -69,6 +79,20 @@ class Parser {
                          " of the format, and this Sluice reads versions 1 to ", kIrVersion));
     }
     lexer_.ExpectEndOfLine();
+  }
+
+  void ParseConstant(Location location) {
+    if (syntax_need_.version < 2) syntax_need_ = {2, "`const`", location};
+    const Token token = operands_.ExpectConstantName();
+    const std::string name(token.text);
+    lexer_.Expect("=");
+    int64_t value = operands_.ParseInteger("an integer");
+    if (constants_ == nullptr) return operands_.DefineConstant(token, value);
+    if (constants_->overrides.contains(name)) value = constants_->overrides[name];
+    operands_.DefineConstant(token, value);
+    const int64_t known = constants_->declared.emplace(name, value).first->second;
+    if (known != value)
+      lexer_.Fail(token.location, StrCat(name, " is ", known, " in an earlier file"));
   }
 
   void ParseBlob(Location location) {
@@ -93,21 +117,21 @@ class Parser {
     }
     lexer_.Expect("=");
     Layer layer{.name = lexer_.ExpectString("the layer's name in quotes")};
-    if (lexer_.Accept("macs")) layer.macs = lexer_.ExpectInteger("a count");
+    if (lexer_.Accept("macs")) layer.macs = operands_.ParseInteger("a count");
     module_.layers.push_back(std::move(layer));
   }
 
   void ParseClause(ExternParam& param) {
     if (lexer_.Accept("align")) {
-      param.align = lexer_.ExpectInteger("an alignment");
+      param.align = operands_.ParseInteger("an alignment");
     } else if (lexer_.Accept("underread")) {
-      param.underread = lexer_.ExpectInteger("a number of bytes");
+      param.underread = operands_.ParseInteger("a number of bytes");
     } else if (lexer_.Accept("overread")) {
-      param.overread = lexer_.ExpectInteger("a number of bytes");
+      param.overread = operands_.ParseInteger("a number of bytes");
     } else if (lexer_.Accept("strided")) {
       param.strided = true;
     } else if (lexer_.Accept("swizzle")) {
-      param.swizzle = lexer_.ExpectInteger("the bytes of a row");
+      param.swizzle = operands_.ParseInteger("the bytes of a row");
     } else if (lexer_.Accept("inplace")) {
       lexer_.Expect("(");
       operands_.ParseList(
@@ -122,6 +146,14 @@ class Parser {
     }
   }
 
+  int64_t ParseExternExtent() {
+    if (lexer_.Accept("?")) return kDynamic;
+    const Location location = Here();
+    const int64_t extent = operands_.ParseInteger("an extent or '?'");
+    if (extent < 0) lexer_.Fail(location, StrCat("expected an extent or '?', found ", extent));
+    return extent;
+  }
+
   ExternParam ParseExternParam() {
     ExternParam param;
     if (const std::optional<Mode> mode = operands_.AcceptMode()) {
@@ -131,11 +163,7 @@ class Parser {
       if (param.kind == ExternParam::Kind::kArray) {
         param.element = operands_.ParseElementType();
         lexer_.Expect("[");
-        operands_.ParseList("]", [&] {
-          if (lexer_.At("-")) lexer_.FailExpected("an extent or '?'");
-          param.shape.push_back(lexer_.Accept("?") ? kDynamic
-                                                   : lexer_.ExpectInteger("an extent or '?'"));
-        });
+        operands_.ParseList("]", [&] { param.shape.push_back(ParseExternExtent()); });
       }
       while (lexer_.At(Token::Kind::kWord)) ParseClause(param);
     } else if (!lexer_.Accept("index")) {
@@ -276,7 +304,7 @@ class Parser {
     if (lexer_.Accept("wait")) {
       const int64_t queue = ParseQueue();
       lexer_.Expect(",");
-      return MakeWait(queue, lexer_.ExpectInteger("the number of groups left in flight"), {});
+      return MakeWait(queue, operands_.ParseInteger("the number of groups left in flight"), {});
     }
     if (lexer_.Accept("barrier")) return {.kind = kBarrier};
     if (lexer_.Accept("call")) return ParseCall();
@@ -367,7 +395,9 @@ class Parser {
   }
 
   Module& module_;
-  int64_t version_ = kIrVersion;
+  NamedConstants* const constants_;  // May be null.
+  int64_t version_ = kIrVersion;     // The file's own, if it states one.
+  VersionNeed syntax_need_;          // Of what leaves no trace in the module.
   Lexer lexer_;
   OperandParser operands_;
   std::map<std::string, size_t> externs_;
@@ -377,23 +407,20 @@ class Parser {
 
 }  // namespace
 
-absl::StatusOr<Module> ParseModule(std::string_view text, std::string_view source) {
+absl::StatusOr<Module> ParseModule(std::string_view text, std::string_view source,
+                                   NamedConstants* constants) {
   Module module{.source = std::string(source)};
-  Parser parser(text, module);
+  Parser parser(text, module, constants);
   SLUICE_RETURN_IF_ERROR(parser.Parse(/*needs_function=*/true));
   SLUICE_RETURN_IF_ERROR(Verify(module));
-  if (const VersionNeed need = VersionNeededBy(module); need.version > parser.version()) {
-    return ErrorAt(
-        module, need.location,
-        StrCat(need.feature, " needs version ", need.version,
-               " of the format, and this file says that it is in version ", parser.version()));
-  }
+  SLUICE_RETURN_IF_ERROR(parser.CheckVersion(VersionNeededBy(module)));
   return module;
 }
 
-absl::StatusOr<std::vector<Extern>> ParseExterns(std::string_view text, std::string_view source) {
+absl::StatusOr<std::vector<Extern>> ParseExterns(std::string_view text, std::string_view source,
+                                                 NamedConstants* constants) {
   Module module{.source = std::string(source)};
-  SLUICE_RETURN_IF_ERROR(Parser(text, module).Parse(/*needs_function=*/false));
+  SLUICE_RETURN_IF_ERROR(Parser(text, module, constants).Parse(/*needs_function=*/false));
   if (module.function.name.empty()) module.function.name = "none";
   SLUICE_RETURN_IF_ERROR(Verify(module));
   return std::move(module.externs);

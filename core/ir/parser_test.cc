@@ -39,6 +39,50 @@ void ExpectError(const std::string& text, const std::string& expected) {
       << text.substr(0, 400) << "\ngives: " << result.substr(0, 400) << "\nnot: " << expected;
 }
 
+constexpr char kWithConstants[] = R"(const N = 4
+const BYTES = 32 * N
+extern @f(in i8[N, ?] align BYTES overread BYTES / 2 swizzle 8 * N) {cycles = BYTES + 1}
+func @g(%n: index, in %a: i8[2 * N, %n], out %c: i8[N, %n]) {
+  for %i = -N to BYTES step N {num_stages = min(N, 3), x_list = [N, -N], x_real = [0.5, N]} {
+    %x = alloc i8[BYTES, 32] align BYTES swizzle 8 * N
+    copy.async q0 %a[0 +: N by N / 2] -> %c
+    wait q0, N - 1
+  }
+}
+)";
+
+TEST(ParserTest, ConstantsStandForTheirValues) {
+  const std::string expanded = absl::StrReplaceAll(
+      kWithConstants,
+      {{"const N = 4", ""}, {"const BYTES = 32 * N", ""}, {"BYTES", "128"}, {"N", "4"}});
+  EXPECT_EQ(Read(kWithConstants), Read(expanded));
+  EXPECT_TRUE(absl::StrContains(Read(kWithConstants), "align 128 overread 64 swizzle 32"))
+      << Read(kWithConstants);
+}
+
+TEST(ParserTest, AnOverrideReachesLaterConstants) {
+  NamedConstants constants = {.overrides = {{"N", 8}, {"OTHER", 1}}};
+  const auto module = ParseModule(kWithConstants, "t.sir", &constants);
+  ASSERT_TRUE(module.ok()) << module.status();
+  EXPECT_EQ(module->externs[0].params[0].align, 256);
+  EXPECT_EQ(constants.declared, (NamedConstants::Values{{"BYTES", 256}, {"N", 8}}));
+  EXPECT_EQ(ParseExterns("const BYTES = 1", "u.sir", &constants).status().message(),
+            "u.sir:1:7: error: BYTES is 256 in an earlier file");
+}
+
+TEST(ParserTest, BadConstantsAreLocated) {
+  ExpectError("const rows = 4", "1:7: error: expected a name in capitals");
+  ExpectError("const", "1:6: error: expected a name in capitals");
+  ExpectError("const A = 1\nconst A = 1", "2:7: error: A is already defined");
+  ExpectError("const A = A + 1", "1:11: error: A is not defined by a 'const' line above");
+  ExpectError("const A = 0.5", "1:11: error: '0.5' is not a decimal integer");
+  ExpectError("const A = 0\nconst B = 1 / A", "2:13: error: a divisor must be a positive");
+  ExpectError("const A = 9223372036854775807 + 1", "1:11: error: this must be known");
+  ExpectError("const A = -1\nextern @f(in i8[A])", "2:17: error: expected an extent or '?'");
+  ExpectError(Program("wait q0, 1 + %n"), "4:10: error: this must be known when compiling");
+  ExpectError("version 1\nconst A = 1\n" + Program(""), "2:1: error: `const` needs version 2");
+}
+
 TEST(ParserTest, NamesThePlaceAndCauseOfABadOp) {
   const std::pair<const char*, const char*> cases[] = {
       {"copy %a[0] %c", "4:12: error: expected '->', found '%c'"},
