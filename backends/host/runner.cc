@@ -26,7 +26,7 @@
 #include "backends/host/thread_pool.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/message.h"
-#include "backends/sim/symbols.h"
+#include "backends/sim/program.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
 #include "core/support/fork.h"
@@ -48,6 +48,7 @@ struct Outcome {
   uintptr_t stack_top = 0;
   int fault_signal = 0;
   uintptr_t fault_address = 0;
+  uintptr_t fault_pc = 0;
   uintptr_t library_address = 0;
   std::array<char, 1024> error = {};  // Why the child gave up, if it did.
 
@@ -75,7 +76,18 @@ struct {
 // On x86-64, __builtin_trap() is an illegal instruction too: ud2.
 bool IsTrap(const void* instruction) { return std::memcmp(instruction, "\x0f\x0b", 2) == 0; }
 
-void OnFault(int signal, siginfo_t* info, void*) {
+uintptr_t ProgramCounter([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  return context.uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+  return context.uc_mcontext.pc;
+#else
+  return 0;
+#endif
+}
+
+void OnFault(int signal, siginfo_t* info, void* context) {
+  child.outcome->fault_pc = ProgramCounter(*static_cast<ucontext_t*>(context));
   child.outcome->fault_signal = signal;
   child.outcome->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
   if (signal == SIGILL && !IsTrap(info->si_addr)) {
@@ -225,6 +237,7 @@ class Runner {
     const pid_t pid = os::ForkTiedChild();
     if (pid < 0) return absl::UnavailableError(absl::StrCat("cannot fork: ", std::strerror(errno)));
     if (pid == 0) {
+      std::setvbuf(stdout, nullptr, _IONBF, 0);  // A fault must lose nothing that was printed.
       if (is_quiet) DiscardOutput();
       RunChild(after_call);
     }
@@ -303,31 +316,35 @@ class Runner {
     }
   }
 
-  static absl::Status Stray(const char* verb, const Block& block, int64_t offset) {
-    return absl::FailedPreconditionError(
-        sim::DescribeStrayAccess(verb, block.name, block.memory->size(), offset));
+  static std::string Stray(const char* verb, const Block& block, int64_t offset) {
+    return sim::DescribeStrayAccess(verb, block.name, block.memory->size(), offset);
+  }
+
+  std::string DescribeSignal() const {
+    const int signal = outcome_->fault_signal;
+    const sim::Program program = sim::ReadProgram(files_.Path(kLibraryFile));
+    const uintptr_t pc = outcome_->fault_pc - outcome_->library_address;
+    const auto locate = [&](const std::string& fault) { return sim::Locate(fault, program, pc); };
+    if (outcome_->error[0] != '\0') return locate(outcome_->error.data());
+    if (signal == SIGALRM)
+      return locate(absl::StrCat("the program was stopped after ", kTimeoutSeconds, " s"));
+    if (signal == SIGILL || signal == SIGTRAP) return sim::DescribeTrap(program, pc);
+    if (signal != SIGSEGV) return locate(absl::StrCat("the program crashed: ", strsignal(signal)));
+    for (const Block& block : blocks_) {
+      const std::optional<int64_t> offset = block.memory->OffsetOf(outcome_->fault_address);
+      if (offset) return locate(Stray("touched", block, *offset));
+    }
+    return locate(sim::DescribeWildAccess(outcome_->fault_address));
   }
 
   absl::Status CheckOutcome() const {
-    const auto failure = [](const auto&... parts) {
-      return absl::FailedPreconditionError(absl::StrCat(parts...));
-    };
+    const auto failure = absl::FailedPreconditionError;
+    if (outcome_->fault_signal != 0) return failure(DescribeSignal());
     if (outcome_->error[0] != '\0') return failure(outcome_->error.data());
-    const int signal = outcome_->fault_signal;
-    if (signal == SIGALRM) return failure("the program was stopped after ", kTimeoutSeconds, " s");
-    for (const Block& block : blocks_) {
-      const std::optional<int64_t> offset = block.memory->OffsetOf(outcome_->fault_address);
-      if (signal == SIGSEGV && offset) return Stray("touched", block, *offset);
-    }
-    if (signal == SIGSEGV) return failure(sim::DescribeWildAccess(outcome_->fault_address));
-    if (signal == SIGILL || signal == SIGTRAP) {  // The address is then the instruction's.
-      return failure(sim::DescribeTrap(sim::ReadSymbols(files_.Read(kLibraryFile).value_or("")),
-                                       outcome_->fault_address - outcome_->library_address));
-    }
-    if (signal != 0) return failure("the program crashed: ", strsignal(signal));
     if (!outcome_->returned) return failure("the program ended without returning");
     for (const Block& block : blocks_) {
-      if (const auto offset = block.memory->FindStrayWrite()) return Stray("wrote", block, *offset);
+      if (const auto offset = block.memory->FindStrayWrite())
+        return failure(Stray("wrote", block, *offset));
     }
     return absl::OkStatus();
   }

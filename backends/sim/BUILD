@@ -3,7 +3,11 @@
 load("//tools/bazel:cc.bzl", "sluice_library")
 
 exports_files(
-    ["mapped_tensor.h"],
+    [
+        "guest_printf.cc",
+        "mapped_tensor.h",
+        "print_format.h",
+    ],
     visibility = ["//backends:__subpackages__"],
 )
 
@@ -14,6 +18,9 @@ sluice_library(
         "faults.cc",
         "image.cc",
         "layers.cc",
+        "print_format.h",
+        "printed.cc",
+        "program.cc",
         "symbols.cc",
         "work_files.cc",
     ],
@@ -24,6 +31,8 @@ sluice_library(
         "image.h",
         "layers.h",
         "mapped_tensor.h",
+        "printed.h",
+        "program.h",
         "symbols.h",
         "work_files.h",
     ],

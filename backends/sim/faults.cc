@@ -6,13 +6,18 @@
 
 namespace sluice::sim {
 
-std::string DescribeTrap(const std::vector<Symbol>& symbols, uint64_t pc) {
-  if (FunctionAt(symbols, pc).starts_with(kMisalignedSymbolPrefix)) {
-    return absl::StrCat("a kernel made a misaligned access", InFunction(symbols, pc),
+std::string DescribeTrap(const Program& program, uint64_t pc) {
+  if (FunctionAt(program.symbols, pc).starts_with(kMisalignedSymbolPrefix)) {
+    return absl::StrCat("a kernel made a misaligned access", Where(program, pc),
                         ", on which the device would fault");
   }
-  return absl::StrCat("a kernel trapped", InFunction(symbols, pc),
+  return absl::StrCat("a kernel trapped", Where(program, pc),
                       ", as __builtin_trap() and a failed assertion do");
+}
+
+std::string Locate(const std::string& fault, const Program& program, uint64_t pc) {
+  const std::string where = Where(program, pc);
+  return where.empty() ? fault : absl::StrCat(fault, ",", where);
 }
 
 std::string DescribeWildAccess(uint64_t address, const char* subject) {

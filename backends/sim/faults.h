@@ -5,14 +5,16 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "backends/sim/symbols.h"
+#include "backends/sim/program.h"
 
 namespace sluice::sim {
 
 // The program stopped at a trap instruction.
-std::string DescribeTrap(const std::vector<Symbol>& symbols, uint64_t pc);
+std::string DescribeTrap(const Program& program, uint64_t pc);
+
+// `fault`, and then where the instruction at `pc` is, if that is known.
+std::string Locate(const std::string& fault, const Program& program, uint64_t pc);
 
 // It touched an address that nothing is mapped at. The sentence starts with `subject`.
 std::string DescribeWildAccess(uint64_t address, const char* subject = "the program");

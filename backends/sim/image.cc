@@ -33,7 +33,7 @@ void Image::Write(uint32_t address, std::string_view data) {
   bytes_.replace(address - start_, data.size(), data);
 }
 
-absl::Status Image::CheckUntouched(std::string_view after) const {
+absl::Status Image::CheckUntouched(std::string_view after, uint32_t* address) const {
   if (after.size() != bytes_.size())
     return absl::InternalError("QEMU saved the wrong amount of memory");
   for (size_t i = 0; i < blocks_.size(); ++i) {
@@ -45,6 +45,7 @@ absl::Status Image::CheckUntouched(std::string_view after) const {
     for (int64_t at = from; at < to; ++at) {
       const bool inside = at >= block.offset && at < block.offset + block.bytes;
       if (after[at] == bytes_[at] || (inside && block.writable)) continue;
+      if (address != nullptr) *address = start_ + at;
       return absl::FailedPreconditionError(
           DescribeStrayAccess("wrote", block.name, block.bytes, at - block.offset));
     }

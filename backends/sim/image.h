@@ -37,8 +37,9 @@ class Image {
     Write(address, {reinterpret_cast<const char*>(&value), sizeof value});
   }
 
-  // Fails if `after` differs from this image outside its writable blocks.
-  absl::Status CheckUntouched(std::string_view after) const;
+  // Fails if `after` differs from this image outside its writable blocks. It then sets `address`,
+  // if that is given, to the first byte that does.
+  absl::Status CheckUntouched(std::string_view after, uint32_t* address = nullptr) const;
 
  private:
   struct Block {

@@ -1,14 +1,8 @@
 #include "backends/sim/symbols.h"
 
-#include <cxxabi.h>
 #include <elf.h>
 
-#include <cstdlib>
-#include <memory>
-
-#include "absl/strings/strip.h"
 #include "backends/sim/elf_table.h"
-#include "core/target/trap_symbol.h"
 
 namespace sluice::sim {
 namespace {
@@ -24,20 +18,12 @@ std::vector<Symbol> Read(const std::string& image) {
            ElfTable<Entry>(image, table.sh_offset, table.sh_size / sizeof(Entry))) {
         const uint64_t name = uint64_t{sections[table.sh_link].sh_offset} + entry.st_name;
         if (name >= image.size()) continue;
-        symbols.push_back(
-            {image.c_str() + name, entry.st_value, ELF32_ST_TYPE(entry.st_info) == STT_FUNC});
+        symbols.push_back({image.c_str() + name, entry.st_value, entry.st_size,
+                           ELF32_ST_TYPE(entry.st_info) == STT_FUNC});
       }
     }
   }
   return symbols;
-}
-
-std::string Demangled(const std::string& name) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                             : nullptr,
-      &std::free);
-  return text ? text.get() : name;
 }
 
 }  // namespace
@@ -52,16 +38,10 @@ std::string FunctionAt(const std::vector<Symbol>& symbols, uint64_t pc) {
   const Symbol* nearest = nullptr;
   for (const Symbol& symbol : symbols) {
     if (!symbol.is_function || symbol.address > pc) continue;
+    if (symbol.bytes > 0 && pc - symbol.address >= symbol.bytes) continue;
     if (nearest == nullptr || symbol.address >= nearest->address) nearest = &symbol;
   }
   return nearest == nullptr ? "" : nearest->name;
-}
-
-std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc) {
-  const std::string symbol = FunctionAt(symbols, pc);
-  if (symbol.empty()) return "";
-  return " in " + Demangled(std::string(absl::StripPrefix(
-                      absl::StripPrefix(symbol, kTrapSymbolPrefix), kMisalignedSymbolPrefix)));
 }
 
 }  // namespace sluice::sim

@@ -1,4 +1,4 @@
-// The symbols of a linked program, to say where it failed.
+// The symbols of a linked program.
 
 #ifndef BACKENDS_SIM_SYMBOLS_H_
 #define BACKENDS_SIM_SYMBOLS_H_
@@ -12,6 +12,7 @@ namespace sluice::sim {
 struct Symbol {
   std::string name;
   uint64_t address = 0;
+  uint64_t bytes = 0;
   bool is_function = false;
 };
 
@@ -20,9 +21,6 @@ std::vector<Symbol> ReadSymbols(const std::string& image);
 
 // The symbol of the function that holds `pc`, or "".
 std::string FunctionAt(const std::vector<Symbol>& symbols, uint64_t pc);
-
-// " in f" for the function that holds `pc`, or "".
-std::string InFunction(const std::vector<Symbol>& symbols, uint64_t pc);
 
 }  // namespace sluice::sim
 

@@ -20,6 +20,13 @@ struct LayerMark {
   int32_t layer;
 };
 
+struct CodeRange {
+  uint32_t begin = 0;
+  uint32_t bytes = 0;
+
+  bool Holds(uint32_t address) const { return address - begin < bytes; }
+};
+
 // Counters for all the marked layers. Layer i is at i + 1, after kNoLayer.
 inline std::vector<RunCounters> CountersFor(const std::vector<LayerMark>& marks) {
   int32_t last = kNoLayer;

@@ -19,7 +19,8 @@ absl::Status WorkFiles::Write(const std::string& name, absl::string_view bytes) 
 }
 
 absl::Status WorkFiles::Link(const std::string& name, const std::vector<std::string>& flags,
-                             const std::vector<absl::string_view>& harness) const {
+                             const std::vector<absl::string_view>& harness,
+                             absl::string_view guest_printf) const {
   SLUICE_ASSIGN_OR_RETURN(const std::string linker,
                           os::FindTool({"ld.lld-22", "ld.lld"}, "lld-22"));
   std::vector<std::string> command = {linker, "--threads=1", "-o", Path(name)};
@@ -30,6 +31,10 @@ absl::Status WorkFiles::Link(const std::string& name, const std::vector<std::str
     command.push_back(Path(object));
   }
   command.insert(command.end(), request_.objects.begin(), request_.objects.end());
+  if (!guest_printf.empty()) {
+    SLUICE_RETURN_IF_ERROR(Write("printf.o", guest_printf));
+    command.insert(command.end(), {"--start-lib", Path("printf.o"), "--end-lib"});
+  }
   return os::RunTool(command);
 }
 

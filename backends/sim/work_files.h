@@ -21,9 +21,11 @@ class WorkFiles {
   absl::StatusOr<std::string> Read(const std::string& name) const;
   absl::Status Write(const std::string& name, absl::string_view bytes) const;
 
-  // Links the objects whose bytes are in `harness`, and then the request's.
+  // Links the objects whose bytes are in `harness`, and then the request's. `guest_printf` is one
+  // more, which is taken only if they call printf.
   absl::Status Link(const std::string& name, const std::vector<std::string>& flags,
-                    const std::vector<absl::string_view>& harness = {}) const;
+                    const std::vector<absl::string_view>& harness = {},
+                    absl::string_view guest_printf = {}) const;
 
  private:
   const RunRequest& request_;

@@ -9,6 +9,9 @@ inline constexpr char kTrapSymbolPrefix[] = "sluice.trap.";
 // The same, for a misaligned access on an emulated device.
 inline constexpr char kMisalignedSymbolPrefix[] = "sluice.misaligned.";
 
+// The file at which line tables put the code that has no source.
+inline constexpr char kGeneratedFile[] = "<sluice>";
+
 }  // namespace sluice
 
 #endif  // CORE_TARGET_TRAP_SYMBOL_H_

@@ -1,3 +1,4 @@
+load("//backends/sim:guest_printf.bzl", "guest_printf")
 load("//tools/bazel:bitcode.bzl", "sluice_object")
 load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
@@ -59,6 +60,12 @@ sluice_embed(
     symbol = "CortexMHarnessObject",
 )
 
+guest_printf(
+    name = "printf_object",
+    symbol = "CortexMPrintfObject",
+    triple = "thumbv7m-none-eabi",
+)
+
 sluice_library(
     name = "run",
     srcs = [
@@ -72,6 +79,7 @@ sluice_library(
     deps = [
         ":harness_object",
         ":meter",
+        ":printf_object",
         ":qemu_plugin_bytes",
         "//backends/sim",
         "//backends/sim:in_qemu",

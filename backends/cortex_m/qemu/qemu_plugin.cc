@@ -37,6 +37,7 @@ struct Session {
   std::map<uint32_t, int32_t> layers;  // By the address at which each starts.
   bool running = false;
   std::optional<MisalignedVector> misaligned;
+  std::optional<uint32_t> writer;
   // Translated code points at these.
   std::deque<Block> blocks;
   std::deque<Site> sites;
@@ -48,6 +49,7 @@ void Stop() {
   session->running = false;
   Timing timing = session->meter.Finish();
   timing.misaligned = session->misaligned;
+  timing.writer = session->writer;
   std::ofstream(kTimingFile, std::ios::binary) << sim::Encode(std::move(timing));
 }
 
@@ -69,6 +71,12 @@ void OnAccess(unsigned, uint32_t access, uint64_t address, void* data) {
   }
 }
 
+void OnWatchedAccess(unsigned, uint32_t access, uint64_t address, void* data) {
+  if (!session->running || session->writer || !qemu_plugin_mem_is_store(access)) return;
+  if (*session->job.watched - address < 1U << qemu_plugin_mem_size_shift(access))
+    session->writer = static_cast<Site*>(data)->pc;
+}
+
 // Near the end of a page, QEMU's size for an instruction includes bytes of the next. So it is not
 // asked.
 uint32_t ReadCode(const QemuInstruction* instruction) {
@@ -81,6 +89,7 @@ void OnTranslate(uint64_t, QemuBlock* translated) {
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(translated); ++i) {
     QemuInstruction* code = qemu_plugin_tb_get_insn(translated, i);
     const uint32_t pc = qemu_plugin_insn_vaddr(code);
+    if (session->job.guest_printf.Holds(pc)) return;
     const auto mark = session->layers.find(pc);
     if (i == 0 || mark != session->layers.end() || pc == session->job.stop) {
       Block& block = session->blocks.emplace_back(Block{.begin = pc, .end = pc});
@@ -90,10 +99,10 @@ void OnTranslate(uint64_t, QemuBlock* translated) {
     const uint32_t bits = ReadCode(code);
     const Instruction instruction = DecodeThumb(bits);
     session->meter.Append(instruction, bits > UINT16_MAX ? 4 : 2, session->blocks.back());
-    if (instruction.may_be_unaligned) {
+    if (instruction.may_be_unaligned || session->job.watched) {
       Site& site = session->sites.emplace_back(Site{pc, instruction.lane_bytes});
-      qemu_plugin_register_vcpu_mem_cb(code, OnAccess, kQemuNoRegisters, kQemuLoadsAndStores,
-                                       &site);
+      qemu_plugin_register_vcpu_mem_cb(code, session->job.watched ? OnWatchedAccess : OnAccess,
+                                       kQemuNoRegisters, kQemuLoadsAndStores, &site);
     }
   }
 }

@@ -17,6 +17,7 @@
 #include "backends/cortex_m/qemu/board.h"
 #include "backends/cortex_m/qemu/harness_object.h"
 #include "backends/cortex_m/qemu/job.h"
+#include "backends/cortex_m/qemu/printf_object.h"
 #include "backends/cortex_m/qemu/qemu_plugin_bytes.h"
 #include "backends/cortex_m/qemu/timing.h"
 #include "backends/sim/arguments.h"
@@ -24,7 +25,8 @@
 #include "backends/sim/image.h"
 #include "backends/sim/layers.h"
 #include "backends/sim/message.h"
-#include "backends/sim/symbols.h"
+#include "backends/sim/printed.h"
+#include "backends/sim/program.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
@@ -65,8 +67,10 @@ class Runner {
                             os::FindTool({"qemu-system-arm"}, "qemu-system-arm"));
     SLUICE_RETURN_IF_ERROR(LayOut());
     SLUICE_RETURN_IF_ERROR(Link());
-    SLUICE_RETURN_IF_ERROR(WriteTimingJob());
-    SLUICE_RETURN_IF_ERROR(Emulate(qemu));
+    const absl::Status ran = Emulate(qemu, std::nullopt);
+    sim::ShowPrinted(files_);
+    SLUICE_RETURN_IF_ERROR(ran);
+    SLUICE_RETURN_IF_ERROR(CheckStrayWrites(qemu));
     return Collect();
   }
 
@@ -150,18 +154,19 @@ sluice_stack_top = %#x;
     SLUICE_RETURN_IF_ERROR(files_.Write("board.ld", script));
     SLUICE_RETURN_IF_ERROR(files_.Link(kFirmwareFile,
                                        {"--nmagic", "--entry=0", "-T", files_.Path("board.ld")},
-                                       {CortexMHarnessObject()}));
-    SLUICE_ASSIGN_OR_RETURN(const std::string firmware, files_.Read(kFirmwareFile));
-    symbols_ = sim::ReadSymbols(firmware);
+                                       {CortexMHarnessObject()}, CortexMPrintfObject()));
+    program_ = sim::ReadProgram(files_.Path(kFirmwareFile));
     return absl::OkStatus();
   }
 
-  absl::Status WriteTimingJob() const {
+  absl::Status WriteTimingJob(std::optional<uint32_t> watched) const {
     TimingJob job = {.core = board_.core,
-                     .marks = sim::FindLayerMarks(symbols_),
+                     .marks = sim::FindLayerMarks(program_.symbols),
                      .displaced = displaced_,
-                     .trace = request_.trace};
-    for (const sim::Symbol& symbol : symbols_) {
+                     .trace = request_.trace,
+                     .guest_printf = sim::FindPrintf(program_.symbols),
+                     .watched = watched};
+    for (const sim::Symbol& symbol : program_.symbols) {
       if (symbol.name == "sluice_entry") job.start = symbol.address & ~kThumbBit;
       if (symbol.name == "sluice_returned") job.stop = symbol.address;
     }
@@ -178,7 +183,8 @@ sluice_stack_top = %#x;
     return absl::StrContains(status.message(), "plugin") ? os::RunTool(command, options) : status;
   }
 
-  absl::Status Emulate(const std::string& qemu) {
+  absl::Status Emulate(const std::string& qemu, std::optional<uint32_t> watched) {
+    SLUICE_RETURN_IF_ERROR(WriteTimingJob(watched));
     std::vector<std::string> command = {
         qemu,   "-M",   std::string(board_.name), "-nodefaults", "-display",   "none",
         "-nic", "none", "-semihosting",           "-kernel",     kFirmwareFile};
@@ -192,7 +198,25 @@ sluice_stack_top = %#x;
     SLUICE_RETURN_IF_ERROR(RunQemu(command));
     for (size_t i = 0; i < images_.size(); ++i) {
       SLUICE_ASSIGN_OR_RETURN(after_[i], files_.Read(absl::StrCat(i)));
-      SLUICE_RETURN_IF_ERROR(images_[i].CheckUntouched(after_[i]));
+    }
+    return absl::OkStatus();
+  }
+
+  std::optional<Timing> ReadTiming() const {
+    return sim::Decode<Timing>(files_.Read(kTimingFile).value_or(""));
+  }
+
+  // One shows only after the run. A second run, which watches that byte, finds its writer.
+  absl::Status CheckStrayWrites(const std::string& qemu) {
+    for (size_t i = 0; i < images_.size(); ++i) {
+      uint32_t address = 0;
+      absl::Status stray = images_[i].CheckUntouched(after_[i], &address);
+      if (stray.ok()) continue;
+      if (address == 0 || !Emulate(qemu, address).ok()) return stray;
+      const std::optional<uint32_t> writer = ReadTiming().value_or(Timing()).writer;
+      if (!writer) return stray;
+      return absl::FailedPreconditionError(
+          sim::Locate(std::string(stray.message()), program_, *writer | kThumbBit));
     }
     return absl::OkStatus();
   }
@@ -214,7 +238,7 @@ sluice_stack_top = %#x;
     if (images_[0].Holds(job_.fault_sp + kFrameBytes))
       Read(job_.fault_sp + kPcInFrame, sizeof(pc)).copy(reinterpret_cast<char*>(&pc), sizeof(pc));
     pc |= kThumbBit;
-    if ((status & kUndefinedInstruction) != 0) return sim::DescribeTrap(symbols_, pc);
+    if ((status & kUndefinedInstruction) != 0) return sim::DescribeTrap(program_, pc);
     std::string cause = (status & kUnalignedAccess) != 0
                             ? "an access is misaligned"
                             : absl::StrFormat("its CFSR is %#x", status);
@@ -225,14 +249,13 @@ sluice_stack_top = %#x;
                                         job_.fault_address)
                       : sim::DescribeWildAccess(job_.fault_address, "it");
     }
-    return absl::StrCat("the program took a hard fault", sim::InFunction(symbols_, pc), ": ",
-                        cause);
+    return absl::StrCat("the program took a hard fault", sim::Where(program_, pc), ": ", cause);
   }
 
   std::string DescribeMisaligned(const MisalignedVector& access) const {
     return absl::StrFormat(
         "a chip would take a hard fault%s: a vector with lanes of %d bytes is misaligned, at 0x%x",
-        sim::InFunction(symbols_, access.pc | kThumbBit), access.lane_bytes, access.address);
+        sim::Where(program_, access.pc | kThumbBit), access.lane_bytes, access.address);
   }
 
   absl::StatusOr<RunResult> Collect() {
@@ -244,7 +267,7 @@ sluice_stack_top = %#x;
     }
     const size_t untouched = Read(stack_, kStackBytes).find_first_not_of(kStackPaint);
     result.stack_bytes = std::max<int64_t>(0, int64_t{job_.stack_top} - stack_ - untouched);
-    const std::optional<Timing> timing = sim::Decode<Timing>(files_.Read(kTimingFile).value_or(""));
+    const std::optional<Timing> timing = ReadTiming();
     if (!timing) return result;
     if (timing->misaligned)
       return absl::FailedPreconditionError(DescribeMisaligned(*timing->misaligned));
@@ -258,7 +281,7 @@ sluice_stack_top = %#x;
   std::array<Image, 2> images_;  // Main, then fast.
   std::array<std::string, 2> after_;
   sim::Arguments arguments_;
-  std::vector<sim::Symbol> symbols_;
+  sim::Program program_;
   std::vector<Extent> displaced_;
   Job job_ = {};
   uint32_t job_address_ = 0;

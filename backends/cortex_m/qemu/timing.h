@@ -34,8 +34,12 @@ struct TimingJob {
   // as if they started on one, as an application's would.
   std::vector<Extent> displaced;
   bool trace = false;
+  sim::CodeRange guest_printf;      // It costs nothing.
+  std::optional<uint32_t> watched;  // A byte whose writer is wanted.
 
-  auto Fields() { return std::tie(core, start, stop, marks, displaced, trace); }
+  auto Fields() {
+    return std::tie(core, start, stop, marks, displaced, trace, guest_printf, watched);
+  }
 };
 
 // A vector access that QEMU allows, and on which a chip would fault.
@@ -49,8 +53,9 @@ struct Timing {
   std::vector<RunCounters> layers;  // As sim::CountersFor lays them out.
   std::vector<sim::Span> timeline;
   std::optional<MisalignedVector> misaligned;  // The first.
+  std::optional<uint32_t> writer;              // The first instruction that wrote the watched byte.
 
-  auto Fields() { return std::tie(layers, timeline, misaligned); }
+  auto Fields() { return std::tie(layers, timeline, misaligned, writer); }
 };
 
 }  // namespace sluice::cortex_m

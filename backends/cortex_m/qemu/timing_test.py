@@ -131,7 +131,7 @@ class TimingTest(ToolCase):
     def test_a_misaligned_vector_is_a_fault(self) -> None:
         self.run_loop("m55", "adds r0, #2; vldrh.u16 q0, [r0]; adds r0, #1; vldrb.u32 q0, [r0]")
         said = self.run_loop("m55", "adds r0, #2; vldrw.u32 q0, [r0]", status=1)
-        self.assertIn("fault in kernel: a vector with lanes of 4 bytes is misaligned", said)
+        self.assertRegex(said, r"in kernel, at \S+: a vector with lanes of 4 bytes is misaligned")
 
     def test_layers_and_the_trace_account_for_the_run(self) -> None:
         for core in ("m4", "m33", "m55"):

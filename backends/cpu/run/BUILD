@@ -1,3 +1,4 @@
+load("//backends/sim:guest_printf.bzl", "guest_printf")
 load("//tools/bazel:bitcode.bzl", "sluice_object")
 load("//tools/bazel:cc.bzl", "sluice_library")
 load("//tools/bazel:embed.bzl", "sluice_embed")
@@ -18,6 +19,12 @@ sluice_embed(
     symbol = "AArch64HarnessObject",
 )
 
+guest_printf(
+    name = "printf_object",
+    symbol = "AArch64PrintfObject",
+    triple = "aarch64-unknown-linux-gnu",
+)
+
 sluice_library(
     name = "run",
     srcs = [
@@ -34,6 +41,7 @@ sluice_library(
     visibility = ["//plugins/cpu:__pkg__"],
     deps = [
         ":harness_object",
+        ":printf_object",
         "//backends/cpu/select:family",
         "//backends/host:runner",
         "//backends/sim",

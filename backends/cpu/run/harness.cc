@@ -14,6 +14,7 @@ uintptr_t sluice_system_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr
 
 asm(R"(
   .text
+  .globl sluice_system_call
 sluice_system_call:
   mov x8, x5
   mov x5, #0
@@ -43,15 +44,22 @@ struct SignalInfo {
   uintptr_t address;
 };
 
+// The start of Linux's ucontext_t.
+struct SignalContext {
+  uintptr_t unused[55];
+  uintptr_t pc;
+};
+
 char signal_stack[1 << 16];
 
 Job& TheJob() { return *reinterpret_cast<Job*>(kMemoryBase); }
 uintptr_t AddressOf(const void* object) { return reinterpret_cast<uintptr_t>(object); }
 void Exit(uintptr_t status) { sluice_system_call(status, 0, 0, 0, 0, kExit); }
 
-void OnFault(int, const SignalInfo* info) {
+void OnFault(int, const SignalInfo* info, const SignalContext* context) {
   TheJob().fault_signal = info->signal;
   TheJob().fault_address = info->address;
+  TheJob().fault_pc = context->pc;
   Exit(0);
 }
 

@@ -22,7 +22,8 @@ struct Job {
   uint32_t returned;
   int32_t status;
   int32_t fault_signal;
-  uint64_t fault_address;  // For a trap, the instruction's.
+  uint64_t fault_address;
+  uint64_t fault_pc;
 };
 
 }  // namespace sluice::cpu

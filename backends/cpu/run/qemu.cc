@@ -8,10 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "backends/cpu/run/harness_object.h"
 #include "backends/cpu/run/job.h"
+#include "backends/cpu/run/printf_object.h"
 #include "backends/sim/arguments.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/image.h"
-#include "backends/sim/symbols.h"
+#include "backends/sim/printed.h"
+#include "backends/sim/program.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/limits.h"
 #include "core/ir/status_macros.h"
@@ -36,10 +38,12 @@ class Runner {
     SLUICE_ASSIGN_OR_RETURN(const std::string qemu, os::FindTool({"qemu-aarch64"}, "qemu-user"));
     SLUICE_RETURN_IF_ERROR(LayOut());
     SLUICE_RETURN_IF_ERROR(files_.Write(kMemoryFile, image_.bytes()));
-    SLUICE_RETURN_IF_ERROR(
-        files_.Link(kProgramFile, {"-static", "--entry=sluice_harness"}, {AArch64HarnessObject()}));
-    SLUICE_RETURN_IF_ERROR(
-        os::RunTool({qemu, "-cpu", "max", kProgramFile}, {request_.work_directory}));
+    SLUICE_RETURN_IF_ERROR(files_.Link(kProgramFile, {"-static", "--entry=sluice_harness"},
+                                       {AArch64HarnessObject()}, AArch64PrintfObject()));
+    const absl::Status ran =
+        os::RunTool({qemu, "-cpu", "max", kProgramFile}, {request_.work_directory});
+    sim::ShowPrinted(files_);
+    SLUICE_RETURN_IF_ERROR(ran);
     SLUICE_ASSIGN_OR_RETURN(const std::string after, files_.Read(kMemoryFile));
     SLUICE_RETURN_IF_ERROR(image_.CheckUntouched(after));
     std::memcpy(&job_, after.data(), sizeof job_);
@@ -92,11 +96,11 @@ class Runner {
 
   std::string DescribeFault() const {
     if (job_.fault_signal == 0) return "the program ended without returning";
+    const sim::Program program = sim::ReadProgram(files_.Path(kProgramFile));
     if (job_.fault_signal == SIGSEGV || job_.fault_signal == SIGBUS) {
-      return sim::DescribeWildAccess(job_.fault_address);
+      return sim::Locate(sim::DescribeWildAccess(job_.fault_address), program, job_.fault_pc);
     }
-    return sim::DescribeTrap(sim::ReadSymbols(files_.Read(kProgramFile).value_or("")),
-                             job_.fault_address);
+    return sim::DescribeTrap(program, job_.fault_pc);
   }
 
   const RunRequest& request_;

@@ -12,6 +12,7 @@
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
+#define printf __builtin_printf
 
 namespace sluice::detail {
 
@@ -38,6 +39,7 @@ __device__ inline size_t __cvta_generic_to_shared(const void* address) {
 #define __shared__ static  // Blocks run one after another.
 
 extern "C" {
+__attribute__((format(printf, 1, 2))) int printf(const char* format, ...);
 uint32_t sluice_emulated_thread_index();
 uint32_t sluice_emulated_thread_count();
 void sluice_emulated_barrier();

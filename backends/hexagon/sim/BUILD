@@ -1,3 +1,4 @@
+load("//backends/sim:guest_printf.bzl", "guest_printf")
 load("//tools/bazel:bitcode.bzl", "sluice_object")
 load("//tools/bazel:cc.bzl", "sluice_binary", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
@@ -116,6 +117,18 @@ sluice_embed(
     symbol = "HexagonHarnessObject",
 )
 
+guest_printf(
+    name = "printf_object",
+    copts = [
+        "-mv68",
+        "-G0",
+        "-fno-pic",
+        "-O1",
+    ],
+    symbol = "HexagonPrintfObject",
+    triple = "hexagon-unknown-linux-musl",
+)
+
 sluice_embed(
     name = "lender_bytes",
     src = ":lender",
@@ -138,6 +151,7 @@ sluice_library(
         ":harness_bytes",
         ":lender_bytes",
         ":machine",
+        ":printf_object",
         ":qemu_plugin_bytes",
         "//backends/hexagon/dma",
         "//backends/sim",

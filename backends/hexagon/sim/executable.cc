@@ -10,6 +10,7 @@
 #include "backends/hexagon/sim/encoding.h"
 #include "backends/sim/elf_table.h"
 #include "backends/sim/layers.h"
+#include "backends/sim/printed.h"
 
 namespace sluice::hexagon::sim {
 namespace {
@@ -51,6 +52,7 @@ void AddMarks(const std::vector<Symbol>& symbols, Job& job) {
     if (symbol.name == "sluice_harness_end") job.harness_end = address;
   }
   job.marks = sluice::sim::FindLayerMarks(symbols);
+  job.guest_printf = sluice::sim::FindPrintf(symbols);
 }
 
 }  // namespace

@@ -118,12 +118,14 @@ struct Job {
   std::vector<Region> regions;  // The first is the stack.
   std::vector<Packet> packets;  // By address.
   std::vector<LayerMark> marks;
-  uint32_t harness_end = 0;  // Code below this costs nothing and is not checked.
-  uint32_t entry = 0;        // The clock starts here.
+  uint32_t harness_end = 0;             // Code below this costs nothing and is not checked.
+  sluice::sim::CodeRange guest_printf;  // Nor is this.
+  uint32_t entry = 0;                   // The clock starts here.
   bool trace = false;
 
   auto Fields() {
-    return std::tie(core, engine, threads, regions, packets, marks, harness_end, entry, trace);
+    return std::tie(core, engine, threads, regions, packets, marks, harness_end, guest_printf,
+                    entry, trace);
   }
 };
 

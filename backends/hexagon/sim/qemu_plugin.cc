@@ -172,7 +172,7 @@ void OnTranslate(uint64_t, QemuBlock* block) {
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); ++i) {
     QemuInstruction* packet = qemu_plugin_tb_get_insn(block, i);
     const uint32_t address = qemu_plugin_insn_vaddr(packet);
-    if (address < session->job.harness_end) {
+    if (address < session->job.harness_end || session->job.guest_printf.Holds(address)) {
       WatchAccesses(packet, OnHarnessAccess, nullptr);
       continue;
     }

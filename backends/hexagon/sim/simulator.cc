@@ -23,11 +23,13 @@
 #include "backends/hexagon/sim/layout.h"
 #include "backends/hexagon/sim/lender.h"
 #include "backends/hexagon/sim/lender_bytes.h"
+#include "backends/hexagon/sim/printf_object.h"
 #include "backends/hexagon/sim/qemu_plugin_bytes.h"
 #include "backends/sim/faults.h"
 #include "backends/sim/layers.h"
 #include "backends/sim/message.h"
-#include "backends/sim/symbols.h"
+#include "backends/sim/printed.h"
+#include "backends/sim/program.h"
 #include "backends/sim/work_files.h"
 #include "core/ir/status_macros.h"
 #include "core/support/system.h"
@@ -43,7 +45,7 @@ constexpr int64_t kTimeoutSeconds = 3600;
 // LLVM's trap for Hexagon is a load from 0xBADC0FEE, to which QEMU adds the global pointer.
 constexpr uint32_t kTrapOffset = 0xBADC0FEE;
 
-using Symbols = std::vector<sluice::sim::Symbol>;
+using sluice::sim::Program;
 
 EngineModel EngineOf(const RunRequest& request) {
   const std::vector<DmaEngine>& engines = request.target.dma_engines;
@@ -64,23 +66,24 @@ ThreadModel ThreadsOf(const RunRequest& request, const Layout& layout) {
           .workers = static_cast<uint32_t>(layout.lender + offsetof(Lender, workers))};
 }
 
-absl::StatusOr<Symbols> Link(const sluice::sim::WorkFiles& files, Job& job) {
+absl::StatusOr<Program> Link(const sluice::sim::WorkFiles& files, Job& job) {
   std::vector<std::string> flags = {"-static", "--entry=sluice_harness"};
   std::vector<absl::string_view> harness = {HexagonHarnessObject()};
   if (job.threads.count > 1) {
     flags.emplace_back("--wrap=sluice_entry");
     harness.insert(harness.begin(), HexagonLenderObject());  // Before the harness's end.
   }
-  SLUICE_RETURN_IF_ERROR(files.Link(kProgramFile, flags, harness));
+  SLUICE_RETURN_IF_ERROR(files.Link(kProgramFile, flags, harness, HexagonPrintfObject()));
   SLUICE_ASSIGN_OR_RETURN(std::string image, files.Read(kProgramFile));
-  SLUICE_ASSIGN_OR_RETURN(Symbols symbols, PrepareExecutable(image, job));
+  Program program = {.path = files.Path(kProgramFile)};
+  SLUICE_ASSIGN_OR_RETURN(program.symbols, PrepareExecutable(image, job));
   SLUICE_RETURN_IF_ERROR(files.Write(kProgramFile, image));
-  return symbols;
+  return program;
 }
 
-absl::Status Fault(const Symbols& symbols, uint32_t pc, absl::string_view text) {
-  return absl::InvalidArgumentError(absl::StrCat("the simulator found a fault",
-                                                 sluice::sim::InFunction(symbols, pc), ": ", text));
+absl::Status Fault(const Program& program, uint32_t pc, absl::string_view text) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("the simulator found a fault", sluice::sim::Where(program, pc), ": ", text));
 }
 
 // The address of the access that ended the program, from QEMU's log of signals.
@@ -109,7 +112,7 @@ T ReadAt(const std::string& memory, uint32_t address) {
 }
 
 // Why QEMU left no outcome.
-absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, const Symbols& symbols,
+absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, const Program& program,
                      const Job& job, const std::string& memory) {
   const absl::string_view said = absl::StripAsciiWhitespace(qemu.errors);
   if (absl::StrContains(said, "plugin")) {
@@ -127,10 +130,10 @@ absl::Status Failure(const os::ProcessResult& qemu, const std::string& log, cons
   const std::optional<uint32_t> mailbox = MailboxAtCrash(job, address);
   const uint32_t pc = mailbox ? ReadAt<Mailbox>(memory, *mailbox).pc : 0;
   if (mailbox && address == *mailbox + kTrapOffset)
-    return absl::InvalidArgumentError(sluice::sim::DescribeTrap(symbols, pc));
-  if (address) return Fault(symbols, pc, sluice::sim::DescribeWildAccess(*address));
+    return absl::InvalidArgumentError(sluice::sim::DescribeTrap(program, pc));
+  if (address) return Fault(program, pc, sluice::sim::DescribeWildAccess(*address));
   return Fault(
-      symbols, pc,
+      program, pc,
       absl::StrCat("the program ran an instruction that QEMU lacks, such as HVX floating point",
                    said.empty() ? "" : ": ", said));
 }
@@ -141,7 +144,7 @@ struct Ending {
 };
 
 absl::StatusOr<Ending> Emulate(const std::string& qemu, const RunRequest& request, const Job& job,
-                               const Layout& layout, const Symbols& symbols) {
+                               const Layout& layout, const Program& program) {
   const sluice::sim::WorkFiles files(request);
   SLUICE_RETURN_IF_ERROR(files.Write(kMemoryFile, layout.image.bytes()));
   SLUICE_RETURN_IF_ERROR(files.Write(kOutcomeFile, ""));
@@ -158,11 +161,11 @@ absl::StatusOr<Ending> Emulate(const std::string& qemu, const RunRequest& reques
   if (outcome && !outcome->fault.empty()) {
     const bool failed = control.returned && control.result != 0;
     return Fault(
-        symbols, outcome->fault_pc,
+        program, outcome->fault_pc,
         outcome->fault + (failed ? absl::StrCat("; the library returned ", control.result) : ""));
   }
   if (!outcome || !control.returned) {
-    return Failure(process, files.Read(kLogFile).value_or(""), symbols, job, memory);
+    return Failure(process, files.Read(kLogFile).value_or(""), program, job, memory);
   }
   return Ending{std::move(memory), *std::move(outcome)};
 }
@@ -183,10 +186,12 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   job.regions = std::move(layout.regions);
   SLUICE_ASSIGN_OR_RETURN(job.core, sim::CoreOf(request.target));
   const sluice::sim::WorkFiles files(request);
-  SLUICE_ASSIGN_OR_RETURN(const sim::Symbols symbols, sim::Link(files, job));
+  SLUICE_ASSIGN_OR_RETURN(const sim::Program program, sim::Link(files, job));
   SLUICE_RETURN_IF_ERROR(files.Write(sim::kJobFile, sluice::sim::Encode(job)));
   SLUICE_RETURN_IF_ERROR(files.Write(sim::kPluginFile, HexagonQemuPlugin()));
-  SLUICE_ASSIGN_OR_RETURN(sim::Ending ending, sim::Emulate(qemu, request, job, layout, symbols));
+  absl::StatusOr<sim::Ending> first = sim::Emulate(qemu, request, job, layout, program);
+  sluice::sim::ShowPrinted(files);
+  SLUICE_ASSIGN_OR_RETURN(sim::Ending ending, std::move(first));
 
   RunResult result = {.stack_bytes = ending.outcome.stack_bytes};
   if (!request.real_threads) {
@@ -196,7 +201,7 @@ absl::StatusOr<RunResult> Simulate(const RunRequest& request) {
   if (request.dma == DmaMode::kRandom && ending.outcome.forked) {
     layout.image.Store(layout.lender + offsetof(sim::Lender, shuffle),
                        sim::ShuffleState(request.seed));
-    SLUICE_ASSIGN_OR_RETURN(ending, sim::Emulate(qemu, request, job, layout, symbols));
+    SLUICE_ASSIGN_OR_RETURN(ending, sim::Emulate(qemu, request, job, layout, program));
   }
   result.status = sim::ReadAt<sim::Control>(ending.memory, sim::kMemoryBase).result;
   for (size_t i = 0; i < request.outputs.size(); ++i) {

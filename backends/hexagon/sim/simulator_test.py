@@ -133,7 +133,7 @@ class SimulatorTest(unittest.TestCase):
 
     def test_a_stray_access_names_its_function(self) -> None:
         kernel = "__attribute__((noinline)) void kernel(char* a, char* x, int n) { x[n] = 1; }"
-        stray = "in kernel: the core writes 1 byte at offset 128 of pool vtcm"
+        stray = "in kernel, at k.c:1: the core writes 1 byte at offset 128 of pool vtcm"
         self.fails(stray, CALL, self.link(kernel), "--arg=n=128")
         self.fails(
             "in kernel: .* address 0x[0-9a-f]{8}, where it has no memory",
