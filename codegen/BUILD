@@ -1,3 +1,5 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//:defs.bzl", "sluice_cc_library")
 load("//tools/bazel:bitcode.bzl", "sluice_bitcode")
 load("//tools/bazel:cc.bzl", "sluice_library", "sluice_test")
 load("//tools/bazel:embed.bzl", "sluice_embed")
@@ -51,9 +53,13 @@ sluice_library(
         "launches.cc",
         "launches.h",
         "library.cc",
+        "line_tables.cc",
+        "line_tables.h",
         "llvm_status.h",
         "machine.cc",
         "machine.h",
+        "no_alias.cc",
+        "no_alias.h",
         "objects.cc",
         "objects.h",
         "op_emitter.cc",
@@ -124,6 +130,22 @@ sluice_test(
         "//core/support:system",
         "//third_party:absl",
     ],
+)
+
+sluice_cc_library(
+    name = "named",
+    testonly = True,
+    src = "testdata/named.sir",
+    constants = {"ROWS": "-3"},
+    target = "host",
+)
+
+cc_test(
+    name = "named_test",
+    size = "small",
+    srcs = ["testdata/named_main.c"],
+    features = ["-layering_check"],  # A generated library has no module map.
+    deps = [":named"],
 )
 
 sluice_python_test(

@@ -14,6 +14,7 @@
 #include "codegen/grid_entries.h"
 #include "codegen/header.h"
 #include "codegen/kernels.h"
+#include "codegen/line_tables.h"
 #include "codegen/machine.h"
 #include "codegen/op_emitter.h"
 #include "codegen/storage.h"
@@ -105,9 +106,11 @@ class DeviceCompiler {
       SLUICE_RETURN_IF_ERROR(EmitEntry(entry, storage));
     }
     is_emulated_ ? InlineNoCallee(callees_) : InlineEverything(*code_);
+    if (options_.line_tables) ExtendLineTables(*code_);
     const Dumps dumps(library_.interface.name + (is_emulated_ ? ".emulated" : ".device"));
     SLUICE_RETURN_IF_ERROR(dumps.KeepInput(*code_));
     SLUICE_RETURN_IF_ERROR(machine_.Optimize(*code_, /*sanitize_threads=*/false));
+    if (options_.line_tables) LocateTraps(*code_);
     if (!is_emulated_) SLUICE_RETURN_IF_ERROR(CheckDeviceCanRun(entries));
     SLUICE_RETURN_IF_ERROR(dumps.KeepOptimized(*code_, machine_));
     if (is_emulated_) {
@@ -310,12 +313,14 @@ absl::StatusOr<std::string> CompileDeviceCode(const Module& module, const Target
     processor.features = target.device_features;
     processor.position_independent = false;
   }
+  LibraryOptions for_form = options;
+  for_form.line_tables &= form == DeviceForm::kEmulated;
   Module for_one_thread = module;
   CutToThreadParts(for_one_thread, target);
   std::string code;
   SLUICE_RETURN_IF_ERROR(Machine::With(processor, [&](Machine& machine) -> absl::Status {
     SLUICE_ASSIGN_OR_RETURN(
-        code, DeviceCompiler(for_one_thread, options, library, form, machine).Compile());
+        code, DeviceCompiler(for_one_thread, for_form, library, form, machine).Compile());
     return absl::OkStatus();
   }));
   return code;

@@ -75,7 +75,8 @@ std::optional<std::string> FindUnsupported(const llvm::Module& code,
   const std::string no_library = "; the device has no C library";
   for (const llvm::Function& function : code) {
     if (function.isDeclaration() && !function.use_empty()) {
-      if (!function.isIntrinsic()) {
+      // Clang turns printf into vprintf, which the driver supplies.
+      if (!function.isIntrinsic() && function.getName() != "vprintf") {
         return absl::StrCat("calls ", llvm::demangle(function.getName()),
                             ", which no linked file defines", no_library);
       }

@@ -33,6 +33,7 @@ std::string CommentText(const std::string& text) {
 }
 
 std::string IntegerLiteral(int64_t value) {
+  if (value == INT64_MIN) return "INT64_MIN";  // Its digits alone overflow.
   return value < 0 ? absl::StrCat("(", value, ")") : absl::StrCat(value);
 }
 
@@ -59,6 +60,7 @@ class HeaderWriter {
          interface_.name, ".a. */\n");
     Line("#ifndef ", guard, "\n#define ", guard, "\n\n#include <stdint.h>\n");
     Line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    WriteNamedConstants();
     WritePoolMacros();
     if (facts) WriteStack(*facts);
     for (const ParamField& field : interface_.inputs) WriteTensorMacros("input_", field);
@@ -92,6 +94,15 @@ class HeaderWriter {
 
   std::string MacroStem(const std::string& name) {
     return prefix_ + macro_stems_.Take(WantedStem(name));
+  }
+
+  void WriteNamedConstants() {
+    if (interface_.named_constants.empty()) return;
+    Line("/* The program's `const` lines. */");
+    for (const auto& [name, value] : interface_.named_constants) {
+      Line("#define ", prefix_, "CONST_", name, " ", IntegerLiteral(value));
+    }
+    Line();
   }
 
   void WritePoolMacros() {

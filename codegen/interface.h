@@ -85,6 +85,7 @@ struct Interface {
   std::string profile_function;  // The application's NAME_profile; empty without --profile.
   int64_t threads = 0;           // From --threads. With any, it has NAME_run_parallel.
   bool has_device = false;       // Then it has NAME_launch.
+  std::map<std::string, int64_t> named_constants;  // The source's `const` lines.
 
   bool is_profiled() const { return !profile_function.empty(); }
   bool has_state() const { return !state.empty(); }

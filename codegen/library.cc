@@ -15,7 +15,9 @@
 #include "codegen/header.h"
 #include "codegen/kernels.h"
 #include "codegen/launches.h"
+#include "codegen/line_tables.h"
 #include "codegen/machine.h"
+#include "codegen/no_alias.h"
 #include "codegen/objects.h"
 #include "codegen/user_code.h"
 #include "core/ir/status_macros.h"
@@ -108,8 +110,10 @@ class LibraryBuilder {
       SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
+    if (codegen::MarkDisjointViews(options_.checked_externs, callees)) machine_.KeepLoadsInLoops();
     SLUICE_ASSIGN_OR_RETURN(tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_,
                                                             callees, library_.device_image, code));
+    if (options_.line_tables) codegen::ExtendLineTables(code);
     return absl::OkStatus();
   }
 
@@ -131,6 +135,7 @@ class LibraryBuilder {
     SLUICE_RETURN_IF_ERROR(dumps.KeepInput(code));
     SLUICE_RETURN_IF_ERROR(
         machine_.Optimize(code, options_.sanitize_threads, Counter(progress, "optimise", code)));
+    if (options_.line_tables) codegen::LocateTraps(code);
     for (llvm::Function& function : code) {
       if (function.isDeclaration()) continue;
       function.addFnAttr(llvm::Attribute::NoRedZone);  // It is no part of the recorded size.
@@ -235,6 +240,7 @@ absl::StatusOr<Library> CompileLibrary(const Module& module, const Target& targe
   SLUICE_ASSIGN_OR_RETURN(library.interface,
                           DescribeInterface(module, target, options.goals, options.name,
                                             options.profile || options.timed));
+  library.interface.named_constants = options.named_constants;
   library.header = {options.name + ".h",
                     codegen::HeaderText(module, target, library.interface, std::nullopt)};
   if (target.HasDevice()) SLUICE_RETURN_IF_ERROR(AddDeviceCode(module, target, options, library));

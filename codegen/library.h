@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +34,10 @@ struct LibraryOptions {
   bool sanitize_threads = false;   // It tells ThreadSanitizer of its accesses.
   std::string prelude;             // Backend::prelude.
   DeviceCode device_code = DeviceCode::kImage;
+  bool line_tables = false;  // Of linked sources, by which a runner says where a fault is.
+  std::map<std::string, int64_t> named_constants;  // For the header.
+  // The externs of which the checker has proved that no call's views overlap, but as declared.
+  std::set<std::string> checked_externs;
   // If set, it hears of each step of a compile: ("optimise" or "emit", done, total).
   std::function<void(std::string_view, int64_t, int64_t)> progress;
 };

@@ -242,6 +242,13 @@ bool Machine::IsBuiltinName(const std::string& name) const {
   return name.starts_with("__") || llvm::TargetLibraryInfoImpl(triple()).getLibFunc(name, function);
 }
 
+void Machine::KeepLoadsInLoops() {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("enable-load-in-loop-pre");
+  if (option == nullptr || option->getNumOccurrences() > 0) return;
+  changed_options_.push_back(option);
+  option->addOccurrence(0, option->ArgStr, "false");
+}
+
 void Machine::Simplify(llvm::Function& function) const {
   Analyses analyses(machine_.get());
   llvm::FunctionPassManager passes;

@@ -49,6 +49,10 @@ class Machine {
   // Whether the code generator may call a function of this name of its own accord.
   bool IsBuiltinName(const std::string& name) const;
 
+  // From now on, Optimize does not carry a loaded value into a loop's next iteration, unless the
+  // target's options say so. A stencil that is so rewritten vectorises badly, or not at all.
+  void KeepLoadsInLoops();
+
   // Promotes locals to registers and folds constants, but leaves loops alone.
   void Simplify(llvm::Function& function) const;
   // With `sanitize_threads`, the result calls ThreadSanitizer's runtime at each access.

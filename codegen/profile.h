@@ -29,7 +29,7 @@ struct ProfiledLayer {
   std::string name;     // Without the number that leads a model's.
   bool starts = false;  // It does not if it was fused away, or only follows another in tasks.
 };
-// Indexed as Module::layers. A program without any is one layer, named as its function.
+// Indexed as Module::layers. A module without any is one layer, named as its function.
 std::vector<ProfiledLayer> ProfiledLayers(const Module& module);
 
 }  // namespace sluice

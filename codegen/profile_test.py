@@ -115,9 +115,15 @@ class ProfileTest(ToolCase):
         self.assert_prints({7: "0 a 1 b -1 = 7"})
         self.assertEqual(self.command("./a.out"), "-1 = -4")
 
-    def test_a_program_without_layers_is_one(self) -> None:
-        self.build("call @work(0)\n", head="extern @work(index)\n")
-        self.assert_prints({0: "0 a -1 = 0"})
+    def test_a_program_without_layers_has_one_for_each_kernel(self) -> None:
+        head = "extern @unused()\nextern @work(index)\nextern @rest(index)\n"
+        self.compile(head + block("func @f()", "call @rest(1)\ncall @work(0)\n"))
+        self.command("gcc", *STRICT, self.write("names.c", NAMES))
+        self.assertEqual(self.command("./a.out"), "work|rest|")
+
+    def test_a_program_without_kernels_is_one_layer(self) -> None:
+        self.build("abort_if %n\n", head="")
+        self.assert_prints({0: "0 -1 = 0"})
         self.command("gcc", *STRICT, self.write("names.c", NAMES))
         self.assertEqual(self.command("./a.out"), "f|")
 

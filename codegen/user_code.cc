@@ -39,6 +39,11 @@ void* memset(void*, int, size_t);
 int memcmp(const void*, const void*, size_t);
 )";
 
+// Likewise. A runner defines this one, and otherwise the application does.
+constexpr std::string_view kStdioHeader = R"(#pragma once
+__attribute__((format(printf, 1, 2))) int printf(const char*, ...);
+)";
+
 std::vector<std::string> TargetFlags(const Machine& machine) {
   const Target& target = machine.target();
   const llvm::Triple& triple = machine.triple();
@@ -95,6 +100,9 @@ absl::StatusOr<std::string> CompileSource(const std::string& path, const Library
   SLUICE_ASSIGN_OR_RETURN(const auto temporary, os::Temporary::NewFolder());
   const std::string& folder = temporary->path();
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/string.h", kStringHeader));
+  // A device's prelude has its own printf.
+  SLUICE_RETURN_IF_ERROR(
+      os::WriteFile(folder + "/stdio.h", machine.target().HasDevice() ? "" : kStdioHeader));
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + header.name, header.bytes));
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/" + kPreludeFile, options.prelude));
 
@@ -104,6 +112,8 @@ absl::StatusOr<std::string> CompileSource(const std::string& path, const Library
   command.insert(command.begin(), clang);
   command.insert(command.end(), {"-O2", "-ffreestanding", "-ffp-contract=off",
                                  "-fomit-frame-pointer", "-idirafter", folder});
+  if (options.line_tables)
+    command.insert(command.end(), {"-gline-tables-only", "-fdebug-compilation-dir=."});
   command.insert(command.end(), options.copts.begin(), options.copts.end());
   command.insert(command.end(), {"-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-",
                                  path.starts_with('-') ? "./" + path : path});
@@ -118,7 +128,9 @@ absl::StatusOr<std::string> CompileSource(const std::string& path, const Library
   return std::move(result.output);
 }
 
-void NameTraps(llvm::Module& module, llvm::Intrinsic::ID kind, const char* prefix) {
+// With `keep_apart`, LLVM may not merge the calls, which would lose their lines.
+void NameTraps(llvm::Module& module, llvm::Intrinsic::ID kind, const char* prefix,
+               bool keep_apart) {
   llvm::Function* trap = llvm::Intrinsic::getDeclarationIfExists(&module, kind);
   if (trap == nullptr) return;
   std::map<llvm::Function*, llvm::Function*> named;
@@ -136,12 +148,14 @@ void NameTraps(llvm::Module& module, llvm::Intrinsic::ID kind, const char* prefi
       builder.CreateUnreachable();
     }
     call->setCalledFunction(own);
+    if (keep_apart) call->addFnAttr(llvm::Attribute::NoMerge);
   }
 }
 
 class UserCodeLinker {
  public:
-  UserCodeLinker(Machine& machine, llvm::Module& code) : machine_(machine), code_(code) {}
+  UserCodeLinker(Machine& machine, llvm::Module& code, bool line_tables)
+      : machine_(machine), code_(code), line_tables_(line_tables) {}
 
   absl::Status Add(const std::string& name, llvm::StringRef bytes, bool in_archive = false) {
     const llvm::MemoryBufferRef buffer(bytes, name);
@@ -169,9 +183,10 @@ class UserCodeLinker {
                             ToStatus(name, llvm::parseBitcodeFile(buffer, machine_.context())));
     SLUICE_RETURN_IF_ERROR(CheckArchitecture(name, module->getTargetTriple()));
     if (llvm::verifyModule(*module)) return ErrorIn({name}, "it is not valid LLVM IR");
-    if (!machine_.triple().isNVPTX()) NameTraps(*module, llvm::Intrinsic::trap, kTrapSymbolPrefix);
+    if (!machine_.triple().isNVPTX())
+      NameTraps(*module, llvm::Intrinsic::trap, kTrapSymbolPrefix, line_tables_);
     if (machine_.target().HasDevice())
-      NameTraps(*module, llvm::Intrinsic::ubsantrap, kMisalignedSymbolPrefix);
+      NameTraps(*module, llvm::Intrinsic::ubsantrap, kMisalignedSymbolPrefix, line_tables_);
     machine_.Adopt(*module);
     if (!llvm::Linker::linkModules(code_, std::move(module))) return absl::OkStatus();
     return ErrorIn({name}, std::string(machine_.TakeErrors().message()));
@@ -205,6 +220,7 @@ class UserCodeLinker {
 
   Machine& machine_;
   llvm::Module& code_;
+  const bool line_tables_;
   std::vector<Object> objects_;
 };
 
@@ -213,7 +229,7 @@ class UserCodeLinker {
 absl::StatusOr<std::vector<Object>> LinkUserCode(const LibraryOptions& options,
                                                  const OutputFile& header, Machine& machine,
                                                  llvm::Module& code) {
-  UserCodeLinker linker(machine, code);
+  UserCodeLinker linker(machine, code, options.line_tables);
   for (const std::string& path : options.link) {
     SLUICE_ASSIGN_OR_RETURN(std::string bytes, os::ReadFile(path));
     const Target& target = machine.target();

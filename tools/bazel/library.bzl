@@ -38,6 +38,7 @@ def _sluice_cc_library_impl(ctx):
     args.add_all(["compile", ctx.file.src, "-o", header.dirname, "--name=" + name])
     args.add("--target=" + ctx.expand_location(ctx.attr.target, ctx.attr.data))
     args.add_all(["--pool={}:{}".format(*pool) for pool in ctx.attr.pools.items()])
+    args.add_all(["--define={}={}".format(*constant) for constant in ctx.attr.constants.items()])
     args.add_all(ctx.files.plugins, format_each = "--plugin=%s")
     args.add_all(reports, format_each = "--report=%s")
     if constants:
@@ -72,6 +73,7 @@ sluice_cc_library = rule(
     toolchains = [TOOLCHAIN_TYPE],
     attrs = {
         "c_name": attr.string(doc = "The header's name and its functions' prefix; by default, `name`."),
+        "constants": attr.string_dict(doc = "Values for the program's `const` lines, such as `{\"ROWS\": \"16\"}`."),
         "data": attr.label_list(allow_files = True, doc = "Other files that the compile reads."),
         "deps": attr.label_list(providers = [cc.Info], doc = "Libraries that define the externs."),
         "external_constants": attr.string_list(doc = "The pools that hold constants, to write those to files."),

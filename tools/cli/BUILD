@@ -177,3 +177,13 @@ sluice_python_test(
     ],
     env = {"SLUICE": "$(rootpath //:sluice)"},
 )
+
+sluice_python_test(
+    name = "kernels_test",
+    src = "kernels_test.py",
+    data = [
+        "//:sluice",
+        "//tools/testing:tool_case.py",
+    ],
+    env = {"SLUICE": "$(rootpath //:sluice)"},
+)

@@ -1,5 +1,6 @@
 #include "core/check/check.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -13,12 +14,17 @@
 namespace sluice::cli {
 namespace {
 
-absl::StatusOr<Module> ReadText(const std::string& path, const Target& target, const char* advice) {
-  SLUICE_ASSIGN_OR_RETURN(const Input input, ReadInput(path));
+// Adds the file's constants to `declared`.
+absl::StatusOr<Module> ReadText(const std::string& path, const Arguments& arguments,
+                                const Target& target, const char* advice,
+                                NamedConstants::Values& declared) {
+  SLUICE_ASSIGN_OR_RETURN(Input input, ReadInput(path));
+  SLUICE_ASSIGN_OR_RETURN(input.constants.overrides, ReadDefines(arguments));
   if (input.is_model)
     return ErrorIn({input.path}, std::string("`sluice check` reads .sir text; ") + advice);
   SLUICE_ASSIGN_OR_RETURN(Program program, ToProgram(input, target));
   PrintWarnings(input.path, program.warnings);
+  declared.merge(program.constants);
   return std::move(program.module);
 }
 
@@ -26,16 +32,22 @@ absl::StatusOr<Module> ReadText(const std::string& path, const Target& target, c
 
 absl::Status CheckCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const Target target, ReadTarget(arguments, registry));
-  SLUICE_ASSIGN_OR_RETURN(const Module program,
-                          ReadText(arguments.operand, target, "`sluice compile` checks a model"));
-  if (!arguments.Has("--against")) return Check(program, target);
-
+  NamedConstants::Values declared;
   SLUICE_ASSIGN_OR_RETURN(
-      const Module source,
-      ReadText(arguments.Get("--against"), target,
-               "print a model's source with `sluice compile --stop-after=select`"));
+      const Module program,
+      ReadText(arguments.operand, arguments, target, "`sluice compile` checks a model", declared));
+  std::optional<Module> source;
+  if (arguments.Has("--against")) {
+    SLUICE_ASSIGN_OR_RETURN(
+        source,
+        ReadText(arguments.Get("--against"), arguments, target,
+                 "print a model's source with `sluice compile --stop-after=select`", declared));
+  }
+  SLUICE_RETURN_IF_ERROR(CheckDefinesAreDeclared(arguments, declared));
   SLUICE_RETURN_IF_ERROR(Check(program, target));
-  SLUICE_ASSIGN_OR_RETURN(const Agreement agreement, CheckAgainst(program, source));
+  if (!source) return absl::OkStatus();
+
+  SLUICE_ASSIGN_OR_RETURN(const Agreement agreement, CheckAgainst(program, *source));
   if (!agreement.obstacle) return absl::OkStatus();
   return ErrorIn(agreement.obstacle->at,
                  "the values cannot be proved, as " + agreement.obstacle->text);

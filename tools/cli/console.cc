@@ -1,5 +1,6 @@
 #include "tools/cli/console.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -95,6 +96,22 @@ void ShowProgress(const std::string& text) {
 bool FinishOutput() {
   PrintResult("");
   return std::ferror(stdout) == 0;
+}
+
+MutedOutput::MutedOutput() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
+  if (saved_ < 0) return;
+  std::fflush(stdout);
+  const int nowhere = open("/dev/null", O_WRONLY);
+  if (nowhere < 0) return;
+  dup2(nowhere, STDOUT_FILENO);
+  close(nowhere);
+}
+
+MutedOutput::~MutedOutput() {
+  if (saved_ < 0) return;
+  std::fflush(stdout);
+  dup2(saved_, STDOUT_FILENO);
+  close(saved_);
 }
 
 std::string Printable(std::string_view text) {

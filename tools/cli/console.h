@@ -28,6 +28,18 @@ void ShowProgress(const std::string& text);
 // Clears the progress line. False if standard output could not be written.
 bool FinishOutput();
 
+// While it lives, standard output goes nowhere, that of child processes too.
+class MutedOutput {
+ public:
+  MutedOutput();
+  MutedOutput(const MutedOutput&) = delete;
+  MutedOutput& operator=(const MutedOutput&) = delete;
+  ~MutedOutput();
+
+ private:
+  const int saved_;
+};
+
 // Text from a user's file, with control characters made visible.
 std::string Printable(std::string_view text);
 

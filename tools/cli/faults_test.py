@@ -78,7 +78,7 @@ class RunTest(ToolCase):
         for target in TARGETS:
             with self.subTest(target):
                 said = self.run_kernel(target, kernel("if (x[0] != x[1]) __builtin_trap();"))
-                self.assertIn("error: a kernel trapped in stir,", said)
+                self.assertRegex(said, r"error: a kernel trapped in stir, at \S*stir.c:2,")
 
     def test_an_access_near_null_names_the_address(self) -> None:
         for target in TARGETS:

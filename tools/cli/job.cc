@@ -64,9 +64,11 @@ absl::StatusOr<Job> ReadJob(const Arguments& arguments, const Registry& registry
   job.lowering.check = !arguments.Has("--no-check");
   SLUICE_ASSIGN_OR_RETURN(job.passes, ReadPassSettings(arguments, registry, job.target));
   SLUICE_ASSIGN_OR_RETURN(job.library, ReadLibraryOptions(arguments));
+  job.layers_by_kernel = job.library.profile;
   SLUICE_ASSIGN_OR_RETURN(job.input, ReadProgramInput(arguments));
   SLUICE_RETURN_IF_ERROR(ReadCustomOperators(job.library.link, job.input));
   SLUICE_ASSIGN_OR_RETURN(job.program, ToProgram(job.input, job.target));
+  SLUICE_RETURN_IF_ERROR(CheckDefinesAreDeclared(arguments, job.program.constants));
   PrintWarnings(job.input.path, job.program.warnings);
   return job;
 }

@@ -39,6 +39,12 @@ class CustomOperatorsTest(ToolCase):
             r"cut \[64\] into",
         )
 
+    def test_its_declarations_take_constants(self) -> None:
+        declarations = "const WIDTH = 1\n" + TILED.replace("512", "WIDTH")
+        source = '#include "custom.h"\n' + SUM.replace("512", "CUSTOM_CONST_WIDTH")
+        said = self.run_model(declarations, source, "--target=host", "--define=WIDTH=512")
+        self.assertIn("matches the unoptimised", said)
+
     def test_is_compared_on_noise_with_its_own_function(self) -> None:
         self.assertIn("matches the unoptimised", self.run_model(TILED, SUM, "--target=cortex-m4"))
 

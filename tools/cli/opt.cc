@@ -34,6 +34,7 @@ absl::Status OptCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const PassSettings settings,
                           ReadPassSettings(arguments, registry, target));
   SLUICE_ASSIGN_OR_RETURN(Program program, ToProgram(input, target));
+  SLUICE_RETURN_IF_ERROR(CheckDefinesAreDeclared(arguments, program.constants));
   PrintWarnings(input.path, program.warnings);
   Module& module = program.module;
 

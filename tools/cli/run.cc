@@ -115,7 +115,8 @@ absl::StatusOr<Results> RunUnoptimised(const Job& job, const RunData& data,
                .input = {.path = job.input.path},
                .program = job.program,
                .lowering = {.goals = {.pipeline = false}, .check = false, .plain = true},
-               .library = job.library};
+               .library = job.library,
+               .layers_by_kernel = job.library.profile};
   if (job.input.is_model && job.input.custom_operators.empty() &&
       registry.targets.contains("host")) {
     SLUICE_ASSIGN_OR_RETURN(const DescribedTarget host, LoadTarget("host", registry.targets));
@@ -132,6 +133,7 @@ absl::StatusOr<Results> RunUnoptimised(const Job& job, const RunData& data,
     plain.library.device_code = DeviceCode::kEmulated;
   std::vector<PassRecord> records;
   absl::StatusOr<Product> product = Build(plain, registry, records);
+  const MutedOutput muted;  // The kernels have printed once already.
   absl::StatusOr<Results> result =
       product.ok()
           ? Execute(plain, *product, data,
@@ -229,6 +231,8 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(Job job, ReadJob(arguments, registry));
   SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
   job.library.timed = backend.times_runs;
+  job.library.line_tables = true;
+  job.layers_by_kernel = true;
   const std::string where = job.target.HasDevice() ? ChooseDevice(mode, backend, job) : "";
   SLUICE_ASSIGN_OR_RETURN(const RunData data, ReadRunData(arguments, job.program.module,
                                                           job.input.is_model, mode.seed));

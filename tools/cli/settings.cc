@@ -106,8 +106,35 @@ absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& re
   return described->target;
 }
 
+absl::StatusOr<NamedConstants::Values> ReadDefines(const Arguments& arguments) {
+  NamedConstants::Values defines;
+  for (const std::string& setting : arguments.All("--define")) {
+    std::string name;
+    int64_t value = 0;
+    if (!RE2::FullMatch(setting, R"((\w+)=(-?\d+))", &name, &value)) {
+      return UsageError(absl::StrCat(
+          "--define takes NAME=N, with a decimal integer of 64 bits, not '", setting, "'"));
+    }
+    defines[name] = value;
+  }
+  return defines;
+}
+
+absl::Status CheckDefinesAreDeclared(const Arguments& arguments,
+                                     const NamedConstants::Values& declared) {
+  SLUICE_ASSIGN_OR_RETURN(const NamedConstants::Values defines, ReadDefines(arguments));
+  for (const std::string& name : NamesOf(defines)) {
+    if (declared.contains(name)) continue;
+    return UsageError("--define: " + (declared.empty()
+                                          ? "the program has no `const` line, so no '" + name + "'"
+                                          : UnknownName("constant", name, NamesOf(declared))));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Input> ReadProgramInput(const Arguments& arguments) {
   SLUICE_ASSIGN_OR_RETURN(Input input, ReadInput(arguments.operand));
+  SLUICE_ASSIGN_OR_RETURN(input.constants.overrides, ReadDefines(arguments));
   for (const std::string& setting : arguments.All("--shape")) {
     if (!input.IsOnnx()) return UsageError("--shape: only an ONNX model has symbolic extents");
     // A name may have colons of its own.

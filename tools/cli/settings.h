@@ -17,7 +17,13 @@ namespace sluice::cli {
 // --target and --pool.
 absl::StatusOr<Target> ReadTarget(const Arguments& arguments, const Registry& registry);
 
-// The operand, with --shape.
+// --define.
+absl::StatusOr<NamedConstants::Values> ReadDefines(const Arguments& arguments);
+// Fails if --define names a constant that is not among those `declared`.
+absl::Status CheckDefinesAreDeclared(const Arguments& arguments,
+                                     const NamedConstants::Values& declared);
+
+// The operand, with --shape and --define.
 absl::StatusOr<Input> ReadProgramInput(const Arguments& arguments);
 
 // --optimize and the switches beside it.

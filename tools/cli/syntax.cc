@@ -77,6 +77,7 @@ std::span<const Flag> Flags() {
   static const auto* const flags = new std::vector<Flag>{
       {"--target", "T", kTargeted, "a name from `sluice targets`, or a machine description file"},
       {"--pool", "NAME:SIZE", kTargeted, "a pool's capacity: 65536, 64K, 4MiB; repeatable"},
+      {"--define", "NAME=N", kTargeted, "the value of a `const` in a .sir file; repeatable"},
       {"--shape", "INPUT:1x3x224x224", kLowering,
        "fix an ONNX input's symbolic extents; repeatable"},
       {"-o", "PATH", "compile pack", "where to write"},

@@ -9,6 +9,8 @@ sluice_library(
         "ignored_attributes.cc",
         "ignored_attributes.h",
         "input.cc",
+        "kernel_layers.cc",
+        "kernel_layers.h",
         "lockstep.cc",
         "lockstep.h",
         "lower.cc",

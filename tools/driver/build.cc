@@ -2,11 +2,14 @@
 
 #include <chrono>
 #include <filesystem>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "core/ir/printer.h"
 #include "core/ir/status_macros.h"
 #include "core/pass/activity.h"
+#include "tools/driver/kernel_layers.h"
 #include "tools/report/describe.h"
 #include "tools/report/footprint.h"
 #include "tools/report/json.h"
@@ -68,12 +71,23 @@ report::Report MakeReport(const Job& job, const Product& product,
   return report;
 }
 
+// Only users' own, and none that lower-dma adds. A plugin's pass after the check voids the proof.
+std::set<std::string> CheckedExterns(const Job& job, const Lowered& lowered) {
+  std::set<std::string> names;
+  if (!job.lowering.check || !lowered.proof.left_out.empty()) return names;
+  for (const Extern* declaration : CalledExterns(lowered.planned, Supplier::kUser))
+    names.insert(declaration->name);
+  return names;
+}
+
 absl::StatusOr<Library> Generate(const Job& job, const Lowered& lowered, const Registry& registry) {
   SLUICE_ASSIGN_OR_RETURN(const RegisteredBackend backend, registry.BackendOf(job.target));
   LibraryOptions options = job.library;
   options.goals = lowered.goals;
   options.bitcode = backend.bitcode;
   options.prelude = backend.prelude;
+  options.named_constants = job.program.constants;
+  options.checked_externs = CheckedExterns(job, lowered);
   const Activity activity("code generation", /*shipped=*/true);
   return CompileLibrary(lowered.module, job.target, options);
 }
@@ -89,6 +103,7 @@ absl::StatusOr<Product> Build(const Job& job, const Registry& registry,
   Product product;
   SLUICE_ASSIGN_OR_RETURN(product.lowered, std::move(lowered));
   if (!job.lowering.stop_after.empty()) return product;
+  if (job.layers_by_kernel) AddKernelLayers(product.lowered);
 
   const auto start = std::chrono::steady_clock::now();
   SLUICE_ASSIGN_OR_RETURN(product.library, Generate(job, product.lowered, registry));

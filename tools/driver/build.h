@@ -21,7 +21,8 @@ struct Job {
   Program program;
   LowerOptions lowering;
   PassSettings passes;
-  LibraryOptions library;  // Without its goals, bitcode and prelude.
+  LibraryOptions library;         // Without what the program, its lowering and the backend give.
+  bool layers_by_kernel = false;  // If the program names no layers, each kernel is one.
 };
 
 struct Product {

@@ -41,7 +41,8 @@ absl::Status ReadCustomOperators(std::vector<std::string>& linked, Input& input)
           "--link=" + path + ": only a .tflite model takes its externs from another file");
     }
     SLUICE_ASSIGN_OR_RETURN(const std::string text, os::ReadFile(path));
-    SLUICE_ASSIGN_OR_RETURN(const std::vector<Extern> externs, ParseExterns(text, path));
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<Extern> externs,
+                            ParseExterns(text, path, &input.constants));
     for (const Extern& declaration : externs) {
       if (std::ranges::count(input.custom_operators, declaration.name, &Extern::name) > 0) {
         return ErrorAt({.source = path}, declaration.location,
@@ -55,7 +56,7 @@ absl::Status ReadCustomOperators(std::vector<std::string>& linked, Input& input)
 }
 
 absl::StatusOr<Program> ToProgram(const Input& input, const Target& target) {
-  Program program;
+  Program program = {.constants = input.constants.declared};
   Module& module = program.module;
   if (input.is_model) {
     const std::string& pool = target.MainPool().name;
@@ -66,7 +67,9 @@ absl::StatusOr<Program> ToProgram(const Input& input, const Target& target) {
     SLUICE_RETURN_IF_ERROR(Verify(module));
     return program;
   }
-  SLUICE_ASSIGN_OR_RETURN(module, ParseModule(input.bytes, input.path));
+  NamedConstants constants = input.constants;
+  SLUICE_ASSIGN_OR_RETURN(module, ParseModule(input.bytes, input.path, &constants));
+  program.constants = std::move(constants.declared);
   program.warnings = FindIgnoredAttributes(module);
   if (target.pools.empty()) return program;
   SLUICE_RETURN_IF_ERROR(VerifyForTarget(module, target));

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
+#include "core/ir/parser.h"
 #include "core/pass/pass.h"
 #include "core/target/target.h"
 
@@ -20,6 +21,7 @@ struct Input {
   bool is_model = false;
   std::vector<Extern> custom_operators;                // Of a .tflite model.
   std::map<std::string, std::vector<int64_t>> shapes;  // Of an ONNX model's inputs, by name.
+  NamedConstants constants;  // From --define, and those of its custom operators.
 
   bool IsOnnx() const;
 };
@@ -33,6 +35,7 @@ absl::Status ReadCustomOperators(std::vector<std::string>& linked, Input& input)
 struct Program {
   Module module;
   std::vector<Remark> warnings;  // Of what is legal, but likely a mistake.
+  NamedConstants::Values constants;
 };
 
 // Imports or parses it. A parameter that names no pool is in the main one. A target without pools

@@ -405,6 +405,8 @@ void DescribeRun(const RunResult& result, const Target& target, report::Report& 
   for (int i = 0; i < report.layers_size() && i < std::ssize(result.layers); ++i) {
     SetCounters(result.layers[i], *report.mutable_layers(i));
   }
+  if (report.layers_size() == 1 && result.layers.empty())  // The code has no marks.
+    SetCounters(result.total, *report.mutable_layers(0));
   constexpr std::array kKinds = {"compute", "stall", "copy", "fork"};
   for (const TraceEvent& event : result.trace) {
     report::Event* described = run.add_timeline();
