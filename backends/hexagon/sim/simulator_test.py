@@ -136,7 +136,7 @@ class SimulatorTest(unittest.TestCase):
         stray = "in kernel, at k.c:1: the core writes 1 byte at offset 128 of pool vtcm"
         self.fails(stray, CALL, self.link(kernel), "--arg=n=128")
         self.fails(
-            "in kernel: .* address 0x[0-9a-f]{8}, where it has no memory",
+            "in kernel, at k.c:1: .* address 0x[0-9a-f]{8}, where it has no memory",
             CALL,
             self.link(kernel),
             "--arg=n=500000000",
