@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     optimize: Literal["speed", "memory"]
     threads: int
     shapes: Mapping[str, Sequence[int]]
+    constants: Mapping[str, int]
     expose: Sequence[str | int]
     link: Sequence[FilePath]
     flags: Sequence[str]
@@ -46,6 +47,7 @@ def flags_for(source: FilePath, target: FilePath, options: Options) -> list[str]
         *(f"--pool={name}:{size}" for name, size in options.get("pools", {}).items()),
         *(f"--{key}={options.get(key)}" for key in ("optimize", "threads") if key in options),
         *(f"--shape={name}:{'x'.join(map(str, shape))}" for name, shape in shapes.items()),
+        *(f"--define={name}={value}" for name, value in options.get("constants", {}).items()),
         *(f"--expose={tensor}" for tensor in each(options.get("expose", []))),
         *(f"--link={os.fspath(file)}" for file in each(options.get("link", []))),
         *each(options.get("flags", [])),

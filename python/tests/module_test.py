@@ -76,6 +76,8 @@ class ModuleTest(unittest.TestCase):
         built = sluice.compile(DIGITS, "hexagon-v68", output=self.scratch, **options)
         self.assertEqual((built.report["pools"][0]["size"], built.report["threads"]), (65536, 2))
         self.assertIn("model_profile", built.header.read_text())
+        program = self.write("f.sir", "const N = 1\nfunc @f(out %y: i8[N]) {\n  fill 7 -> %y\n}\n")
+        self.assertEqual(sluice.load(program, constants={"N": 3})()[0].tolist(), [7, 7, 7])
         with self.assertRaisesRegex(TypeError, "'pool' is no option"):
             sluice.compile(DIGITS, "host", pool={})
 

@@ -22,6 +22,12 @@ use_installation() {
   out_of_reach env PATH=/nowhere "$sluice" run examples/digits/model.tflite --target=hexagon-v68
 }
 
+use_symbolizer() {
+  echo 'int main(void) { return 0; }' >main.c
+  cc -g -c main.c
+  "$1"/lib/sluice/tools/llvm-symbolizer-* --obj=main.o 0 | grep 'main.c:1'
+}
+
 # A plugin needs only a compiler and the package.
 use_sdk() {
   local flags
@@ -34,6 +40,7 @@ test_packages() {
   local prefix="$PWD/unpacked here"
   use_installation "$prefix"
   test -s "$prefix/share/doc/sluice/docs/cli.md"
+  use_symbolizer "$prefix"
   grep -q qemu "$prefix/share/doc/sluice/notices/README.md"
 
   quietly apt-get install --simulate ./packages/*.deb

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/ir/ir.h"
+#include "core/ir/parser.h"
 #include "core/pass/pass.h"
 #include "core/target/target.h"
 
@@ -21,6 +22,7 @@ struct Input {
   std::vector<Extern> custom_operators;                // Of a .tflite model.
   std::map<std::string, std::vector<int64_t>> shapes;  // Of an ONNX model's inputs, by name.
   std::vector<std::string> exposed;  // Inner tensors of a model that are to be outputs too.
+  NamedConstants constants;  // From --define, and those of its custom operators.
 
   bool IsOnnx() const;
 };
@@ -34,6 +36,7 @@ absl::Status ReadCustomOperators(std::vector<std::string>& linked, Input& input)
 struct Program {
   Module module;
   std::vector<Remark> warnings;  // Of what is legal, but likely a mistake.
+  NamedConstants::Values constants;
 };
 
 // Imports or parses it. A parameter that names no pool is in the main one. A target without pools

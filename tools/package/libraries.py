@@ -14,7 +14,8 @@ from tools.package.commands import output_of
 
 GLIBC = (2, 35)
 GLIBC_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|dl|pthread|rt)\.so\.\d")
-PROGRAMS = ["ld.lld-22", "qemu-hexagon", "qemu-aarch64"]
+SYMBOLIZER = "llvm-symbolizer-22"
+PROGRAMS = ["ld.lld-22", SYMBOLIZER, "qemu-hexagon", "qemu-aarch64"]
 LLVM = "libLLVM.so.22.1"
 # A plugin from a newer compiler needs the system's newer C++ runtime, so ours is only a fallback.
 RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
@@ -80,6 +81,18 @@ def relink(name: str, archives: list[Path], libraries: list[str], destination: P
         )
 
 
+def take_off_the_network(program: Path, libraries: Path) -> None:
+    """It would bring libcurl and a TLS library, only to download debug information."""
+    name = "libsluice-no-curl.so"
+    used = re.findall(r"(curl_\w+)@(\w+)", output_of("llvm-nm-22", "--dynamic", program))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "stubs.c").write_text("".join(f"long {f}(void) {{ return 0; }}\n" for f, _ in used))
+        Path(folder, "versions").write_text(f"{used[0][1]} {{ global: curl_*; local: *; }};")
+        flags = ["-shared", "-fPIC", f"-Wl,-soname={name},--version-script=versions"]
+        output_of("clang-22", *flags, "stubs.c", "-o", libraries / name, cwd=Path(folder))
+    output_of("patchelf", "--replace-needed", "libcurl.so.4", name, program)
+
+
 def copy_library(name: str, destination: Path) -> None:
     if name == LLVM:
         listed = output_of("llvm-config-22", "--link-static", "--libfiles", "all").split()
@@ -106,6 +119,7 @@ def bundle(prefix: Path, more_libraries: list[str]) -> list[Path]:
     originals = [Path("/usr/bin", program).resolve() for program in PROGRAMS]
     for program, original in zip(PROGRAMS, originals, strict=True):
         shutil.copy(original, tools / program)
+    take_off_the_network(tools / SYMBOLIZER, libraries)
 
     wanted = [*more_libraries, *(name for file in elf_files(prefix) for name in needed_by(file))]
     while wanted:
