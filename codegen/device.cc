@@ -226,7 +226,7 @@ class DeviceCompiler {
     const int64_t bytes = BufferBytes(type).constant();
     if (is_emulated_) {
       llvm::GlobalVariable* name = builder_.CreateGlobalString(NameOf(function_, buffer));
-      // Its address tells the buffer from its namesakes.
+      // Its address identifies the buffer, as others may have the same name.
       name->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::None);
       return builder_.CreateCall(code_->getFunction(kThreadMemory),
                                  {name, llvm::ConstantInt::get(index_type_, bytes),

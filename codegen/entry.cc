@@ -57,7 +57,7 @@ class EntryEmitter {
     return run_;
   }
 
-  // One call then serves all the ways in which a run returns.
+  // A wrapper makes the last profile call, so that no early return can miss it.
   void WrapRunToEndProfile() {
     llvm::Function* inner = run_;
     inner->setLinkage(llvm::GlobalValue::InternalLinkage);

@@ -65,7 +65,7 @@ class HeaderWriter {
     if (facts) WriteStack(*facts);
     for (const ParamField& field : interface_.inputs) WriteTensorMacros("input_", field);
     for (const ParamField& field : interface_.outputs) WriteTensorMacros("output_", field);
-    // After all of those, whose names must not depend on these.
+    // Signature names are taken last, so that they never change the name of a tensor's own macros.
     for (const ParamField& field : interface_.inputs) WriteSignatureMacros("input", field);
     for (const ParamField& field : interface_.outputs) WriteSignatureMacros("output", field);
     WriteStatuses();

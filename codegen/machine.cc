@@ -102,7 +102,7 @@ class ReportEmitted : public llvm::FunctionPass {
 };
 
 // Tells GNU ld that the object fits hard-float and soft-float firmware and any size of enum, which
-// holds as long as no floating-point value crosses its border.
+// holds as long as no floating-point value is passed into or out of it.
 void MarkArmAbiNeutral(llvm::Module& module) {
   const auto is_float = [](const llvm::Type* type) { return type->isFPOrFPVectorTy(); };
   const bool passes_floats = std::ranges::any_of(module, [&](const llvm::Function& function) {

@@ -27,7 +27,7 @@ class Option;
 
 namespace sluice::codegen {
 
-// Hears that one more function is done.
+// Called each time a function is done, to show progress.
 using FunctionDone = std::function<void()>;
 
 class Machine {

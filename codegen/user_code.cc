@@ -62,7 +62,7 @@ bool IsEmulated(const Target& target) {
   return target.HasDevice() && target.triple != target.device_triple;
 }
 
-// `folder` holds no CUDA toolkit, so none has a say.
+// `folder` holds no CUDA toolkit, so an installed one cannot affect the compile.
 std::vector<std::string> DeviceFlags(const Machine& machine, const std::string& folder) {
   const Target& target = machine.target();
   std::vector<std::string> flags;

@@ -262,7 +262,8 @@ class Runner {
     return absl::OkStatus();
   }
 
-  // In the child. It gives what the library may overwrite its first contents.
+  // In the child, before each call. It maps the tensors, and restores those that a call may
+  // overwrite.
   void SetArguments() const {
     const auto [inputs, outputs, pools] = structs_;
     reinterpret_cast<EntryPoint>(child.map)(inputs, outputs, pools);

@@ -43,7 +43,7 @@ Times TimeCalls(absl::FunctionRef<void()> prepare, absl::FunctionRef<void()> cal
   std::vector<std::vector<int64_t>> layers;
   const int64_t end = Now() + kNanoseconds;
   do {
-    // First, so that even a single timed call finds the caches warm.
+    // The call by layers comes first, and warms the caches for the timed one.
     if (hook != nullptr) *hook = OnLayer;
     prepare();
     call();

@@ -18,11 +18,13 @@ inline std::string KernelsHelp(const std::string& tuned = "tuned") {
   return tuned + " (the default), or portable for the kernels that run on any CPU.";
 }
 
-inline absl::StatusOr<bool> WantsTunedKernels(const PassContext& context, const std::string& tuned = "tuned") {
+inline absl::StatusOr<bool> WantsTunedKernels(const PassContext& context,
+                                              const std::string& tuned = "tuned") {
   const auto option = context.options.find(kKernelsOption);
   const std::string kernels = option == context.options.end() ? tuned : option->second;
   if (kernels == tuned || kernels == "portable") return kernels == tuned;
-  return absl::InvalidArgumentError("select.kernels is '" + tuned + "' or 'portable', not '" + kernels + "'");
+  return absl::InvalidArgumentError("select.kernels is '" + tuned + "' or 'portable', not '" +
+                                    kernels + "'");
 }
 
 }  // namespace sluice::portable

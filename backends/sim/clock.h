@@ -13,7 +13,7 @@ class Clock {
  public:
   uint64_t now() const { return now_; }
 
-  // Cycles go there from now on.
+  // Later cycles are added to these counters.
   void ChargeTo(RunCounters& account) { account_ = &account; }
 
   void Advance(RunCounter cause, uint64_t cycles) {

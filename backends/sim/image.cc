@@ -38,7 +38,7 @@ absl::Status Image::CheckUntouched(std::string_view after, uint32_t* address) co
     return absl::InternalError("QEMU saved the wrong amount of memory");
   for (size_t i = 0; i < blocks_.size(); ++i) {
     const Block& block = blocks_[i];
-    // Each block answers for the gaps on both its sides.
+    // A write in the gap on either side of a block is reported against that block.
     const int64_t from = i == 0 ? 0 : block.offset - spacing_.gap_bytes;
     const int64_t to =
         i + 1 == blocks_.size() ? after.size() : blocks_[i + 1].offset - spacing_.gap_bytes;

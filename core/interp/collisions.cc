@@ -25,7 +25,7 @@ std::optional<int64_t> Collisions::Add(int64_t iteration, const View& view, cons
           found = other.iteration;
         }
       }
-      // Of two iterations, one differs from any that is yet to come.
+      // Two are enough to keep: at least one differs from any later iteration.
       if (alike < 2) all.push_back(touch);
     }
   });

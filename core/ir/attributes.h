@@ -82,7 +82,7 @@ inline constexpr std::string_view kTieOffset = "tie_offset";
 // live, counted in the order of Walk. On the function: for each pool, the least workspace possible.
 inline constexpr std::string_view kLive = "live";
 inline constexpr std::string_view kLowerBounds = "lower_bounds";
-// On the one `alloc` that holds the DMA engine's state, which the planner adds. With tasks, it has
+// On the one `alloc` that holds the DMA engine's state, which plan-memory adds. With tasks, it has
 // one state after another, each rounded up to its alignment.
 inline constexpr std::string_view kDmaState = "dma_state";
 

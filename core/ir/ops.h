@@ -19,7 +19,7 @@ inline constexpr int64_t kDefaultCallCycles = 1000;
 inline bool IsCopy(const Op& op) {
   return op.kind == OpKind::kCopy || op.kind == OpKind::kCopyAsync;
 }
-// The core makes such a copy where it can, so that turning a ring never queues behind a load.
+// The core makes such a copy where it can, so that shifting a ring never queues behind a load.
 inline bool IsMoveWithinBuffer(const Op& op) {
   return op.kind == OpKind::kCopy && op.views[0].buffer == op.views[1].buffer;
 }
@@ -36,8 +36,8 @@ inline int64_t LoopStep(const Op& loop) { return loop.scalars[2].constant(); }
 // Never negative.
 Expr TripCount(const Op& loop);
 
-// How many tasks share the iterations of a `parallel` loop. One that is not planned yet has one,
-// and so has one inside another.
+// How many tasks share the iterations of a `parallel` loop. It is 1 for a loop that is not planned
+// yet, or is inside another.
 inline int64_t TasksOf(const Op& loop) { return loop.attributes.Int(attr::kTasks).value_or(1); }
 // The most that any loop of the function has.
 int64_t MostTasks(const Function& function);

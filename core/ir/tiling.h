@@ -4,8 +4,8 @@
 // points along some axes, outermost first (batch, output rows, blocks of channels), and its extern
 // says which part of each operand a smaller box needs. Windowed dimensions are `?` in the extern.
 //
-//   extern @pool(in i8[?, 64] {window0 = [0, 2, 3, 1, 1]}, out i8[?, 32] {window0 = [0, 1, 1, 0,
-//   1]},
+//   extern @pool(in i8[?, 64] {window0 = [0, 2, 3, 1, 1]},
+//                out i8[?, 32] {window0 = [0, 1, 1, 0, 1]},
 //                index {tile_start = 0}) {granules = [1], cycles = 30}
 //   call @pool(%x, %y, 0) {axes = [16], cycles = 4000}
 //

@@ -1,4 +1,4 @@
-// Packing algorithms to and from C functions. Both ends of the border call them.
+// Packing algorithms to and from C functions. Both the host and plugins call them.
 
 #ifndef PLUGINS_CODEC_PACKER_H_
 #define PLUGINS_CODEC_PACKER_H_

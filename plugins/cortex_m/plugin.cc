@@ -14,14 +14,13 @@
 #include "passes/dma/application.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
-  Backend backend = {
-      .name = "cortex-m",
-      .select = cortex_m::Select,
-      .lower_dma = cortex_m::LowerDma,
-      .bitcode = portable::Bitcode(),
-      .run = cortex_m::Run,
-      .options = {{portable::kKernelsOption, portable::KernelsHelp()}},
-      .backend_options = {{"qemu_board", "The board that `sluice run` emulates."}}};
+  Backend backend = {.name = "cortex-m",
+                     .select = cortex_m::Select,
+                     .lower_dma = cortex_m::LowerDma,
+                     .bitcode = portable::Bitcode(),
+                     .run = cortex_m::Run,
+                     .options = {{portable::kKernelsOption, portable::KernelsHelp()}},
+                     .backend_options = {{"qemu_board", "The board that `sluice run` emulates."}}};
   for (const absl::string_view bitcode :
        {DspKernelBitcode(), HeliumKernelBitcode(), CortexMRuntimeBitcode()}) {
     backend.bitcode.emplace_back(bitcode.data(), bitcode.size());

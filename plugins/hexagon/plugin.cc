@@ -10,8 +10,8 @@
 #include "backends/hexagon/select/select.h"
 #include "backends/hexagon/sim/core_model.h"
 #include "backends/hexagon/sim/simulator.h"
-#include "backends/portable/kernels_option.h"
 #include "backends/portable/bitcode.h"
+#include "backends/portable/kernels_option.h"
 
 void sluice::sdk::RegisterPlugin(Plugin& plugin) {
   Backend backend = {.name = "hexagon",

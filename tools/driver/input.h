@@ -22,7 +22,7 @@ struct Input {
   std::vector<Extern> custom_operators;                // Of a .tflite model.
   std::map<std::string, std::vector<int64_t>> shapes;  // Of an ONNX model's inputs, by name.
   std::vector<std::string> exposed;  // Inner tensors of a model that are to be outputs too.
-  NamedConstants constants;  // From --define, and those of its custom operators.
+  NamedConstants constants;          // From --define, and those of its custom operators.
 
   bool IsOnnx() const;
 };

@@ -158,8 +158,9 @@ class Lowerer {
     start.goals.optimize_memory = true;
     absl::StatusOr<Lowered> shrunk = Fit(steps, start);
     // Without tiles, tensors may leave the fast pool, and overflow another than the one at fault.
-    const bool overflows_another_pool = absl::IsResourceExhausted(shrunk.status()) &&
-                                OverflowedPool(shrunk.status()) != OverflowedPool(lowered.status());
+    const bool overflows_another_pool =
+        absl::IsResourceExhausted(shrunk.status()) &&
+        OverflowedPool(shrunk.status()) != OverflowedPool(lowered.status());
     return overflows_another_pool ? lowered : shrunk;
   }
 
@@ -233,9 +234,10 @@ class Lowerer {
 };
 
 // From select on. If the tuned kernels do not fit, it may take the portable ones.
-absl::StatusOr<Lowered> FitWithTunedOrPortableKernels(std::span<const Step> steps, const Attempt& start,
-                                      Lowerer& lowerer, const Registry& passes,
-                                      const Target& target, PassManager& manager) {
+absl::StatusOr<Lowered> FitWithTunedOrPortableKernels(std::span<const Step> steps,
+                                                      const Attempt& start, Lowerer& lowerer,
+                                                      const Registry& passes, const Target& target,
+                                                      PassManager& manager) {
   const size_t kept = manager.records().size();
   absl::StatusOr<Lowered> tuned = lowerer.FitWithThreads(steps, start);
   if (!absl::IsResourceExhausted(tuned.status()) || !ContentsOf(start.module).tensor_ops ||
@@ -275,8 +277,9 @@ absl::StatusOr<Lowered> Lower(Module module, const Registry& registry, const Tar
             .FitWithThreads({select, after("plan-memory")}, start);
     if (rehearsal.ok()) start.goals.threads = rehearsal->goals.threads;
   }
-  SLUICE_ASSIGN_OR_RETURN(Lowered lowered,
-                          FitWithTunedOrPortableKernels({select, end}, start, lowerer, passes, target, manager));
+  SLUICE_ASSIGN_OR_RETURN(
+      Lowered lowered,
+      FitWithTunedOrPortableKernels({select, end}, start, lowerer, passes, target, manager));
   lowered.goals.threads = options.goals.threads;
   return lowered;
 }

@@ -86,7 +86,9 @@ def take_off_the_network(program: Path, libraries: Path) -> None:
     name = "libsluice-no-curl.so"
     used = re.findall(r"(curl_\w+)@(\w+)", output_of("llvm-nm-22", "--dynamic", program))
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "stubs.c").write_text("".join(f"long {f}(void) {{ return 0; }}\n" for f, _ in used))
+        Path(folder, "stubs.c").write_text(
+            "".join(f"long {f}(void) {{ return 0; }}\n" for f, _ in used)
+        )
         Path(folder, "versions").write_text(f"{used[0][1]} {{ global: curl_*; local: *; }};")
         flags = ["-shared", "-fPIC", f"-Wl,-soname={name},--version-script=versions"]
         output_of("clang-22", *flags, "stubs.c", "-o", libraries / name, cwd=Path(folder))

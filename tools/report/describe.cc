@@ -325,7 +325,8 @@ void DescribeSchedule(const Module& scheduled, const std::vector<PassRecord>& re
         reasons[PlaceOf(scheduled, remark.location)].push_back(&remark);
     }
   }
-  // The ops of one operator share a location. Its loops' verdicts come first, inner ones leading.
+  // The ops of one operator share a location. The scheduler's remarks on its loops come first, the
+  // inner loops' before the outer.
   for (auto& [location, remarks] : reasons) {
     std::ranges::stable_partition(
         remarks, [](const Remark* remark) { return remark->kind == Remark::Kind::kLoop; });

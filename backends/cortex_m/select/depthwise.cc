@@ -107,7 +107,9 @@ std::string PackForHelium(const Depthwise& op, const DepthwiseConstants& c,
 }
 
 int32_t PhasesOf(const Depthwise& op) {
-  return op.columns.stride == 1 ? portable::SlideConstantsOf(op.columns, op.weights.shape[2]).dilation : 1;
+  return op.columns.stride == 1
+             ? portable::SlideConstantsOf(op.columns, op.weights.shape[2]).dilation
+             : 1;
 }
 
 bool Suits(const Depthwise& op, Family family) {

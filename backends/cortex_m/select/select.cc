@@ -10,9 +10,9 @@
 #include "backends/cortex_m/select/family.h"
 #include "backends/portable/emit.h"
 #include "backends/portable/kernels/constants.h"
+#include "backends/portable/kernels_option.h"
 #include "backends/portable/running_sums.h"
 #include "backends/portable/select.h"
-#include "backends/portable/kernels_option.h"
 #include "core/ir/status_macros.h"
 #include "core/tensor/formula.h"
 

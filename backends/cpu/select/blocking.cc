@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/ir/integers.h"
 #include "backends/portable/filter_shapes.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 
 namespace sluice::cpu {

@@ -9,8 +9,8 @@
 #include "backends/cpu/select/blocking.h"
 #include "backends/cpu/select/layout.h"
 #include "backends/portable/emit.h"
-#include "core/ir/integers.h"
 #include "backends/portable/filter_shapes.h"
+#include "core/ir/integers.h"
 #include "core/ir/limits.h"
 
 namespace sluice::cpu {
@@ -40,8 +40,7 @@ void EmitCall(const Filter& op, Blocking blocking, const Tensor& weights,
   };
   portable::KernelCall call(to, "filter", c, axes);
   portable::AddInputRows(op, call);
-  call
-      .Array(weights, Mode::kIn, {parts(weights.Bytes(), c.image_weight_bytes == 0 ? 3 : 0)})
+  call.Array(weights, Mode::kIn, {parts(weights.Bytes(), c.image_weight_bytes == 0 ? 3 : 0)})
       .Array(to.emitter.Constant("table", ElementType::kI8, {table_bytes}, std::move(table)),
              Mode::kIn, {parts(table_bytes, 3)})
       .Image(op.output, Mode::kOut, {{0, 0}, {1, 1}, {2, 2}, {3, 3, channels, channels}})

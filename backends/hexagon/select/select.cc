@@ -16,8 +16,8 @@
 #include "backends/hexagon/select/resize.h"
 #include "backends/hexagon/select/signals.h"
 #include "backends/hexagon/select/softmax.h"
-#include "backends/portable/select.h"
 #include "backends/portable/kernels_option.h"
+#include "backends/portable/select.h"
 #include "core/ir/status_macros.h"
 
 namespace sluice::hexagon {
