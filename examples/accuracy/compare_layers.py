@@ -8,10 +8,8 @@ import sluice
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 
-def litert_tensors(
-    path: str, inputs: list[Any], tensors: tuple[sluice.Tensor, ...]
-) -> dict[str, Any]:
-    """The real values of every tensor, from the reference kernels."""
+def litert_tensors(path: str, inputs: list[Any], model: sluice.Model) -> dict[str, Any]:
+    """The real values of the tensors that `model` gives, from the reference kernels."""
     interpreter = Interpreter(
         path,
         experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
@@ -19,14 +17,14 @@ def litert_tensors(
     )
     interpreter.allocate_tensors()
     for details, array, tensor in zip(
-        interpreter.get_input_details(), inputs, tensors, strict=True
+        interpreter.get_input_details(), inputs, model.inputs, strict=True
     ):
         is_float = details["dtype"] == np.float32
         interpreter.set_tensor(details["index"], tensor.dequantize(array) if is_float else array)
     interpreter.invoke()
     reals = {}
     for details in interpreter.get_tensor_details():
-        if details["name"] and details["dtype"] is not np.object_:
+        if any(details["name"] == tensor.name for tensor in model.outputs):
             scale, zero_point = details["quantization"]
             stored = interpreter.get_tensor(details["index"]).astype(np.float64)
             reals[details["name"]] = (stored - zero_point) * (scale or 1)
@@ -54,7 +52,7 @@ def main() -> None:
         tensor.name: (tensor, real)
         for tensor, real in zip(model.outputs, model(*inputs), strict=True)
     }
-    theirs = litert_tensors(arguments.original or arguments.model, inputs, model.inputs)
+    theirs = litert_tensors(arguments.original or arguments.model, inputs, model)
 
     print(f"{'largest':>9} {'mean':>9}  layer (errors in steps of the scale, if there is one)")
     for layer in model.report["layers"]:

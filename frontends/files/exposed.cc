@@ -14,9 +14,9 @@ absl::Status Unknown(const std::string& request, std::span<const InnerTensor> te
   const auto longer = std::ranges::find_if(
       tensors, [&](const InnerTensor& tensor) { return absl::StrContains(tensor.name, request); });
   return absl::InvalidArgumentError(
-      absl::StrCat("--expose: no layer has the number or the result ", Quote(request),
+      absl::StrCat("--expose: no layer gives ", Quote(request),
                    longer == tensors.end()
-                       ? "; the report lists the layers"
+                       ? "; name a tensor, or a layer by its number, as layer:3"
                        : absl::StrCat("; layer ", longer->layer, " gives ", Quote(longer->name))));
 }
 
@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<Exposed>> ChooseExposed(std::span<const std::string> 
     for (const InnerTensor& tensor : tensors) {
       const bool matches = is_all    ? tensor.is_activation
                            : is_name ? tensor.name == request
-                                     : absl::StrCat(tensor.layer) == request;
+                                     : absl::StrCat("layer:", tensor.layer) == request;
       found |= matches;
       if (matches && !tensor.is_output && taken.insert(&tensor).second) {
         chosen.push_back({tensor, is_all});

@@ -26,7 +26,7 @@ struct Exposed {
   bool is_optional = false;  // Only "*" asked for it, so one that cannot be an output is left out.
 };
 
-// A request is a name, the number of a layer, or "*" for every activation. The result is in the
+// A request is a name, "layer:3", or "*" for every activation. The result is in the
 // order of the requests, and has no tensor twice, nor one that is an output already.
 absl::StatusOr<std::vector<Exposed>> ChooseExposed(std::span<const std::string> requests,
                                                    std::span<const InnerTensor> tensors);

@@ -55,6 +55,29 @@ std::vector<files::InnerTensor> InnerTensors(const Wiring& wiring) {
   return tensors;
 }
 
+// The QuantizeLinear that an operator on integers ends with. Any other node is itself.
+schema::Node FinalQuantization(const schema::Node& node) {
+  // Where the result's scale is among the inputs. Its zero point follows.
+  static const auto* const kScales = new std::map<std::string, int>{{"QGemm", 7},
+                                                                    {"QLinearAdd", 6},
+                                                                    {"QLinearAveragePool", 3},
+                                                                    {"QLinearConcat", 0},
+                                                                    {"QLinearConv", 6},
+                                                                    {"QLinearGlobalAveragePool", 3},
+                                                                    {"QLinearLeakyRelu", 3},
+                                                                    {"QLinearMatMul", 6},
+                                                                    {"QLinearMul", 6},
+                                                                    {"QLinearSigmoid", 3},
+                                                                    {"QLinearSoftmax", 3},
+                                                                    {"QLinearWhere", 7}};
+  const auto scale = kScales->find(node.op());
+  if (scale == kScales->end() || node.inputs_size() < scale->second + 2) return node;
+  schema::Node quantize;
+  quantize.set_op("QuantizeLinear");
+  for (const int i : {0, scale->second, scale->second + 1}) quantize.add_inputs(node.inputs(i));
+  return quantize;
+}
+
 // The first graph, whose inputs and outputs are the program's.
 class Importer {
  public:
@@ -160,9 +183,10 @@ class Importer {
     if (type == schema::UINT8) {
       SLUICE_ASSIGN_OR_RETURN(output.stored, graph::FlipSign(builder_, output.stored));
     }
-    return builder_.AddOutput(
-        output.stored, ParamAttributes(declared.name(), type,
-                                       scope_.wiring().MakerOf(declared.name()), LowerQuantize));
+    const schema::Node* maker = scope_.wiring().MakerOf(declared.name());
+    const schema::Node last = maker == nullptr ? schema::Node() : FinalQuantization(*maker);
+    return builder_.AddOutput(output.stored,
+                              ParamAttributes(declared.name(), type, &last, LowerQuantize));
   }
 
   const schema::Graph& graph_;

@@ -3,6 +3,7 @@
 import dataclasses
 import html
 import json
+import numbers
 import os
 import tempfile
 import warnings
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 from sluice import _tool
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
 FilePath = str | os.PathLike[str]
 
@@ -26,7 +27,7 @@ class Options(TypedDict, total=False):
     threads: int
     shapes: Mapping[str, Sequence[int]]
     constants: Mapping[str, int]
-    expose: Sequence[str | int]
+    expose: Sequence[str | int] | int
     link: Sequence[FilePath]
     flags: Sequence[str]
 
@@ -36,21 +37,26 @@ def flags_for(source: FilePath, target: FilePath, options: Options) -> list[str]
         known = ", ".join(sorted(Options.__optional_keys__))
         raise TypeError(f"'{unknown[0]}' is no option; there are {known}")
 
-    def each(values: Any) -> Any:
-        return [values] if isinstance(values, str | int | os.PathLike) else values
+    def each(key: str) -> Any:
+        """One value stands for a list of it."""
+        values = options.get(key)
+        if isinstance(values, str | numbers.Integral | os.PathLike):
+            return [values]
+        return values.items() if isinstance(values, Mapping) else () if values is None else values
 
+    if isinstance(source, bytes):
+        raise TypeError("the model must be the path of a file, not its bytes")
     path = os.fspath(source)
-    shapes = options.get("shapes", {})
     return [
         f"./{path}" if path.startswith("-") else path,
         f"--target={os.fspath(target)}",
-        *(f"--pool={name}:{size}" for name, size in options.get("pools", {}).items()),
-        *(f"--{key}={options.get(key)}" for key in ("optimize", "threads") if key in options),
-        *(f"--shape={name}:{'x'.join(map(str, shape))}" for name, shape in shapes.items()),
-        *(f"--define={name}={value}" for name, value in options.get("constants", {}).items()),
-        *(f"--expose={tensor}" for tensor in each(options.get("expose", []))),
-        *(f"--link={os.fspath(file)}" for file in each(options.get("link", []))),
-        *each(options.get("flags", [])),
+        *(f"--pool={name}:{size}" for name, size in each("pools")),
+        *(f"--{key}={value}" for key in ("optimize", "threads") for value in each(key)),
+        *(f"--shape={name}:{'x'.join(map(str, shape))}" for name, shape in each("shapes")),
+        *(f"--define={name}={value}" for name, value in each("constants")),
+        *(f"--expose={'' if isinstance(one, str) else 'layer:'}{one}" for one in each("expose")),
+        *(f"--link={os.fspath(file)}" for file in each("link")),
+        *each("flags"),
     ]
 
 

@@ -1,10 +1,11 @@
 """A model as a function of NumPy arrays."""
 
 import dataclasses
+import os
 import tempfile
 import threading
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +15,7 @@ from sluice._errors import Error
 from sluice._runners import InProcess, ThroughTool
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
 # NumPy has no bf16, so that goes as its bits.
 _DTYPES = {
@@ -71,20 +72,14 @@ def _stored(tensor: Tensor, given: ArrayLike, quantizes: bool) -> NDArray[Any]:
     array = np.asarray(given)
     if np.squeeze(array).shape != tuple(extent for extent in tensor.shape if extent != 1):
         raise Error(f"the input '{tensor.name}' has the shape {tensor.shape}, not {array.shape}")
-    if array.dtype.kind == "f" and tensor.scale is not None and quantizes:
+    if array.dtype != tensor.dtype and tensor.scale is not None and quantizes:
         array = tensor.quantize(array)
-    is_exact = array.dtype == tensor.dtype or (
-        array.dtype.kind in "biu" and np.array_equal(array.astype(tensor.dtype), array)
-    )
-    if not is_exact and not array.dtype.kind == tensor.dtype.kind == "f":
-        hint = (
-            "; load the model with quantize=True"
-            if array.dtype.kind == "f" and tensor.scale
-            else ""
-        )
-        raise Error(
-            f"the input '{tensor.name}' holds {tensor.dtype}, not these {array.dtype}{hint}"
-        )
+    refusal = f"the input '{tensor.name}' holds {tensor.dtype}, not these {array.dtype}"
+    if array.dtype.kind in "biu":
+        if array.dtype != tensor.dtype and not np.array_equal(array.astype(tensor.dtype), array):
+            raise Error(f"{refusal}, which run from {array.min()} to {array.max()}")
+    elif not array.dtype.kind == tensor.dtype.kind == "f":
+        raise Error(refusal + ("; load the model with quantize=True" if tensor.scale else ""))
     return np.require(array, tensor.dtype, ["C", "A"])
 
 
@@ -97,7 +92,8 @@ class Model:
         self._runner = runner
         self._quantizes = quantize
         self._dequantizes = dequantize
-        self._lock = threading.Lock()
+        # By process, as a forked child must not wait for a thread that it lacks.
+        self._locks: dict[int, threading.Lock] = {}
 
     @property
     def report(self) -> Report:
@@ -107,7 +103,7 @@ class Model:
         given = zip(self.inputs, self._in_order(in_order, by_name), strict=True)
         inputs = [_stored(tensor, array, self._quantizes) for tensor, array in given]
         outputs = [np.empty(tensor.shape, tensor.dtype) for tensor in self.outputs]
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             self._runner.call(inputs, outputs)
         return tuple(
             map(Tensor.dequantize, self.outputs, outputs) if self._dequantizes else outputs
@@ -115,8 +111,13 @@ class Model:
 
     def reset(self) -> None:
         """Gives the state its first values, as for a new stream."""
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             self._runner.reset()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a sluice.Model cannot be pickled or copied; load another where it is needed"
+        )
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
@@ -128,6 +129,8 @@ class Model:
             names = ", ".join(f"'{each.signature_name or each.name}'" for each in self.inputs)
             return Error(f"{fault}; the inputs are {names or 'none'}", self.report["source"])
 
+        if any(isinstance(array, Mapping) for array in first):
+            raise refuse("a dict of inputs is passed as model(**inputs)")
         arrays = dict(enumerate(first))
         for name, array in named.items():
             places = [i for i, each in enumerate(self.inputs) if each.signature_name == name]
@@ -156,12 +159,17 @@ def load(
     quantised outputs.
     """
     flags = flags_for(source, target, options)
-    in_process = target == "native" and not set(flags) & set(_FIRMWARE_FLAGS)
+    if unsuited := sorted(set(flags) & set(_FIRMWARE_FLAGS)):
+        raise Error(f"{unsuited[0]} is for firmware, so only sluice.compile takes it")
+    in_process = target == "native"
     with tempfile.TemporaryDirectory() as folder:
         built = build([*flags, "--name=model", "--static-pools"] if in_process else flags, folder)
         report = built.report
         if report["scalar_inputs"] > 0 or any(each["is_inout"] for each in report["outputs"]):
             cause = "a program with scalar or inout parameters cannot be loaded; use sluice.compile"
+            raise Error(cause, report["source"])
+        for extern in report["undefined_externs"]:
+            cause = f"nothing defines @{extern['name']}; name its C file with link="
             raise Error(cause, report["source"])
         runner = InProcess(built) if in_process else ThroughTool(built, flags)
     return Model(runner, quantize, dequantize)

@@ -1,6 +1,7 @@
 """The two ways to call a compiled model: in this process, or through `sluice run`."""
 
 import ctypes
+import hashlib
 import os
 import re
 import tempfile
@@ -20,6 +21,10 @@ Arrays = Sequence[NDArray[Any]]
 
 def _pointers(arrays: Arrays) -> ctypes.Array[ctypes.c_void_p]:
     return (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+
+
+def _digest(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()
 
 
 def _if_in_process(pid: int, action: Callable[..., object], *arguments: object) -> None:
@@ -86,11 +91,18 @@ class ThroughTool:
         self._flags = flags
         self._directory = os.getcwd()  # The flags may hold relative paths.
         self._state = b""
+        named = [flags[0], *(flag.partition("=")[2] for flag in flags[1:])]
+        self._files = {
+            path: _digest(path) for path in map(os.path.abspath, named) if os.path.isfile(path)
+        }
 
     def reset(self) -> None:
         self._state = b""
 
     def call(self, inputs: Arrays, outputs: Arrays) -> None:
+        for file, digest in self._files.items():
+            if not os.path.isfile(file) or _digest(file) != digest:
+                raise Error("it has changed or gone since it was loaded; load it again", file)
         with tempfile.TemporaryDirectory() as folder:
             sources = [Path(folder, f"in{i}") for i in range(len(inputs))]
             results = [Path(folder, f"out{i}") for i in range(len(outputs))]

@@ -95,6 +95,7 @@ class ModuleTest(unittest.TestCase):
         expected = ((SCORES.astype(np.float32) + 128) / 256,)
         self.assert_equal(model(real), expected)
         self.assert_equal(model(IMAGE), expected)
+        self.assert_equal(model(real > 0.4), model((real > 0.4).astype(float)))
         tensor = sluice.Tensor("x", None, result.dtype, (6,), scale=0.5, zero_point=3)
         stored = tensor.quantize([0.25, -0.25, 0.2, 1e9, -np.inf, 0.75])
         self.assertEqual(stored.tolist(), [4, 2, 3, 127, -128, 5])
@@ -108,11 +109,12 @@ class ModuleTest(unittest.TestCase):
             self.assert_equal(results, [b, a])
         for in_order, named, text in [
             ((a,), {}, "1 of 2 inputs are given; the inputs are 'a', 'b'"),
+            (({"a": a, "b": b},), {}, r"model\(\*\*inputs\)"),
             ((a, b, b), {}, "3 of 2"),
             ((a,), {"c": b}, "no input is named 'c'"),
             ((a,), {"a": a}, "'a' is given twice"),
             ((a[:3], b), {}, r"'a' has the shape \(4,\), not \(3,\)"),
-            (([0, 1, 2, 300], b), {}, "'a' holds int8, not these int64"),
+            (([0, 1, 2, 300], b), {}, "'a' holds int8, not these int64, which run from 0 to 300"),
             ((a / 2, b), {}, "'a' holds int8, not these float"),
         ]:
             with self.assertRaisesRegex(sluice.Error, text):
@@ -162,6 +164,8 @@ class ModuleTest(unittest.TestCase):
             bounds = json.loads((folder / "about.json").read_text())["tolerances"]
             results = model(*recorded(folder, 0, "in", model.inputs))
             self.assertGreater(len(results), len(bounds) + 5)
+            if name == "qoperator":
+                self.assertEqual({result.dtype.kind for result in results}, {"f"})
             own = model.outputs[: len(bounds)]
             for i, expected in enumerate(recorded(folder, 0, "out", own)):
                 error = np.abs(results[i] - own[i].dequantize(expected)).max()
@@ -179,7 +183,7 @@ class ModuleTest(unittest.TestCase):
             ({"target": "hexagon-v86"}, "did you mean"),
             ({"flags": ["--no-such"]}, "--no-such"),
             ({"pools": {"ram": 1}}, "ram"),
-            ({"expose": ["nothing"]}, "model.tflite: --expose: no layer has .*nothing"),
+            ({"expose": ["nothing"]}, "model.tflite: --expose: no layer gives .*nothing"),
         ]:
             with self.assertRaisesRegex(sluice.Error, text):
                 sluice.load(DIGITS, **options)
@@ -190,11 +194,21 @@ class ModuleTest(unittest.TestCase):
         self.assertEqual(model([0]), ())
         with self.assertRaisesRegex(sluice.Error, r"returned -10 \(an index is outside"):
             model([-10])
-        text = "extern @g(in i8[1])\nfunc @f(in %x: i8[1]) {\n  call @g(%x)\n}\n"
-        with self.assertRaisesRegex(sluice.Error, "g.sir: undefined symbol: g"):
+        text = "extern @round(in i8[1])\nfunc @f(in %x: i8[1]) {\n  call @round(%x)\n}\n"
+        with self.assertRaisesRegex(sluice.Error, "g.sir: nothing defines @round"):
             sluice.load(self.write("g.sir", text))
         with self.assertRaisesRegex(sluice.Error, "scalar or inout"):
             sluice.load(self.write("h.sir", "func @f(inout %x: i8[1]) {\n}\n"))
+
+    def test_a_model_does_not_follow_its_file_or_get_copied(self):
+        path = self.write("swap.sir", TWO_INPUTS)
+        native, other = sluice.load(path), sluice.load(path, "host", pools=None)
+        self.write("swap.sir", ROWS)
+        self.assertEqual(native([1, 2, 3, 4], [5, 6])[0].tolist(), [5, 6])
+        with self.assertRaisesRegex(sluice.Error, "swap.sir: it has changed"):
+            other([1, 2, 3, 4], [5, 6])
+        with self.assertRaisesRegex(TypeError, "cannot be pickled"):
+            pickle.dumps(native)
 
     def test_a_notebook_shows_the_page(self):
         built = sluice.compile(DIGITS, "cortex-m4", output=self.scratch)

@@ -109,7 +109,8 @@ absl::StatusOr<Arguments> ParseArguments(std::span<const std::string> words) {
     }
     words = words.subspan(1);
   }
-  if (arguments.Has("--help") || arguments.Has("--version")) return arguments;
+  if (arguments.Has("--help") || arguments.Has("--version") || arguments.Has("--prefix"))
+    return arguments;
   if (arguments.command == nullptr) return UsageError("no command given");
   const Command& command = *arguments.command;
   for (const Flag& flag : Flags()) {

@@ -21,13 +21,13 @@ namespace {
 
 constexpr char kVersion[] = "0.1.0";
 
-// PREFIX/lib/sluice, for PREFIX/bin/sluice.
-absl::StatusOr<std::string> Home() {
+// Of PREFIX/bin/sluice.
+absl::StatusOr<std::string> Prefix() {
   std::error_code error;
   const std::filesystem::path tool = std::filesystem::canonical("/proc/self/exe", error);
   if (error)
     return absl::FailedPreconditionError("cannot find the tool's folder: " + error.message());
-  return (tool.parent_path().parent_path() / "lib/sluice").string();
+  return tool.parent_path().parent_path().string();
 }
 
 absl::Status Execute(const Arguments& arguments) {
@@ -40,8 +40,13 @@ absl::Status Execute(const Arguments& arguments) {
                              SLUICE_ABI_MINOR, ", LLVM ", LLVM_VERSION_MAJOR, ")\n"));
     return absl::OkStatus();
   }
-  SLUICE_ASSIGN_OR_RETURN(const std::string home, Home());
-  SLUICE_ASSIGN_OR_RETURN(const Registry registry, LoadRegistry(home, arguments.All("--plugin")));
+  SLUICE_ASSIGN_OR_RETURN(const std::string prefix, Prefix());
+  if (arguments.Has("--prefix")) {
+    PrintResult(prefix + "\n");
+    return absl::OkStatus();
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Registry registry,
+                          LoadRegistry(prefix + "/lib/sluice", arguments.All("--plugin")));
   SLUICE_RETURN_IF_ERROR(OrderOfSteps(registry).status());
   const std::map<std::string, decltype(&OptCommand)> bodies = {
       {"compile", CompileCommand}, {"run", RunCommand},   {"opt", OptCommand},

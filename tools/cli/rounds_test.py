@@ -12,6 +12,11 @@ PROGRAM = """func @f(in %x: i8[4], out %y: i8[4] {x_signature_name = "boxes"}, o
   abort_if select(%first < 0, -10, 0)
 }
 """
+DELAY = """func @f(in %x: i8[4], out %y: i8[4], inout %last: i8[4] {state = [9]}) {
+  copy %last -> %y
+  copy %x -> %last
+}
+"""
 
 
 class RoundsTest(ToolCase):
@@ -35,6 +40,20 @@ class RoundsTest(ToolCase):
         self.run_with("--input=a --expect=a")
         said = self.run_with("--input=a --input=b --expect=a --expect=b", 2)
         self.assertIn("--expect is given 2 times, but 2 rounds of 2 outputs need 4", said)
+
+    def test_a_state_file_carries_on_from_the_last_good_run(self) -> None:
+        self.assertIn("has no state", self.run_with("--input=a --state=s", 2))
+        self.write("f.sir", DELAY)
+        self.run_with("--input=a --state=s --output=y")
+        self.assertEqual(self.read("y"), bytes([9] * 4))
+        self.run_with("--input=b --state=s --expect=b", 1)
+        self.run_with("--input=b --state=s --expect=a")
+        self.assertIn(
+            "both the state and an output", self.run_with("--input=a --state=s --output=s", 2)
+        )
+        self.assertIn("--state needs --input", self.run_with("--state=s", 2))
+        self.write("s", "short")
+        self.assertIn("s: error: it has 5 bytes, but", self.run_with("--input=a --state=s", 1))
 
     def test_a_status_names_its_round(self) -> None:
         said = self.run_with("--input=a --input=bad", 1)

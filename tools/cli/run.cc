@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -62,6 +63,9 @@ absl::StatusOr<std::string> ReadState(const Arguments& arguments, const Interfac
   if (!arguments.Has("--input") && !interface.inputs.empty())
     return UsageError("--state needs --input");
   const std::string path = arguments.Get("--state");
+  if (std::ranges::count(arguments.All("--output"), path) > 0) {
+    return UsageError(ErrorIn({path}, "it cannot be both the state and an output"));
+  }
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return "";
   SLUICE_ASSIGN_OR_RETURN(std::string state, os::ReadFile(path));
   const int64_t bytes = interface.blocks.back().bytes;
@@ -232,7 +236,6 @@ absl::Status WriteResults(const Arguments& arguments, const RunData& data, const
     for (size_t i = 0; i < paths.size(); ++i)
       outputs[paths[i]] = tensors::ToFile(paths[i], data.outputs[i], results[round].outputs[i]);
   }
-  if (arguments.Has("--state")) outputs[arguments.Get("--state")] = results.back().outputs.back();
   if (arguments.Has("--trace")) {
     outputs[arguments.Get("--trace")] = RenderTrace(report);
     if (results[0].trace.empty())
@@ -274,7 +277,10 @@ absl::Status RunCommand(const Arguments& arguments, const Registry& registry) {
   if (!arguments.Has("--input") && !arguments.Has("--state")) {
     SLUICE_ASSIGN_OR_RETURN(reference, RunUnoptimised(job, data, registry));
   }
-  return PrintAndCompare(data, results, reference);
+  SLUICE_RETURN_IF_ERROR(PrintAndCompare(data, results, reference));
+  // Only now, so that a run that failed can be tried again.
+  if (!arguments.Has("--state")) return absl::OkStatus();
+  return WriteOutputs({{arguments.Get("--state"), results.back().outputs.back()}});
 }
 
 }  // namespace sluice::cli

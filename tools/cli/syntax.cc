@@ -81,7 +81,7 @@ std::span<const Flag> Flags() {
       {"--shape", "INPUT:1x3x224x224", kLowering,
        "fix an ONNX input's symbolic extents; repeatable"},
       {"--expose", "TENSOR", kLowering,
-       "also output this inner tensor: a name, a layer's number, or *; repeatable"},
+       "also output this inner tensor: a name, layer:N, or *; repeatable"},
       {"-o", "PATH", "compile pack", "where to write"},
       {"--name", "N", "compile", "the prefix of files and symbols; by default the input's name"},
       {"--passes", "A,B", "opt", "names from `sluice passes`"},
@@ -122,6 +122,7 @@ std::span<const Flag> Flags() {
       {"--stop-after", "PASS", "compile", "print the IR there, and write nothing"},
       {"--plugin", "FILE.so", "", "load a plugin; repeatable"},
       {"--json-errors", "", "", "print an error and its notes as one line of JSON"},
+      {"--prefix", "", "", "show the folder that Sluice is installed in"},
       {"--help", "", "", "show this"},
       {"--version", "", "", "show the versions of Sluice, its plugin ABI and LLVM"},
   };

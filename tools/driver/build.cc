@@ -61,6 +61,10 @@ report::Report MakeReport(const Job& job, const Product& product,
                     : product.lowered.proof.obstacle ? "hazards"
                                                      : "values");
   DescribeCall(product.lowered.module.function, product.library.interface, report);
+  for (const std::string& name : product.library.undefined) {
+    if (product.lowered.module.FindExtern(name) != nullptr)
+      report.add_undefined_externs()->set_name(name);
+  }
   DescribePlan(product.lowered.planned, job.target, report);
   DescribeSchedule(product.lowered.scheduled, records, job.lowering.goals.pipeline, report);
   DescribeKernels(product.lowered.scheduled, records, report);
