@@ -1,7 +1,7 @@
 """Times one model in Sluice's libraries and in its peers, which take short turns in one process.
 
-So a busy or throttled machine slows them all alike. Each time is a median over all turns, and
-includes one call from Python, with the tensors already in place.
+So a busy or throttled machine slows them all alike. Each time is the median call of the best turn,
+which stands for idle cores, and includes one call from Python, with the tensors in place.
 """
 
 import argparse
@@ -48,17 +48,19 @@ def sluice_call(library: pathlib.Path, folder: pathlib.Path, threads: int) -> Ca
 
 
 def race(calls: dict[str, Call]) -> dict[str, float]:
-    samples: dict[str, list[int]] = {name: [] for name in calls}
+    turns: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(ROUNDS):
         for name, call in calls.items():
             time.sleep(PAUSE_SECONDS)
             call()
+            samples = []
             end = time.perf_counter() + TURN_SECONDS
             while time.perf_counter() < end:
                 start = time.perf_counter_ns()
                 call()
-                samples[name].append(time.perf_counter_ns() - start)
-    return {name: statistics.median(times) / 1000 for name, times in samples.items()}
+                samples.append(time.perf_counter_ns() - start)
+            turns[name].append(statistics.median(samples))
+    return {name: min(medians) / 1000 for name, medians in turns.items()}
 
 
 def main() -> None:
