@@ -57,4 +57,4 @@ def main() -> NoReturn:
     """Becomes the tool, without the signals that Python ignores."""
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
-    os.execv(TOOL, [TOOL, *sys.argv[1:]])
+    os.execv(TOOL, [str(TOOL), *sys.argv[1:]])

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Uses Sluice from outside the checkout: from its packages, and from another Bazel workspace.
 
+# Workspaces that depend on Sluice are tested with this release too.
+NEWEST_BAZEL=9.0.0
+
 # Runs a command to which the checkout and Bazel's cache look empty, where the kernel allows it.
 out_of_reach() {
   local hidden=("$ROOT" "$CACHE" "$(in_root run_bazel info output_base)")
@@ -25,7 +28,7 @@ use_installation() {
 use_symbolizer() {
   echo 'int main(void) { return 0; }' >main.c
   cc -g -c main.c
-  "$1"/lib/sluice/tools/llvm-symbolizer-* --obj=main.o 0 | grep 'main.c:1'
+  "$1/lib/sluice/tools/llvm-symbolizer-22" --obj=main.o 0 | grep 'main.c:1'
 }
 
 # A plugin needs only a compiler and the package.
@@ -73,6 +76,7 @@ test_roots() {
   install_packages roots
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -1)
+  # shellcheck disable=SC2016
   use='for target in native hexagon-v68; do
     sluice run examples/digits/model.tflite --target=$target
   done; python3 python/tests/module_test.py'

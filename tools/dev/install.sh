@@ -1,9 +1,7 @@
 # shellcheck shell=bash
 # Installs what is missing: Debian packages, Bazel, buildifier and Python tools.
 
-# Sluice is developed with the first. Workspaces that depend on it are tested with both.
 BAZEL_VERSION=$(<"$ROOT/.bazelversion")
-NEWEST_BAZEL=9.0.0
 BUILDIFIER_VERSION=8.2.1
 declare -A CHECKSUMS=(
   [bazel-7.7.1-linux-x86_64]=115a1b62be95f29e5821d4dddffba1b058905a48019b499919c285e7f708d5e2

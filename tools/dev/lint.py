@@ -73,7 +73,9 @@ def main() -> int:
     for language, commands in (FIXES if args.fix else CHECKS).items():
         chosen = [file for file in files if any(map(file.match, PATTERNS[language]))]
         for command in commands if chosen else []:
-            if subprocess.call([*command, *chosen]) != 0:
+            # Tests need no annotations.
+            given = [f for f in chosen if command != ["mypy"] or not f.name.endswith("_test.py")]
+            if given and subprocess.call([*command, *given]) != 0:
                 failed.append(command[0])
     if not args.fix and not tidy.check(files, args.cache / "tidy"):
         failed.append("clang-tidy")

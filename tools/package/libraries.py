@@ -73,12 +73,9 @@ def relink(name: str, archives: list[Path], libraries: list[str], destination: P
         flags = (
             f"-soname={name},--version-script=versions,--undefined-version,--gc-sections,-z,defs"
         )
-        output_of(
-            *("clang-22", "-fuse-ld=lld", "-shared", "-fPIC", "-O2", "-s", "stubs.c"),
-            *(f"-Wl,{flags}", "-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"),
-            *(*libraries, "-o", destination),
-            cwd=Path(folder),
-        )
+        command = ["clang-22", "-fuse-ld=lld", "-shared", "-fPIC", "-O2", "-s", "stubs.c"]
+        whole = ["-Wl,--whole-archive", *map(str, archives), "-Wl,--no-whole-archive"]
+        output_of(*command, f"-Wl,{flags}", *whole, *libraries, "-o", destination, cwd=Path(folder))
 
 
 def take_off_the_network(program: Path, libraries: Path) -> None:

@@ -17,9 +17,10 @@ copyright and licence are in the file of its name, and the licences that those c
 `licences`.
 
 Their complete source is the Debian source package of that version: `apt-get source NAME=VERSION`
-fetches it, and Debian's snapshot archive keeps the versions that are superseded. Sluice changes only
-where they look for libraries, and links LLVM and libstdc++ again from Debian's static archives.
-QEMU is a separate program, under the GPL. You may replace it, or any library, in `lib/sluice`.
+fetches it, and Debian's snapshot archive keeps the versions that are superseded. Sluice changes
+only which libraries they load and from where, and links LLVM and libstdc++ again from Debian's
+static archives. QEMU is a separate program, under the GPL. You may replace it, or any library, in
+`lib/sluice`.
 
 | Package | Source package | Version |
 |---|---|---|
