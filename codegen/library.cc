@@ -110,7 +110,8 @@ class LibraryBuilder {
       SLUICE_RETURN_IF_ERROR(codegen::DeclareProfileFunction(interface_, code));
     SLUICE_ASSIGN_OR_RETURN(const Symbols of_user_objects, codegen::ReadSymbols(user_objects_));
     codegen::Internalize(code, of_user_objects.undefined, machine_);
-    if (codegen::MarkDisjointViews(options_.checked_externs, callees)) machine_.KeepLoadsInLoops();
+    if (codegen::MarkDisjointViews(options_.checked_externs, machine_, callees))
+      machine_.KeepLoadsInLoops();
     SLUICE_ASSIGN_OR_RETURN(tasks_, codegen::AddEntryPoints(module_, machine_.target(), interface_,
                                                             callees, library_.device_image, code));
     if (options_.line_tables) codegen::ExtendLineTables(code);

@@ -271,6 +271,17 @@ void Machine::Simplify(llvm::Function& function) const {
   passes.run(function, analyses.functions);
 }
 
+void Machine::InferMemoryEffects(llvm::Module& module) const {
+  // LLVM's call graph leaves out a local function that nothing calls yet.
+  for (llvm::Function& function : module)
+    if (function.hasLocalLinkage()) function.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  Analyses analyses(machine_.get());
+  llvm::ModulePassManager passes;
+  llvm::cantFail(analyses.builder.parsePassPipeline(
+      passes, "function(sroa,early-cse,simplifycfg),cgscc(function-attrs)"));
+  passes.run(module, analyses.modules);
+}
+
 absl::Status Machine::Optimize(llvm::Module& module, bool sanitize_threads,
                                const FunctionDone& done) {
   std::string faults;

@@ -57,6 +57,9 @@ class Machine {
 
   // Promotes locals to registers and folds constants, but leaves loops alone.
   void Simplify(llvm::Function& function) const;
+  // Records in each function's attributes which memory it may touch. It also simplifies and exports
+  // them all, so pass a copy.
+  void InferMemoryEffects(llvm::Module& module) const;
   // With `sanitize_threads`, the result calls ThreadSanitizer's runtime at each access.
   absl::Status Optimize(llvm::Module& module, bool sanitize_threads,
                         const FunctionDone& done = nullptr);

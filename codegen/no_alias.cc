@@ -1,9 +1,11 @@
 #include "codegen/no_alias.h"
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace sluice::codegen {
@@ -34,8 +36,10 @@ std::vector<unsigned> DisjointPointers(const Extern& declaration) {
 
 }  // namespace
 
-bool MarkDisjointViews(const std::set<std::string>& checked, Callees& callees) {
+bool MarkDisjointViews(const std::set<std::string>& checked, const Machine& machine,
+                       Callees& callees) {
   bool marked = false;
+  std::unique_ptr<llvm::Module> analysed;
   for (auto& [name, callee] : callees) {
     llvm::Function*& function = callee.function;
     if (!checked.contains(name) || function->isDeclaration()) continue;
@@ -45,6 +49,14 @@ bool MarkDisjointViews(const std::set<std::string>& checked, Callees& callees) {
       return i < function->arg_size() && function->getArg(i)->getType()->isPointerTy();
     };
     if (pointers.empty() || !std::ranges::all_of(pointers, is_pointer)) continue;
+    // A copy's computed `goto` would land in the original.
+    if (std::ranges::any_of(*function, &llvm::BasicBlock::hasAddressTaken)) continue;
+    if (analysed == nullptr) {
+      analysed = llvm::CloneModule(*function->getParent());
+      machine.InferMemoryEffects(*analysed);
+    }
+    if (!analysed->getFunction(function->getName())->onlyAccessesInaccessibleMemOrArgMem())
+      continue;
     if (!function->hasLocalLinkage() || !function->use_empty()) {
       llvm::ValueToValueMapTy map;
       function = llvm::CloneFunction(function, map);

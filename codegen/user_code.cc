@@ -39,7 +39,15 @@ void* memset(void*, int, size_t);
 int memcmp(const void*, const void*, size_t);
 )";
 
-// Likewise. A runner defines this one, and otherwise the application does.
+constexpr std::string_view kAssertHeader = R"(#undef assert
+#ifdef NDEBUG
+#define assert(condition) ((void)0)
+#else
+#define assert(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
+)";
+
+// A runner defines this one, and otherwise the application does.
 constexpr std::string_view kStdioHeader = R"(#pragma once
 __attribute__((format(printf, 1, 2))) int printf(const char*, ...);
 )";
@@ -98,6 +106,7 @@ absl::StatusOr<std::string> CompileSource(const std::string& path, const Library
   SLUICE_ASSIGN_OR_RETURN(const auto temporary, os::Temporary::NewFolder());
   const std::string& folder = temporary->path();
   SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/string.h", kStringHeader));
+  SLUICE_RETURN_IF_ERROR(os::WriteFile(folder + "/assert.h", kAssertHeader));
   // A device's prelude has its own printf.
   SLUICE_RETURN_IF_ERROR(
       os::WriteFile(folder + "/stdio.h", machine.target().HasDevice() ? "" : kStdioHeader));

@@ -63,7 +63,7 @@ absl::Status CheckPl081(const Target& target, const DmaEngine& engine) {
   if (engine.base_address <= 0 || engine.base_address > UINT32_MAX ||
       engine.base_address % 4 != 0) {
     return error("base_address must be the address of a PL081; for another controller, set the ",
-                 "backend options ", dma::kStartFunction, " and ", dma::kWaitFunction);
+                 "backend options ", dma::kStartOption, " and ", dma::kWaitOption);
   }
   if (engine.channel < 0 || engine.channel >= kMaxChannels) {
     return error("channel must be from 0 to ", kMaxChannels - 1);

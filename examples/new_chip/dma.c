@@ -1,5 +1,6 @@
 // The chip's two DMA functions, over a mock engine. It spoils a copy's destination at the start and
 // moves the bytes only when a wait forces it to, so a missing or a late wait gives wrong results.
+// Its one ring serves one thread.
 
 #include <stdint.h>
 

@@ -26,8 +26,8 @@ class ApplicationCalls : public EngineCalls {
  public:
   // Declares both functions first, so that no kernel takes their names.
   ApplicationCalls(const Target& target, Module& module)
-      : start_(target.backend_options.at(kStartFunction)),
-        wait_(target.backend_options.at(kWaitFunction), {}, "failed"),
+      : start_(target.backend_options.at(kStartOption)),
+        wait_(target.backend_options.at(kWaitOption), {}, "failed"),
         address_("address", InBitcode("sluice_address"), "address") {
     module.AddExtern(start_.declaration());
     module.AddExtern(wait_.declaration());
@@ -67,10 +67,10 @@ bool IsCName(const std::string& name) {
 
 absl::Status CheckDescription(const Module& module, const Target& target) {
   const auto& options = target.backend_options;
-  if (!options.contains(kStartFunction) || !options.contains(kWaitFunction)) {
-    return TargetError(target, "set both ", kStartFunction, " and ", kWaitFunction, ", or neither");
+  if (!options.contains(kStartOption) || !options.contains(kWaitOption)) {
+    return TargetError(target, "set both ", kStartOption, " and ", kWaitOption, ", or neither");
   }
-  for (const char* option : {kStartFunction, kWaitFunction}) {
+  for (const char* option : {kStartOption, kWaitOption}) {
     const std::string& name = options.at(option);
     if (!IsCName(name)) {
       return TargetError(target, option, " is '", name, "', which is not a name in C");
@@ -80,8 +80,8 @@ absl::Status CheckDescription(const Module& module, const Target& target) {
                          "', the name of another function that the program calls");
     }
   }
-  if (options.at(kStartFunction) == options.at(kWaitFunction)) {
-    return TargetError(target, kStartFunction, " and ", kWaitFunction, " must be two functions");
+  if (options.at(kStartOption) == options.at(kWaitOption)) {
+    return TargetError(target, kStartOption, " and ", kWaitOption, " must be two functions");
   }
   if (target.dma_engines[0].ring_descriptors < 1) {
     return TargetError(target, "DMA engine ", target.dma_engines[0].name,
@@ -93,16 +93,16 @@ absl::Status CheckDescription(const Module& module, const Target& target) {
 }  // namespace
 
 void AcceptApplicationFunctions(Backend& backend) {
-  backend.backend_options[kStartFunction] = "The application's, to start a transfer.";
-  backend.backend_options[kWaitFunction] = "The application's, to wait for one.";
+  backend.backend_options[kStartOption] = "The application's, to start a transfer.";
+  backend.backend_options[kWaitOption] = "The application's, to wait for one.";
   for (const absl::string_view bitcode : {AddressBitcode32(), AddressBitcode64()}) {
     backend.bitcode.emplace_back(bitcode.data(), bitcode.size());
   }
 }
 
 bool NamesApplicationFunctions(const Target& target) {
-  return target.backend_options.contains(kStartFunction) ||
-         target.backend_options.contains(kWaitFunction);
+  return target.backend_options.contains(kStartOption) ||
+         target.backend_options.contains(kWaitOption);
 }
 
 absl::Status LowerToApplicationFunctions(Module& module, PassContext& context) {

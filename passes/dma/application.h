@@ -19,8 +19,8 @@
 namespace sluice::dma {
 
 // The backend options that name the functions.
-inline constexpr const char* kStartFunction = "dma_start_function";
-inline constexpr const char* kWaitFunction = "dma_wait_function";
+inline constexpr const char* kStartOption = "dma_start_function";
+inline constexpr const char* kWaitOption = "dma_wait_function";
 
 // Adds those options to `backend`, and the bitcode that the lowering calls.
 void AcceptApplicationFunctions(Backend& backend);

@@ -166,6 +166,14 @@ class FaultTest(KernelCase):
                     "<0>.*a kernel trapped in check, at k.c:3, called from stir, at k.c:7,",
                 )
 
+    def test_a_target_without_a_c_library_has_assert(self) -> None:
+        said = self.fault(M4, "assert(x[0] == 0);\nassert(x[1] == 1);", "#include <assert.h>")
+        self.assertIn("a kernel trapped in stir, at k.c:6,", said)
+
+    def test_a_kernel_includes_the_header_that_run_is_told_to_name(self) -> None:
+        source = stir("", '#include "mine.h"')
+        self.assertIn("matches", self.run_program(CALL, source, HOST, "--name=mine"))
+
     def test_a_wild_access_has_a_line(self) -> None:
         for target in RUNNERS:
             with self.subTest(target):
@@ -272,6 +280,44 @@ void outer(int* y) { twice(y, y); }
             )
             self.run_program(program, source, HOST, self.zeros(8), "--output=y")
             self.assertEqual(struct.unpack("<2i", self.read("y")), expected)
+
+    def test_a_kernel_may_reach_a_view_through_a_kept_pointer(self) -> None:
+        program = """extern @keep(inout i32[1])
+extern @step(inout i32[1], out i32[1])
+func @f(inout %y: i32[2]) {
+  call @keep(%y[0 +: 1])
+  call @step(%y[0 +: 1], %y[1 +: 1])
+}
+"""
+        source = """
+static int* volatile kept;
+void keep(int* state) { kept = state; }
+void step(int* state, int* y) { *state = 5; ++*kept; *y = *state; }
+"""
+        self.run_program(program, source, HOST, self.zeros(8), "--output=y")
+        self.assertEqual(struct.unpack("<2i", self.read("y")), (6, 6))
+
+    def test_a_kernel_with_a_computed_goto_may_be_called_from_c_too(self) -> None:
+        program = """extern @count(inout i32[1])
+extern @again(inout i32[1])
+func @f(inout %y: i32[2]) {
+  call @count(%y[0 +: 1])
+  call @again(%y[1 +: 1])
+}
+"""
+        source = """
+__attribute__((noinline)) void count(int* y) {
+  static void* const next[] = {&&even, &&odd};
+  int sum = 0, i = 0;
+  goto *next[*y & 1];
+even: sum += 3; if (++i == 8) goto done; goto *next[sum & 1];
+odd: sum = sum * 5 + 1; if (++i == 8) goto done; goto *next[sum & 1];
+done: *y = sum;
+}
+void again(int* y) { count(y); *y += 1; }
+"""
+        self.run_program(program, source, HOST, self.zeros(8), "--output=y")
+        self.assertEqual(struct.unpack("<2i", self.read("y")), (2496, 2497))
 
 
 if __name__ == "__main__":
