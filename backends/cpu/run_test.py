@@ -4,7 +4,7 @@ import json
 import platform
 import unittest
 
-from tools.testing.tool_case import HAS_ASAN, ROOT, SHARED, ToolCase, cpu_targets, needs_shared
+from tools.testing.tool_case import ROOT, SHARED, ToolCase, cpu_targets, has_asan, needs_shared
 
 DIGITS = ROOT / "examples/digits"
 MODEL = [DIGITS / "model.tflite", f"--input={DIGITS}/input.bin", f"--expect={DIGITS}/expected.bin"]
@@ -93,7 +93,7 @@ class RunTest(ToolCase):
                 said = self.sluice("run", *self.kernel(body), f"--target={target}", status=1)
                 self.assertIn(text, said)
 
-    @unittest.skipIf(platform.machine() != "x86_64" or HAS_ASAN, "the tool runs under QEMU here")
+    @unittest.skipIf(platform.machine() != "x86_64" or has_asan(), "the tool runs under QEMU here")
     def test_an_older_machine(self) -> None:
         def on(cpu: str, *words: object, status: int = 0) -> str:
             return self.command("qemu-x86_64", "-cpu", cpu, self.tool, *words, status=status)

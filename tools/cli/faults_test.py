@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from tools.testing.tool_case import HAS_ASAN, ROOT, SHARED, SLUICE, ToolCase, needs_shared
+from tools.testing.tool_case import ROOT, SHARED, SLUICE, ToolCase, has_asan, needs_shared
 
 HEXAGON = "--target=hexagon-v68"
 TARGETS = (HEXAGON, "--target=cortex-m4", "--target=cortex-m33", "--target=host")
@@ -160,7 +160,7 @@ class RunTest(ToolCase):
             said = self.sluice("run", DIGITS, "--target=t.textproto", status=1)
             self.assertRegex(said, "(?s)state_pool, ddr, needs `dma: READ_WRITE`")
 
-    @unittest.skipIf(HAS_ASAN, "AddressSanitizer cannot run in little memory")
+    @unittest.skipIf(has_asan(), "AddressSanitizer cannot run in little memory")
     def test_running_out_of_memory_is_no_bug(self) -> None:
         """From too little to load the tool to enough, so that each stage runs out in its turn."""
         model = ROOT / "testdata/models/filters/model.tflite"
@@ -202,7 +202,7 @@ class SharedFaultsTest(ToolCase):
         ]:
             self.assertRegex(self.sluice("check", self.folder / name, HEXAGON, status=1), text)
 
-    @unittest.skipIf(HAS_ASAN, "AddressSanitizer cannot run in little memory")
+    @unittest.skipIf(has_asan(), "AddressSanitizer cannot run in little memory")
     def test_the_checker_gives_up_in_bounded_memory(self) -> None:
         check = [SLUICE, "check", self.folder / "checker_slow.sir", HEXAGON]
         self.assertIn("gives up", self.command("prlimit", f"--as={400 << 20}", *check, status=1))

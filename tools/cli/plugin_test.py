@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from tools.cli.fixtures import LINK, STREAM, TARGET
-from tools.testing.tool_case import HAS_ASAN, ROOT, SLUICE, ToolCase
+from tools.testing.tool_case import ROOT, SLUICE, ToolCase, has_asan
 
 PREFIX = SLUICE.parent.parent
 SHIPPED = sorted((PREFIX / "lib/sluice/plugins").iterdir())
@@ -156,7 +156,7 @@ class OldScriptedTest(ScriptedCase):
                 self.assertRegex(self.lower(script, status=1), f"scripted.so: error: .*{text}")
 
     def test_a_crash_names_the_plugin(self) -> None:
-        if HAS_ASAN:
+        if has_asan():
             self.skipTest("AddressSanitizer reports crashes itself")
         self.assertRegex(self.lower("crash", status=1), "crashed in the pass .* of .*scripted.so")
 

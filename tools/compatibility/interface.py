@@ -10,7 +10,14 @@ from pathlib import Path
 
 COMMANDS = ("compile", "run", "opt", "check", "pack", "targets", "passes")
 OWNERSHIPS = [[], ["--io-in-pools"], ["--static-pools"], ["--external-constants"]]
-JSON_TYPES = {bool: "boolean", int: "number", str: "string", list: "list", dict: "object"}
+JSON_TYPES = {
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    str: "string",
+    list: "list",
+    dict: "object",
+}
 
 
 class Tool:

@@ -13,13 +13,16 @@ from typing import TypeVar
 ROOT = Path.cwd()
 PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
 SLUICE = ROOT / os.environ["SLUICE"]
-HAS_ASAN = b"__asan_init" in SLUICE.read_bytes()
 SHARED = Path(os.environ.get("SLUICE_SHARED") or "/nonexistent")
 
 # tools/dev/tally.py looks for this in the logs.
 SKIP_NOTICE = "skipped for want of the reference models"
 
 Test = TypeVar("Test", bound=Callable[..., object])
+
+
+def has_asan() -> bool:
+    return b"__asan_init" in SLUICE.read_bytes()
 
 
 def needs_shared(test: Test) -> Test:
