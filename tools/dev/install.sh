@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # Installs what is missing: Debian packages, Bazel, buildifier and Python tools.
 
-BAZEL_VERSION=$(<"$ROOT/.bazelversion")
 BUILDIFIER_VERSION=8.2.1
 declare -A CHECKSUMS=(
   [bazel-7.7.1-linux-x86_64]=115a1b62be95f29e5821d4dddffba1b058905a48019b499919c285e7f708d5e2
@@ -81,10 +80,10 @@ conda_install() {
   return 1
 }
 
-# Sets BAZEL to the command that runs a release, by default the one in .bazelversion.
+# Sets BAZEL to the command that runs a release: find_bazel VERSION.
 find_bazel() {
-  local version=${1:-$BAZEL_VERSION}
-  local conda=$CACHE/bazel${1:+-$1} release=$CACHE/bazel-$version/bazel
+  local version=$1
+  local conda=$CACHE/bazel-$version release=$CACHE/bazel-$version/bazel
   if [[ ! -x $conda/bin/bazel-real && ! -x $release ]]; then
     if have bazelisk; then
       BAZEL=(env "USE_BAZEL_VERSION=$version" bazelisk) && return

@@ -41,7 +41,7 @@ shared_folder() {
 # Makes Bazel ready, with the packages of these groups besides `build`.
 set_up() {
   install_packages build "$@"
-  find_bazel
+  find_bazel "$(<"$ROOT/.bazelversion")"
   SLUICE_SHARED=$(shared_folder)
   {
     echo "# Written by ./dev. Put your own settings in user.bazelrc."

@@ -14,7 +14,6 @@ namespace sluice::cortex_m {
 namespace {
 
 using tensor::Conv;
-using tensor::Tensor;
 
 constexpr int64_t kMaxDepth = 1 << 19;
 constexpr int64_t kMinGroupDepth = 8;
