@@ -14,7 +14,7 @@ constexpr int kMaxDepth = 600;
 // Recurrences are followed exactly for this many iterations from the start.
 constexpr int64_t kExactIterations = 32;
 constexpr size_t kMaxParts = 32;
-constexpr int64_t kFrameSteps = 200;
+constexpr int64_t kEnvironmentSteps = 200;
 constexpr int64_t kValueSteps = 30;
 
 Range RangeOfElement(ElementType element) {
@@ -44,7 +44,7 @@ Environments::Environments(const Function& function, Outline& outline, Algebra& 
 
 Environment* Environments::Iteration(Environment* parent, const Op& loop, const Term& iteration) {
   Environment*& env = iterations_[{parent, &loop, iteration}];
-  algebra_.effort().Spend(env == nullptr ? kFrameSteps : 1);
+  algebra_.effort().Spend(env == nullptr ? kEnvironmentSteps : 1);
   if (env == nullptr) env = &envs_.emplace_back(Environment{parent, &loop, iteration});
   return env;
 }

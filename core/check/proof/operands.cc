@@ -14,7 +14,7 @@ class Operands {
       : proof_(proof),
         algebra_(proof.algebra),
         op_(*execution.op()),
-        frame_(execution.env()),
+        env_(execution.env()),
         facts_(execution.facts) {}
 
   absl::Status Prove() {
@@ -30,9 +30,9 @@ class Operands {
   }
 
  private:
-  Term Eval(const Expr& expr) { return proof_.envs.Eval(expr, frame_); }
-  const Box& BoxOf(const View& view) { return proof_.geometry.BoxOf(view, frame_); }
-  Site Example(const View& view) { return proof_.ExampleSite(&op_, &view, frame_); }
+  Term Eval(const Expr& expr) { return proof_.envs.Eval(expr, env_); }
+  const Box& BoxOf(const View& view) { return proof_.geometry.BoxOf(view, env_); }
+  Site Example(const View& view) { return proof_.ExampleSite(&op_, &view, env_); }
 
   absl::Status ProveInBounds(const View& view) {
     const Box& box = BoxOf(view);
@@ -71,7 +71,7 @@ class Operands {
   bool IsOpaque(ValueId value) {
     const Outline::Definition& definition = proof_.outline[value];
     if (!definition.is_argument || definition.position == 0) return false;
-    Environment* env = frame_;
+    Environment* env = env_;
     while (env->loop != definition.op) env = env->parent;
     return std::ranges::count(proof_.envs.Opaque(env->parent, *env->loop),
                               definition.position - 1) > 0;
@@ -155,7 +155,7 @@ class Operands {
   Proof& proof_;
   Algebra& algebra_;
   const Op& op_;
-  Environment* frame_;
+  Environment* env_;
   Formula facts_;
 };
 

@@ -36,17 +36,17 @@ absl::StatusOr<Packing> Solve(const Problem& problem, std::string_view name,
   SLUICE_RETURN_IF_ERROR(CheckPins(problem));
   if (problem.empty()) return Packing{};
 
-  const auto activity = [&](const auto&... parts) {
+  const auto blame = [&](const auto&... parts) {
     return absl::InvalidArgumentError(
         absl::StrCat("the packing algorithm '", std::string(name), "' ", parts...));
   };
   Solution solution = algorithm(problem, goal);
-  if (solution.offsets.empty()) return activity("failed");
+  if (solution.offsets.empty()) return blame("failed");
   if (const absl::Status status = Validate(problem, solution.offsets); !status.ok()) {
-    return activity("gave an invalid packing: ", status.message());
+    return blame("gave an invalid packing: ", status.message());
   }
   const int64_t height = Height(problem, solution.offsets);
-  if (solution.lower_bound > height) return activity("gave a lower bound above its own packing");
+  if (solution.lower_bound > height) return blame("gave a lower bound above its own packing");
   return Packing{std::move(solution.offsets), height,
                  std::max(solution.lower_bound, Sections(problem).LowerBound())};
 }

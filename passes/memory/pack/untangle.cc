@@ -68,8 +68,8 @@ class Untangler {
 
   bool Stopped() const { return steps_ < 0 || limit_ < good_enough_; }
 
-  int64_t Overlap(const LivePair& meeting) const {
-    const auto& [a, b] = meeting;
+  int64_t Overlap(const LivePair& pair) const {
+    const auto& [a, b] = pair;
     return std::min(offsets_[a.buffer] + a.piece->top, offsets_[b.buffer] + b.piece->top) -
            std::max(offsets_[a.buffer] + a.piece->bottom, offsets_[b.buffer] + b.piece->bottom);
   }
